@@ -1,0 +1,143 @@
+package policy
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"net/netip"
+	"slices"
+	"time"
+)
+
+// Where a policy lives: under ConfigMapKey in ConfigMaps labelled ConfigMapLabel: "true".
+const (
+	ConfigMapLabel = "certfence.io/policy"
+	ConfigMapKey   = "policy.yaml"
+)
+
+// A Policy says which checks run and what is done about a Fail.
+// docs/policy.md describes each field.
+type Policy struct {
+	Version    int         `json:"version"`
+	Paused     bool        `json:"paused"`
+	Topology   Topology    `json:"topology"`
+	Preflight  Preflight   `json:"preflight"`
+	Exemptions []Exemption `json:"exemptions"`
+}
+
+// A Mode says how far a check goes.
+type Mode string
+
+// The modes.
+const (
+	Disabled Mode = "disabled"
+	Audit    Mode = "audit"
+	Enforce  Mode = "enforce"
+)
+
+// A Scope says whose Certificates the topology check acts on.
+type Scope string
+
+// The scopes.
+const (
+	ScopeShim Scope = "shim"
+	ScopeAll  Scope = "all"
+)
+
+// Topology configures the check of whether a cluster should and can issue.
+type Topology struct {
+	Mode                    Mode           `json:"mode"`
+	Action                  Action         `json:"action"`
+	Scope                   Scope          `json:"scope"`
+	OwnerFallback           *bool          `json:"ownerFallback"`
+	ControlPlaneIssuers     IssuerPatterns `json:"controlPlaneIssuers"`
+	ExternallySolvedIssuers IssuerPatterns `json:"externallySolvedIssuers"`
+	Redirect                RedirectTarget `json:"redirect"`
+}
+
+// A RedirectTarget names at most one of a Gateway and an issuer.
+type RedirectTarget struct {
+	Gateway *GatewayTarget `json:"gateway,omitempty"`
+	Issuer  *IssuerTarget  `json:"issuer,omitempty"`
+}
+
+// A GatewayTarget replaces a solver's parents. With no namespace, it is the Certificate's.
+type GatewayTarget struct {
+	Namespace   string `json:"namespace,omitempty"`
+	Name        string `json:"name"`
+	SectionName string `json:"sectionName,omitempty"`
+}
+
+// An IssuerTarget replaces a Certificate's issuer. With no kind, it is an Issuer.
+type IssuerTarget struct {
+	Kind string `json:"kind,omitempty"`
+	Name string `json:"name"`
+}
+
+// Preflight configures the check of what the CA will see in DNS.
+type Preflight struct {
+	Mode         Mode        `json:"mode"`
+	Resolvers    []string    `json:"resolvers"`
+	Budget       Duration    `json:"budget"`
+	HoldRenewals bool        `json:"holdRenewals"`
+	Edge         Edge        `json:"edge"`
+	Authorities  []Authority `json:"authorities"`
+}
+
+// Edge says where the fleet answers HTTP-01 challenges.
+type Edge struct {
+	Addresses Ranges   `json:"addresses"`
+	Hostnames []string `json:"hostnames"`
+	Proxies   Ranges   `json:"proxies"`
+}
+
+// An Authority describes an ACME CA that is not built in, or overrides one that is.
+type Authority struct {
+	Directory     string   `json:"directory"`
+	Public        bool     `json:"public"`
+	CAAIdentities []string `json:"caaIdentities"`
+}
+
+// Default is the policy of a cluster with no policy ConfigMap.
+func Default() *Policy {
+	return &Policy{
+		Version:   1,
+		Topology:  Topology{Mode: Audit, Action: Reject, Scope: ScopeShim},
+		Preflight: Preflight{Mode: Audit, Budget: "1s"},
+	}
+}
+
+// Hash identifies the policy's content, so that a fleet's clusters can be compared.
+func (p *Policy) Hash() string {
+	encoded, _ := json.Marshal(p) // plain data always encodes
+	sum := sha256.Sum256(encoded)
+	return hex.EncodeToString(sum[:6])
+}
+
+// A Duration is text such as "1s". It stays text so that a bad one is reported with its field path.
+type Duration string
+
+// Value is the duration, or zero if the text is none.
+func (d Duration) Value() time.Duration {
+	value, _ := time.ParseDuration(string(d))
+	return value
+}
+
+// Ranges are IP addresses and CIDR ranges.
+type Ranges []string
+
+// Contains reports whether any range holds the address.
+func (r Ranges) Contains(addr netip.Addr) bool {
+	return slices.ContainsFunc(r, func(text string) bool {
+		prefix, err := parseRange(text)
+		return err == nil && prefix.Contains(addr.Unmap())
+	})
+}
+
+func parseRange(text string) (netip.Prefix, error) {
+	if addr, err := netip.ParseAddr(text); err == nil {
+		addr = addr.Unmap()
+		return addr.Prefix(addr.BitLen())
+	}
+	return netip.ParsePrefix(text)
+}

@@ -1,0 +1,100 @@
+// Package policy is certfence's vocabulary: roles, verdicts, reasons and
+// actions, and the policy that operators write to choose among them.
+package policy
+
+import (
+	"fmt"
+	"slices"
+)
+
+// A Role is the kind of cluster that certfence guards.
+type Role string
+
+// The roles.
+const (
+	Member       Role = "member"
+	ControlPlane Role = "control-plane"
+	Standalone   Role = "standalone"
+)
+
+// ParseRole reads a role as typed on the command line.
+func ParseRole(text string) (Role, error) {
+	if role := Role(text); role == Member || role == ControlPlane || role == Standalone {
+		return role, nil
+	}
+	return "", fmt.Errorf("unknown role %q: use member, control-plane or standalone", text)
+}
+
+// ChecksTopology is false on the control plane, where a solver controller of
+// the operator's own may be serving the challenges.
+func (r Role) ChecksTopology() bool { return r != ControlPlane }
+
+// ChecksPreflight is false on members, which do not talk to the CA.
+func (r Role) ChecksPreflight() bool { return r != Member }
+
+// A Verdict grades a finding. Only Fail is ever acted on.
+type Verdict string
+
+// The verdicts, worst first.
+const (
+	Fail          Verdict = "Fail"
+	Warn          Verdict = "Warn"
+	Unknown       Verdict = "Unknown"
+	Pass          Verdict = "Pass"
+	NotApplicable Verdict = "NotApplicable"
+)
+
+var bestToWorst = []Verdict{NotApplicable, Pass, Unknown, Warn, Fail}
+
+// WorseThan reports whether v outranks other. Every verdict outranks the empty one.
+func (v Verdict) WorseThan(other Verdict) bool {
+	return slices.Index(bestToWorst, v) > slices.Index(bestToWorst, other)
+}
+
+// An Action is what enforcement does about a Certificate.
+type Action string
+
+// The actions.
+const (
+	Allow    Action = "allow"
+	Reject   Action = "reject"
+	Hold     Action = "hold"
+	Redirect Action = "redirect"
+)
+
+// A Finding is the answer to one check. Its message says what was seen, what
+// was expected and what to change.
+type Finding struct {
+	Verdict Verdict `json:"verdict"`
+	Reason  Reason  `json:"reason"`
+	Message string  `json:"message"`
+}
+
+// String gives the finding as it stands in denials and Events.
+func (f Finding) String() string { return string(f.Reason) + ": " + f.Message }
+
+// A NameFinding is a finding about one DNS name or IP address.
+type NameFinding struct {
+	Name string `json:"name"`
+	Finding
+}
+
+// An Outcome is a Certificate's finding, with those of its names if it got that far.
+type Outcome struct {
+	Finding
+	Names []NameFinding `json:"names"`
+}
+
+// Whole is the outcome of a finding that concerns no name in particular.
+func Whole(finding Finding) Outcome { return Outcome{Finding: finding, Names: []NameFinding{}} }
+
+// Worst is the outcome for a Certificate with these names: the first of the worst.
+func Worst(names []NameFinding) Outcome {
+	outcome := Outcome{Names: names}
+	for _, name := range names {
+		if name.Verdict.WorseThan(outcome.Verdict) {
+			outcome.Finding = name.Finding
+		}
+	}
+	return outcome
+}
