@@ -4,7 +4,7 @@
 
 KUBERNETES_VERSION    := 1.34.3
 HELM_VERSION          := 4.2.0
-PROMETHEUS_VERSION    := 2.34.0
+PROMETHEUS_VERSION    := 2.42.0
 GOLANGCI_LINT_VERSION := 2.12.2
 
 KUBE_TOOLS    := $(addprefix $(BIN)/,kube-apiserver kube-controller-manager kubectl etcd)
@@ -38,6 +38,16 @@ $(BIN)/pebble: test/tools/acme/go.mod
 $(KARMADA_TOOLS): $(BIN)/karmada-%: test/tools/karmada/go.mod
 	$(call go-build,test/tools/karmada,github.com/karmada-io/karmada/cmd/$*)
 
+OS   := $(shell go env GOHOSTOS)
+ARCH := $(shell go env GOHOSTARCH)
+
+# unpack saves file $(2) of the archive at URL $(1) as the target.
+define unpack
+@echo "Fetching $(@F)"
+@mkdir -p $(BIN) && curl -fsSL -o $@.archive $(1) && tar -xOf $@.archive $(2) >$@.part
+@chmod +x $@.part && mv $@.part $@ && rm $@.archive
+endef
+
 ifneq ($(shell command -v micromamba),)
 
 ETCD_VERSION := 3.4.16
@@ -61,8 +71,6 @@ $(BIN)/etcd:
 	$(call conda,etcd,$(ETCD_VERSION))
 $(BIN)/helm:
 	$(call conda,kubernetes-helm,$(HELM_VERSION))
-$(BIN)/promtool:
-	$(call conda,prometheus,$(PROMETHEUS_VERSION))
 $(BIN)/golangci-lint:
 	$(call conda,golangci-lint,$(GOLANGCI_LINT_VERSION))
 
@@ -71,19 +79,10 @@ else
 # conda-forge's etcd is too old to have been released for Apple silicon.
 ETCD_VERSION := 3.6.5
 
-OS   := $(shell go env GOHOSTOS)
-ARCH := $(shell go env GOHOSTARCH)
-
 # download saves URL $(1) as the target.
 define download
 @echo "Fetching $(@F)"
 @curl -fsSL --create-dirs -o $@.part $(1) && chmod +x $@.part && mv $@.part $@
-endef
-
-# unpack saves file $(2) of the archive at URL $(1) as the target.
-define unpack
-@echo "Fetching $(@F)"
-@mkdir -p $(BIN) && curl -fsSL $(1) | tar -xzOf - $(2) >$@.part && chmod +x $@.part && mv $@.part $@
 endef
 
 ifeq ($(OS),darwin)
@@ -100,18 +99,30 @@ $(BIN)/kube-apiserver $(BIN)/kube-controller-manager:
 ETCD_ARCHIVE := tar.gz
 endif
 
-ETCD_RELEASE       := etcd-v$(ETCD_VERSION)-$(OS)-$(ARCH)
-PROMETHEUS_RELEASE := prometheus-$(PROMETHEUS_VERSION).$(OS)-$(ARCH)
+ETCD_RELEASE := etcd-v$(ETCD_VERSION)-$(OS)-$(ARCH)
 
 $(BIN)/kubectl:
 	$(call download,https://dl.k8s.io/v$(KUBERNETES_VERSION)/bin/$(OS)/$(ARCH)/kubectl)
 $(BIN)/etcd:
 	$(call unpack,https://github.com/etcd-io/etcd/releases/download/v$(ETCD_VERSION)/$(ETCD_RELEASE).$(ETCD_ARCHIVE),$(ETCD_RELEASE)/etcd)
-$(BIN)/promtool:
-	$(call unpack,https://github.com/prometheus/prometheus/releases/download/v$(PROMETHEUS_VERSION)/$(PROMETHEUS_RELEASE).tar.gz,$(PROMETHEUS_RELEASE)/promtool)
 $(BIN)/helm:
 	GOBIN=$(BIN) go install helm.sh/helm/v4/cmd/helm@v$(HELM_VERSION)
 $(BIN)/golangci-lint:
 	GOBIN=$(BIN) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
 
+endif
+
+# conda-forge's Prometheus has no promtool. Debian's is unpacked with package
+# lists of our own, which needs no root; its version is that of the release.
+ifneq ($(shell grep -s '^ID=debian$$' /etc/os-release),)
+APT := apt-get -qq -o Dir::State::Lists=$(BIN)/.apt/lists -o Dir::Cache=$(BIN)/.apt -o APT::Sandbox::User=$(shell id -un)
+$(BIN)/promtool:
+	@echo "Fetching promtool"
+	@mkdir -p $(BIN)/.apt/lists/partial
+	@cd $(BIN)/.apt && $(APT) update && $(APT) download promtool && dpkg-deb -x promtool_*.deb .
+	@mv $(BIN)/.apt/usr/bin/promtool $@ && rm -r $(BIN)/.apt
+else
+PROMETHEUS_RELEASE := prometheus-$(PROMETHEUS_VERSION).$(OS)-$(ARCH)
+$(BIN)/promtool:
+	$(call unpack,https://github.com/prometheus/prometheus/releases/download/v$(PROMETHEUS_VERSION)/$(PROMETHEUS_RELEASE).tar.gz,$(PROMETHEUS_RELEASE)/promtool)
 endif
