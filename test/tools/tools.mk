@@ -112,14 +112,14 @@ $(BIN)/golangci-lint:
 
 endif
 
-# conda-forge's Prometheus has no promtool. Debian's is unpacked with package
-# lists of our own, which needs no root; its version is that of the release.
-ifneq ($(shell grep -s '^ID=debian$$' /etc/os-release),)
+# conda-forge's Prometheus has no promtool. Debian 12 has this same version, and
+# unpacking it with package lists of our own needs no root.
+ifneq ($(shell grep -s '^VERSION_CODENAME=bookworm$$' /etc/os-release),)
 APT := apt-get -qq -o Dir::State::Lists=$(BIN)/.apt/lists -o Dir::Cache=$(BIN)/.apt -o APT::Sandbox::User=$(shell id -un)
 $(BIN)/promtool:
 	@echo "Fetching promtool"
 	@mkdir -p $(BIN)/.apt/lists/partial
-	@cd $(BIN)/.apt && $(APT) update && $(APT) download promtool && dpkg-deb -x promtool_*.deb .
+	@cd $(BIN)/.apt && $(APT) update && $(APT) download prometheus && dpkg-deb -x prometheus_*.deb .
 	@mv $(BIN)/.apt/usr/bin/promtool $@ && rm -r $(BIN)/.apt
 else
 PROMETHEUS_RELEASE := prometheus-$(PROMETHEUS_VERSION).$(OS)-$(ARCH)
