@@ -1,0 +1,17 @@
+FROM --platform=$BUILDPLATFORM golang:1.26 AS build
+WORKDIR /src
+COPY go.mod go.sum ./
+RUN go mod download
+COPY . .
+ARG TARGETOS TARGETARCH
+ARG VERSION=dev
+ENV GOFLAGS=-trimpath
+RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -o certfence \
+    -ldflags "-s -w -X github.com/certfence/certfence/cmd/internal/version.Version=$VERSION" ./cmd/certfence
+
+# certfence trusts only the CA in its kubeconfig or service account, so it needs no system roots.
+FROM scratch
+COPY --from=build /src/certfence /certfence
+COPY --from=build /src/LICENSE /LICENSE
+USER 65532:65532
+ENTRYPOINT ["/certfence"]

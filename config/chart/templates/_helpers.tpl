@@ -1,0 +1,73 @@
+{{/*
+Names are fixed, not derived from the release: an API server has one certfence.
+*/}}
+
+{{/* Not empty if this release runs the pods. */}}
+{{- define "certfence.runsPods" -}}
+{{- if ne .Values.controlPlane.part "karmada" }}true{{ end -}}
+{{- end }}
+
+{{/* Not empty if this release goes to the API server that certfence guards. */}}
+{{- define "certfence.isGuarded" -}}
+{{- if ne .Values.controlPlane.part "host" }}true{{ end -}}
+{{- end }}
+
+{{/* Not empty if the role checks topology, and so acts on Challenges. */}}
+{{- define "certfence.checksTopology" -}}
+{{- if ne .Values.role "control-plane" }}true{{ end -}}
+{{- end }}
+
+{{- define "certfence.selector" -}}
+app.kubernetes.io/name: certfence
+{{- end }}
+
+{{/* Karmada lets no propagation policy select an object that is claimed already. */}}
+{{- define "certfence.labels" -}}
+{{ include "certfence.selector" . }}
+certfence.io/role: {{ .Values.role }}
+{{- if eq .Values.controlPlane.part "karmada" }}
+resourcetemplate.karmada.io/claimed-by: certfence
+{{- end }}
+{{- end }}
+
+{{- define "certfence.clusterMetadata" -}}
+name: certfence
+labels:
+  {{- include "certfence.labels" . | nindent 2 }}
+{{- end }}
+
+{{- define "certfence.metadata" -}}
+namespace: {{ .Release.Namespace }}
+{{ include "certfence.clusterMetadata" . }}
+{{- end }}
+
+{{- define "certfence.image" -}}
+{{- with .Values.image -}}
+{{ .repository }}{{ if .digest }}@{{ .digest }}{{ else }}:{{ .tag | default $.Chart.AppVersion }}{{ end }}
+{{- end }}
+{{- end }}
+
+{{/* What the two webhooks share. Takes a list of the root context and a path. */}}
+{{- define "certfence.webhook" -}}
+{{- $path := last . }}
+{{- with first . -}}
+name: {{ $path }}.certfence.io
+admissionReviewVersions: [v1]
+failurePolicy: Ignore
+sideEffects: NoneOnDryRun
+timeoutSeconds: {{ .Values.timeoutSeconds }}
+clientConfig:
+  {{- if eq .Values.role "control-plane" }}
+  url: {{ .Values.controlPlane.url }}/{{ $path }}
+  {{- else }}
+  service:
+    namespace: {{ .Release.Namespace }}
+    name: certfence
+    path: /{{ $path }}
+    port: 443
+  {{- end }}
+  {{- with .Values.tls.caBundle }}
+  caBundle: {{ b64enc . }}
+  {{- end }}
+{{- end }}
+{{- end }}

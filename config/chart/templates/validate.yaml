@@ -1,0 +1,20 @@
+{{- if and (eq .Values.role "control-plane") (not .Values.controlPlane.part) }}
+{{- fail "role control-plane is installed twice: set controlPlane.part to host or karmada" }}
+{{- end }}
+{{- if and (ne .Values.role "control-plane") .Values.controlPlane.part }}
+{{- fail "controlPlane.part needs role control-plane" }}
+{{- end }}
+{{- if and (not .Values.controlPlane.part) (.Capabilities.APIVersions.Has "work.karmada.io/v1alpha2/ResourceBinding") }}
+{{- fail (printf "this is a Karmada API server, where a %s's registration would be live: install on each cluster itself, or set role control-plane" .Values.role) }}
+{{- end }}
+{{- if and (eq .Values.controlPlane.part "host") .Values.policy }}
+{{- fail "certfence reads its policy from Karmada's API server: set policy on the karmada part" }}
+{{- end }}
+{{- with .Values.tls }}
+{{- if and .caBundle (not .secretName) }}
+{{- fail "tls.caBundle needs tls.secretName: certfence would overwrite it with its own CA" }}
+{{- end }}
+{{- if and .secretName (include "certfence.isGuarded" $) (not .caBundle) (not .registrationAnnotations) }}
+{{- fail "tls.secretName needs tls.caBundle or tls.registrationAnnotations: the API server would not trust certfence" }}
+{{- end }}
+{{- end }}

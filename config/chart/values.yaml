@@ -1,0 +1,78 @@
+# member, standalone or control-plane.
+role: standalone
+
+# A Karmada API server runs no pods, so the control-plane role is installed twice.
+controlPlane:
+  # host: the pods, on the cluster that hosts Karmada.
+  # karmada: the registrations and permissions, on Karmada's API server.
+  part: ""
+  # host: certfence's namespace on Karmada's API server.
+  namespace: certfence
+  # host: the Secret whose "kubeconfig" key reaches Karmada's API server.
+  kubeconfigSecret: certfence-kubeconfig
+  # karmada: where Karmada's API server reaches the pods.
+  url: https://certfence.certfence-control-plane.svc
+
+image:
+  repository: certfence
+  # Defaults to the chart's appVersion.
+  tag: ""
+  # Takes the place of the tag.
+  digest: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# If not empty, becomes the policy ConfigMap 50-chart, which overrides 00-fleet
+# and yields to 99-local.
+policy: {}
+
+# How long the API server waits before it admits without certfence. Keep it
+# above the policy's preflight.budget.
+timeoutSeconds: 5
+
+# cert-manager's --max-concurrent-challenges.
+challengeSlots: 60
+
+rbac:
+  # Lets certfence see that Karmada delivers a Secret, which redirects need.
+  # Kubernetes cannot grant metadata alone: this allows reading every Secret.
+  readSecrets: false
+  # Lets certfence wake cert-manager's shim at once when a rejection or a redirect ends.
+  patchGateways: false
+
+tls:
+  # The lifetime of each CA that certfence makes for itself.
+  caLifetime: 8760h
+  # A kubernetes.io/tls Secret to serve instead. certfence then keeps no CA and
+  # may not touch its registrations: set caBundle or registrationAnnotations.
+  secretName: ""
+  # The PEM certificates that signed secretName.
+  caBundle: ""
+  # For an injector of your own.
+  registrationAnnotations: {}
+  # A ConfigMap with a "ca.crt" key. Callers must present a certificate that it signed.
+  clientCAConfigMap: ""
+
+monitoring:
+  # A PodMonitor and a PrometheusRule, for the Prometheus Operator.
+  podMonitor: false
+  rules: false
+  # A ConfigMap for Grafana's dashboard sidecar.
+  dashboard: false
+  # Added to all three.
+  labels: {}
+
+replicas: 2
+resources:
+  requests:
+    cpu: 50m
+    memory: 128Mi
+  limits:
+    memory: 512Mi
+extraArgs: []
+podAnnotations: {}
+podLabels: {}
+priorityClassName: ""
+nodeSelector: {}
+tolerations: []
+affinity: {}

@@ -1,0 +1,298 @@
+# Generated from config/chart by "make generate". Do not edit.
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+metadata:
+  namespace: certfence
+  name: certfence
+  labels:
+    app.kubernetes.io/name: certfence
+    certfence.io/role: member
+spec:
+  maxUnavailable: 1
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: certfence
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  namespace: certfence
+  name: certfence
+  labels:
+    app.kubernetes.io/name: certfence
+    certfence.io/role: member
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: certfence
+  labels:
+    app.kubernetes.io/name: certfence
+    certfence.io/role: member
+rules:
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get, list, watch]
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [gateways, listenersets]
+    verbs: [get, list, watch]
+  - apiGroups: [cert-manager.io]
+    resources: [issuers, clusterissuers]
+    verbs: [get, list, watch]
+  # Patches write verdicts, and wake what is no longer held.
+  - apiGroups: [cert-manager.io]
+    resources: [certificates, certificaterequests]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [acme.cert-manager.io]
+    resources: [orders]
+    verbs: [get, list, watch, patch]
+  - apiGroups: [acme.cert-manager.io]
+    resources: [challenges]
+    verbs: [get, list, watch]
+  - apiGroups: [events.k8s.io]
+    resources: [events]
+    verbs: [get, create, patch]
+  # To inject the CA bundle.
+  - apiGroups: [admissionregistration.k8s.io]
+    resources: [mutatingwebhookconfigurations, validatingwebhookconfigurations]
+    resourceNames: [certfence]
+    verbs: [get, list, watch, patch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: certfence
+  labels:
+    app.kubernetes.io/name: certfence
+    certfence.io/role: member
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: ClusterRole
+  name: certfence
+subjects:
+  - kind: ServiceAccount
+    namespace: certfence
+    name: certfence
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata:
+  namespace: certfence
+  name: certfence
+  labels:
+    app.kubernetes.io/name: certfence
+    certfence.io/role: member
+rules:
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [get, list, watch]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    verbs: [create]
+  - apiGroups: [coordination.k8s.io]
+    resources: [leases]
+    resourceNames: [certfence]
+    verbs: [get, update]
+  # The canary is a dry run, which needs the same permission as a real request.
+  - apiGroups: [cert-manager.io]
+    resources: [certificates]
+    verbs: [create]
+  # The Secret is created by server-side apply, so even create is limited by name.
+  - apiGroups: [""]
+    resources: [secrets]
+    resourceNames: [certfence-ca]
+    verbs: [get, list, watch, create, patch, update]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  namespace: certfence
+  name: certfence
+  labels:
+    app.kubernetes.io/name: certfence
+    certfence.io/role: member
+roleRef:
+  apiGroup: rbac.authorization.k8s.io
+  kind: Role
+  name: certfence
+subjects:
+  - kind: ServiceAccount
+    namespace: certfence
+    name: certfence
+---
+apiVersion: v1
+kind: Service
+metadata:
+  namespace: certfence
+  name: certfence
+  labels:
+    app.kubernetes.io/name: certfence
+    certfence.io/role: member
+spec:
+  selector:
+    app.kubernetes.io/name: certfence
+  ports:
+    - name: webhook
+      port: 443
+      targetPort: webhook
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  namespace: certfence
+  name: certfence
+  labels:
+    app.kubernetes.io/name: certfence
+    certfence.io/role: member
+spec:
+  replicas: 2
+  strategy:
+    rollingUpdate:
+      maxSurge: 1
+      maxUnavailable: 0
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: certfence
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: certfence
+        certfence.io/role: member
+    spec:
+      serviceAccountName: certfence
+      enableServiceLinks: false
+      securityContext:
+        runAsNonRoot: true
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+        - name: certfence
+          image: "certfence:0.1.0"
+          imagePullPolicy: IfNotPresent
+          args:
+            - serve
+            - --role=member
+            - --namespace=certfence
+            - --leader-elect
+            - --shutdown-delay=5s
+            - --challenge-slots=60
+            - --ca-lifetime=8760h
+          ports:
+            - name: webhook
+              containerPort: 9443
+            - name: metrics
+              containerPort: 8080
+            - name: health
+              containerPort: 8081
+          readinessProbe:
+            httpGet:
+              path: /readyz
+              port: health
+            periodSeconds: 5
+            timeoutSeconds: 3
+          livenessProbe:
+            httpGet:
+              path: /healthz
+              port: health
+            periodSeconds: 10
+            timeoutSeconds: 3
+            failureThreshold: 6
+          resources:
+            limits:
+              memory: 512Mi
+            requests:
+              cpu: 50m
+              memory: 128Mi
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+      topologySpreadConstraints:
+        - topologyKey: kubernetes.io/hostname
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: certfence
+        - topologyKey: topology.kubernetes.io/zone
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
+          labelSelector:
+            matchLabels:
+              app.kubernetes.io/name: certfence
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: MutatingWebhookConfiguration
+metadata:
+  name: certfence
+  labels:
+    app.kubernetes.io/name: certfence
+    certfence.io/role: member
+webhooks:
+  - name: mutate.certfence.io
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 5
+    clientConfig:
+      service:
+        namespace: certfence
+        name: certfence
+        path: /mutate
+        port: 443
+    rules:
+      - apiGroups: [cert-manager.io]
+        apiVersions: [v1]
+        resources: [certificates]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
+      - apiGroups: [acme.cert-manager.io]
+        apiVersions: [v1]
+        resources: [challenges]
+        operations: [CREATE]
+        scope: Namespaced
+    matchConditions:
+      - name: not-being-deleted
+        expression: "!has(object.metadata.deletionTimestamp)"
+      - name: new-or-changed
+        expression: >-
+          request.operation != 'UPDATE'
+          || object.?spec != oldObject.?spec
+          || object.metadata.?labels != oldObject.metadata.?labels
+          || object.metadata.?annotations != oldObject.metadata.?annotations
+---
+apiVersion: admissionregistration.k8s.io/v1
+kind: ValidatingWebhookConfiguration
+metadata:
+  name: certfence
+  labels:
+    app.kubernetes.io/name: certfence
+    certfence.io/role: member
+webhooks:
+  - name: validate.certfence.io
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 5
+    clientConfig:
+      service:
+        namespace: certfence
+        name: certfence
+        path: /validate
+        port: 443
+    rules:
+      - apiGroups: [cert-manager.io]
+        apiVersions: [v1]
+        resources: [certificates]
+        operations: [CREATE]
+        scope: Namespaced
+      - apiGroups: [acme.cert-manager.io]
+        apiVersions: [v1]
+        resources: [orders, challenges]
+        operations: [CREATE]
+        scope: Namespaced
