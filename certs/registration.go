@@ -1,0 +1,118 @@
+package certs
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"slices"
+
+	"github.com/go-logr/logr"
+	"gomodules.xyz/jsonpatch/v2"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+)
+
+const (
+	mutatingResource   = "mutatingwebhookconfigurations"
+	validatingResource = "validatingwebhookconfigurations"
+)
+
+// A registration is what mutating and validating webhook configurations have in common.
+type registration struct {
+	metav1.ObjectMeta `json:"metadata"`
+	Webhooks          []struct {
+		ClientConfig admissionv1.WebhookClientConfig `json:"clientConfig"`
+	} `json:"webhooks"`
+
+	resource string
+}
+
+type registrations []*registration
+
+// getRegistrations reads those that exist: an install may apply them after the pods.
+func getRegistrations(ctx context.Context, client rest.Interface, name string) (registrations, error) {
+	var found registrations
+	for _, resource := range []string{mutatingResource, validatingResource} {
+		result := client.Get().Resource(resource).Name(name).SetHeader("Accept", "application/json").Do(ctx)
+		if err := result.Error(); apierrors.IsNotFound(err) {
+			continue
+		} else if err != nil {
+			return nil, fmt.Errorf("read %s/%s: %w", resource, name, err)
+		}
+		r := &registration{resource: resource}
+		body, err := result.Raw()
+		if err == nil {
+			err = json.Unmarshal(body, r)
+		}
+		if err != nil {
+			return nil, fmt.Errorf("decode %s/%s: %w", resource, name, err)
+		}
+		found = append(found, r)
+	}
+	return found, nil
+}
+
+// inject sets each caBundle and nothing else. It conflicts if the registration has changed since it was read.
+func (r *registration) inject(ctx context.Context, client rest.Interface, bundle []byte) error {
+	var patch []jsonpatch.Operation
+	for i, webhook := range r.Webhooks {
+		if !bytes.Equal(webhook.ClientConfig.CABundle, bundle) {
+			patch = append(patch, jsonpatch.NewOperation("add", fmt.Sprintf("/webhooks/%d/clientConfig/caBundle", i), bundle))
+		}
+	}
+	if len(patch) == 0 {
+		return nil
+	}
+	body, err := json.Marshal(append(patch, jsonpatch.NewOperation("replace", "/metadata/resourceVersion", r.ResourceVersion)))
+	if err != nil {
+		return err
+	}
+	err = client.Patch(types.JSONPatchType).Resource(r.resource).Name(r.Name).
+		Param("fieldManager", fieldManager).Body(body).Do(ctx).Error()
+	if err != nil {
+		return fmt.Errorf("inject the CA bundle into %s/%s: %w", r.resource, r.Name, err)
+	}
+	for i := range r.Webhooks {
+		r.Webhooks[i].ClientConfig.CABundle = bundle
+	}
+	logr.FromContextOrDiscard(ctx).Info("Injected the CA bundle", "resource", r.resource, "name", r.Name)
+	return nil
+}
+
+// trust reports whether every webhook's bundle holds the CA.
+func (rs registrations) trust(ca authority) bool {
+	certificate := ca.certificatePEM()
+	for _, r := range rs {
+		for _, webhook := range r.Webhooks {
+			if !bytes.Contains(webhook.ClientConfig.CABundle, certificate) {
+				return false
+			}
+		}
+	}
+	return true
+}
+
+// hosts are the names and addresses that API servers expect the certificate to have, and the extra ones, sorted.
+func (rs registrations) hosts(extra []string) []string {
+	hosts := slices.Clone(extra)
+	for _, r := range rs {
+		for _, webhook := range r.Webhooks {
+			switch config := webhook.ClientConfig; {
+			case config.Service != nil:
+				hosts = append(hosts, config.Service.Name+"."+config.Service.Namespace+".svc")
+			case config.URL != nil:
+				// The API server stores no URL that does not parse.
+				if address, err := url.Parse(*config.URL); err == nil {
+					hosts = append(hosts, address.Hostname())
+				}
+			}
+		}
+	}
+	slices.Sort(hosts)
+	return slices.Compact(hosts)
+}
