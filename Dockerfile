@@ -5,7 +5,6 @@ RUN go mod download
 COPY . .
 ARG TARGETOS TARGETARCH
 ARG VERSION=dev
-ENV GOFLAGS=-trimpath
 RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -o certfence \
     -ldflags "-s -w -X github.com/certfence/certfence/cmd/internal/version.Version=$VERSION" ./cmd/certfence
 

@@ -25,11 +25,13 @@ const (
 // A registration is what mutating and validating webhook configurations have in common.
 type registration struct {
 	metav1.ObjectMeta `json:"metadata"`
-	Webhooks          []struct {
-		ClientConfig admissionv1.WebhookClientConfig `json:"clientConfig"`
-	} `json:"webhooks"`
+	Webhooks          []webhook `json:"webhooks"`
 
 	resource string
+}
+
+type webhook struct {
+	ClientConfig admissionv1.WebhookClientConfig `json:"clientConfig"`
 }
 
 type registrations []*registration

@@ -1,0 +1,108 @@
+# docs/runbook.md has an entry for each alert.
+#
+# Aggregations drop only "instance" and "pod", so whichever label tells your
+# clusters apart is kept, and one cluster's health never hides another's fault.
+groups:
+  - name: certfence.webhook
+    rules:
+      # A cluster counts if Prometheus has a certfence target there, or has had metrics from one within a day.
+      - alert: CertfenceWebhookDead
+        expr: |
+          (
+            (
+              group without (instance, pod) (last_over_time(certfence_leader[1d]))
+              or group without (instance, pod) (up{job=~"(.*/)?certfence"})
+            )
+            unless max without (instance, pod) (certfence_canary_success) == 1
+          )
+          or on () absent(certfence_canary_success)
+        for: 5m
+        labels:
+          severity: critical
+        annotations:
+          summary: certfence is not answering, so everything is admitted unchecked.
+          runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencewebhookdead
+      - alert: CertfenceWebhookUnreliable
+        expr: |
+          avg without (instance, pod) (avg_over_time(certfence_canary_success[10m])) < 0.9
+          and max without (instance, pod) (max_over_time(certfence_canary_success[10m])) == 1
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: Some requests do not reach certfence, and are admitted unchecked.
+          runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencewebhookunreliable
+      - alert: CertfenceFailingOpen
+        expr: sum without (instance, pod) (rate(certfence_fail_open_total[10m])) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: certfence keeps admitting requests that it cannot judge ({{ $labels.cause }}).
+          runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencefailingopen
+      - alert: CertfenceCacheNotSynced
+        expr: min without (instance, pod) (certfence_cache_synced) == 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: certfence cannot read {{ $labels.kind }} objects.
+          runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencecachenotsynced
+      - alert: CertfenceNoLeader
+        expr: max without (instance, pod) (certfence_leader) == 0
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: No certfence replica leads, so holds are not released and issuance is not watched.
+          runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencenoleader
+      - alert: CertfencePolicyInvalid
+        expr: max without (instance, pod) (certfence_policy_invalid_configmaps) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: A policy ConfigMap is invalid and is not in effect.
+          runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencepolicyinvalid
+      - alert: CertfenceServingCertificateExpiring
+        expr: min without (instance, pod) (certfence_serving_certificate_expiry_timestamp_seconds > 0) - time() < 7 * 86400
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: certfence's own certificate has less than 7 days left.
+          runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfenceservingcertificateexpiring
+  - name: certfence.issuance
+    rules:
+      - alert: CertfenceIssuanceFailing
+        expr: max without (instance, pod) (certfence_issuance_failing) > 0
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Certificates whose last issuance failed: {{ $value }}."
+          runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfenceissuancefailing
+      - alert: CertfenceIssuanceStalled
+        expr: max without (instance, pod) (certfence_issuance_stalled) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Certificates that are issuing and not finishing: {{ $value }}."
+          runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfenceissuancestalled
+      - alert: CertfenceFailingCertificateExpiring
+        expr: min without (instance, pod) (certfence_failing_certificate_expiry_timestamp_seconds) - time() < 14 * 86400
+        for: 15m
+        labels:
+          severity: critical
+        annotations:
+          summary: A certificate that may not renew has less than 14 days left.
+          runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencefailingcertificateexpiring
+      - alert: CertfenceChallengeSlotsFilling
+        expr: max without (instance, pod) (certfence_challenge_slots_used / certfence_challenge_slots) >= 0.8
+        for: 15m
+        labels:
+          severity: critical
+        annotations:
+          summary: "{{ $value | humanizePercentage }} of cert-manager's challenge slots are taken. When all are, no ACME certificate issues."
+          runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencechallengeslotsfilling

@@ -1,0 +1,237 @@
+# Run by promtool. Cluster east has the fault, and west must stay quiet.
+rule_files:
+  - ../../../config/chart/monitoring/alerts.yaml
+evaluation_interval: 1m
+tests:
+  - name: the canary fails
+    interval: 1m
+    input_series:
+      - {series: 'certfence_leader{cluster="west", pod="a"}', values: 1x60}
+      - {series: 'certfence_canary_success{cluster="west", pod="a"}', values: 1x60}
+      - {series: 'certfence_leader{cluster="east", pod="a"}', values: 1x60}
+      - {series: 'certfence_canary_success{cluster="east", pod="a"}', values: 1x9 0x50}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: CertfenceWebhookDead}
+      - eval_time: 16m
+        alertname: CertfenceWebhookDead
+        exp_alerts:
+          - exp_labels: {cluster: east, severity: critical}
+            exp_annotations:
+              summary: "certfence is not answering, so everything is admitted unchecked."
+              runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencewebhookdead
+      - {eval_time: 40m, alertname: CertfenceWebhookUnreliable}
+  - name: one cluster's pods vanish
+    interval: 1m
+    input_series:
+      - {series: 'certfence_leader{cluster="west", pod="a"}', values: 1x60}
+      - {series: 'certfence_canary_success{cluster="west", pod="a"}', values: 1x60}
+      - {series: 'certfence_leader{cluster="east", pod="a"}', values: 1x9 stale}
+      - {series: 'certfence_canary_success{cluster="east", pod="a"}', values: 1x9 stale}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: CertfenceWebhookDead}
+      - eval_time: 16m
+        alertname: CertfenceWebhookDead
+        exp_alerts:
+          - exp_labels: {cluster: east, severity: critical}
+            exp_annotations:
+              summary: "certfence is not answering, so everything is admitted unchecked."
+              runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencewebhookdead
+      - eval_time: 1h
+        alertname: CertfenceWebhookDead
+        exp_alerts:
+          - exp_labels: {cluster: east, severity: critical}
+            exp_annotations:
+              summary: "certfence is not answering, so everything is admitted unchecked."
+              runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencewebhookdead
+  - name: one cluster's pods never answer a scrape
+    interval: 1m
+    input_series:
+      - {series: 'certfence_leader{cluster="west", job="certfence/certfence"}', values: 1x60}
+      - {series: 'certfence_canary_success{cluster="west", job="certfence/certfence"}', values: 1x60}
+      - {series: 'up{cluster="west", job="certfence/certfence"}', values: 1x60}
+      - {series: 'up{cluster="east", job="certfence/certfence"}', values: 0x60}
+    alert_rule_test:
+      - eval_time: 6m
+        alertname: CertfenceWebhookDead
+        exp_alerts:
+          - exp_labels: {cluster: east, job: certfence/certfence, severity: critical}
+            exp_annotations:
+              summary: "certfence is not answering, so everything is admitted unchecked."
+              runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencewebhookdead
+  - name: the only cluster's pods vanish, which is one alert
+    interval: 1m
+    input_series:
+      - {series: 'certfence_leader{cluster="east", pod="a"}', values: 1x9 stale}
+      - {series: 'certfence_canary_success{cluster="east", pod="a"}', values: 1x9 stale}
+    alert_rule_test:
+      - eval_time: 16m
+        alertname: CertfenceWebhookDead
+        exp_alerts:
+          - exp_labels: {cluster: east, severity: critical}
+            exp_annotations:
+              summary: "certfence is not answering, so everything is admitted unchecked."
+              runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencewebhookdead
+  - name: there has never been a metric
+    interval: 1m
+    input_series: []
+    alert_rule_test:
+      - eval_time: 6m
+        alertname: CertfenceWebhookDead
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: "certfence is not answering, so everything is admitted unchecked."
+              runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencewebhookdead
+  - name: a pod is replaced
+    interval: 1m
+    input_series:
+      - {series: 'certfence_leader{cluster="east", pod="a"}', values: 1x9 stale}
+      - {series: 'certfence_canary_success{cluster="east", pod="a"}', values: 1x9 stale}
+      - {series: 'certfence_leader{cluster="east", pod="b"}', values: _x11 1x50}
+      - {series: 'certfence_canary_success{cluster="east", pod="b"}', values: _x12 1x50}
+    alert_rule_test:
+      - {eval_time: 20m, alertname: CertfenceWebhookDead}
+      - {eval_time: 30m, alertname: CertfenceNoLeader}
+  - name: one of two replicas is out of reach
+    interval: 1m
+    input_series:
+      - {series: 'certfence_leader{cluster="west", pod="a"}', values: 1x60}
+      - {series: 'certfence_canary_success{cluster="west", pod="a"}', values: 1x60}
+      - {series: 'certfence_leader{cluster="east", pod="a"}', values: 1x60}
+      - {series: 'certfence_canary_success{cluster="east", pod="a"}', values: 1 0 1 0 1 0 1 0 1 0 1 0 1 0 1 0 1 0 1 0 1 0 1 0 1}
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: CertfenceWebhookUnreliable
+        exp_alerts:
+          - exp_labels: {cluster: east, severity: warning}
+            exp_annotations:
+              summary: "Some requests do not reach certfence, and are admitted unchecked."
+              runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencewebhookunreliable
+      - {eval_time: 20m, alertname: CertfenceWebhookDead}
+  - name: failing open goes on, and is not a burst at start
+    interval: 1m
+    input_series:
+      - {series: 'certfence_fail_open_total{cluster="east", pod="a", cause="panic"}', values: 0+1x60}
+      - {series: 'certfence_fail_open_total{cluster="west", pod="a", cause="not_synced"}', values: 0 9x60}
+    alert_rule_test:
+      - eval_time: 17m
+        alertname: CertfenceFailingOpen
+        exp_alerts:
+          - exp_labels: {cause: panic, cluster: east, severity: warning}
+            exp_annotations:
+              summary: "certfence keeps admitting requests that it cannot judge (panic)."
+              runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencefailingopen
+  - name: one replica's cache never syncs
+    interval: 1m
+    input_series:
+      - {series: 'certfence_cache_synced{cluster="east", pod="a", kind="Gateway"}', values: 0x60}
+      - {series: 'certfence_cache_synced{cluster="east", pod="b", kind="Gateway"}', values: 1x60}
+      - {series: 'certfence_cache_synced{cluster="west", pod="a", kind="Gateway"}', values: 0 1x60}
+    alert_rule_test:
+      - eval_time: 16m
+        alertname: CertfenceCacheNotSynced
+        exp_alerts:
+          - exp_labels: {cluster: east, kind: Gateway, severity: warning}
+            exp_annotations:
+              summary: "certfence cannot read Gateway objects."
+              runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencecachenotsynced
+  - name: no replica leads
+    interval: 1m
+    input_series:
+      - {series: 'certfence_leader{cluster="east", pod="a"}', values: 0x60}
+      - {series: 'certfence_leader{cluster="west", pod="a"}', values: 0x60}
+      - {series: 'certfence_leader{cluster="west", pod="b"}', values: 1x60}
+    alert_rule_test:
+      - {eval_time: 9m, alertname: CertfenceNoLeader}
+      - eval_time: 11m
+        alertname: CertfenceNoLeader
+        exp_alerts:
+          - exp_labels: {cluster: east, severity: warning}
+            exp_annotations:
+              summary: "No certfence replica leads, so holds are not released and issuance is not watched."
+              runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencenoleader
+  - name: a policy stays invalid
+    interval: 1m
+    input_series:
+      - {series: 'certfence_policy_invalid_configmaps{cluster="east", pod="a"}', values: 1x60}
+      - {series: 'certfence_policy_invalid_configmaps{cluster="east", pod="b"}', values: 1x60}
+      - {series: 'certfence_policy_invalid_configmaps{cluster="west", pod="a"}', values: 1 1 0x60}
+    alert_rule_test:
+      - eval_time: 6m
+        alertname: CertfencePolicyInvalid
+        exp_alerts:
+          - exp_labels: {cluster: east, severity: warning}
+            exp_annotations:
+              summary: "A policy ConfigMap is invalid and is not in effect."
+              runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencepolicyinvalid
+  - name: one replica serves an old certificate
+    interval: 1m
+    input_series:
+      - {series: 'certfence_serving_certificate_expiry_timestamp_seconds{cluster="east", pod="a"}', values: 500000x60}
+      - {series: 'certfence_serving_certificate_expiry_timestamp_seconds{cluster="east", pod="b"}', values: 9000000x60}
+      - {series: 'certfence_serving_certificate_expiry_timestamp_seconds{cluster="west", pod="a"}', values: 9000000x60}
+      - {series: 'certfence_serving_certificate_expiry_timestamp_seconds{cluster="west", pod="b"}', values: 0x60}
+    alert_rule_test:
+      - eval_time: 16m
+        alertname: CertfenceServingCertificateExpiring
+        exp_alerts:
+          - exp_labels: {cluster: east, severity: warning}
+            exp_annotations:
+              summary: "certfence's own certificate has less than 7 days left."
+              runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfenceservingcertificateexpiring
+  - name: issuance fails across a change of leader
+    interval: 1m
+    input_series:
+      - {series: 'certfence_issuance_failing{cluster="east", pod="a"}', values: 3x14 stale}
+      - {series: 'certfence_issuance_failing{cluster="east", pod="b"}', values: _x15 3x45}
+      - {series: 'certfence_issuance_failing{cluster="west", pod="a"}', values: 0x60}
+    alert_rule_test:
+      - {eval_time: 29m, alertname: CertfenceIssuanceFailing}
+      - eval_time: 31m
+        alertname: CertfenceIssuanceFailing
+        exp_alerts:
+          - exp_labels: {cluster: east, severity: warning}
+            exp_annotations:
+              summary: "Certificates whose last issuance failed: 3."
+              runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfenceissuancefailing
+  - name: issuance stalls
+    interval: 1m
+    input_series:
+      - {series: 'certfence_issuance_stalled{cluster="east", pod="a"}', values: 96x60}
+      - {series: 'certfence_issuance_stalled{cluster="west", pod="a"}', values: 0x60}
+    alert_rule_test:
+      - eval_time: 16m
+        alertname: CertfenceIssuanceStalled
+        exp_alerts:
+          - exp_labels: {cluster: east, severity: warning}
+            exp_annotations:
+              summary: "Certificates that are issuing and not finishing: 96."
+              runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfenceissuancestalled
+  - name: a failing certificate nears expiry
+    interval: 1m
+    input_series:
+      - {series: 'certfence_failing_certificate_expiry_timestamp_seconds{cluster="east", pod="a"}', values: 1000000x60}
+      - {series: 'certfence_failing_certificate_expiry_timestamp_seconds{cluster="west", pod="a"}', values: 2000000x60}
+    alert_rule_test:
+      - eval_time: 16m
+        alertname: CertfenceFailingCertificateExpiring
+        exp_alerts:
+          - exp_labels: {cluster: east, severity: critical}
+            exp_annotations:
+              summary: "A certificate that may not renew has less than 14 days left."
+              runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencefailingcertificateexpiring
+  - name: slots stay taken, and not for one busy moment
+    interval: 1m
+    input_series:
+      - {series: 'certfence_challenge_slots_used{cluster="east", pod="a"}', values: 48x60}
+      - {series: 'certfence_challenge_slots{cluster="east", pod="a"}', values: 60x60}
+      - {series: 'certfence_challenge_slots_used{cluster="west", pod="a"}', values: 60x5 47x55}
+      - {series: 'certfence_challenge_slots{cluster="west", pod="a"}', values: 60x60}
+    alert_rule_test:
+      - eval_time: 16m
+        alertname: CertfenceChallengeSlotsFilling
+        exp_alerts:
+          - exp_labels: {cluster: east, severity: critical}
+            exp_annotations:
+              summary: "80% of cert-manager's challenge slots are taken. When all are, no ACME certificate issues."
+              runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencechallengeslotsfilling
