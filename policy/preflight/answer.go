@@ -1,0 +1,88 @@
+package preflight
+
+import (
+	"net/netip"
+
+	"github.com/certfence/certfence/policy"
+)
+
+// A RecordType is a DNS type that the preflight asks for.
+type RecordType string
+
+// The record types.
+const (
+	TypeA    RecordType = "A"
+	TypeAAAA RecordType = "AAAA"
+	TypeCAA  RecordType = "CAA"
+)
+
+// A Question asks for one name's records. Here and in answers, names are
+// absolute, lower-cased and have no trailing dot.
+type Question struct {
+	Name string
+	Type RecordType
+}
+
+// A Status says how a lookup ended.
+type Status uint8
+
+// The statuses. Unanswered and Failed prove nothing about a name.
+const (
+	Unanswered Status = iota // the lookup has not ended
+	Failed                   // the resolver gave no usable answer
+	Answered                 // the name exists, with or without records of the type
+	NXDomain                 // the name, or the end of its aliases, does not exist
+	Looped                   // the last alias repeats an earlier name
+	Bogus                    // the answer fails DNSSEC validation
+)
+
+// An Answer is one resolver's reply to a question.
+type Answer struct {
+	Status Status
+	// Aliases are the CNAME targets that lead to the records, in order.
+	Aliases   []string
+	Addresses []netip.Addr
+	CAA       []CAA
+	// Problem says why a lookup failed, such as "SERVFAIL". It holds no DNS data.
+	Problem string
+}
+
+// A View is DNS as one resolver sees it.
+type View struct {
+	// Resolver names the resolver in messages.
+	Resolver string
+	// Answer gives the zero Answer while a question is unanswered.
+	Answer func(Question) Answer
+}
+
+// A lookup is a question with its answer.
+type lookup struct {
+	Question
+	Answer
+}
+
+func (v View) lookup(name string, recordType RecordType) lookup {
+	question := Question{name, recordType}
+	return lookup{question, v.Answer(question)}
+}
+
+// inconclusive is the finding for a lookup that is unanswered or failed.
+func (l lookup) inconclusive(view View) policy.Finding {
+	if l.Status == Unanswered {
+		return policy.Pending.Because("DNS has not yet answered for %s; the lookup goes on in the background", show(l.Name))
+	}
+	return policy.LookupFailed.Because(
+		"the %s lookup of %s failed at %s (%s), which proves nothing; if it lasts, check the resolver and the zone's name servers",
+		l.Type, show(l.Name), view.Resolver, l.Problem)
+}
+
+// broken is the finding for a lookup that is bogus or looped, which will fail for the CA too.
+func (l lookup) broken() policy.Finding {
+	if l.Status == Looped {
+		return policy.CNAMELoop.Because("the aliases of %s form a loop (%s), so the CA cannot look it up; correct one of these CNAME records",
+			show(l.Name), showChain(append([]string{l.Name}, l.Aliases...)))
+	}
+	return policy.DNSSECBogus.Because(
+		"the %s lookup of %s succeeds only with DNSSEC validation off, and the CA validates; "+
+			"sign the zone again, or correct its DS record at the registrar", l.Type, show(l.Name))
+}

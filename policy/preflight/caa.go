@@ -1,0 +1,163 @@
+package preflight
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/certfence/certfence/policy"
+)
+
+const (
+	criticalFlag = 128
+	// Boulder also honours the flag at the wrong end of the byte.
+	misplacedCriticalFlag = 1
+)
+
+// A CAA is a record that restricts who may issue (RFC 8659). Value holds its bytes unescaped.
+type CAA struct {
+	Flags uint8
+	Tag   string
+	Value string
+}
+
+// String gives the record as in a zone file, escaped and of bounded length.
+func (r CAA) String() string { return fmt.Sprintf("%d %s %s", r.Flags, show(r.Tag), quote(r.Value)) }
+
+// climb gives the lookup that ends the search for a name's CAA set: the nearest
+// that has records or went wrong, or else that of the top-level domain.
+func climb(host string, view View) (last lookup) {
+	for owner := range ancestry(host) {
+		last = view.lookup(owner, TypeCAA)
+		if len(last.CAA) > 0 || last.Status != Answered && last.Status != NXDomain {
+			break
+		}
+	}
+	return last
+}
+
+// judgeCAA decides whether the name's CAA records let the CA issue.
+func (c *Check) judgeCAA(s subject, view View) opinion {
+	set := climb(s.host, view)
+	if set.Status == NXDomain && c.authority.public {
+		set.Status, set.Problem = Failed, "it denies that a public top-level domain exists"
+	}
+	var finding policy.Finding
+	switch set.Status {
+	case Answered, NXDomain:
+		return opinion{Finding: c.judgeCAASet(s, set)}
+	case Bogus, Looped:
+		finding = set.broken()
+	default:
+		finding = set.inconclusive(view)
+	}
+	if set.Name != s.Value {
+		finding.Message = show(s.Value) + " depends on the CAA records of " + show(set.Name) + ": " + finding.Message
+	}
+	return opinion{Finding: finding}
+}
+
+func (c *Check) judgeCAASet(s subject, set lookup) policy.Finding {
+	owner := show(set.Name)
+	if len(set.Aliases) > 0 {
+		owner = show(set.Aliases[len(set.Aliases)-1]) + " (the alias target of " + owner + ")"
+	}
+	if blockers := filter(set.CAA, c.authority.stumblesOn); len(blockers) > 0 {
+		return policy.CAAForbids.Because(
+			"%s is governed by the CAA records of %s, where %s is critical and unknown to the CA; remove it or set its flags to 0",
+			show(s.Value), owner, showRecords(blockers))
+	}
+	tag := "issue"
+	if s.wildcard && len(withTag(set.CAA, "issuewild")) > 0 {
+		tag = "issuewild"
+	}
+	properties := withTag(set.CAA, tag)
+	closest := otherIssuer
+	for _, property := range properties {
+		closest = max(closest, c.match(property.Value, s.Method))
+	}
+	switch {
+	case len(properties) == 0 || closest == granted:
+		return policy.NotForbidden.Because("no CAA record forbids the CA to issue for %s", show(s.Value))
+	case closest == unknownAccount:
+		return policy.CAAAccountUnknown.Because(
+			"%s is governed by the CAA records of %s (%s), which allow only certain ACME accounts, and the issuer has not registered its own yet",
+			show(s.Value), owner, showRecords(properties))
+	}
+	grant := CAA{Tag: tag, Value: c.authority.identities[0]}
+	return policy.CAAForbids.Because("%s is governed by the CAA records of %s (%s), which %s; add the record CAA %s there",
+		show(s.Value), owner, showRecords(properties), c.describeRefusal(closest, s.Method), grant)
+}
+
+// A match is how close a property comes to allowing an order.
+type match int
+
+const (
+	otherIssuer match = iota
+	malformed
+	otherMethod
+	otherAccount
+	unknownAccount
+	granted
+)
+
+// match applies RFC 8657's parameters as well. One that is repeated voids the property.
+func (c *Check) match(value string, method Method) match {
+	issuer, parameters, wellFormed := parseIssueValue(value)
+	if c.authority.lenient {
+		issuer = canonical(issuer)
+	}
+	methods, accounts := parameters["validationmethods"], parameters["accounturi"]
+	switch {
+	case !slices.Contains(c.authority.identities, canonical(issuer)):
+		return otherIssuer
+	case !wellFormed || issuer != canonical(issuer) || len(methods) > 1 || len(accounts) > 1:
+		return malformed
+	case len(methods) == 1 && !slices.Contains(strings.Split(methods[0], ","), string(method)):
+		return otherMethod
+	case len(accounts) == 1 && c.account == "":
+		return unknownAccount
+	case len(accounts) == 1 && accounts[0] != c.account:
+		return otherAccount
+	default:
+		return granted
+	}
+}
+
+func (c *Check) describeRefusal(closest match, method Method) string {
+	switch closest {
+	case malformed:
+		return "name the CA in a form that it rejects (mind capitals, a final dot and the parameters)"
+	case otherMethod:
+		return "do not allow validation by " + string(method)
+	case otherAccount:
+		return "do not allow the issuer's account " + quote(c.account)
+	default:
+		return "do not allow " + show(c.authority.identities[0])
+	}
+}
+
+// stumblesOn reports whether a record is critical and means nothing to the CA.
+func (a authority) stumblesOn(record CAA) bool {
+	critical := record.Flags&criticalFlag != 0
+	switch strings.ToLower(record.Tag) {
+	case "issue", "issuewild", "iodef", "issuemail", "issuevmc":
+		return false
+	case "contactemail", "contactphone":
+		critical = critical && !a.lenient
+	}
+	return critical || record.Flags&misplacedCriticalFlag != 0 && !a.lenient
+}
+
+func withTag(records []CAA, tag string) []CAA {
+	return filter(records, func(record CAA) bool { return strings.EqualFold(record.Tag, tag) })
+}
+
+func filter[T any](items []T, keep func(T) bool) (kept []T) {
+	for _, item := range items {
+		if keep(item) {
+			kept = append(kept, item)
+		}
+	}
+	return kept
+}

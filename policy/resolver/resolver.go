@@ -1,0 +1,147 @@
+// Package resolver answers the preflight's questions from recursive resolvers.
+// It caches answers, shares lookups among callers, and finishes in the
+// background what a caller could not wait for.
+package resolver
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"k8s.io/utils/clock"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/preflight"
+)
+
+const (
+	defaultTimeout    = 4 * time.Second
+	defaultResolvConf = "/etc/resolv.conf"
+)
+
+// Options configure a Resolver. The zero value is fine.
+type Options struct {
+	// OnQuery is called, concurrently, for each lookup that the cache did not
+	// spare. The result is one of:
+	//
+	//	answer    records were found
+	//	negative  the name or the record type does not exist
+	//	broken    the name fails DNSSEC validation, or its aliases loop
+	//	error     the resolver was unreachable, or replied with an error
+	//	timeout   the resolver sent no valid reply
+	//	dropped   the question was never sent, because too many were waiting
+	OnQuery func(result string)
+	// ResolvConf lists the system's resolvers; /etc/resolv.conf by default.
+	// A nameserver line may give a port.
+	ResolvConf string
+	// Timeout limits one lookup with its retries and follow-ups; 4 s by default.
+	Timeout time.Duration
+	// Clock ages the cache; the real one by default.
+	Clock clock.PassiveClock
+}
+
+// A Resolver runs preflights. It is safe for concurrent use.
+type Resolver struct {
+	options Options
+	// lifetime outlasts any caller's context, and ends at Close.
+	lifetime context.Context
+	cancel   context.CancelFunc
+	running  sync.WaitGroup
+
+	mu        sync.Mutex
+	cache     *cache
+	lookups   map[key]*lookup // waiting or running
+	upstreams map[string]*upstream
+}
+
+// New makes a Resolver. Close it when done.
+func New(options Options) *Resolver {
+	options.ResolvConf = cmp.Or(options.ResolvConf, defaultResolvConf)
+	options.Timeout = cmp.Or(options.Timeout, defaultTimeout)
+	if options.Clock == nil {
+		options.Clock = clock.RealClock{}
+	}
+	if options.OnQuery == nil {
+		options.OnQuery = func(string) {}
+	}
+	r := &Resolver{
+		options:   options,
+		cache:     newCache(maxCacheEntries, maxCacheBytes),
+		lookups:   map[key]*lookup{},
+		upstreams: map[string]*upstream{},
+	}
+	r.lifetime, r.cancel = context.WithCancel(context.Background())
+	return r
+}
+
+// Close fails all lookups, present and future, and waits for their goroutines.
+func (r *Resolver) Close() {
+	r.mu.Lock()
+	r.cancel()
+	for _, u := range r.upstreams {
+		for _, l := range u.queue.dropAll() {
+			r.complete(l, failure(problemClosed))
+		}
+	}
+	r.mu.Unlock()
+	r.running.Wait()
+}
+
+// A Result is the outcome of a preflight.
+type Result struct {
+	policy.Outcome
+	// TTL is how long asking again would give the same outcome: until the first
+	// answer that it used leaves the cache. It is zero if it used none, or is not final.
+	TTL time.Duration `json:"-"`
+	// Final is false if the context ended first. Unfinished names are then
+	// Pending, or have the Warn or Fail that the answers so far prove.
+	Final bool `json:"-"`
+}
+
+// Preflight judges each name of an order. It returns once all are judged or ctx
+// is done; lookups then go on in the background, for the next call to find.
+func (r *Resolver) Preflight(ctx context.Context, order preflight.Order, config policy.Preflight) Result {
+	if len(order.Names) == 0 {
+		return Result{Outcome: policy.Whole(policy.NotForbidden.Because("there are no names to check")), Final: true}
+	}
+	check := preflight.NewCheck(order, config)
+	inquiry := r.inquire(check.Questions(), config.Resolvers)
+	findings := make([]policy.NameFinding, len(order.Names))
+	allFinal := true
+	for i := range findings {
+		final := inquiry.waitUntil(ctx, func() (final bool) {
+			findings[i], final = check.Judge(i, inquiry.views)
+			return final
+		})
+		allFinal = allFinal && final
+	}
+	result := Result{Outcome: policy.Worst(findings), Final: allFinal}
+	if allFinal && !inquiry.expires.IsZero() {
+		result.TTL = max(0, inquiry.expires.Sub(r.options.Clock.Now()))
+	}
+	return result
+}
+
+// Trace gives the evidence behind a preflight: for each name in turn, one trace
+// for each resolver. Unlike Preflight, it waits for answers that cannot change the verdict.
+func (r *Resolver) Trace(ctx context.Context, order preflight.Order, config policy.Preflight) []preflight.Trace {
+	check := preflight.NewCheck(order, config)
+	questions := check.Questions()
+	inquiry := r.inquire(questions, config.Resolvers)
+	for _, question := range questions {
+		inquiry.waitUntil(ctx, func() bool {
+			return !slices.ContainsFunc(inquiry.views, func(view preflight.View) bool {
+				return view.Answer(question).Status == preflight.Unanswered
+			})
+		})
+	}
+	var traces []preflight.Trace
+	for i := range order.Names {
+		for _, view := range inquiry.views {
+			traces = append(traces, check.Trace(i, view))
+		}
+	}
+	return traces
+}

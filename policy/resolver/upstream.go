@@ -1,0 +1,93 @@
+package resolver
+
+import (
+	"context"
+	"maps"
+	"net"
+	"net/netip"
+	"sync/atomic"
+	"time"
+
+	"github.com/miekg/dns"
+
+	"github.com/certfence/certfence/policy/preflight"
+)
+
+const (
+	// systemAddress stands for the servers of resolv.conf.
+	systemAddress = ""
+	// maxSystemServers is the C library's limit too.
+	maxSystemServers = 3
+	// Beyond maxUpstreams, idle ones are forgotten: they belong to old policies.
+	maxUpstreams = 32
+)
+
+// An upstream is one view of DNS: a resolver of the policy, or the system's
+// resolvers, which are alternatives to one another.
+type upstream struct {
+	address    string
+	resolvConf string
+	queue      queue // guarded by Resolver.mu
+	// preferred is the index of the server that answered last.
+	preferred atomic.Int64
+}
+
+// upstream finds or makes the upstream at an address. The caller holds r.mu.
+func (r *Resolver) upstream(address string) *upstream {
+	if u := r.upstreams[address]; u != nil {
+		return u
+	}
+	if len(r.upstreams) >= maxUpstreams {
+		maps.DeleteFunc(r.upstreams, func(_ string, u *upstream) bool { return u.queue.running == 0 })
+	}
+	u := &upstream{address: address, resolvConf: r.options.ResolvConf, queue: queue{domains: map[string]*domain{}}}
+	r.upstreams[address] = u
+	return u
+}
+
+// String names the upstream in messages.
+func (u *upstream) String() string {
+	if u.address == systemAddress {
+		return "the system's resolver"
+	}
+	return "resolver " + u.address
+}
+
+// resolve tries the servers in turn, sharing out the time until ctx's deadline.
+func (u *upstream) resolve(ctx context.Context, question preflight.Question) resolution {
+	servers := u.servers()
+	found := failure(problemNoServers)
+	deadline, _ := ctx.Deadline()
+	first := int(u.preferred.Load())
+	for tried := range servers {
+		index := (first + tried) % len(servers)
+		attempt, cancel := context.WithTimeout(ctx, time.Until(deadline)/time.Duration(len(servers)-tried))
+		found = servers[index].resolve(attempt, question)
+		cancel()
+		if found.Status != preflight.Failed {
+			u.preferred.Store(int64(index))
+			break
+		}
+	}
+	return found
+}
+
+// servers reads resolv.conf each time, which costs far less than the lookup.
+func (u *upstream) servers() []server {
+	if u.address != systemAddress {
+		return []server{server(u.address)}
+	}
+	config, err := dns.ClientConfigFromFile(u.resolvConf)
+	if err != nil {
+		return nil
+	}
+	var servers []server
+	for _, text := range config.Servers {
+		if _, err := netip.ParseAddr(text); err == nil {
+			servers = append(servers, server(net.JoinHostPort(text, config.Port)))
+		} else if _, err := netip.ParseAddrPort(text); err == nil {
+			servers = append(servers, server(text))
+		}
+	}
+	return servers[:min(len(servers), maxSystemServers)]
+}
