@@ -16,9 +16,23 @@ type Exemption struct {
 	Why   string `json:"why,omitempty"`
 }
 
-// Excuses reports whether an exemption covers one name of a Certificate.
-func (p *Policy) Excuses(namespace string, issuer IssuerID, name string, now time.Time) bool {
-	isName := func(hostname string) bool { return strings.EqualFold(strings.TrimSuffix(hostname, "."), name) }
+// Exempt is how a Decision says that exemptions spared it.
+const Exempt = "an exemption covers it"
+
+// Unexcused gives those of a Certificate's names that fail and that no exemption covers.
+func (p *Policy) Unexcused(namespace string, issuer IssuerID, names []NameFinding, now time.Time) (failures []NameFinding) {
+	for _, name := range names {
+		if name.Verdict == Fail && !p.excuses(namespace, issuer, name.Name, now) {
+			failures = append(failures, name)
+		}
+	}
+	return failures
+}
+
+func (p *Policy) excuses(namespace string, issuer IssuerID, name string, now time.Time) bool {
+	isName := func(hostname string) bool {
+		return strings.EqualFold(strings.TrimSuffix(hostname, "."), strings.TrimSuffix(name, "."))
+	}
 	return slices.ContainsFunc(p.Exemptions, func(e Exemption) bool {
 		return (len(e.Namespaces) == 0 || slices.Contains(e.Namespaces, namespace)) &&
 			(len(e.Issuers) == 0 || e.Issuers.Match(issuer)) &&

@@ -76,7 +76,10 @@ func (r Reason) Verdict() Verdict {
 	}
 }
 
-// Because makes a finding with this reason and a formatted message.
+const maxMessageBytes = 2048
+
+// Because makes a finding with this reason and a formatted message. The
+// arguments are often a tenant's text, so the message is made printable.
 func (r Reason) Because(format string, args ...any) Finding {
-	return Finding{Verdict: r.Verdict(), Reason: r, Message: fmt.Sprintf(format, args...)}
+	return Finding{Verdict: r.Verdict(), Reason: r, Message: Printable(fmt.Sprintf(format, args...), maxMessageBytes)}
 }

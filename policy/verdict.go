@@ -98,3 +98,25 @@ func Worst(names []NameFinding) Outcome {
 	}
 	return outcome
 }
+
+// A Decision is an outcome together with what enforcement would do about it.
+type Decision struct {
+	Outcome
+	Action Action `json:"action"`
+	// Spared says why a Fail is not acted on.
+	Spared string `json:"spared,omitempty"`
+	// Cause is the finding to report. It is the outcome's, unless that name is
+	// spared and another is not.
+	Cause Finding `json:"-"`
+}
+
+// Allowed is the decision to do nothing about an outcome.
+func Allowed(outcome Outcome) Decision {
+	return Decision{Outcome: outcome, Action: Allow, Cause: outcome.Finding}
+}
+
+// Sparing returns the decision to do nothing about a Fail, and says why.
+func (d Decision) Sparing(why string) Decision {
+	d.Action, d.Spared = Allow, why
+	return d
+}

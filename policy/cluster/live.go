@@ -1,0 +1,160 @@
+package cluster
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"golang.org/x/time/rate"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certfence/certfence/policy"
+)
+
+const (
+	// confirmationServes bounds how long a denial can outlive its cause.
+	confirmationServes = time.Second
+	// backgroundSecretServes is longer because no denial rests on it.
+	backgroundSecretServes = 30 * time.Second
+
+	// Objects that the cache has are checked against the API server at this rate at most.
+	rechecksPerSecond = 10
+	recheckBurst      = 100
+)
+
+// A Live cluster follows an API server. A kind that cannot be listed, for want
+// of its CRD or of a permission, is unsynced until it can.
+type Live struct {
+	// Store holds the objects, stripped of what certfence does not read.
+	Store Store
+
+	watches   map[Kind]*kindWatch
+	observers []func(key Key, old, current client.Object)
+
+	confirmations     *reader
+	backgroundSecrets *reader
+	rechecks          *rate.Limiter
+}
+
+// NewLive prepares to follow a cluster, and the policy ConfigMaps in one of its namespaces.
+func NewLive(c client.WithWatch, policyNamespace string) *Live {
+	live := &Live{
+		watches:           map[Kind]*kindWatch{},
+		confirmations:     newReader(c, confirmationServes),
+		backgroundSecrets: newReader(c, backgroundSecretServes),
+		rechecks:          rate.NewLimiter(rechecksPerSecond, recheckBurst),
+	}
+	for kind := range groupVersions {
+		if kind != Secret {
+			live.watches[kind] = &kindWatch{kind: kind, client: c, live: live}
+		}
+	}
+	live.watches[ConfigMap].scope = []client.ListOption{client.InNamespace(policyNamespace), client.MatchingLabels{policy.ConfigMapLabel: "true"}}
+	return live
+}
+
+// Observe has each change reported, with nil for the side that does not exist.
+// Call it before Start. The function must not block.
+func (l *Live) Observe(observer func(key Key, old, current client.Object)) {
+	l.observers = append(l.observers, observer)
+}
+
+// Start follows the cluster until the context ends.
+func (l *Live) Start(ctx context.Context) error {
+	var watches sync.WaitGroup
+	for _, w := range l.watches {
+		watches.Go(func() { w.run(ctx) })
+	}
+	watches.Wait()
+	return nil
+}
+
+// Ready fails until each kind has been listed, or found unlistable.
+func (l *Live) Ready(*http.Request) error {
+	for kind, w := range l.watches {
+		if w.state.Load() == nil {
+			return fmt.Errorf("still listing %ss", kind)
+		}
+	}
+	return nil
+}
+
+// Synced says why any of the kinds cannot be relied on, if one cannot.
+func (l *Live) Synced(kinds ...Kind) error {
+	for _, kind := range kinds {
+		if err := l.watches[kind].err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// SyncedKinds reports, for each kind that is followed, whether it is synced.
+func (l *Live) SyncedKinds() map[Kind]bool {
+	synced := make(map[Kind]bool, len(l.watches))
+	for kind, w := range l.watches {
+		synced[kind] = w.err() == nil
+	}
+	return synced
+}
+
+func (l *Live) put(key Key, current client.Object) {
+	old := l.Store.put(key, current)
+	l.confirmations.forget(key)
+	if old == nil && current == nil || old != nil && current != nil && old.GetResourceVersion() == current.GetResourceVersion() {
+		return
+	}
+	for _, observe := range l.observers {
+		observe(key, old, current)
+	}
+}
+
+func (l *Live) cached(key Key) (client.Object, error) {
+	if err := l.Synced(key.Kind); err != nil {
+		return nil, err
+	}
+	return l.Store.Get(key), nil
+}
+
+// AdmissionView reads the cache, and asks the API server about whatever the cache lacks.
+func (l *Live) AdmissionView(ctx context.Context) *View {
+	return &View{
+		store: &l.Store,
+		fetch: func(key Key) (client.Object, error) {
+			if key.Kind != Secret {
+				if object, err := l.cached(key); object != nil || err != nil {
+					return object, err
+				}
+			}
+			return l.confirmations.read(ctx, key)
+		},
+		confirm: func(key Key, cached client.Object) (client.Object, error) {
+			// In a storm over many owners, the cache has to do for those that it has.
+			if !l.confirmations.has(key) && !l.rechecks.Allow() {
+				return cached, nil
+			}
+			return l.confirmations.read(ctx, key)
+		},
+	}
+}
+
+// BackgroundView trusts the cache. It is for work that denies nothing.
+func (l *Live) BackgroundView(ctx context.Context) *View {
+	return l.viewWithSecrets(func(key Key) (client.Object, error) { return l.backgroundSecrets.read(ctx, key) })
+}
+
+// CensusView trusts the cache and sees no Secrets, so it costs no API call.
+func (l *Live) CensusView() *View {
+	return l.viewWithSecrets(func(Key) (client.Object, error) { return nil, nil })
+}
+
+func (l *Live) viewWithSecrets(secret func(Key) (client.Object, error)) *View {
+	return &View{store: &l.Store, fetch: func(key Key) (client.Object, error) {
+		if key.Kind == Secret {
+			return secret(key)
+		}
+		return l.cached(key)
+	}}
+}

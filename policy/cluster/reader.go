@@ -1,0 +1,104 @@
+package cluster
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// readTimeout keeps a slow API server from slowing its own admissions much.
+const readTimeout = 2 * time.Second
+
+// A reader gets single objects from the API server. Those who ask for the same
+// object within a short time share one request.
+type reader struct {
+	client client.Reader
+	serves time.Duration
+
+	mu    sync.Mutex
+	reads map[Key]*sharedRead
+}
+
+type sharedRead struct {
+	done   chan struct{}
+	object client.Object
+	err    error
+}
+
+func newReader(c client.Reader, serves time.Duration) *reader {
+	return &reader{client: c, serves: serves, reads: map[Key]*sharedRead{}}
+}
+
+// read gives nil for an object that does not exist.
+func (r *reader) read(ctx context.Context, key Key) (client.Object, error) {
+	shared := r.join(key)
+	select {
+	case <-shared.done:
+		return shared.object, shared.err
+	case <-ctx.Done():
+		return nil, fmt.Errorf("reading %s %q: %w", key.Kind, key.Name, ctx.Err())
+	}
+}
+
+func (r *reader) join(key Key) *sharedRead {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if shared := r.reads[key]; shared != nil {
+		return shared
+	}
+	shared := &sharedRead{done: make(chan struct{})}
+	r.reads[key] = shared
+	// The answer ages from when it was asked for. Forgetting a later read in its place costs only a request.
+	time.AfterFunc(r.serves, func() { r.forget(key) })
+	go func() {
+		defer close(shared.done)
+		shared.object, shared.err = r.get(key)
+	}()
+	return shared
+}
+
+func (r *reader) has(key Key) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.reads[key] != nil
+}
+
+func (r *reader) forget(key Key) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	delete(r.reads, key)
+}
+
+func (r *reader) get(key Key) (client.Object, error) {
+	// Not the asker's context, since others may be waiting for the answer.
+	ctx, cancel := context.WithTimeout(context.Background(), readTimeout)
+	defer cancel()
+	object := key.Kind.newObject()
+	if key.Kind == Secret {
+		metadata := &metav1.PartialObjectMetadata{}
+		metadata.SetGroupVersionKind(Secret.GroupVersionKind())
+		object = metadata
+	}
+	err := r.client.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: key.Name}, object)
+	switch {
+	case err == nil:
+		return strip(object), nil
+	case isMissing(err, key):
+		return nil, nil
+	default:
+		return nil, fmt.Errorf("reading %s %q: %w", key.Kind, key.Name, err)
+	}
+}
+
+// isMissing tells a missing object from a kind that is not served just now, which is a 404 too.
+func isMissing(err error, key Key) bool {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	return ok && apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err) &&
+		status.ErrStatus.Details != nil && status.ErrStatus.Details.Name == key.Name
+}

@@ -1,0 +1,62 @@
+package issuance
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/cert-manager/cert-manager/pkg/apis/certmanager"
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+
+	"github.com/certfence/certfence/policy"
+)
+
+// IssuerOf names the Certificate's issuer.
+func IssuerOf(cert *cmapi.Certificate) policy.IssuerID {
+	ref := cert.Spec.IssuerRef
+	id := policy.IssuerID{Kind: cmp.Or(ref.Kind, cmapi.IssuerKind), Name: ref.Name}
+	if ref.Group != certmanager.GroupName {
+		id.Group = ref.Group
+	}
+	if id.Kind != cmapi.ClusterIssuerKind {
+		id.Namespace = cert.Namespace
+	}
+	return id
+}
+
+// DescribeIssuer names an issuer in a message.
+func DescribeIssuer(id policy.IssuerID) string {
+	if id.Namespace != "" {
+		return id.Kind + ` "` + id.Namespace + "/" + id.Name + `"`
+	}
+	return id.Kind + ` "` + id.Name + `"`
+}
+
+// ACMEIssuer finds the Certificate's issuer if it is an ACME one. If it gives
+// nil, the finding says why there is nothing more to check.
+func ACMEIssuer(cert *cmapi.Certificate, cluster Cluster) (cmapi.GenericIssuer, policy.Finding) {
+	id := IssuerOf(cert)
+	if id.Group != "" {
+		return nil, policy.NotACME.Because("%s %q is an external issuer, of API group %s; there is nothing to check", id.Kind, id.Name, id.Group)
+	}
+	issuer := cluster.Issuer(id)
+	switch {
+	case issuer == nil:
+		return nil, policy.IssuerNotFound.Because("%s does not exist, though it may still arrive; %s", DescribeIssuer(id), nearMatch(id, cert.Namespace, cluster))
+	case issuer.GetSpec().ACME == nil:
+		return nil, policy.NotACME.Because("%s is not an ACME issuer; there is nothing to check", DescribeIssuer(id))
+	default:
+		return issuer, policy.Finding{}
+	}
+}
+
+func nearMatch(missing policy.IssuerID, namespace string, cluster Cluster) string {
+	for _, other := range []policy.IssuerID{
+		{Kind: cmapi.ClusterIssuerKind, Name: missing.Name},
+		{Kind: cmapi.IssuerKind, Namespace: namespace, Name: missing.Name},
+	} {
+		if other != missing && cluster.Issuer(other) != nil {
+			return fmt.Sprintf("%s does: set issuerRef.kind to %s", DescribeIssuer(other), other.Kind)
+		}
+	}
+	return "create it, or correct issuerRef"
+}

@@ -1,0 +1,74 @@
+package policy
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	corev1 "k8s.io/api/core/v1"
+)
+
+// A Set composes a cluster's policy ConfigMaps, keeping the last good version
+// of each. The zero Set is empty. It is not safe for concurrent use.
+type Set struct {
+	members map[string]member
+}
+
+type member struct {
+	lastGood *Document
+	invalid  bool
+}
+
+// Put adds or replaces a ConfigMap, and says what is wrong with it, if anything.
+func (s *Set) Put(configMap *corev1.ConfigMap) error {
+	if s.members == nil {
+		s.members = map[string]member{}
+	}
+	document, err := parseConfigMap(configMap)
+	if err != nil {
+		document = s.members[configMap.Name].lastGood
+	}
+	s.members[configMap.Name] = member{lastGood: document, invalid: err != nil}
+	return err
+}
+
+func parseConfigMap(configMap *corev1.ConfigMap) (*Document, error) {
+	text, found := configMap.Data[ConfigMapKey]
+	if !found {
+		return nil, fmt.Errorf("data[%s]: Required value", ConfigMapKey)
+	}
+	return Parse(text)
+}
+
+// Remove forgets a ConfigMap.
+func (s *Set) Remove(name string) { delete(s.members, name) }
+
+// Invalid counts the ConfigMaps whose current version is not in force.
+func (s *Set) Invalid() (count int) {
+	for _, m := range s.members {
+		if m.invalid {
+			count++
+		}
+	}
+	return count
+}
+
+// Policy merges the ConfigMaps in name order. While one has no good version,
+// nothing is enforced: it may be the one that pauses or exempts.
+func (s *Set) Policy() *Policy {
+	var documents []*Document
+	for _, name := range slices.Sorted(maps.Keys(s.members)) {
+		if document := s.members[name].lastGood; document != nil {
+			documents = append(documents, document)
+		}
+	}
+	merged := Merge(documents...)
+	if len(documents) < len(s.members) {
+		for _, mode := range []*Mode{&merged.Topology.Mode, &merged.Preflight.Mode} {
+			if *mode == Enforce {
+				*mode = Audit
+			}
+		}
+	}
+	return merged
+}
