@@ -1,0 +1,107 @@
+//go:build integration
+
+package config
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	authorizationv1 "k8s.io/api/authorization/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certfence/certfence/certs"
+)
+
+func helmInstall(t *testing.T, values string) {
+	t.Helper()
+	t.Cleanup(func() {
+		run(t, "helm", "uninstall", "certfence", "-n", namespace, "--ignore-not-found")
+		must(t, client.IgnoreNotFound(admin.Delete(context.Background(), &corev1.Secret{ObjectMeta: named("certfence-ca")})))
+	})
+	run(t, "helm", "install", "certfence", chart, "-n", namespace, "--set", values)
+}
+
+func TestHelmInstallsUpgradesAndUninstalls(t *testing.T) {
+	const kinds = "mutatingwebhookconfigurations,validatingwebhookconfigurations,validatingadmissionpolicies," +
+		"validatingadmissionpolicybindings,clusterroles,clusterrolebindings,roles,rolebindings,serviceaccounts," +
+		"deployments,services,poddisruptionbudgets,configmaps,secrets"
+	installed := func() string {
+		return run(t, "kubectl", "get", kinds, "-A", "-l", "app.kubernetes.io/name=certfence", "-o", "name")
+	}
+
+	for _, values := range []string{"role=member", "role=control-plane,controlPlane.part=karmada"} {
+		t.Run(values, func(t *testing.T) {
+			helmInstall(t, values)
+			// The replica is gone by the upgrade, so it cannot repair what Helm breaks.
+			t.Run("inject", func(t *testing.T) { awaitReady(t, startSource(t, certs.Options{})) })
+			before := mutating(t).Webhooks[0]
+
+			run(t, "helm", "upgrade", "certfence", chart, "-n", namespace, "--reuse-values", "--set", "timeoutSeconds=4,policy.paused=true")
+			after := mutating(t).Webhooks[0]
+			if *after.TimeoutSeconds != 4 || !strings.Contains(installed(), "configmap/50-chart") {
+				t.Errorf("the upgrade did not apply: the timeout is %d, and there are\n%s", *after.TimeoutSeconds, installed())
+			}
+			if bundle := string(after.ClientConfig.CABundle); bundle == "" || bundle != string(before.ClientConfig.CABundle) {
+				t.Errorf("the upgrade changed the CA bundle to %q", bundle)
+			}
+
+			run(t, "helm", "uninstall", "certfence", "-n", namespace)
+			if left := installed(); left != "secret/certfence-ca\n" {
+				t.Errorf("only the CA's Secret should be left, but there are\n%s", left)
+			}
+		})
+	}
+}
+
+func TestPermissions(t *testing.T) {
+	type request = authorizationv1.ResourceAttributes
+	const gateway, acme, admission = "gateway.networking.k8s.io", "acme.cert-manager.io", "admissionregistration.k8s.io"
+	var (
+		readSecret   = request{Verb: "get", Resource: "secrets", Namespace: "shop", Name: "web"}
+		readCA       = request{Verb: "get", Resource: "secrets", Namespace: namespace, Name: "certfence-ca"}
+		patchGateway = request{Verb: "patch", Group: gateway, Resource: "gateways", Namespace: "shop"}
+		patchOrder   = request{Verb: "patch", Group: acme, Resource: "orders", Namespace: "shop"}
+		inject       = request{Verb: "patch", Group: admission, Resource: "mutatingwebhookconfigurations", Name: "certfence"}
+	)
+	never := []request{
+		{Verb: "list", Resource: "secrets", Namespace: namespace},
+		{Verb: "create", Resource: "secrets", Namespace: namespace},
+		{Verb: "get", Resource: "configmaps", Namespace: "shop"},
+		{Verb: "update", Resource: "configmaps", Namespace: namespace},
+		{Verb: "create", Group: "cert-manager.io", Resource: "certificates", Namespace: "shop"},
+		{Verb: "delete", Group: "cert-manager.io", Resource: "certificates", Namespace: "shop"},
+		{Verb: "update", Group: "coordination.k8s.io", Resource: "leases", Namespace: namespace, Name: "other"},
+		{Verb: "patch", Group: admission, Resource: "mutatingwebhookconfigurations", Name: "other"},
+	}
+
+	for values, test := range map[string]struct{ allowed, denied []request }{
+		"role=member": {[]request{readCA, inject, patchOrder}, []request{readSecret, patchGateway}},
+		"role=control-plane,controlPlane.part=karmada":  {[]request{readCA, inject}, []request{readSecret, patchGateway, patchOrder}},
+		"rbac.readSecrets=true,rbac.patchGateways=true": {[]request{readSecret, patchGateway}, nil},
+		"tls.secretName=own,tls.caBundle=pem":           {[]request{patchOrder}, []request{readCA, inject}},
+	} {
+		t.Run(values, func(t *testing.T) {
+			helmInstall(t, values)
+			expect := func(want bool, requests []request) {
+				for _, request := range requests {
+					eventually(t, 5*time.Second, func() error {
+						review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
+							User: "system:serviceaccount:certfence:certfence", ResourceAttributes: &request,
+						}}
+						must(t, admin.Create(t.Context(), review))
+						if review.Status.Allowed != want {
+							return fmt.Errorf("allowed is %t for %v", !want, &request)
+						}
+						return nil
+					})
+				}
+			}
+			expect(true, test.allowed)
+			expect(false, append(test.denied, never...))
+		})
+	}
+}
