@@ -48,8 +48,9 @@ func (c *Check) judgePlaces(s subject, d destination, view View) policy.Finding 
 	places := c.locate(d, s.edge, view)
 	ours, proxied, foreign := places[PlaceEdge], places[PlaceProxy], places[PlaceElsewhere]
 	others := slices.Concat(proxied, foreign)
-	if len(foreign) > 0 {
-		if doubt, found := c.edgeDoubt(s, view); found {
+	if len(others) > 0 {
+		// A proxy's address stays one even if the edge's hostnames cannot be looked up.
+		if doubt, found := c.edgeDoubt(s, view); found && (len(foreign) > 0 || doubt.Reason == policy.Pending) {
 			return doubt
 		}
 	}
@@ -105,7 +106,7 @@ func remedy(d destination, e edge) string {
 
 // publicRemedy does not quote the edge, whose own address may be the reserved one.
 func publicRemedy(d destination, e edge) string {
-	return remedyTowards("a public address of the edge", d, e) + ", or use DNS-01 or a private issuer"
+	return remedyTowards("a public address of the edge", d, e) + ", or use a private issuer"
 }
 
 func remedyTowards(target string, d destination, e edge) string {

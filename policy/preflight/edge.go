@@ -54,8 +54,8 @@ const (
 	PlaceReserved  Place = "reserved"  // the CA will not dial it
 )
 
-// locate sorts a destination's addresses by place. It looks at the edge's
-// hostnames only as far as it must, so that a fault there spoils no more than it must.
+// locate sorts a destination's addresses by place. Those placed elsewhere may
+// yet be the edge's: see edgeDoubt.
 func (c *Check) locate(d destination, e edge, view View) map[Place][]netip.Addr {
 	places := map[Place][]netip.Addr{}
 	for _, addr := range d.addresses {
@@ -98,7 +98,7 @@ func (c *Check) edgeDoubt(s subject, view View) (doubt policy.Finding, found boo
 		switch {
 		case finding.Reason == policy.Pending:
 			return finding, true
-		case found:
+		case found: // keep the first doubt, but look on for a pending one
 		case inconclusive:
 			finding.Message = show(s.Value) + " cannot be compared with the edge: " + finding.Message
 			doubt, found = finding, true

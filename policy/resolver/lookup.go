@@ -56,6 +56,7 @@ func (r *Resolver) dispatch(u *upstream) {
 }
 
 func (r *Resolver) run(u *upstream, s slot) {
+	started := time.Now()
 	ctx, cancel := context.WithTimeout(r.lifetime, r.options.Timeout)
 	defer cancel()
 	found := u.resolve(ctx, s.lookup.key.Question)
@@ -63,8 +64,7 @@ func (r *Resolver) run(u *upstream, s slot) {
 
 	r.mu.Lock()
 	r.cache.put(s.lookup.key, r.complete(s.lookup, found))
-	// Each lookup that waits behind a silence would only sit out a timeout of its own.
-	hopeless := u.queue.release(s, found, time.Now(), r.options.Timeout/2)
+	hopeless := u.queue.release(s, found, started, time.Now())
 	for _, l := range hopeless {
 		r.cache.put(l.key, r.complete(l, failure(problemTimeout)))
 	}

@@ -14,8 +14,8 @@ const (
 	// Express lookups pass their domain's queue only while there is this much room to spare.
 	expressBelow = maxRunning / 2
 
-	// A domain's window is how many of its lookups may run. Only answers widen
-	// it, so a dead zone holds few slots while a large healthy one is quick.
+	// A domain's window is how many of its lookups may run. Only prompt answers
+	// widen it, so a dead zone holds few slots while a large healthy one is quick.
 	minWindow = 16
 	maxWindow = 64
 
@@ -33,24 +33,30 @@ type queue struct {
 	running int
 	waiting int
 
+	// slow is how long a lookup or a silence must last to count against its source.
+	slow      time.Duration
 	lastReply time.Time
 	// silent is set when a lookup times out and nothing else was heard lately.
 	silent bool
 }
 
 type domain struct {
-	name      string
-	backlog   []*lookup
-	running   int
-	window    int
-	hasTurn   bool
-	lastReply time.Time
+	name       string
+	backlog    []*lookup
+	running    int
+	window     int
+	hasTurn    bool
+	lastAnswer time.Time
 }
 
 // A slot is leave to run a lookup. An express one counts against no domain.
 type slot struct {
 	lookup *lookup
 	domain *domain
+}
+
+func newQueue(slow time.Duration) *queue {
+	return &queue{domains: map[string]*domain{}, slow: slow}
 }
 
 // add reports false if there is no room for the lookup to wait.
@@ -95,16 +101,18 @@ func (q *queue) next() (slot, bool) {
 	return slot{}, false
 }
 
-// release frees a slot. If its lookup timed out, and the upstream or the domain
-// has been quiet for so long, it also removes and gives the lookups waiting there.
-func (q *queue) release(s slot, found resolution, now time.Time, quiet time.Duration) (hopeless []*lookup) {
+// release frees the slot of a lookup that ran from started to now. If it failed
+// slowly and nothing else was answered lately, the lookups waiting behind it
+// would only do the same: release removes and gives them.
+func (q *queue) release(s slot, found resolution, started, now time.Time) (hopeless []*lookup) {
+	saturated := q.running >= maxRunning
 	q.running--
 	if !found.timedOut() {
 		q.lastReply, q.silent = now, false
-	} else if now.Sub(q.lastReply) > quiet {
+	} else if now.Sub(q.lastReply) > q.slow {
 		q.silent = true
-		// The fault may still be that of a few zones, which must not fail the others' lookups.
-		if q.running+1 >= maxRunning {
+		// With slots to spare, each domain has had its own chance.
+		if saturated {
 			hopeless = q.dropAll()
 		}
 	}
@@ -113,13 +121,17 @@ func (q *queue) release(s slot, found resolution, now time.Time, quiet time.Dura
 		return hopeless
 	}
 	d.running--
-	if found.Status != preflight.Failed {
-		d.lastReply, d.window = now, min(d.window+1, maxWindow)
-	} else if found.timedOut() {
+	answered, slow := found.Status != preflight.Failed, now.Sub(started) > q.slow
+	if answered {
+		d.lastAnswer = now
+	}
+	if slow {
 		d.window = minWindow
-		if now.Sub(d.lastReply) > quiet {
-			hopeless = append(hopeless, q.drop(d)...)
-		}
+	} else if answered {
+		d.window = min(d.window+1, maxWindow)
+	}
+	if slow && now.Sub(d.lastAnswer) > q.slow {
+		hopeless = append(hopeless, q.drop(d)...)
 	}
 	q.review(d)
 	return hopeless

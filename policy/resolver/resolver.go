@@ -32,6 +32,7 @@ type Options struct {
 	//	error     the resolver was unreachable, or replied with an error
 	//	timeout   the resolver sent no valid reply
 	//	dropped   the question was never sent, because too many were waiting
+	//	          or those before it timed out
 	OnQuery func(result string)
 	// ResolvConf lists the system's resolvers; /etc/resolv.conf by default.
 	// A nameserver line may give a port.

@@ -27,7 +27,7 @@ const (
 type upstream struct {
 	address    string
 	resolvConf string
-	queue      queue // guarded by Resolver.mu
+	queue      *queue // guarded by Resolver.mu
 	// preferred is the index of the server that answered last.
 	preferred atomic.Int64
 }
@@ -40,7 +40,7 @@ func (r *Resolver) upstream(address string) *upstream {
 	if len(r.upstreams) >= maxUpstreams {
 		maps.DeleteFunc(r.upstreams, func(_ string, u *upstream) bool { return u.queue.running == 0 })
 	}
-	u := &upstream{address: address, resolvConf: r.options.ResolvConf, queue: queue{domains: map[string]*domain{}}}
+	u := &upstream{address: address, resolvConf: r.options.ResolvConf, queue: newQueue(r.options.Timeout / 2)}
 	r.upstreams[address] = u
 	return u
 }

@@ -1,0 +1,177 @@
+package preflight
+
+import (
+	"testing"
+
+	"github.com/certfence/certfence/policy"
+)
+
+func TestFaultsOfTheName(t *testing.T) {
+	run(t, map[string]scenario{
+		"no such name": {
+			dns: answers{app: nxdomain}, want: policy.NoSuchName,
+			message: "app.example.com does not exist in DNS, so the CA cannot reach it; " +
+				"add an A, AAAA or CNAME record for app.example.com that points at 192.0.2.8/29 or 2001:db8:e::10",
+		},
+		"no address": {
+			edge: &policy.Edge{}, want: policy.NoAddress,
+			message: "app.example.com has no A or AAAA record, so the CA cannot reach it; " +
+				"add an A, AAAA or CNAME record for app.example.com that points at the edge",
+		},
+		"dangling alias": {
+			edge: &byHostname, dns: answers{app: via(nxdomain, "lb.example.org", "gone.example.org")}, want: policy.DanglingCNAME,
+			message: "app.example.com is an alias of lb.example.org, then gone.example.org, which does not exist, so the CA cannot reach it; " +
+				"change the CNAME record of app.example.com so that it leads to edge.example.net",
+		},
+		"the edge's own hostname is gone": {
+			edge: &byHostname, dns: answers{app: via(nxdomain, "edge.example.net")}, want: policy.DanglingCNAME,
+			message: "app.example.com is an alias of edge.example.net, which does not exist, so the CA cannot reach it; " +
+				"the operator should give the edge's hostname a public address",
+		},
+		"loop": {
+			dns: answers{app: via(Answer{Status: Looped}, "b.example.com", app)}, want: policy.CNAMELoop,
+			message: "the aliases of app.example.com form a loop (app.example.com, then b.example.com, then app.example.com), " +
+				"so the CA cannot look it up; correct one of these CNAME records",
+		},
+		"bad signatures": {
+			dns: answers{app: bogus}, want: policy.DNSSECBogus,
+			message: "the A lookup of app.example.com succeeds only with DNSSEC validation off, and the CA validates; " +
+				"sign the zone again, or correct its DS record at the registrar",
+		},
+		"resolver failure": {
+			dns: answers{app: servfail}, want: policy.LookupFailed,
+			message: "the A lookup of app.example.com failed at resolver one (SERVFAIL), which proves nothing; " +
+				"if it lasts, check the resolver and the zone's name servers",
+		},
+		"unanswered": {
+			dns: answers{app: pending}, want: policy.Pending,
+			message: "DNS has not yet answered for app.example.com; the lookup goes on in the background",
+		},
+		"alias to a name without addresses": {dns: answers{app: via(at(), "lb.example.org")}, want: policy.NoAddress},
+		"one family denies the name":        {dns: answers{app + " AAAA": nxdomain}, want: policy.NoAddress},
+		"DNS-01 needs no record":            {name: Name{Value: app, Method: DNS01}, dns: answers{app: nxdomain}, want: policy.NotForbidden},
+	})
+}
+
+func TestOneFamilyIsEnough(t *testing.T) {
+	run(t, map[string]scenario{
+		"ours beside a failure":      {dns: answers{app + " A": at(ours), app + " AAAA": servfail}, want: policy.AtEdge},
+		"ours beside bad signatures": {dns: answers{app + " A": bogus, app + " AAAA": at(ours6)}, want: policy.AtEdge},
+		"ours beside a denial":       {dns: answers{app + " A": at(ours), app + " AAAA": nxdomain}, want: policy.AtEdge},
+		"ours beside no answer yet":  {dns: answers{app + " A": at(ours), app + " AAAA": pending}, want: policy.Pending},
+		"foreign beside a failure":   {dns: answers{app + " A": at(foreign), app + " AAAA": servfail}, want: policy.LookupFailed},
+		"reserved beside a failure":  {dns: answers{app + " A": at("10.0.0.5"), app + " AAAA": servfail}, want: policy.LookupFailed},
+		"a denial beside a failure":  {dns: answers{app + " A": servfail, app + " AAAA": nxdomain}, want: policy.LookupFailed},
+		"bogus beside a failure":     {dns: answers{app + " A": servfail, app + " AAAA": bogus}, want: policy.LookupFailed},
+		"bogus beside nothing":       {dns: answers{app + " A": bogus}, want: policy.DNSSECBogus},
+	})
+}
+
+func TestAddresses(t *testing.T) {
+	run(t, map[string]scenario{
+		"at the edge": {
+			dns: answers{app + " A": at(ours), app + " AAAA": at(ours6)}, want: policy.AtEdge,
+			message: "app.example.com resolves to 192.0.2.10 and 2001:db8:e::10, which are at the edge",
+		},
+		"elsewhere": {
+			dns: answers{app + " A": at(foreign)}, want: policy.PointsElsewhere,
+			message: "app.example.com resolves to 198.51.100.7, which is not at the edge; " +
+				"change the A record of app.example.com to point at 192.0.2.8/29 or 2001:db8:e::10",
+		},
+		"many addresses behind an alias": {
+			dns:  answers{app + " A": via(at("198.51.100.6", "198.51.100.5", "198.51.100.4", "198.51.100.3", "198.51.100.2", "198.51.100.1"), "old.example.org")},
+			want: policy.PointsElsewhere,
+			message: "app.example.com is an alias of old.example.org, which resolves to 198.51.100.1, 198.51.100.2, 198.51.100.3, 198.51.100.4 and 2 more, " +
+				"which are not at the edge; change the CNAME record of app.example.com so that it leads to 192.0.2.8/29 or 2001:db8:e::10",
+		},
+		"stale AAAA": {
+			dns: answers{app + " A": at(ours), app + " AAAA": at(foreign6)}, want: policy.PartlyElsewhere,
+			message: "app.example.com resolves to 192.0.2.10, which is at the edge, but also to 2001:db8:f::7; " +
+				"the CA may pick either and tries IPv6 first; remove or correct the other AAAA record of app.example.com",
+		},
+		"a proxy and a stray": {
+			dns: answers{app + " A": at(proxy, foreign)}, want: policy.BehindProxy,
+			message: "app.example.com resolves to 203.0.113.9, which is at a declared proxy; " +
+				"make sure that it forwards /.well-known/acme-challenge/ to the edge, and remove the A record for 198.51.100.7",
+		},
+		"private, though ours": {
+			edge: &policy.Edge{Addresses: policy.Ranges{"10.0.0.5"}}, dns: answers{app + " A": at("10.0.0.5")}, want: policy.ReservedAddress,
+			message: "app.example.com resolves to 10.0.0.5, which is private or reserved, and a public CA dials no such address; " +
+				"change the A record of app.example.com to point at a public address of the edge, or use a private issuer",
+		},
+		"private, with a private CA": {
+			directory: privateCA, edge: &policy.Edge{Addresses: policy.Ranges{"10.0.0.5"}},
+			dns: answers{app + " A": at("10.0.0.5")}, want: policy.AtEdge,
+		},
+		"reserved addresses are discarded": {dns: answers{app + " A": at(ours, "100.64.0.1"), app + " AAAA": at("64:ff9b::c000:20a")}, want: policy.AtEdge},
+		"a mapped address is reserved":     {dns: answers{app + " AAAA": at("::ffff:" + ours)}, want: policy.ReservedAddress},
+		"reserved and foreign":             {dns: answers{app + " A": at("127.0.0.1", foreign)}, want: policy.PointsElsewhere},
+		"ours and a proxy's":               {dns: answers{app + " A": at(ours, proxy)}, want: policy.PartlyElsewhere},
+	})
+}
+
+func TestEdgeHostnames(t *testing.T) {
+	const edge = "edge.example.net"
+	scenarios := map[string]scenario{
+		"an alias needs no lookup of the edge": {dns: answers{app + " A": via(at(foreign), edge, "lb.example.org"), edge: pending}, want: policy.AtEdge},
+		"a flattened alias":                    {dns: answers{app + " A": at(ours), edge + " A": at(ours), edge + " AAAA": servfail}, want: policy.AtEdge},
+		"the same rotating load balancer": {
+			dns: answers{app + " A": via(at(foreign), "lb.example.org"), edge + " A": via(at(ours), "lb.example.org")}, want: policy.AtEdge,
+		},
+		"elsewhere":                    {dns: answers{app + " A": at(foreign), edge + " A": at(ours)}, want: policy.PointsElsewhere},
+		"the edge is unanswered":       {dns: answers{app + " A": at(foreign), edge: pending}, want: policy.Pending},
+		"the edge fails":               {dns: answers{app + " A": at(foreign), edge: servfail}, want: policy.LookupFailed},
+		"the edge half fails":          {dns: answers{app + " A": at(foreign), edge + " A": servfail, edge + " AAAA": at(ours6)}, want: policy.LookupFailed},
+		"the edge is bogus":            {dns: answers{app + " A": at(foreign), edge: bogus}, want: policy.EdgeUnknown},
+		"the edge is seen from inside": {dns: answers{app + " A": at(foreign), edge + " A": at("10.0.0.5")}, want: policy.EdgeUnknown},
+		"the edge does not exist": {
+			dns: answers{app + " A": at(foreign), edge: nxdomain}, want: policy.EdgeUnknown,
+			message: "app.example.com cannot be compared with the edge, whose hostname edge.example.net does not resolve to an address that the CA can use; " +
+				"the operator should mend that name or preflight.edge.hostnames",
+		},
+	}
+	for title, s := range scenarios {
+		s.edge = &byHostname
+		scenarios[title] = s
+	}
+	run(t, scenarios)
+}
+
+func TestGatewaysStandInForTheEdge(t *testing.T) {
+	none := &policy.Edge{}
+	gateways := Name{Value: app, Method: HTTP01, GatewayAddresses: []string{"lb.example.org", ours, ours}}
+	run(t, map[string]scenario{
+		"by address":  {name: gateways, edge: none, dns: answers{app + " A": at(ours)}, want: policy.AtEdge},
+		"by hostname": {name: gateways, edge: none, dns: answers{app + " A": at(foreign), "lb.example.org A": at(foreign)}, want: policy.AtEdge},
+		"a mismatch": {
+			name: gateways, edge: none, dns: answers{app + " A": at(ours, foreign), "lb.example.org A": at(ours)}, want: policy.EdgeUnknown,
+			message: "app.example.com resolves to 198.51.100.7, which is not the Gateways' lb.example.org or 192.0.2.10, " +
+				"but there may be NAT between; set preflight.edge to be sure",
+		},
+		"no Gateway address": {
+			edge: none, dns: answers{app + " A": at(ours)}, want: policy.EdgeUnknown,
+			message: "app.example.com resolves to 192.0.2.10, which is not known to be the edge: " +
+				"no edge is configured and no Gateway has an address; set preflight.edge",
+		},
+		"proxies alone are no edge": {edge: &policy.Edge{Proxies: byAddress.Proxies}, dns: answers{app + " A": at(foreign)}, want: policy.EdgeUnknown},
+		"a configured edge wins": {
+			name: Name{Value: app, Method: HTTP01, GatewayAddresses: []string{foreign}}, dns: answers{app + " A": at(foreign)}, want: policy.PointsElsewhere,
+		},
+	})
+}
+
+func TestIPIdentifiers(t *testing.T) {
+	run(t, map[string]scenario{
+		"ours": {name: Name{Value: ours6, Method: HTTP01}, want: policy.AtEdge, message: "2001:db8:e::10 is at the edge"},
+		"foreign": {
+			name: Name{Value: foreign, Method: HTTP01}, want: policy.PointsElsewhere,
+			message: "198.51.100.7 is not at the edge; replace it in the certificate with 192.0.2.8/29 or 2001:db8:e::10",
+		},
+		"reserved": {
+			name: Name{Value: "10.0.0.5", Method: HTTP01}, want: policy.ReservedAddress,
+			message: "10.0.0.5 is private or reserved, and a public CA dials no such address; " +
+				"replace it in the certificate with a public address of the edge, or use a private issuer",
+		},
+		"by DNS-01": {name: Name{Value: ours, Method: DNS01}, want: policy.NoSolver},
+	})
+}

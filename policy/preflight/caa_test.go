@@ -1,0 +1,132 @@
+package preflight
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/certfence/certfence/policy"
+)
+
+func TestCAAProperties(t *testing.T) {
+	const allow, forbid = policy.NotForbidden, policy.CAAForbids
+	wild := func(value string) CAA { return CAA{Tag: "issuewild", Value: value} }
+	scenarios := map[string]scenario{}
+	for title, row := range map[string]struct {
+		name, directory string
+		records         []CAA
+		want            policy.Reason
+	}{
+		"granted":                       {records: []CAA{issue("letsencrypt.org")}, want: allow},
+		"one grant is enough":           {records: []CAA{issue(";"), {Tag: "ISSUE", Value: " letsencrypt.org\t; "}}, want: allow},
+		"nobody":                        {records: []CAA{issue(";")}, want: forbid},
+		"no applicable property":        {records: []CAA{{Tag: "iodef", Value: "mailto:a@example.com"}, wild(";")}, want: allow},
+		"capitals":                      {records: []CAA{issue("LetsEncrypt.org")}, want: forbid},
+		"final dot":                     {records: []CAA{issue("letsencrypt.org.")}, want: forbid},
+		"unknown parameter":             {records: []CAA{issue("letsencrypt.org; AccountURI=x")}, want: allow},
+		"semicolon after parameters":    {records: []CAA{issue("letsencrypt.org; a=b;")}, want: forbid},
+		"hyphenated parameter":          {records: []CAA{issue("letsencrypt.org; a-b=c")}, want: forbid},
+		"our method":                    {records: []CAA{issue("letsencrypt.org; validationmethods=http-01,dns-01")}, want: allow},
+		"another method":                {records: []CAA{issue("letsencrypt.org; validationmethods=http-01")}, want: forbid},
+		"a space among methods":         {records: []CAA{issue("letsencrypt.org; validationmethods=dns-01, http-01")}, want: forbid},
+		"our account":                   {records: []CAA{issue("letsencrypt.org; accounturi = " + account)}, want: allow},
+		"another account":               {records: []CAA{issue("letsencrypt.org; accounturi=" + account + "0")}, want: forbid},
+		"a repeated account":            {records: []CAA{issue("letsencrypt.org; accounturi=" + account + "; accounturi=" + account)}, want: forbid},
+		"critical and known":            {records: []CAA{{128, "issue", "letsencrypt.org"}, {128, "issuevmc", ";"}}, want: allow},
+		"critical and unknown":          {records: []CAA{issue("letsencrypt.org"), {130, "future", ""}}, want: forbid},
+		"the misplaced critical flag":   {records: []CAA{{1, "future", ""}}, want: forbid},
+		"unknown and not critical":      {records: []CAA{{2, "future", ""}}, want: allow},
+		"a wildcard falls to issue":     {name: "*." + app, records: []CAA{issue(";")}, want: forbid},
+		"issuewild grants":              {name: "*." + app, records: []CAA{issue(";"), wild("letsencrypt.org")}, want: allow},
+		"issuewild forbids":             {name: "*." + app, records: []CAA{issue("letsencrypt.org"), wild(";")}, want: forbid},
+		"no Boulder rules for others":   {directory: lenientCA, records: []CAA{issue("PKI.goog."), {1, "future", ""}}, want: allow},
+		"no CAA without its identities": {directory: privateCA, records: []CAA{issue(";")}, want: allow},
+	} {
+		if row.name == "" {
+			row.name = app
+		}
+		scenarios[title] = scenario{
+			name: Name{Value: row.name, Method: DNS01}, directory: row.directory, dns: answers{app + " CAA": caa(row.records...)}, want: row.want,
+		}
+	}
+	run(t, scenarios)
+}
+
+func TestCAAClimb(t *testing.T) {
+	name := Name{Value: app, Method: DNS01}
+	nobody, granted := caa(issue(";")), caa(issue("letsencrypt.org"))
+	run(t, map[string]scenario{
+		"the parent decides": {
+			name: name, dns: answers{app: nxdomain, "example.com": caa(issue("z.example.org"), issue("a.example.org"))}, want: policy.CAAForbids,
+			message: `app.example.com is governed by the CAA records of example.com (0 issue "a.example.org" and 0 issue "z.example.org"), ` +
+				`which do not allow letsencrypt.org; add the record CAA 0 issue "letsencrypt.org" there`,
+		},
+		"the alias target decides": {
+			name: name, dns: answers{app: via(caa(issue("letsencrypt.org; validationmethods=http-01")), "lb.example.org"), "example.com": granted},
+			want: policy.CAAForbids,
+			message: `app.example.com is governed by the CAA records of lb.example.org (the alias target of app.example.com) ` +
+				`(0 issue "letsencrypt.org; validationmethods=http-01"), which do not allow validation by dns-01; ` +
+				`add the record CAA 0 issue "letsencrypt.org" there`,
+		},
+		"a failure below the deciding set": {
+			name: name, dns: answers{"example.com": servfail, "com": nobody}, want: policy.LookupFailed,
+			message: "app.example.com depends on the CAA records of example.com: the CAA lookup of example.com failed at resolver one (SERVFAIL), " +
+				"which proves nothing; if it lasts, check the resolver and the zone's name servers",
+		},
+		"an account that is not registered yet": {
+			name: name, unregistered: true, dns: answers{app: caa(issue(";"), issue("letsencrypt.org; accounturi=x"))}, want: policy.CAAAccountUnknown,
+		},
+		"no account would do": {
+			name: name, unregistered: true, dns: answers{app: caa(issue("letsencrypt.org; accounturi=x; validationmethods=x"))}, want: policy.CAAForbids,
+		},
+		"the top-level domain decides":      {name: name, dns: answers{"com": nobody}, want: policy.CAAForbids},
+		"any set ends the climb":            {name: name, dns: answers{app: caa(CAA{Tag: "iodef"}), "example.com": nobody}, want: policy.NotForbidden},
+		"the target's parents do not count": {name: name, dns: answers{app: via(at(), "lb.example.org"), "example.org": nobody}, want: policy.NotForbidden},
+		"faults above the set are ignored":  {name: name, dns: answers{app: granted, "example.com": bogus, "com": pending}, want: policy.NotForbidden},
+		"bad signatures on an empty set":    {name: name, dns: answers{"example.com": bogus}, want: policy.DNSSECBogus},
+		"a loop":                            {name: name, dns: answers{app: via(Answer{Status: Looped}, app)}, want: policy.CNAMELoop},
+		"a resolver that denies .com":       {name: name, dns: answers{"com": nxdomain}, want: policy.LookupFailed},
+	})
+}
+
+func TestAddressesComeBeforeCAA(t *testing.T) {
+	with := func(a, set Answer) answers { return answers{app + " A": a, app + " CAA": set} }
+	nobody := caa(issue(";"))
+	run(t, map[string]scenario{
+		"both fail":                    {dns: with(at(foreign), nobody), want: policy.PointsElsewhere},
+		"a Fail does not wait for CAA": {dns: with(at(foreign), pending), want: policy.PointsElsewhere},
+		"a Pass waits":                 {dns: with(at(ours), pending), want: policy.Pending},
+		"a Warn stands meanwhile":      {dns: with(at(proxy), pending), want: policy.BehindProxy, unfinished: true},
+		"a CAA failure hides no Warn":  {dns: with(at(proxy), servfail), want: policy.BehindProxy},
+		"a CAA failure spoils a Pass":  {dns: with(at(ours), servfail), want: policy.LookupFailed},
+		"a Warn hides no CAA Fail":     {dns: with(at(proxy), nobody), want: policy.CAAForbids},
+		"a failure hides no CAA Fail":  {dns: with(servfail, nobody), want: policy.CAAForbids},
+		"a CAA Fail stands meanwhile":  {dns: with(pending, nobody), want: policy.CAAForbids, unfinished: true},
+	})
+}
+
+func FuzzParseIssueValue(f *testing.F) {
+	for _, seed := range []string{"", ";", "ca.example.net ;", "ca; a=b; a = c=d", "ca; a=b;", "ca; a-b=c", "\x00;\xff=\n"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		issuer, parameters, wellFormed := parseIssueValue(text)
+		if strings.Contains(issuer, ";") || !strings.HasPrefix(strings.TrimLeft(text, blanks), issuer) {
+			t.Fatalf("%q gave the issuer %q", text, issuer)
+		}
+		if !wellFormed && len(parameters) > 0 {
+			t.Fatalf("%q is malformed, yet gave %v", text, parameters)
+		}
+		rebuilt := issuer
+		for name, values := range parameters {
+			for _, value := range values {
+				rebuilt += " ;\t" + name + " = " + value
+			}
+		}
+		issuerAgain, parametersAgain, ok := parseIssueValue(rebuilt)
+		if !ok || issuerAgain != issuer || !cmp.Equal(parameters, parametersAgain) {
+			t.Fatalf("%q and %q parse differently", text, rebuilt)
+		}
+	})
+}

@@ -1,0 +1,166 @@
+package preflight
+
+import (
+	"math/rand/v2"
+	"net/netip"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/certfence/certfence/policy"
+)
+
+func TestQuestions(t *testing.T) {
+	order := Order{Directory: publicCA, Names: []Name{
+		{Value: app, Method: HTTP01}, {Value: "*.shop.example.com", Method: DNS01}, {Value: ours, Method: HTTP01}, {Value: "web.local", Method: HTTP01},
+	}}
+	want := []Question{
+		{app, TypeA}, {app, TypeAAAA}, {"edge.example.net", TypeA}, {"edge.example.net", TypeAAAA},
+		{app, TypeCAA}, {"example.com", TypeCAA}, {"com", TypeCAA}, {"shop.example.com", TypeCAA},
+	}
+	if diff := cmp.Diff(want, NewCheck(order, policy.Preflight{Edge: byHostname}).Questions()); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestFindAuthority(t *testing.T) {
+	declared := []policy.Authority{
+		{Directory: privateCA + "/", Public: true, CAAIdentities: []string{"CA.example.net."}},
+		{Directory: publicCA},
+	}
+	for directory, want := range map[string]authority{
+		privateCA: {public: true, identities: []string{"ca.example.net"}},
+		publicCA:  {},
+		"https://ACME-staging-v02.api.letsencrypt.org:443/directory": letsEncrypt,
+		"https://acme.zerossl.com.example.net/":                      {},
+		"::":                                                         {},
+	} {
+		if diff := cmp.Diff(want, findAuthority(directory, declared), cmp.AllowUnexported(authority{})); diff != "" {
+			t.Errorf("%s: %s", directory, diff)
+		}
+	}
+}
+
+func TestTrace(t *testing.T) {
+	check, views := scenario{dns: answers{
+		app + " A":        via(at(foreign, "10.0.0.5", ours), "<lb>.example.org"),
+		"example.com CAA": caa(issue("b"), issue("a\x1b")),
+	}}.check()
+	want := Trace{
+		Name: app, Resolver: "resolver one", Aliases: []string{`"\x3clb\x3e.example.org"`},
+		Addresses: []TracedAddress{
+			{netip.MustParseAddr(ours), PlaceEdge}, {netip.MustParseAddr(foreign), PlaceElsewhere}, {netip.MustParseAddr("10.0.0.5"), PlaceReserved},
+		},
+		CAAChecked: true, CAAOwner: "example.com", CAA: []string{`0 issue "a\x1b"`, `0 issue "b"`},
+	}
+	if diff := cmp.Diff(want, check.Trace(0, views[0]), cmpopts.EquateComparable(netip.Addr{})); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestPropertiesOfRandomAnswers(t *testing.T) {
+	for seed := range uint64(3000) {
+		checkProperties(t, seed, app, "<script>\x00\u202e`")
+	}
+}
+
+func FuzzJudge(f *testing.F) {
+	f.Add(uint64(1), app, "letsencrypt.org; accounturi=x")
+	f.Add(uint64(2), "*.example.com", strings.Repeat("\xff", 1000))
+	f.Add(uint64(3), "fe80::1%<b>", "")
+	f.Fuzz(checkProperties)
+}
+
+// checkProperties judges a name by random answers, in which text stands as an alias and as CAA data.
+func checkProperties(t *testing.T, seed uint64, name, text string) {
+	random := rand.New(rand.NewPCG(seed, 0))
+	s := scenario{
+		name:         Name{Value: name, Method: pick(random, HTTP01, HTTP01, DNS01), GatewayAddresses: []string{pick(random, ours, text)}},
+		directory:    pick(random, publicCA, publicCA, lenientCA, privateCA),
+		unregistered: pick(random, true, false),
+		edge:         pick(random, &byAddress, &byHostname, &policy.Edge{}),
+	}
+	check, _ := s.check()
+	questions := check.Questions()
+	worlds := make([]map[Question]Answer, pick(random, 1, 2))
+	for i := range worlds {
+		worlds[i] = map[Question]Answer{}
+		for _, question := range questions {
+			worlds[i][question] = randomAnswer(random, question.Type, text)
+		}
+	}
+	judge := func(worlds []map[Question]Answer, alter func(Answer) Answer) (policy.NameFinding, bool) {
+		var views []View
+		for _, world := range worlds {
+			altered := map[Question]Answer{}
+			for _, question := range questions {
+				altered[question] = alter(world[question])
+			}
+			views = append(views, View{Resolver: "resolver", Answer: func(question Question) Answer {
+				if !slices.Contains(questions, question) {
+					t.Fatalf("seed %d: %v was needed but not listed", seed, question)
+				}
+				return altered[question]
+			}})
+		}
+		return check.Judge(0, views)
+	}
+	sometimes := func(replacement Answer) func(Answer) Answer {
+		return func(answer Answer) Answer { return pick(random, answer, answer, answer, replacement) }
+	}
+
+	whole, final := judge(worlds, func(answer Answer) Answer { return answer })
+	if !final || whole.Reason == policy.Pending {
+		t.Errorf("seed %d: all is answered, yet got %s", seed, whole.Finding)
+	}
+	unsafe := func(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune("<>&`", r) }
+	if whole.Message == "" || len(whole.Message) > 4096 || strings.ContainsFunc(whole.Message, unsafe) {
+		t.Errorf("seed %d: the message is not bounded, plain text: %q", seed, whole.Message)
+	}
+	if shuffled, _ := judge(worlds, reversed); shuffled != whole {
+		t.Errorf("seed %d: the order of records turned %s into %s", seed, whole.Finding, shuffled.Finding)
+	}
+	early, final := judge(worlds, sometimes(pending))
+	if final && early != whole || early.Verdict == policy.Fail && whole.Verdict != policy.Fail {
+		t.Errorf("seed %d: some answers gave %s, but all gave %s", seed, early.Finding, whole.Finding)
+	}
+	healthy, _ := judge(worlds[:1], func(answer Answer) Answer { return answer })
+	if faulty, _ := judge(worlds[:1], sometimes(servfail)); faulty.Verdict == policy.Fail && healthy.Verdict != policy.Fail {
+		t.Errorf("seed %d: resolver faults turned %s into %s", seed, healthy.Finding, faulty.Finding)
+	}
+}
+
+func randomAnswer(random *rand.Rand, recordType RecordType, text string) Answer {
+	answer := Answer{Status: Answered}
+	for range random.IntN(3) {
+		switch recordType {
+		case TypeA:
+			answer.Addresses = append(answer.Addresses, at(pick(random, ours, foreign, proxy, "10.0.0.5")).Addresses...)
+		case TypeAAAA:
+			answer.Addresses = append(answer.Addresses, at(pick(random, ours6, foreign6, "::1")).Addresses...)
+		case TypeCAA:
+			answer.CAA = append(answer.CAA, CAA{
+				Flags: pick[uint8](random, 0, 0, 1, 128),
+				Tag:   pick(random, "issue", "issue", "issuewild", text),
+				Value: pick(random, "letsencrypt.org", "letsencrypt.org; accounturi=x", "letsencrypt.org;"+text, text),
+			})
+		}
+	}
+	answer = pick(random, answer, answer, answer, answer, answer, nxdomain, servfail, bogus, Answer{Status: Looped})
+	if answer.Status != Failed && answer.Status != Bogus {
+		answer.Aliases = pick(random, nil, nil, []string{text}, []string{"edge.example.net"}, slices.Repeat([]string{text}, 30))
+	}
+	return answer
+}
+
+func reversed(answer Answer) Answer {
+	answer.Addresses, answer.CAA = slices.Clone(answer.Addresses), slices.Clone(answer.CAA)
+	slices.Reverse(answer.Addresses)
+	slices.Reverse(answer.CAA)
+	return answer
+}
+
+func pick[T any](random *rand.Rand, choices ...T) T { return choices[random.IntN(len(choices))] }

@@ -1,0 +1,64 @@
+package resolver
+
+import (
+	"testing"
+	"time"
+
+	"github.com/certfence/certfence/policy/preflight"
+)
+
+func enqueue(q *queue, names []string) (accepted int) {
+	for _, name := range names {
+		if q.add(&lookup{key: key{Question: preflight.Question{Name: name}}}, false) {
+			accepted++
+		}
+	}
+	return accepted
+}
+
+func startAll(q *queue) (slots []slot) {
+	for s, ok := q.next(); ok; s, ok = q.next() {
+		slots = append(slots, s)
+	}
+	return slots
+}
+
+func TestOnlyPromptAnswersWidenTheWindow(t *testing.T) {
+	answered := resolution{Answer: preflight.Answer{Status: preflight.Answered}}
+	for title, row := range map[string]struct {
+		found  resolution
+		took   time.Duration
+		rounds int
+	}{
+		"prompt answers":  {answered, time.Millisecond, 6}, // 16, 32, 64, 64, 64, 60
+		"slow answers":    {answered, 3 * time.Second, 19},
+		"prompt failures": {failure("SERVFAIL"), time.Millisecond, 19},
+		"slow failures":   {failure("SERVFAIL"), 3 * time.Second, 1},
+	} {
+		q, now, rounds := newQueue(2*time.Second), time.Unix(0, 0), 0
+		enqueue(q, numbered("n%d.example.co.uk", 300))
+		for slots := startAll(q); len(slots) > 0; slots = startAll(q) {
+			rounds++
+			for _, s := range slots {
+				q.release(s, row.found, now, now.Add(row.took))
+			}
+			now = now.Add(row.took)
+		}
+		if rounds != row.rounds || len(q.domains)+q.waiting+q.running > 0 {
+			t.Errorf("%s: took %d rounds, want %d; left %+v", title, rounds, row.rounds, q)
+		}
+	}
+}
+
+func TestQueueIsBounded(t *testing.T) {
+	q := newQueue(time.Second)
+	if got := enqueue(q, numbered("n%d.example.com", maxWaiting)); got != maxWaiting/2 {
+		t.Errorf("one domain queued %d lookups, want %d", got, maxWaiting/2)
+	}
+	if got := enqueue(q, numbered("example%d.org", maxWaiting)); got != maxWaiting/2 {
+		t.Errorf("other domains queued %d lookups, want %d", got, maxWaiting/2)
+	}
+	if got := len(startAll(q)); got != maxRunning {
+		t.Errorf("started %d lookups, want %d", got, maxRunning)
+	}
+}

@@ -1,0 +1,262 @@
+package resolver
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	clocktesting "k8s.io/utils/clock/testing"
+
+	"github.com/certfence/certfence/policy"
+)
+
+// shortTimeout is for tests that sit it out.
+const shortTimeout = 600 * time.Millisecond
+
+func cancelled() context.Context {
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	return ctx
+}
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(20 * time.Second); !holds(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+func TestOnTheWire(t *testing.T) {
+	t.Parallel()
+	var bigSet, longChain strings.Builder
+	for i := range 1000 {
+		fmt.Fprintf(&bigSet, "app.example.com. CAA 0 issue \"ca%d.example.org\"\n", i)
+	}
+	for i := range maxAliases + 1 {
+		fmt.Fprintf(&longChain, "%d.example.com. CNAME %d.example.com.\n", i, i+1)
+	}
+	const forbidden = atEdge + "app.example.com. CAA 0 issue \";\"\n"
+	for title, row := range map[string]struct {
+		zone, faults string
+		timeout      time.Duration
+		want         policy.Reason
+		mentions     string
+	}{
+		"aliases in mixed case": {zone: "app.example.com. CNAME LB.example.org.\nlb.example.org. A 192.0.2.10", want: policy.AtEdge, mentions: "lb.example.org"},
+		"DNAME":                 {zone: "example.com. DNAME example.org.\napp.example.org. A 192.0.2.10", want: policy.AtEdge, mentions: "app.example.org"},
+		"wildcard record":       {zone: "*.example.com. A 192.0.2.10", want: policy.AtEdge},
+		"no such name":          {want: policy.NoSuchName},
+		"empty non-terminal":    {zone: "*.example.com. A 192.0.2.10\nx.app.example.com. TXT x", want: policy.NoAddress},
+		"dangling alias":        {zone: "app.example.com. CNAME gone.example.org.", want: policy.DanglingCNAME},
+		"loop":                  {zone: "app.example.com. CNAME b.example.com.\nb.example.com. CNAME b.example.com.", want: policy.CNAMELoop},
+		"endless chain":         {zone: "app.example.com. CNAME 0.example.com.\n" + longChain.String(), want: policy.LookupFailed, mentions: problemLongChain},
+		"mapped address":        {zone: "app.example.com. AAAA ::ffff:192.0.2.10", want: policy.ReservedAddress},
+		"tab in a CAA value":    {zone: atEdge + `example.com. CAA 0 issue "\009letsencrypt.org"`, want: policy.AtEdge},
+		"grant among thousands": {zone: atEdge + bigSet.String() + `app.example.com. CAA 0 issue "letsencrypt.org"`, want: policy.AtEdge},
+		"thousand refusals":     {zone: atEdge + bigSet.String(), want: policy.CAAForbids, mentions: "and 996 more"},
+		"markup in an alias":    {zone: `app.example.com. CNAME <b>\027.example.org.`, want: policy.DanglingCNAME, mentions: `"\x3cb\x3e\\027.example.org"`},
+		"markup in CAA":         {zone: atEdge + `example.com. CAA 0 issue "<b>\010\027"`, want: policy.CAAForbids, mentions: `"\x3cb\x3e\n\x1b"`},
+
+		"SERVFAIL":          {zone: elsewhere, faults: "* * SERVFAIL", want: policy.LookupFailed, mentions: "(SERVFAIL)"},
+		"REFUSED":           {zone: elsewhere, faults: "* * REFUSED", want: policy.LookupFailed, mentions: "(REFUSED)"},
+		"silence":           {zone: elsewhere, faults: "* * TIMEOUT", timeout: shortTimeout, want: policy.LookupFailed, mentions: problemTimeout},
+		"garbage":           {zone: elsewhere, faults: "* * GARBAGE", timeout: shortTimeout, want: policy.LookupFailed},
+		"another question":  {zone: atEdge, faults: "* * MISMATCH", timeout: shortTimeout, want: policy.LookupFailed},
+		"another ID":        {zone: atEdge, faults: "* * WRONGID", timeout: shortTimeout, want: policy.LookupFailed},
+		"referral":          {faults: "* * REFERRAL", want: policy.LookupFailed, mentions: problemNotRecursive},
+		"no recursion":      {faults: "* * NORECURSION", want: policy.LookupFailed, mentions: problemNotRecursive},
+		"lost query":        {zone: atEdge, faults: "* * LOSSY", want: policy.AtEdge},
+		"late reply":        {zone: atEdge, faults: "* * DELAY=1500ms", want: policy.AtEdge},
+		"truncation":        {zone: forbidden, faults: "* * TRUNCATE", want: policy.CAAForbids},
+		"off-chain padding": {zone: atEdge, faults: "* * HUGE", want: policy.AtEdge, mentions: "resolves to 192.0.2.10,"},
+		"bad signatures":    {zone: atEdge, faults: "app.example.com * BOGUS", want: policy.DNSSECBogus},
+		"badly signed CAA":  {zone: atEdge, faults: "example.com CAA BOGUS", want: policy.DNSSECBogus},
+		"broken validator":  {zone: atEdge, faults: "* * BOGUS", want: policy.LookupFailed, mentions: problemValidation},
+		"silent CAA":        {zone: elsewhere, faults: "* CAA TIMEOUT", timeout: time.Hour, want: policy.PointsElsewhere},
+	} {
+		t.Run(title, func(t *testing.T) {
+			t.Parallel()
+			got := start(t, Options{Timeout: row.timeout}).Preflight(t.Context(), orderOf(app), through(serve(t, row.zone, row.faults)))
+			expect(t, got, row.want)
+			if !strings.Contains(got.Message, row.mentions) {
+				t.Errorf("%q does not mention %q", got.Message, row.mentions)
+			}
+		})
+	}
+}
+
+func TestLookupsFinishInTheBackground(t *testing.T) {
+	t.Parallel()
+	server := serve(t, atEdge, "app.example.com * BOGUS")
+	server.SetLatency(100 * time.Millisecond)
+	r := start(t, Options{})
+	first := r.Preflight(cancelled(), orderOf(app), through(server))
+	expect(t, first, policy.Pending)
+	if first.Final || first.TTL != 0 {
+		t.Errorf("a pending result is final or has a TTL: %+v", first)
+	}
+	eventually(t, "the diagnosis is cached", func() bool {
+		got := r.Preflight(cancelled(), orderOf(app), through(server))
+		return got.Final && got.Reason == policy.DNSSECBogus
+	})
+}
+
+func TestAnswersExpire(t *testing.T) {
+	t.Parallel()
+	for title, row := range map[string]struct {
+		zone, faults string
+		want         time.Duration
+	}{
+		"with their TTL":      {zone: "app.example.com. 7 A 198.51.100.7", want: 7 * time.Second},
+		"with an alias's TTL": {zone: "app.example.com. 3 CNAME b.example.com.\nb.example.com. A 198.51.100.7", want: 3 * time.Second},
+		"at the floor":        {zone: "app.example.com. 0 A 198.51.100.7", want: minLifetime},
+		"at the ceiling":      {zone: "$TTL 86400\n" + elsewhere + "app.example.com. AAAA 2001:db8::7", want: maxLifetime},
+		"with the SOA":        {zone: "example.com. SOA ns. admin. 1 1 1 1 9", want: 9 * time.Second},
+		"soon if negative":    {want: maxNegativeLifetime},
+		"soon if failed":      {faults: "app.example.com * REFUSED", want: failureLifetime},
+	} {
+		t.Run(title, func(t *testing.T) {
+			clock := clocktesting.NewFakeClock(time.Unix(0, 0))
+			server, r := serve(t, row.zone, row.faults), start(t, Options{Clock: clock})
+			order := orderOf(app)
+			order.Directory = "" // no CAA, so that no lookup outlasts the call
+			before := r.Preflight(t.Context(), order, through(server))
+			if before.TTL != row.want {
+				t.Errorf("the TTL is %s, want %s", before.TTL, row.want)
+			}
+			must(t, server.SetZone(atEdge))
+			must(t, server.SetFaults(""))
+			clock.Step(row.want - time.Millisecond)
+			expect(t, r.Preflight(cancelled(), order, through(server)), before.Reason)
+			clock.Step(time.Millisecond)
+			expect(t, r.Preflight(t.Context(), order, through(server)), policy.AtEdge)
+		})
+	}
+}
+
+func TestCallersShareLookups(t *testing.T) {
+	t.Parallel()
+	server := serve(t, atEdge, "* * DELAY=50ms")
+	var mu sync.Mutex
+	results := map[string]int{}
+	r := start(t, Options{Timeout: time.Minute, OnQuery: func(result string) {
+		mu.Lock()
+		defer mu.Unlock()
+		results[result]++
+	}})
+	var callers sync.WaitGroup
+	for range 50 {
+		callers.Go(func() {
+			if got := r.Preflight(t.Context(), orderOf(app), through(server)); got.Reason != policy.AtEdge {
+				t.Errorf("got %s", got.Finding)
+			}
+		})
+	}
+	callers.Wait()
+	if diff := cmp.Diff(map[string]int{"answer": 1, "negative": 4}, results); diff != "" || server.Queries() != 5 {
+		t.Errorf("sent %d queries, want 5; results: %s", server.Queries(), diff)
+	}
+}
+
+func TestDeadZonesStarveNobody(t *testing.T) {
+	t.Parallel()
+	server := serve(t, "*.example.com. A 192.0.2.10\n*.example.org. A 192.0.2.10", "*.net * TIMEOUT\n*.dead.example.com * TIMEOUT")
+	r := start(t, Options{Timeout: time.Minute}) // no slot comes free during the test
+	for _, zone := range append(numbered("dead%d.net", 10), "dead.example.com") {
+		expect(t, r.Preflight(cancelled(), orderOf(numbered("n%d."+zone, 300)...), through(server)), policy.Pending)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	defer cancel()
+	expect(t, r.Preflight(ctx, orderOf(numbered("n%d.example.org", 100)...), through(server)), policy.AtEdge)
+}
+
+func TestDeadSubzoneDoesNotDelayASmallOrder(t *testing.T) {
+	t.Parallel()
+	server := serve(t, atEdge, "*.dead.example.com * TIMEOUT")
+	r := start(t, Options{Timeout: time.Minute})
+	expect(t, r.Preflight(cancelled(), orderOf(numbered("n%d.dead.example.com", 300)...), through(server)), policy.Pending)
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	defer cancel()
+	expect(t, r.Preflight(ctx, orderOf(app), through(server)), policy.AtEdge)
+}
+
+func TestSilenceFailsTheBacklogUnsent(t *testing.T) {
+	t.Parallel()
+	for _, format := range []string{"n%d.example.com", "example%d.com"} {
+		server := serve(t, "", "* * TIMEOUT")
+		got := start(t, Options{Timeout: shortTimeout}).Preflight(t.Context(), orderOf(numbered(format, 10_000)...), through(server))
+		expect(t, got, policy.LookupFailed)
+		if sent := server.Queries(); sent > 2*maxRunning*maxSends {
+			t.Errorf("%s: sent %d queries into the silence", format, sent)
+		}
+	}
+}
+
+func TestSeveralResolvers(t *testing.T) {
+	t.Parallel()
+	good, bad, refusing := serve(t, atEdge, ""), serve(t, elsewhere, ""), serve(t, "", "* * REFUSED")
+	r := start(t, Options{})
+	expect(t, r.Preflight(t.Context(), orderOf(app), through(good, bad)), policy.ResolversDisagree)
+	expect(t, r.Preflight(t.Context(), orderOf(app), through(refusing, bad)), policy.PointsElsewhere)
+}
+
+func TestASilentResolverIsNotWaitedForAgain(t *testing.T) {
+	t.Parallel()
+	config := through(serve(t, "", "* * TIMEOUT"), serve(t, "*.example.com. A 198.51.100.7", ""))
+	r := start(t, Options{Timeout: 2 * time.Second})
+	expect(t, r.Preflight(t.Context(), orderOf(app), config), policy.PointsElsewhere)
+	expect(t, r.Preflight(t.Context(), orderOf("next.example.com"), config), policy.PointsElsewhere)
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if len(r.lookups) == 0 {
+		t.Error("the second call sat out the silent resolver's lookups")
+	}
+}
+
+func TestSystemResolversAreAlternatives(t *testing.T) {
+	t.Parallel()
+	refusing, good, bad := serve(t, "", "* * REFUSED"), serve(t, "*.example.com. A 192.0.2.10", ""), serve(t, elsewhere, "")
+	path := filepath.Join(t.TempDir(), "resolv.conf")
+	text := fmt.Sprintf("search svc.cluster.local\noptions ndots:5\nnameserver %s\nnameserver %s\nnameserver %s\n", refusing.Addr(), good.Addr(), bad.Addr())
+	must(t, os.WriteFile(path, []byte(text), 0o600))
+	r := start(t, Options{ResolvConf: path})
+	expect(t, r.Preflight(t.Context(), orderOf(app), through()), policy.AtEdge)
+	expect(t, r.Preflight(t.Context(), orderOf("next.example.com"), through()), policy.AtEdge)
+	if refusing.QueriesFor("next.example.com", "A") > 0 || bad.Queries() > 0 {
+		t.Error("a server other than the one that answered was asked")
+	}
+	expect(t, start(t, Options{}).Preflight(t.Context(), orderOf(app), through()), policy.LookupFailed)
+}
+
+func TestTraceWaitsForCAA(t *testing.T) {
+	t.Parallel()
+	server := serve(t, elsewhere+`example.com. CAA 0 issue ";"`, "* CAA DELAY=50ms")
+	traces := start(t, Options{}).Trace(t.Context(), orderOf(app), through(server))
+	if len(traces) != 1 || traces[0].CAAOwner != "example.com" || len(traces[0].Addresses) != 1 {
+		t.Errorf("got %+v", traces)
+	}
+}
+
+func TestCloseEndsEverything(t *testing.T) {
+	server := serve(t, "", "* * TIMEOUT")
+	before := runtime.NumGoroutine()
+	r := start(t, Options{Timeout: time.Hour})
+	result := make(chan Result)
+	go func() {
+		result <- r.Preflight(t.Context(), orderOf(numbered("n%d.example.com", 100)...), through(server))
+	}()
+	eventually(t, "queries are in flight", func() bool { return server.Queries() > 0 })
+	r.Close()
+	expect(t, <-result, policy.LookupFailed)
+	expect(t, r.Preflight(t.Context(), orderOf(app), through(server)), policy.LookupFailed)
+	eventually(t, "its goroutines are gone", func() bool { return runtime.NumGoroutine() <= before })
+}
