@@ -1,0 +1,137 @@
+package lab
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
+	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
+	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+)
+
+// A Fleet is a Karmada control plane and one member in push mode. Both run
+// cert-manager and the garbage collector.
+type Fleet struct {
+	ControlPlane, Member *Cluster
+}
+
+// FleetOptions adjust cert-manager on each side of a fleet.
+type FleetOptions struct {
+	ControlPlane, Member CertManagerOptions
+}
+
+// StartFleet starts the clusters "control-plane" and "member1", and joins them.
+func (l *Lab) StartFleet(ctx context.Context, options FleetOptions) (*Fleet, error) {
+	f := &Fleet{}
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() (err error) {
+		if f.ControlPlane, err = l.startKarmada(groupCtx, "control-plane"); err != nil {
+			return err
+		}
+		return f.ControlPlane.StartControllers(groupCtx, options.ControlPlane)
+	})
+	group.Go(func() (err error) {
+		if f.Member, err = l.StartCluster(groupCtx, "member1", ClusterOptions{}); err != nil {
+			return err
+		}
+		return f.Member.StartControllers(groupCtx, options.Member)
+	})
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	return f, f.Join(ctx, f.Member)
+}
+
+// Join does what `karmadactl join` does for one more cluster, and waits until
+// it is Ready and answers through the cluster proxy.
+func (f *Fleet) Join(ctx context.Context, member *Cluster) error {
+	pusher, err := member.newAdministrator(ctx, karmadaClusterNamespace, "karmada-"+member.Name)
+	if err != nil {
+		return err
+	}
+	// Karmada grants this account its permissions itself.
+	const impersonatorName = "karmada-impersonator"
+	if err := member.CreateAll(ctx, &corev1.ServiceAccount{ObjectMeta: Meta(karmadaClusterNamespace, impersonatorName)}); err != nil {
+		return err
+	}
+	impersonator, err := member.ServiceAccountConfig(ctx, karmadaClusterNamespace, impersonatorName)
+	if err != nil {
+		return err
+	}
+
+	pusherSecret := credentialSecret(member.Name, pusher)
+	impersonatorSecret := credentialSecret(member.Name+"-impersonator", impersonator)
+	cluster := &clusterv1alpha1.Cluster{
+		ObjectMeta: Meta("", member.Name),
+		Spec: clusterv1alpha1.ClusterSpec{
+			SyncMode:              clusterv1alpha1.Push,
+			APIEndpoint:           member.url(),
+			SecretRef:             &clusterv1alpha1.LocalSecretReference{Namespace: karmadaClusterNamespace, Name: pusherSecret.Name},
+			ImpersonatorSecretRef: &clusterv1alpha1.LocalSecretReference{Namespace: karmadaClusterNamespace, Name: impersonatorSecret.Name},
+		},
+	}
+	if err := f.ControlPlane.CreateAll(ctx, pusherSecret, impersonatorSecret, cluster); err != nil {
+		return err
+	}
+
+	proxy := f.ProxyConfig(member)
+	proxyClient, err := rest.HTTPClientFor(proxy)
+	if err != nil {
+		return err
+	}
+	return Eventually(ctx, startTimeout, func(ctx context.Context) error {
+		if err := f.ControlPlane.Has(cluster)(ctx); err != nil {
+			return err
+		}
+		if !meta.IsStatusConditionTrue(cluster.Status.Conditions, clusterv1alpha1.ClusterConditionReady) {
+			return fmt.Errorf("cluster %s is not Ready: %+v", member.Name, cluster.Status.Conditions)
+		}
+		return answers(proxyClient, proxy.Host+"/api/v1/namespaces")(ctx)
+	})
+}
+
+func credentialSecret(name string, config *rest.Config) *corev1.Secret {
+	return &corev1.Secret{
+		ObjectMeta: Meta(karmadaClusterNamespace, name),
+		Data: map[string][]byte{
+			clusterv1alpha1.SecretCADataKey: config.CAData,
+			clusterv1alpha1.SecretTokenKey:  []byte(config.BearerToken),
+		},
+	}
+}
+
+// ProxyConfig reaches a member as the control plane's administrator, through Karmada's cluster proxy.
+func (f *Fleet) ProxyConfig(member *Cluster) *rest.Config {
+	config := rest.CopyConfig(f.ControlPlane.Config)
+	config.Host = f.ControlPlane.url() + "/apis/cluster.karmada.io/v1alpha1/clusters/" + member.Name + "/proxy"
+	return config
+}
+
+// Propagate creates a policy that sends each object to every member, whether
+// or not it exists yet. A namespaced object with no name stands for all of its
+// kind in that namespace. Karmada copies the Namespaces themselves unasked.
+func (f *Fleet) Propagate(ctx context.Context, objects ...client.Object) error {
+	for _, object := range objects {
+		gvk, err := f.ControlPlane.GroupVersionKindFor(object)
+		if err != nil {
+			return err
+		}
+		name := strings.TrimSuffix(strings.ToLower(gvk.Kind)+"-"+object.GetName(), "-")
+		spec := policyv1alpha1.PropagationSpec{ResourceSelectors: []policyv1alpha1.ResourceSelector{{
+			APIVersion: gvk.GroupVersion().String(), Kind: gvk.Kind, Name: object.GetName(),
+		}}}
+		var policy client.Object = &policyv1alpha1.PropagationPolicy{ObjectMeta: Meta(object.GetNamespace(), name), Spec: spec}
+		if object.GetNamespace() == "" {
+			policy = &policyv1alpha1.ClusterPropagationPolicy{ObjectMeta: Meta("", name), Spec: spec}
+		}
+		if err := f.ControlPlane.CreateAll(ctx, policy); err != nil {
+			return err
+		}
+	}
+	return nil
+}
