@@ -1,0 +1,56 @@
+// Package app assembles certfence's commands, for main and for tests.
+package app
+
+import (
+	"context"
+	"errors"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/certfence/certfence/cmd/internal/check"
+	"github.com/certfence/certfence/cmd/internal/cli"
+	"github.com/certfence/certfence/cmd/internal/serve"
+	"github.com/certfence/certfence/cmd/internal/version"
+)
+
+// The exit statuses.
+const (
+	statusOK       = 0
+	statusFaults   = 1
+	statusUnusable = 2
+)
+
+// Run runs a command line, whose first word is the program's name, and returns the exit status.
+func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.Writer) int {
+	root := newRoot(args[0])
+	root.SetArgs(args[1:])
+	root.SetIn(stdin)
+	root.SetOut(stdout)
+	root.SetErr(stderr)
+	switch err := root.ExecuteContext(ctx); {
+	case err == nil:
+		return statusOK
+	case errors.Is(err, cli.ErrFaults):
+		return statusFaults
+	default:
+		root.PrintErrln("certfence:", cli.Clean(strings.Join(strings.Fields(err.Error()), " ")))
+		return statusUnusable
+	}
+}
+
+func newRoot(program string) *cobra.Command {
+	root := &cobra.Command{
+		Use:           "certfence",
+		Short:         "Stop cert-manager from working on certificates that cannot issue, and find out why they cannot",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	if strings.HasPrefix(filepath.Base(program), "kubectl-") {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl certfence"}
+	}
+	root.AddCommand(check.Command(), serve.Command(), version.Command())
+	return root
+}

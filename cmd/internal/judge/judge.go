@@ -1,0 +1,74 @@
+// Package judge connects the commands to the engine: it finds the policy, and
+// judges a whole cluster's Certificates at once.
+package judge
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	gwapi "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/issuance"
+)
+
+// workers is high because judging is mostly waiting for DNS.
+const workers = 256
+
+// Each maps items concurrently, keeping their order. It fails only if the context ends.
+func Each[In, Out any](ctx context.Context, items []In, judge func(In) Out) ([]Out, error) {
+	results := make([]Out, len(items))
+	var taken atomic.Int64
+	var running sync.WaitGroup
+	for range min(workers, len(items)) {
+		running.Go(func() {
+			for i := int(taken.Add(1)) - 1; i < len(items) && ctx.Err() == nil; i = int(taken.Add(1)) - 1 {
+				results[i] = judge(items[i])
+			}
+		})
+	}
+	running.Wait()
+	return results, ctx.Err()
+}
+
+// Sorted gives the store's objects of one type, by namespace and name.
+func Sorted[T client.Object](store *cluster.Store) []T {
+	return slices.SortedFunc(slices.Values(cluster.All[T](store)), ByName)
+}
+
+// ByName orders objects by namespace and name.
+func ByName[T metav1.Object](a, b T) int {
+	return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+}
+
+// Hosts gives the store's Gateways and then its ListenerSets, each in order.
+func Hosts(store *cluster.Store) []*issuance.Host {
+	var hosts []*issuance.Host
+	for _, gateway := range Sorted[*gwapi.Gateway](store) {
+		hosts = append(hosts, issuance.FindHost(store.View(), issuance.GatewayKind, gateway.Namespace, gateway.Name))
+	}
+	for _, set := range Sorted[*gwapi.ListenerSet](store) {
+		hosts = append(hosts, issuance.FindHost(store.View(), issuance.ListenerSetKind, set.Namespace, set.Name))
+	}
+	return hosts
+}
+
+// Predicted gives the Certificates that the shim would make and the store lacks.
+func Predicted(store *cluster.Store) []*cmapi.Certificate {
+	var predicted []*cmapi.Certificate
+	seen := map[cluster.Key]bool{}
+	for _, host := range Hosts(store) {
+		for _, cert := range host.ShimCertificates() {
+			if key := cluster.KeyOf(cert); !seen[key] && store.Get(key) == nil {
+				predicted, seen[key] = append(predicted, cert), true
+			}
+		}
+	}
+	return predicted
+}
