@@ -47,12 +47,15 @@ type WrittenObject struct {
 }
 
 // DryRun reports whether the write was only a rehearsal.
-func (w *Write) DryRun() bool { return strings.Contains(w.RequestURI, "dryRun=") }
+func (w Write) DryRun() bool { return strings.Contains(w.RequestURI, "dryRun=") }
+
+// Denied reports whether an admission webhook refused the write.
+func (w Write) Denied() bool { return strings.HasPrefix(w.Status.Message, "admission webhook ") }
 
 // FailedOpen reports whether the API server called a webhook, got no answer and carried on.
-func (w *Write) FailedOpen() bool { return w.annotatedBy("failed-open.") }
+func (w Write) FailedOpen() bool { return w.annotatedBy("failed-open.") }
 
-func (w *Write) annotatedBy(prefix string) bool {
+func (w Write) annotatedBy(prefix string) bool {
 	for key := range w.Annotations {
 		if strings.HasPrefix(key, prefix) {
 			return true
@@ -71,7 +74,7 @@ type WriteFilter struct {
 	Since           time.Time
 }
 
-func (f *WriteFilter) matches(w *Write) bool {
+func (f *WriteFilter) matches(w Write) bool {
 	is := func(want, got string) bool { return want == "" || want == got }
 	return (len(f.Verbs) == 0 || slices.Contains(f.Verbs, w.Verb)) &&
 		is(f.Resource, w.Object.Resource) && is(f.Namespace, w.Object.Namespace) && is(f.Name, w.Object.Name) &&
@@ -97,7 +100,7 @@ func (c *Cluster) Writes(filter WriteFilter) ([]Write, error) {
 		if err := json.Unmarshal(line, &w); err != nil {
 			return nil, fmt.Errorf("reading the audit log of %s: %w", c.Name, err)
 		}
-		if filter.matches(&w) {
+		if filter.matches(w) {
 			writes = append(writes, w)
 		}
 	}

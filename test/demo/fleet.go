@@ -1,0 +1,85 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	"k8s.io/apimachinery/pkg/watch"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/certfence/certfence/test/lab"
+)
+
+// addTenant creates a Gateway on the control plane and has Karmada propagate
+// it and its Secrets. It returns the member's copy.
+func (d *demo) addTenant(ctx context.Context, namespace string, hostnames ...string) (*gatewayv1.Gateway, error) {
+	gateway := lab.TenantGateway(namespace, "web", d.issuer, hostnames...)
+	if err := d.ControlPlane.CreateAll(ctx, lab.Namespace(namespace), gateway); err != nil {
+		return nil, err
+	}
+	propagated := []client.Object{gateway}
+	for _, hostname := range hostnames {
+		propagated = append(propagated, lab.SecretFor(namespace, hostname))
+	}
+	if err := d.Propagate(ctx, propagated...); err != nil {
+		return nil, err
+	}
+	if err := await(ctx, d.Member.Has(gateway)); err != nil {
+		return nil, err
+	}
+	var served []gatewayv1.Hostname
+	for _, listener := range gateway.Spec.Listeners {
+		served = append(served, *listener.Hostname)
+	}
+	say(d.Member.Name, "Gateway %s has arrived, for %v", client.ObjectKeyFromObject(gateway), served)
+	return gateway, nil
+}
+
+func (d *demo) expectNoMemberCertificates(ctx context.Context) error {
+	var certificates cmapi.CertificateList
+	if err := d.Member.List(ctx, &certificates, client.InNamespace(d.shop.Namespace)); err != nil {
+		return err
+	}
+	say(d.Member.Name, "Certificates in namespace %s: %d", d.shop.Namespace, len(certificates.Items))
+	if len(certificates.Items) > 0 {
+		return errors.New("the member admitted a Certificate")
+	}
+	return nil
+}
+
+// firstStored returns Certificates by name, as they were at the moment of their creation.
+func firstStored(ctx context.Context, watcher watch.Interface, count int) (map[string]cmapi.Certificate, error) {
+	defer watcher.Stop()
+	certificates := map[string]cmapi.Certificate{}
+	timeout := time.After(patience)
+	for len(certificates) < count {
+		select {
+		case event, open := <-watcher.ResultChan():
+			if !open {
+				return nil, errors.New("the watch of Certificates ended early")
+			}
+			if certificate, ok := event.Object.(*cmapi.Certificate); ok && event.Type == watch.Added {
+				certificates[certificate.Name] = *certificate
+			}
+		case <-timeout:
+			return nil, fmt.Errorf("only %d of %d Certificates were created", len(certificates), count)
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+	return certificates, nil
+}
+
+// await waits for each check in turn.
+func await(ctx context.Context, checks ...lab.Check) error {
+	for _, check := range checks {
+		if err := lab.Eventually(ctx, patience, check); err != nil {
+			return err
+		}
+	}
+	return nil
+}

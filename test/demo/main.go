@@ -1,0 +1,55 @@
+// Command demo replays the incident on a lab fleet and stops it with certfence.
+// It exits with status 1 if any step does not happen.
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/certfence/certfence/test/lab"
+)
+
+func main() {
+	keep := flag.Bool("keep", false, "keep the fleet up afterwards, until interrupted")
+	flag.Parse()
+	if err := run(*keep); err != nil {
+		fmt.Fprintln(os.Stderr, "\ndemo:", err)
+		os.Exit(1)
+	}
+}
+
+func run(keep bool) (err error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	l, err := lab.Start()
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, l.Close()) }()
+
+	d := &demo{lab: l}
+	start := time.Now()
+	for i, step := range d.steps() {
+		heading(fmt.Sprintf("%d. %s", i+1, step.title))
+		if err := step.run(ctx); err != nil {
+			if ctx.Err() != nil {
+				return errors.New("interrupted")
+			}
+			logs, saveErr := l.SaveLogs()
+			return errors.Join(fmt.Errorf("step %d did not happen: %w\nThe logs are in %s", i+1, err, logs), saveErr)
+		}
+	}
+	fmt.Printf("\nEvery step happened, in %s.\n", time.Since(start).Round(time.Second))
+
+	if keep {
+		d.invite()
+		<-ctx.Done()
+	}
+	return nil
+}
