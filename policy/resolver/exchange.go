@@ -25,8 +25,10 @@ func newQuery(name string, qtype uint16) *dns.Msg {
 	return new(dns.Msg).SetQuestion(dns.Fqdn(name), qtype).SetEdns0(ednsSize, false)
 }
 
-// exchange gets a whole reply to the query, or says why not. ctx must have a deadline.
+// exchange gets a whole reply to the query, or says why not.
 func (s server) exchange(ctx context.Context, query *dns.Msg) (reply *dns.Msg, problem string) {
+	ctx, cancel := context.WithTimeout(ctx, s.timeout)
+	defer cancel()
 	reply, problem = s.over(ctx, "udp", query, exchangeDatagrams)
 	if problem != "" || !reply.Truncated {
 		return reply, problem
@@ -41,7 +43,7 @@ type transport func(conn net.Conn, query *dns.Msg, deadline time.Time) (reply *d
 
 // over uses a socket of its own, whose random port makes replies hard to forge.
 func (s server) over(ctx context.Context, network string, query *dns.Msg, exchange transport) (*dns.Msg, string) {
-	conn, err := new(net.Dialer).DialContext(ctx, network, string(s))
+	conn, err := new(net.Dialer).DialContext(ctx, network, s.address)
 	if err != nil {
 		return nil, problemUnreachable
 	}

@@ -8,6 +8,9 @@ import (
 	"github.com/certfence/certfence/policy/preflight"
 )
 
+// maxTimeouts bounds a whole lookup, which may take several slow exchanges.
+const maxTimeouts = 3
+
 // A key is a question to one upstream, named as in the policy.
 type key struct {
 	upstream string
@@ -57,7 +60,7 @@ func (r *Resolver) dispatch(u *upstream) {
 
 func (r *Resolver) run(u *upstream, s slot) {
 	started := time.Now()
-	ctx, cancel := context.WithTimeout(r.lifetime, r.options.Timeout)
+	ctx, cancel := context.WithTimeout(r.lifetime, maxTimeouts*r.options.Timeout)
 	defer cancel()
 	found := u.resolve(ctx, s.lookup.key.Question)
 	r.options.OnQuery(found.label())

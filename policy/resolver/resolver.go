@@ -37,7 +37,7 @@ type Options struct {
 	// ResolvConf lists the system's resolvers; /etc/resolv.conf by default.
 	// A nameserver line may give a port.
 	ResolvConf string
-	// Timeout limits one lookup with its retries and follow-ups; 4 s by default.
+	// Timeout limits the wait for one reply, resending included; 4 s by default.
 	Timeout time.Duration
 	// Clock ages the cache; the real one by default.
 	Clock clock.PassiveClock

@@ -3,14 +3,18 @@ package resolver
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/miekg/dns"
 
 	"github.com/certfence/certfence/policy/preflight"
 )
 
-// A server is the host:port of a recursive resolver.
-type server string
+// A server is a recursive resolver.
+type server struct {
+	address string
+	timeout time.Duration // for each exchange
+}
 
 // resolve answers a question, with as many queries as that takes.
 func (s server) resolve(ctx context.Context, question preflight.Question) resolution {

@@ -1,7 +1,6 @@
 package resolver
 
 import (
-	"context"
 	"net"
 	"testing"
 
@@ -42,7 +41,7 @@ func scripted(t *testing.T, steps []step) server {
 			}
 		}
 	}()
-	return server(conn.LocalAddr().String())
+	return server{address: conn.LocalAddr().String(), timeout: 10 * defaultTimeout}
 }
 
 func replying(rcode int, records ...string) step {
@@ -101,9 +100,7 @@ func TestUnusualReplies(t *testing.T) {
 		}, "answer"},
 	} {
 		t.Run(title, func(t *testing.T) {
-			ctx, cancel := context.WithTimeout(t.Context(), 10*defaultTimeout)
-			defer cancel()
-			found := scripted(t, row.steps).resolve(ctx, preflight.Question{Name: app, Type: preflight.TypeA})
+			found := scripted(t, row.steps).resolve(t.Context(), preflight.Question{Name: app, Type: preflight.TypeA})
 			got := found.Problem
 			if got == "" {
 				got = found.label()

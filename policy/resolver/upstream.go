@@ -27,6 +27,7 @@ const (
 type upstream struct {
 	address    string
 	resolvConf string
+	timeout    time.Duration
 	queue      *queue // guarded by Resolver.mu
 	// preferred is the index of the server that answered last.
 	preferred atomic.Int64
@@ -40,7 +41,7 @@ func (r *Resolver) upstream(address string) *upstream {
 	if len(r.upstreams) >= maxUpstreams {
 		maps.DeleteFunc(r.upstreams, func(_ string, u *upstream) bool { return u.queue.running == 0 })
 	}
-	u := &upstream{address: address, resolvConf: r.options.ResolvConf, queue: newQueue(r.options.Timeout / 2)}
+	u := &upstream{address: address, resolvConf: r.options.ResolvConf, timeout: r.options.Timeout, queue: newQueue(r.options.Timeout / 2)}
 	r.upstreams[address] = u
 	return u
 }
@@ -53,18 +54,15 @@ func (u *upstream) String() string {
 	return "resolver " + u.address
 }
 
-// resolve tries the servers in turn, sharing out the time until ctx's deadline.
+// resolve tries the servers in turn. They share the timeout.
 func (u *upstream) resolve(ctx context.Context, question preflight.Question) resolution {
-	servers := u.servers()
+	addresses := u.serverAddresses()
 	found := failure(problemNoServers)
-	deadline, _ := ctx.Deadline()
 	first := int(u.preferred.Load())
-	for tried := range servers {
-		index := (first + tried) % len(servers)
-		attempt, cancel := context.WithTimeout(ctx, time.Until(deadline)/time.Duration(len(servers)-tried))
-		found = servers[index].resolve(attempt, question)
-		cancel()
-		if found.Status != preflight.Failed {
+	for tried := range addresses {
+		index := (first + tried) % len(addresses)
+		s := server{address: addresses[index], timeout: u.timeout / time.Duration(len(addresses))}
+		if found = s.resolve(ctx, question); found.Status != preflight.Failed {
 			u.preferred.Store(int64(index))
 			break
 		}
@@ -72,22 +70,22 @@ func (u *upstream) resolve(ctx context.Context, question preflight.Question) res
 	return found
 }
 
-// servers reads resolv.conf each time, which costs far less than the lookup.
-func (u *upstream) servers() []server {
+// serverAddresses reads resolv.conf each time, which costs far less than the lookup.
+func (u *upstream) serverAddresses() []string {
 	if u.address != systemAddress {
-		return []server{server(u.address)}
+		return []string{u.address}
 	}
 	config, err := dns.ClientConfigFromFile(u.resolvConf)
 	if err != nil {
 		return nil
 	}
-	var servers []server
+	var addresses []string
 	for _, text := range config.Servers {
 		if _, err := netip.ParseAddr(text); err == nil {
-			servers = append(servers, server(net.JoinHostPort(text, config.Port)))
+			addresses = append(addresses, net.JoinHostPort(text, config.Port))
 		} else if _, err := netip.ParseAddrPort(text); err == nil {
-			servers = append(servers, server(text))
+			addresses = append(addresses, text)
 		}
 	}
-	return servers[:min(len(servers), maxSystemServers)]
+	return addresses[:min(len(addresses), maxSystemServers)]
 }
