@@ -12,3 +12,6 @@ VERSION ?= $(shell awk '/^appVersion:/ { print $$2 }' config/chart/Chart.yaml)
 .PHONY: image
 image: ## Build the image with Docker, named IMAGE
 	docker build --build-arg VERSION=$(VERSION) --tag $(IMAGE) .
+
+# The end-to-end tests run the shipped alerts on what they scrape.
+test-e2e: $(BIN)/promtool

@@ -1,5 +1,5 @@
-# Enforces on the members labelled certfence.io/early=true, ahead of the rest.
-# To pick members by name, use targetCluster.clusterNames.
+# Enforces on some members ahead of the rest. They are picked by name because
+# Karmada does not apply overrides again when a cluster's labels change.
 apiVersion: policy.karmada.io/v1alpha1
 kind: OverridePolicy
 metadata:
@@ -12,9 +12,7 @@ spec:
       name: 00-fleet
   overrideRules:
     - targetCluster:
-        labelSelector:
-          matchLabels:
-            certfence.io/early: "true"
+        clusterNames: [your-first-member]
       overriders:
         fieldOverrider:
           - fieldPath: /data/policy.yaml
