@@ -42,7 +42,7 @@ func BenchmarkRefresh(b *testing.B) {
 		for _, name := range numbered("n%d.example.com", 10_000) {
 			callers.Go(func() error {
 				if got := r.Preflight(b.Context(), orderOf(name), through(server)); got.Reason != policy.AtEdge {
-					return errors.New(got.Finding.String())
+					return errors.New(got.String())
 				}
 				return nil
 			})
