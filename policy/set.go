@@ -43,6 +43,9 @@ func parseConfigMap(configMap *corev1.ConfigMap) (*Document, error) {
 // Remove forgets a ConfigMap.
 func (s *Set) Remove(name string) { delete(s.members, name) }
 
+// HasGoodVersion reports whether any version of the ConfigMap was valid.
+func (s *Set) HasGoodVersion(name string) bool { return s.members[name].lastGood != nil }
+
 // Invalid counts the ConfigMaps whose current version is not in force.
 func (s *Set) Invalid() (count int) {
 	for _, m := range s.members {

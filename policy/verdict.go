@@ -46,10 +46,13 @@ const (
 
 var bestToWorst = []Verdict{NotApplicable, Pass, Unknown, Warn, Fail}
 
-// WorseThan reports whether v outranks other. Every verdict outranks the empty one.
-func (v Verdict) WorseThan(other Verdict) bool {
-	return slices.Index(bestToWorst, v) > slices.Index(bestToWorst, other)
+// Compare orders verdicts from best to worst. The empty one comes before all.
+func (v Verdict) Compare(other Verdict) int {
+	return slices.Index(bestToWorst, v) - slices.Index(bestToWorst, other)
 }
+
+// WorseThan reports whether v outranks other.
+func (v Verdict) WorseThan(other Verdict) bool { return v.Compare(other) > 0 }
 
 // An Action is what enforcement does about a Certificate.
 type Action string

@@ -49,6 +49,21 @@ func (e Engine) ChecksPreflight() bool {
 	return e.Role.ChecksPreflight() && e.Policy.Preflight.Mode != policy.Disabled
 }
 
+// EnforcesTopology reports whether that check's actions are carried out.
+func (e Engine) EnforcesTopology() bool {
+	return e.ChecksTopology() && e.Policy.Topology.Mode == policy.Enforce && !e.Policy.Paused
+}
+
+// EnforcesPreflight reports whether that check's holds are carried out.
+func (e Engine) EnforcesPreflight() bool {
+	return e.ChecksPreflight() && e.Policy.Preflight.Mode == policy.Enforce && !e.Policy.Paused
+}
+
+// RedirectsIssuers reports whether Certificates may be given another issuer.
+func (e Engine) RedirectsIssuers() bool {
+	return e.EnforcesTopology() && e.Policy.Topology.Action == policy.Redirect && e.Policy.Topology.Redirect.Issuer != nil
+}
+
 // Judge runs both checks. It waits for DNS until the context ends.
 func (e Engine) Judge(ctx context.Context, cert *cmapi.Certificate, cluster issuance.Cluster) Result {
 	result := Result{Namespace: cert.Namespace, Name: cert.Name, Action: policy.Allow}
@@ -70,6 +85,21 @@ func (e Engine) Judge(ctx context.Context, cert *cmapi.Certificate, cluster issu
 // Topology runs the topology check on a Certificate.
 func (e Engine) Topology(cert *cmapi.Certificate, cluster issuance.Cluster) policy.Decision {
 	return e.unlessPaused(topology.Decide(cert, cluster, e.Policy, e.Now))
+}
+
+// OrderTopology runs the topology check on a Certificate as its Order asks for
+// it. The Order is denied unless the action is allow.
+func (e Engine) OrderTopology(ordered *cmapi.Certificate, cluster issuance.Cluster) policy.Decision {
+	decision := e.Topology(ordered, cluster)
+	switch {
+	case decision.Action != policy.Redirect:
+	case e.Policy.Topology.Redirect.Issuer != nil:
+		// It was placed before its Certificate was redirected, and is doomed.
+		decision.Action = policy.Hold
+	default:
+		decision = decision.Sparing("its Challenges are redirected")
+	}
+	return decision
 }
 
 // ChallengeTopology runs the topology check on a Challenge of the Certificate.

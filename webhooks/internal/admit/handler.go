@@ -1,0 +1,147 @@
+// Package admit answers the API server's admission reviews. Whatever goes wrong, it admits.
+package admit
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/webhooks/internal/audit"
+	"github.com/certfence/certfence/webhooks/internal/canary"
+	"github.com/certfence/certfence/webhooks/internal/metrics"
+)
+
+const (
+	// maxReviewBytes holds two of the API server's largest objects, and the envelope.
+	maxReviewBytes = 7 << 20
+	// maxPooledBytes keeps one huge review from pinning its buffer.
+	maxPooledBytes = 64 << 10
+	// timeLimit answers before the registrations' 5 s are up, so that the warning gets through.
+	timeLimit = 3500 * time.Millisecond
+)
+
+// Webhooks are the two handlers. They do not use controller-runtime's
+// admission.Webhook, which answers an error or a panic with a denial that
+// failurePolicy: Ignore does not rescue.
+type Webhooks struct {
+	// Engine fails while the policy is not known.
+	Engine  func() (engine.Engine, error)
+	View    func(context.Context) *cluster.View
+	Auditor audit.Auditor
+	// Namespace is certfence's own, where the canary is created.
+	Namespace string
+}
+
+// steps are what one webhook does about each kind.
+type steps map[cluster.Kind]func(*admission, context.Context)
+
+// Validate is the handler of /validate.
+func (w *Webhooks) Validate() http.Handler {
+	return w.handler("validate", canary.Validated, steps{
+		cluster.Certificate: (*admission).validateCertificate,
+		cluster.Order:       (*admission).validateOrder,
+		cluster.Challenge:   (*admission).validateChallenge,
+	})
+}
+
+// Mutate is the handler of /mutate.
+func (w *Webhooks) Mutate() http.Handler {
+	return w.handler("mutate", canary.Mutated, steps{
+		cluster.Certificate: (*admission).mutateCertificate,
+		cluster.Challenge:   (*admission).mutateChallenge,
+	})
+}
+
+func (w *Webhooks) handler(name, canaryReply string, steps steps) http.Handler {
+	duration := w.Auditor.Metrics.AdmissionDuration.WithLabelValues(name)
+	return http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
+		a := &admission{webhooks: w, started: time.Now(), response: admissionv1.AdmissionResponse{Allowed: true}}
+		a.run(in, canaryReply, steps)
+		out.Header().Set("Content-Type", "application/json")
+		// If the API server has hung up, its failure policy admits.
+		_ = json.NewEncoder(out).Encode(admissionv1.AdmissionReview{
+			TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"},
+			Response: &a.response,
+		})
+		duration.Observe(time.Since(a.started).Seconds())
+	})
+}
+
+func (a *admission) run(in *http.Request, canaryReply string, steps steps) {
+	defer a.admitOnPanic()
+	if !a.decode(in) {
+		return
+	}
+	if a.DryRun && a.Namespace == a.webhooks.Namespace && a.Object.Metadata.Name == canary.Name {
+		a.response.Warnings = []string{canaryReply}
+		return
+	}
+	step := steps[a.guarded()]
+	if step == nil || a.Object.Metadata.DeletionTimestamp != nil {
+		return
+	}
+	var err error
+	if a.engine, err = a.webhooks.Engine(); err != nil {
+		a.failOpen(metrics.NotSynced, issuance.Unreadable(err).String())
+		return
+	}
+	if !a.engine.Policy.Paused {
+		ctx, cancel := context.WithDeadline(in.Context(), a.started.Add(timeLimit))
+		defer cancel()
+		step(a, ctx)
+	}
+}
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// decode reports whether there is something to judge.
+func (a *admission) decode(in *http.Request) bool {
+	body := buffers.Get().(*bytes.Buffer)
+	defer func() {
+		if body.Reset(); body.Cap() <= maxPooledBytes {
+			buffers.Put(body)
+		}
+	}()
+	_, err := body.ReadFrom(http.MaxBytesReader(nil, in.Body, maxReviewBytes))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		a.failOpen(metrics.Oversized, fmt.Sprintf("the review is larger than %d bytes", maxReviewBytes))
+		return false
+	}
+	var decoded review
+	if err == nil {
+		// A field of the wrong type does not stop the decoding, so the UID is known even then.
+		err = json.Unmarshal(body.Bytes(), &decoded)
+	}
+	if a.request = decoded.Request; a.request != nil {
+		a.response.UID = a.UID
+		if a.guarded() == "" {
+			return false
+		}
+	}
+	if err == nil && (a.request == nil || a.Object == nil || a.Operation == admissionv1.Update && a.OldObject == nil) {
+		err = errors.New("it has no object")
+	}
+	if err != nil {
+		a.failOpen(metrics.Malformed, "the review is malformed: "+err.Error())
+	}
+	return err == nil
+}
+
+func (a *admission) admitOnPanic() {
+	if cause := recover(); cause != nil {
+		a.webhooks.Auditor.LogPanic(cause)
+		a.response = admissionv1.AdmissionResponse{UID: a.response.UID, Allowed: true}
+		a.failOpen(metrics.Panic, "it hit a bug; see its log")
+	}
+}

@@ -1,0 +1,112 @@
+package admit
+
+import (
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
+	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/certfence/certfence/policy/cluster"
+)
+
+// A review is an AdmissionReview cut down to what certfence reads, so that one
+// pass decodes it all. Answers are patches, so the other fields come to no harm.
+type review struct {
+	Request *request `json:"request"`
+}
+
+type request struct {
+	UID         types.UID               `json:"uid"`
+	Kind        metav1.GroupVersionKind `json:"kind"`
+	SubResource string                  `json:"subResource"`
+	Namespace   string                  `json:"namespace"`
+	Operation   admissionv1.Operation   `json:"operation"`
+	DryRun      bool                    `json:"dryRun"`
+	Options     struct {
+		FieldManager string `json:"fieldManager"`
+	} `json:"options"`
+	Object    *object `json:"object"`
+	OldObject *object `json:"oldObject"`
+}
+
+// An object is a Certificate, an Order or a Challenge.
+type object struct {
+	Metadata struct {
+		Name              string                  `json:"name"`
+		GenerateName      string                  `json:"generateName"`
+		UID               types.UID               `json:"uid"`
+		Labels            map[string]string       `json:"labels"`
+		Annotations       map[string]string       `json:"annotations"`
+		OwnerReferences   []metav1.OwnerReference `json:"ownerReferences"`
+		DeletionTimestamp *metav1.Time            `json:"deletionTimestamp"`
+		ManagedFields     []struct {
+			Manager string `json:"manager"`
+		} `json:"managedFields"`
+	} `json:"metadata"`
+	Spec struct {
+		IssuerRef   cmmeta.IssuerReference `json:"issuerRef"`
+		CommonName  string                 `json:"commonName"`
+		DNSNames    []string               `json:"dnsNames"`
+		IPAddresses []string               `json:"ipAddresses"`
+		SecretName  string                 `json:"secretName"`
+
+		DNSName  string                     `json:"dnsName"`
+		Wildcard bool                       `json:"wildcard"`
+		Solver   cmacme.ACMEChallengeSolver `json:"solver"`
+	} `json:"spec"`
+	Status struct {
+		NotAfter *metav1.Time `json:"notAfter"`
+		Revision *int         `json:"revision"`
+	} `json:"status"`
+}
+
+// guarded gives the request's kind, or "" if it is nothing that certfence
+// judges. However wide the registration, deletes and status writes pass.
+func (r *request) guarded() cluster.Kind {
+	kind := cluster.Kind(r.Kind.Kind)
+	creates := r.Operation == admissionv1.Create && (kind == cluster.Certificate || kind == cluster.Order || kind == cluster.Challenge)
+	updates := r.Operation == admissionv1.Update && kind == cluster.Certificate
+	if !creates && !updates || r.SubResource != "" || metav1.GroupVersionKind(kind.GroupVersionKind()) != r.Kind {
+		return ""
+	}
+	return kind
+}
+
+func (o *object) meta(namespace string) metav1.ObjectMeta {
+	m := &o.Metadata
+	meta := metav1.ObjectMeta{
+		Namespace: namespace, Name: m.Name, GenerateName: m.GenerateName, UID: m.UID,
+		Labels: m.Labels, Annotations: m.Annotations, OwnerReferences: m.OwnerReferences,
+	}
+	for _, entry := range m.ManagedFields {
+		meta.ManagedFields = append(meta.ManagedFields, metav1.ManagedFieldsEntry{Manager: entry.Manager})
+	}
+	return meta
+}
+
+func (o *object) certificate(namespace string) *cmapi.Certificate {
+	s := &o.Spec
+	return &cmapi.Certificate{
+		ObjectMeta: o.meta(namespace),
+		Spec:       cmapi.CertificateSpec{IssuerRef: s.IssuerRef, CommonName: s.CommonName, DNSNames: s.DNSNames, IPAddresses: s.IPAddresses, SecretName: s.SecretName},
+		Status:     cmapi.CertificateStatus{NotAfter: o.Status.NotAfter, Revision: o.Status.Revision},
+	}
+}
+
+func (o *object) order(namespace string) *cmacme.Order {
+	s := &o.Spec
+	return &cmacme.Order{
+		ObjectMeta: o.meta(namespace),
+		Spec:       cmacme.OrderSpec{IssuerRef: s.IssuerRef, CommonName: s.CommonName, DNSNames: s.DNSNames, IPAddresses: s.IPAddresses},
+	}
+}
+
+func (o *object) challenge(namespace string) *cmacme.Challenge {
+	s := &o.Spec
+	return &cmacme.Challenge{
+		ObjectMeta: o.meta(namespace),
+		Spec:       cmacme.ChallengeSpec{IssuerRef: s.IssuerRef, DNSName: s.DNSName, Wildcard: s.Wildcard, Solver: s.Solver},
+	}
+}

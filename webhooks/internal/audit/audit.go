@@ -1,0 +1,165 @@
+// Package audit tells people what certfence decided: in Events, audit
+// annotations, admission warnings, metrics and the log. Controllers read none
+// of the denials that they get, so this is the only trace.
+package audit
+
+import (
+	"cmp"
+	"fmt"
+	"runtime/debug"
+	"strings"
+
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	"github.com/go-logr/logr"
+	admissionv1 "k8s.io/api/admission/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/webhooks/internal/metrics"
+)
+
+// The checks, as metrics and audit annotations name them.
+const (
+	Topology  = "topology"
+	Preflight = "preflight"
+)
+
+const maxWarningBytes = 1024
+
+// A Record is a decision on one admission.
+type Record struct {
+	policy.Decision
+	Check string
+	Mode  policy.Mode
+	// Kind is that of the object under admission: the Certificate, or its Order or Challenge.
+	Kind        cluster.Kind
+	Certificate *cmapi.Certificate
+	// Later is true if this request is admitted, and the action falls on an Order or Challenge to come.
+	Later  bool
+	DryRun bool
+}
+
+// An Auditor reports decisions.
+type Auditor struct {
+	Events  interface{ Record(Event) }
+	Metrics *metrics.Metrics
+	Log     logr.Logger
+}
+
+// Decided reports a decision, and adds its traces to the response.
+func (a Auditor) Decided(response *admissionv1.AdmissionResponse, r Record) {
+	action, reason, mode := string(r.Action), string(r.Cause.Reason), string(r.Mode)
+	annotate(response, r.Check+"-action", action)
+	annotate(response, r.Check+"-reason", reason)
+	annotate(response, r.Check+"-mode", mode)
+	a.Log.Info("decision", "check", r.Check, "kind", r.Kind, "namespace", r.Certificate.Namespace, "certificate", r.Certificate.Name,
+		"verdict", r.Cause.Verdict, "reason", reason, "action", action, "mode", mode, "spared", r.Spared, "dryRun", r.DryRun, "message", r.Cause.Message)
+	if !r.DryRun {
+		a.Metrics.Decisions.WithLabelValues(r.Check, string(r.Kind), action, reason, mode).Inc()
+	}
+	if r.Cause.Verdict != policy.Fail && r.Cause.Verdict != policy.Warn {
+		return
+	}
+	sentence := "certfence " + r.deed() + ": " + r.Cause.String()
+	if response.Allowed {
+		warn(response, sentence)
+	}
+	// An object that is named by generateName has no name yet.
+	if event := r.event(sentence); !r.DryRun && event.Regarding.Name != "" {
+		a.Events.Record(event)
+	}
+}
+
+// FailedOpen reports that a request is admitted unjudged. It makes no Event,
+// since the API server may be what failed.
+func (a Auditor) FailedOpen(response *admissionv1.AdmissionResponse, cause metrics.FailOpenCause, why string) {
+	annotate(response, "fail-open", string(cause))
+	warn(response, "certfence admitted this unchecked: "+why)
+	a.Metrics.FailOpens.WithLabelValues(string(cause)).Inc()
+	a.Log.Info("failed open", "cause", cause, "why", policy.Printable(why, maxWarningBytes))
+}
+
+// SurvivePanic, when deferred, keeps a bug in background work from taking the webhooks down.
+func (a Auditor) SurvivePanic() {
+	if cause := recover(); cause != nil {
+		a.LogPanic(cause)
+	}
+}
+
+// LogPanic logs a recovered panic with its stack.
+func (a Auditor) LogPanic(cause any) {
+	a.Log.Error(fmt.Errorf("%v", cause), "panic", "stack", string(debug.Stack()))
+}
+
+func annotate(response *admissionv1.AdmissionResponse, key, value string) {
+	if response.AuditAnnotations == nil {
+		response.AuditAnnotations = map[string]string{}
+	}
+	response.AuditAnnotations[key] = value
+}
+
+// warn escapes its text because the API server drops a warning that has control characters.
+func warn(response *admissionv1.AdmissionResponse, text string) {
+	response.Warnings = append(response.Warnings, policy.Printable(text, maxWarningBytes))
+}
+
+var pastTense = map[policy.Action]string{policy.Allow: "admitted", policy.Reject: "rejected", policy.Hold: "held", policy.Redirect: "redirected"}
+
+// deed says what is done to what, such as "would hold the Order of Certificate shop/web".
+func (r Record) deed() string {
+	verb, kind := pastTense[r.Action], r.Kind
+	switch {
+	case r.Action == policy.Allow:
+	case r.Mode != policy.Enforce:
+		verb = "would " + string(r.Action)
+	case r.Later:
+		verb = "will " + string(r.Action)
+	}
+	if r.Later && r.Action == policy.Hold {
+		kind = cluster.Order
+	} else if r.Later && r.Action == policy.Redirect {
+		kind = cluster.Challenge
+	}
+	object := "Certificate " + r.Certificate.Namespace + "/" + cmp.Or(r.Certificate.Name, r.Certificate.GenerateName)
+	if kind != cluster.Certificate {
+		object = "the " + string(kind) + " of " + object
+	}
+	if r.Spared != "" {
+		object += " (" + r.Spared + ")"
+	}
+	return verb + " " + object
+}
+
+func (r Record) event(note string) Event {
+	action := string(r.Action)
+	event := Event{
+		Regarding: Reference(r.Certificate), Type: corev1.EventTypeWarning,
+		Action: strings.ToUpper(action[:1]) + action[1:], Reason: string(r.Cause.Reason),
+		Note: note, NoteVaries: r.Check == Preflight,
+	}
+	if r.Action != policy.Allow && r.Mode != policy.Enforce {
+		event.Action = "Would" + event.Action
+	}
+	if r.Spared == policy.Exempt {
+		event.Type = corev1.EventTypeNormal
+	}
+	if r.Kind == cluster.Certificate && r.Action == policy.Reject {
+		// A rejected Certificate never exists, and has another UID at each attempt.
+		event.Regarding.UID = ""
+		if owner := issuance.OwnerRef(r.Certificate); owner != nil {
+			event.Related = event.Regarding
+			event.Regarding = corev1.ObjectReference{APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: r.Certificate.Namespace, Name: owner.Name, UID: owner.UID}
+		}
+	}
+	return event
+}
+
+// Reference names an object in an Event. It has no resource version, which would split a series.
+func Reference(object client.Object) corev1.ObjectReference {
+	key := cluster.KeyOf(object)
+	apiVersion, kind := key.Kind.GroupVersionKind().ToAPIVersionAndKind()
+	return corev1.ObjectReference{APIVersion: apiVersion, Kind: kind, Namespace: key.Namespace, Name: key.Name, UID: object.GetUID()}
+}

@@ -1,0 +1,105 @@
+// Package canary proves that the API server reaches certfence. Failing open
+// hides a dead webhook, so nothing else would show it.
+package canary
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
+	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certfence/certfence/policy/cluster"
+)
+
+// Name is that of the Certificate, which is only ever a dry run.
+const Name = "certfence-canary"
+
+// The warnings by which any replica answers it.
+const (
+	Mutated   = "certfence canary: /mutate is alive"
+	Validated = "certfence canary: /validate is alive"
+)
+
+const (
+	probeTimeout = 15 * time.Second
+	// retryAfter shows a recovery sooner than the interval would.
+	retryAfter = 5 * time.Second
+)
+
+// A Canary probes the webhooks through the API server.
+type Canary struct {
+	client    client.Client
+	namespace string
+	interval  time.Duration
+	success   *prometheus.GaugeVec
+	warnings  warnings
+}
+
+type warnings []string
+
+func (w *warnings) HandleWarningHeaderWithContext(_ context.Context, _ int, _, text string) {
+	*w = append(*w, text)
+}
+
+// New makes a Canary that reports to the gauge.
+func New(config *rest.Config, namespace string, interval time.Duration, success *prometheus.GaugeVec) (*Canary, error) {
+	c := &Canary{namespace: namespace, interval: interval, success: success}
+	config = rest.CopyConfig(config)
+	config.WarningHandlerWithContext = &c.warnings
+	var err error
+	c.client, err = cluster.NewClient(config)
+	return c, err
+}
+
+// Start probes until the context ends.
+func (c *Canary) Start(ctx context.Context) error {
+	log := logr.FromContextOrDiscard(ctx)
+	// The first probe waits, since the CA bundle may not be injected yet.
+	for pause, failing := min(c.interval, retryAfter), false; ; {
+		select {
+		case <-ctx.Done():
+			return nil
+		case <-time.After(pause):
+		}
+		err := c.probe(ctx)
+		if ctx.Err() != nil {
+			return nil
+		}
+		if err == nil {
+			c.success.WithLabelValues().Set(1)
+			pause, failing = c.interval, false
+			continue
+		}
+		if !failing {
+			log.Error(err, "the canary did not reach the webhooks")
+		}
+		c.success.WithLabelValues().Set(0)
+		pause, failing = min(c.interval, retryAfter), true
+	}
+}
+
+// probe goes by the warnings alone, since another webhook may refuse the Certificate.
+func (c *Canary) probe(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, probeTimeout)
+	defer cancel()
+	c.warnings = nil
+	err := c.client.Create(ctx, &cmapi.Certificate{
+		ObjectMeta: metav1.ObjectMeta{Namespace: c.namespace, Name: Name},
+		Spec:       cmapi.CertificateSpec{SecretName: Name, DNSNames: []string{"canary.invalid"}, IssuerRef: cmmeta.IssuerReference{Name: Name}},
+	}, client.DryRunAll)
+	for _, expected := range []string{Mutated, Validated} {
+		if !slices.Contains(c.warnings, expected) {
+			return errors.Join(fmt.Errorf("the reply lacks the warning %q", expected), err)
+		}
+	}
+	return nil
+}

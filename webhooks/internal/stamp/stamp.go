@@ -1,0 +1,99 @@
+// Package stamp is the preflight verdict as it stands on a Certificate. A stamp
+// is for people and their tools: certfence never decides by one.
+package stamp
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/certfence/certfence/policy"
+)
+
+// The annotations.
+const (
+	VerdictKey = "certfence.io/preflight"
+	ReasonKey  = "certfence.io/preflight-reason"
+	DetailKey  = "certfence.io/preflight-detail"
+)
+
+// maxNamesBytes bounds the detail, which cert-manager copies to each request and Order.
+const maxNamesBytes = 4096
+
+// A Stamp is the values of the three annotations. The zero Stamp is none.
+type Stamp struct {
+	Verdict, Reason, Detail string
+}
+
+type detail struct {
+	// Message is given where it is not just the first name's.
+	Message string `json:"message,omitempty"`
+	// Names come worst first.
+	Names   []nameDetail `json:"names"`
+	Omitted int          `json:"omitted,omitempty"`
+}
+
+type nameDetail struct {
+	Name    string         `json:"name"`
+	Verdict policy.Verdict `json:"verdict"`
+	Reason  policy.Reason  `json:"reason"`
+	Message string         `json:"message,omitempty"`
+}
+
+// Of makes the stamp for an outcome.
+func Of(outcome policy.Outcome) Stamp {
+	names := slices.Clone(outcome.Names)
+	slices.SortStableFunc(names, func(a, b policy.NameFinding) int { return b.Verdict.Compare(a.Verdict) })
+	d := detail{Names: []nameDetail{}}
+	if len(names) == 0 || names[0].Message != outcome.Message {
+		d.Message = outcome.Message
+	}
+	room := maxNamesBytes
+	for _, name := range names {
+		entry := nameDetail{Name: policy.Printable(name.Name, 260), Verdict: name.Verdict, Reason: name.Reason}
+		// A passing name's message would only add addresses that go stale.
+		if name.Verdict != policy.Pass {
+			entry.Message = name.Message
+		}
+		if room -= len(encode(entry)) + 1; room < 0 && len(d.Names) > 0 {
+			break
+		}
+		d.Names = append(d.Names, entry)
+	}
+	d.Omitted = len(names) - len(d.Names)
+	return Stamp{Verdict: string(outcome.Verdict), Reason: string(outcome.Reason), Detail: encode(d)}
+}
+
+func encode[T detail | nameDetail](value T) string {
+	encoded, _ := json.Marshal(value) // plain data always encodes
+	return string(encoded)
+}
+
+// On reads the stamp from an object's annotations.
+func On(annotations map[string]string) Stamp {
+	return Stamp{Verdict: annotations[VerdictKey], Reason: annotations[ReasonKey], Detail: annotations[DetailKey]}
+}
+
+// Annotations gives the stamp by key.
+func (s Stamp) Annotations() map[string]string {
+	return map[string]string{VerdictKey: s.Verdict, ReasonKey: s.Reason, DetailKey: s.Detail}
+}
+
+// SameVerdicts compares all but the messages, which change as addresses rotate.
+func (s Stamp) SameVerdicts(other Stamp) bool {
+	if s.Verdict != other.Verdict || s.Reason != other.Reason {
+		return false
+	}
+	if s.Detail == other.Detail {
+		return true
+	}
+	var ours, theirs detail
+	if json.Unmarshal([]byte(s.Detail), &ours) != nil || json.Unmarshal([]byte(other.Detail), &theirs) != nil {
+		return false
+	}
+	// Longer messages leave room for fewer names.
+	shown := min(len(ours.Names), len(theirs.Names))
+	return len(ours.Names)+ours.Omitted == len(theirs.Names)+theirs.Omitted &&
+		slices.EqualFunc(ours.Names[:shown], theirs.Names[:shown], func(a, b nameDetail) bool {
+			return a.Name == b.Name && a.Verdict == b.Verdict && a.Reason == b.Reason
+		})
+}

@@ -1,0 +1,176 @@
+// Package webhooks assembles certfence's server: the admission webhooks on
+// every replica, and the refresher and the waker on the leader.
+package webhooks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/go-logr/logr"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/healthz"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
+
+	"github.com/certfence/certfence/certs"
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/policy/resolver"
+	"github.com/certfence/certfence/webhooks/internal/admit"
+	"github.com/certfence/certfence/webhooks/internal/audit"
+	"github.com/certfence/certfence/webhooks/internal/canary"
+	"github.com/certfence/certfence/webhooks/internal/metrics"
+	"github.com/certfence/certfence/webhooks/internal/policies"
+)
+
+// Each client may make this many requests.
+const (
+	requestsPerSecond = 100
+	requestBurst      = 200
+)
+
+// Options are the flags of "certfence serve".
+type Options struct {
+	Role      policy.Role
+	Namespace string
+	Version   string
+	TLS       certs.Options
+
+	WebhookAddress, MetricsAddress, ProbeAddress, ProfileAddress string
+
+	LeaderElect    bool
+	ShutdownDelay  time.Duration
+	CanaryInterval time.Duration
+	ChallengeSlots int
+}
+
+// A server holds what the webhooks and the leader's work share.
+type server struct {
+	Options
+	config   *rest.Config
+	instance string
+	log      logr.Logger
+	metrics  *metrics.Metrics
+	live     *cluster.Live
+	// writer has its own rate limit, so that background work never delays an admission's reads.
+	writer   client.Client
+	resolver *resolver.Resolver
+	policies *policies.Keeper
+	// tasks run on every replica.
+	tasks []manager.Runnable
+}
+
+// Serve runs until the context ends. It needs neither the API server nor the CRDs to start.
+func Serve(ctx context.Context, config *rest.Config, options Options) error {
+	s, err := newServer(logr.FromContextOrDiscard(ctx), config, options)
+	if err != nil {
+		return err
+	}
+	defer s.resolver.Close()
+
+	options.TLS.Namespace = options.Namespace
+	source, err := certs.New(s.config, options.TLS)
+	if err != nil {
+		return err
+	}
+	listener, err := newListener(ctx, options.WebhookAddress, source)
+	if err != nil {
+		return err
+	}
+	webhooks := &admit.Webhooks{Engine: s.engine, View: s.live.AdmissionView, Auditor: s.auditor("admission"), Namespace: s.Namespace}
+	listener.handle("/validate", webhooks.Validate())
+	listener.handle("/mutate", webhooks.Mutate())
+
+	s.tasks = append(s.tasks, s.live, source, listener.server, s.newLeadership(ctx))
+	if options.CanaryInterval > 0 {
+		bird, err := canary.New(s.config, s.Namespace, options.CanaryInterval, s.metrics.CanarySuccess)
+		if err != nil {
+			return err
+		}
+		s.tasks = append(s.tasks, bird)
+	}
+	ctrlmetrics.Registry.MustRegister(&health{live: s.live, source: source})
+	return s.run(outlive(ctx, options.ShutdownDelay), map[string]healthz.Checker{"cluster": s.live.Ready, "certificate": source.Ready, "listener": listener.ready})
+}
+
+func newServer(log logr.Logger, config *rest.Config, options Options) (*server, error) {
+	config = rest.AddUserAgent(rest.CopyConfig(config), options.Version)
+	config.QPS, config.Burst = requestsPerSecond, requestBurst
+	reader, readerErr := cluster.NewClient(config)
+	writer, writerErr := cluster.NewClient(config)
+	instance, hostnameErr := os.Hostname()
+	if err := errors.Join(readerErr, writerErr, hostnameErr); err != nil {
+		return nil, err
+	}
+	s := &server{
+		Options: options, config: config, instance: instance, log: log, writer: writer,
+		metrics: metrics.New(ctrlmetrics.Registry), live: cluster.NewLive(reader, options.Namespace),
+	}
+	s.metrics.BuildInfo.WithLabelValues(options.Version, string(options.Role)).Set(1)
+	s.resolver = resolver.New(resolver.Options{OnQuery: func(result string) { s.metrics.DNSQueries.WithLabelValues(result).Inc() }})
+	s.policies = policies.New(s.auditor("policy"))
+	s.live.Observe(s.policies.Observe)
+	return s, nil
+}
+
+func (s *server) run(ctx context.Context, readiness map[string]healthz.Checker) error {
+	mgr, err := manager.New(s.config, manager.Options{
+		Logger:                 s.log,
+		BaseContext:            func() context.Context { return logr.NewContext(context.Background(), s.log) },
+		Metrics:                metricsserver.Options{BindAddress: s.MetricsAddress},
+		HealthProbeBindAddress: s.ProbeAddress,
+		PprofBindAddress:       s.ProfileAddress,
+	})
+	if err != nil {
+		return fmt.Errorf("making the manager: %w", err)
+	}
+	err = mgr.AddHealthzCheck("ping", healthz.Ping)
+	for name, check := range readiness {
+		err = errors.Join(err, mgr.AddReadyzCheck(name, check))
+	}
+	for _, task := range s.tasks {
+		err = errors.Join(err, mgr.Add(task))
+	}
+	if err != nil {
+		return err
+	}
+	s.log.Info("starting", "version", s.Version, "role", s.Role, "namespace", s.Namespace)
+	return mgr.Start(ctx)
+}
+
+// engine fails while the policy is not known, since it might pause or exempt.
+func (s *server) engine() (engine.Engine, error) {
+	if err := s.live.Synced(cluster.ConfigMap); err != nil {
+		return engine.Engine{}, err
+	}
+	return engine.Engine{Role: s.Role, Policy: s.policies.Current(), Resolver: s.resolver, Now: time.Now()}, nil
+}
+
+// auditor gives each part its own allowance of Events, so that a storm in one does not silence the others.
+func (s *server) auditor(part string) audit.Auditor {
+	events := audit.NewEvents(s.writer, s.instance, s.uidOf, s.metrics.EventsDropped)
+	s.tasks = append(s.tasks, events)
+	return audit.Auditor{Events: events, Metrics: s.metrics, Log: s.log.WithName(part)}
+}
+
+func (s *server) uidOf(ref corev1.ObjectReference) types.UID {
+	if object := s.live.Store.Get(cluster.Key{Kind: cluster.Kind(ref.Kind), Namespace: ref.Namespace, Name: ref.Name}); object != nil {
+		return object.GetUID()
+	}
+	return ""
+}
+
+// outlive gives a context that ends some time after its parent.
+func outlive(parent context.Context, delay time.Duration) context.Context {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
+	context.AfterFunc(parent, func() { time.AfterFunc(delay, cancel) })
+	return ctx
+}
