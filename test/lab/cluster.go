@@ -118,8 +118,9 @@ func (c *Cluster) configure(options ClusterOptions) error {
 	c.plane.Etcd.Configure().Set("unsafe-no-fsync", "true")
 	flags := c.plane.APIServer.Configure().
 		Set("advertise-address", loopback).
-		Set("endpoint-reconciler-type", "none").        // it refuses a loopback address
-		Set("service-cluster-ip-range", "10.0.0.0/16"). // every Challenge takes a Service
+		Set("endpoint-reconciler-type", "none").                 // it refuses a loopback address
+		Set("service-cluster-ip-range", "10.0.0.0/16").          // every Challenge takes a Service
+		Set("feature-gates", "SizeBasedListCostEstimate=false"). // it keeps timing out on etcd 3.4
 		Set("audit-policy-file", auditPolicyFile).
 		Set("audit-log-path", c.auditLog())
 	for name, value := range options.APIServerFlags {

@@ -62,7 +62,9 @@ func (c *Cluster) StartCertManager(ctx context.Context, options CertManagerOptio
 	if options.ChallengeSlots > 0 {
 		args = append(args, fmt.Sprint("--max-concurrent-challenges=", options.ChallengeSlots))
 	}
-	c.lab.edge.add(c)
+	if err := c.lab.serveAtEdge(ctx, c); err != nil {
+		return nil, err
+	}
 	return c.lab.startProcess(ctx, command{
 		name: c.Name + "-cert-manager", program: "cert-manager", args: args,
 		env:   []string{"HTTP_PROXY=http://" + c.lab.edge.endpoint.String()},

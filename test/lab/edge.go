@@ -3,18 +3,18 @@ package lab
 import (
 	"context"
 	"errors"
-	"fmt"
-	"hash/adler32"
 	"io"
 	"net"
 	"net/http"
 	"net/url"
 	"slices"
 	"sync"
+	"time"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	"github.com/miekg/dns"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
@@ -28,7 +28,7 @@ type edge struct {
 	resolver *net.Resolver
 
 	mu       sync.Mutex
-	clusters []*Cluster
+	clusters []client.Reader
 }
 
 func (l *Lab) startEdge() (*edge, error) {
@@ -48,11 +48,29 @@ func (l *Lab) startEdge() (*edge, error) {
 	return e, nil
 }
 
-// add makes the edge serve a cluster's routes.
-func (e *edge) add(c *Cluster) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	e.clusters = append(e.clusters, c)
+// serveAtEdge makes the edge watch a cluster and serve its routes.
+func (l *Lab) serveAtEdge(ctx context.Context, c *Cluster) error {
+	watched, err := cache.New(c.Config, cache.Options{Scheme: Scheme})
+	if err != nil {
+		return err
+	}
+	for _, kind := range []client.Object{&gatewayv1.HTTPRoute{}, &cmacme.Challenge{}, &gatewayv1.Gateway{}} {
+		if _, err := watched.GetInformer(ctx, kind); err != nil {
+			return err
+		}
+	}
+	lifetime, stop := context.WithCancel(context.WithoutCancel(ctx))
+	stopped := make(chan error, 1)
+	go func() { stopped <- watched.Start(lifetime) }()
+	l.onClose(func() error { stop(); return <-stopped })
+	if !watched.WaitForCacheSync(ctx) {
+		return ctx.Err()
+	}
+
+	l.edge.mu.Lock()
+	defer l.edge.mu.Unlock()
+	l.edge.clusters = append(l.edge.clusters, watched)
+	return nil
 }
 
 func (e *edge) serveChallenge(w http.ResponseWriter, r *http.Request) {
@@ -74,59 +92,57 @@ func (e *edge) serveChallenge(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 
-	switch key, err := e.key(r.Context(), hostname, r.PathValue("token")); {
-	case key != "":
-		_, _ = io.WriteString(w, key) // A client that has gone needs no answer.
+	// The first self-check can outrun our watch, and a miss would cost it 10 s.
+	var s *solver
+	err = Eventually(r.Context(), 3*time.Second, func(ctx context.Context) (err error) {
+		s, err = e.findSolver(ctx, hostname, r.PathValue("token"))
+		return err
+	})
+	if err != nil {
+		http.NotFound(w, r)
+		return
+	}
+	switch attached, err := attachedOverHTTP(r.Context(), s.cluster, s.route, hostname); {
 	case err != nil:
 		http.Error(w, err.Error(), http.StatusBadGateway)
-	default:
+	case !attached:
 		http.NotFound(w, r)
+	default:
+		_, _ = io.WriteString(w, s.key) // A client that has gone needs no answer.
 	}
 }
 
-// key returns the answer to a challenge from whichever cluster serves it, or "".
-func (e *edge) key(ctx context.Context, hostname, token string) (string, error) {
+// A solver is a route that cert-manager made, and what its Pod would answer.
+type solver struct {
+	cluster client.Reader
+	route   *gatewayv1.HTTPRoute
+	key     string
+}
+
+func (e *edge) findSolver(ctx context.Context, hostname, token string) (*solver, error) {
 	e.mu.Lock()
 	clusters := slices.Clone(e.clusters)
 	e.mu.Unlock()
 
-	var errs []error
 	for _, c := range clusters {
-		key, err := servedKey(ctx, c, hostname, token)
-		if key != "" {
-			return key, nil
+		var routes gatewayv1.HTTPRouteList
+		if err := c.List(ctx, &routes, client.UnsafeDisableDeepCopy); err != nil {
+			return nil, err
 		}
-		errs = append(errs, err)
-	}
-	return "", errors.Join(errs...)
-}
-
-// servedKey reads live, because the first self-check comes at once and a miss
-// costs 10 s. The label that cert-manager puts on its routes keeps that cheap.
-func servedKey(ctx context.Context, c client.Reader, hostname, token string) (string, error) {
-	var routes gatewayv1.HTTPRouteList
-	if err := c.List(ctx, &routes, client.MatchingLabels{cmacme.TokenLabelKey: fmt.Sprint(adler32.Checksum([]byte(token)))}); err != nil {
-		return "", err
-	}
-	for i := range routes.Items {
-		route := &routes.Items[i]
-		owner := metav1.GetControllerOf(route)
-		if owner == nil || !slices.Contains(route.Spec.Hostnames, gatewayv1.Hostname(hostname)) {
-			continue
-		}
-		var challenge cmacme.Challenge
-		if err := c.Get(ctx, client.ObjectKey{Namespace: route.Namespace, Name: owner.Name}, &challenge); client.IgnoreNotFound(err) != nil {
-			return "", err
-		}
-		if challenge.Spec.Token != token {
-			continue
-		}
-		switch attached, err := attachedOverHTTP(ctx, c, route, hostname); {
-		case err != nil:
-			return "", err
-		case attached:
-			return challenge.Spec.Key, nil
+		for i := range routes.Items {
+			route := &routes.Items[i]
+			owner := metav1.GetControllerOf(route)
+			if owner == nil || !slices.Contains(route.Spec.Hostnames, gatewayv1.Hostname(hostname)) {
+				continue
+			}
+			var challenge cmacme.Challenge
+			if err := c.Get(ctx, client.ObjectKey{Namespace: route.Namespace, Name: owner.Name}, &challenge); client.IgnoreNotFound(err) != nil {
+				return nil, err
+			}
+			if challenge.Spec.Token == token {
+				return &solver{cluster: c, route: route, key: challenge.Spec.Key}, nil
+			}
 		}
 	}
-	return "", nil
+	return nil, errors.New("no route serves the token")
 }

@@ -18,6 +18,7 @@ import (
 	"syscall"
 
 	"github.com/go-logr/logr"
+	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/certfence/certfence/test/dnstest"
@@ -43,10 +44,16 @@ type Lab struct {
 	cleanups []func() error
 }
 
+// silenceClients keeps our own clients' complaints about servers that were
+// killed on purpose out of the output of tests and the demo.
+var silenceClients = sync.OnceFunc(func() {
+	log.SetLogger(logr.Discard())
+	klog.SetLogger(logr.Discard())
+})
+
 // Start returns a lab with no clusters yet. The caller must close it.
 func Start() (_ *Lab, err error) {
-	// Without a logger, controller-runtime prints a stack trace after 30 s.
-	log.SetLogger(logr.Discard())
+	silenceClients()
 
 	l := &Lab{}
 	if l.root, err = Root(); err != nil {
