@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -31,11 +33,11 @@ func (d *demo) addTenant(ctx context.Context, namespace string, hostnames ...str
 	if err := await(ctx, d.Member.Has(gateway)); err != nil {
 		return nil, err
 	}
-	var served []gatewayv1.Hostname
+	var served []string
 	for _, listener := range gateway.Spec.Listeners {
-		served = append(served, *listener.Hostname)
+		served = append(served, string(*listener.Hostname))
 	}
-	say(d.Member.Name, "Gateway %s has arrived, for %v", client.ObjectKeyFromObject(gateway), served)
+	say(d.Member.Name, "Gateway %s has arrived, for %s", client.ObjectKeyFromObject(gateway), strings.Join(served, ", "))
 	return gateway, nil
 }
 
@@ -61,6 +63,9 @@ func firstStored(ctx context.Context, watcher watch.Interface, count int) (map[s
 		case event, open := <-watcher.ResultChan():
 			if !open {
 				return nil, errors.New("the watch of Certificates ended early")
+			}
+			if event.Type == watch.Error {
+				return nil, fmt.Errorf("watching Certificates: %w", apierrors.FromObject(event.Object))
 			}
 			if certificate, ok := event.Object.(*cmapi.Certificate); ok && event.Type == watch.Added {
 				certificates[certificate.Name] = *certificate

@@ -129,7 +129,7 @@ func (d *demo) installCertfence(ctx context.Context) error {
 		if err := install.cluster.Has(policy)(ctx); err != nil {
 			return err
 		}
-		say(install.cluster.Name, "certfence is answering, with the policy %s", policy.Data["policy.yaml"])
+		say(install.cluster.Name, "answering, with policy %s", policy.Data["policy.yaml"])
 	}
 	return nil
 }

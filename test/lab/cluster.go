@@ -115,12 +115,16 @@ func (c *Cluster) configure(options ClusterOptions) error {
 			CertDir:       dir,
 		},
 	}
-	c.plane.Etcd.Configure().Set("unsafe-no-fsync", "true")
+	c.plane.Etcd.Configure().
+		Set("unsafe-no-fsync", "true").
+		// The API server cannot ask etcd 3.4 for progress, and without any, a
+		// watch of a quiet resource from "now" times out.
+		Set("experimental-watch-progress-notify-interval", "1s")
 	flags := c.plane.APIServer.Configure().
 		Set("advertise-address", loopback).
 		Set("endpoint-reconciler-type", "none").                 // it refuses a loopback address
 		Set("service-cluster-ip-range", "10.0.0.0/16").          // every Challenge takes a Service
-		Set("feature-gates", "SizeBasedListCostEstimate=false"). // it keeps timing out on etcd 3.4
+		Set("feature-gates", "SizeBasedListCostEstimate=false"). // it polls for the same progress
 		Set("audit-policy-file", auditPolicyFile).
 		Set("audit-log-path", c.auditLog())
 	for name, value := range options.APIServerFlags {
