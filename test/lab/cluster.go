@@ -159,7 +159,7 @@ func (c *Cluster) waitForAPIServer(ctx context.Context) error {
 	return Eventually(ctx, startTimeout, answers(httpClient, c.url()+"/readyz"))
 }
 
-func (c *Cluster) url() string { return "https://" + c.plane.APIServer.SecureServing.HostPort() }
+func (c *Cluster) url() string { return "https://" + c.plane.APIServer.HostPort() }
 
 // KillAPIServer kills kube-apiserver and leaves etcd running.
 func (c *Cluster) KillAPIServer() error { return c.apiServer.kill() }

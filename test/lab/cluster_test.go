@@ -56,7 +56,7 @@ func TestNothingOutlivesItsOwner(t *testing.T) {
 		l := ForTest(t)
 		c, err := l.StartCluster(t.Context(), "orphan", ClusterOptions{WithoutCRDs: true})
 		must(t, err)
-		fmt.Printf("%s\n%s\n%s", l.Dir, c.plane.Etcd.URL.Host, c.plane.APIServer.SecureServing.HostPort())
+		fmt.Printf("%s\n%s\n%s", l.Dir, c.plane.Etcd.URL.Host, c.plane.APIServer.HostPort())
 		must(t, syscall.Kill(os.Getpid(), syscall.SIGKILL))
 	}
 
