@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	goyaml "go.yaml.in/yaml/v3"
 	utilerrors "k8s.io/apimachinery/pkg/util/errors"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	strictjson "sigs.k8s.io/json"
@@ -61,13 +62,11 @@ func soleDocument(text string) ([]byte, error) {
 			return found, nil
 		}
 		if err == nil {
-			document, err = yaml.YAMLToJSONStrict(document)
+			document, err = toJSON(document)
 		}
 		switch {
 		case err != nil:
 			return nil, err
-		case len(document) > 2*maxDocumentBytes:
-			return nil, fmt.Errorf("the policy expands to %d bytes; the limit is %d", len(document), 2*maxDocumentBytes)
 		case string(document) == empty:
 		case string(found) != empty:
 			return nil, errors.New("the policy has several YAML documents; give each its own ConfigMap")
@@ -75,6 +74,29 @@ func soleDocument(text string) ([]byte, error) {
 			found = document
 		}
 	}
+}
+
+// toJSON measures first, since aliases let a small document expand to gigabytes.
+func toJSON(document []byte) ([]byte, error) {
+	var tree goyaml.Node
+	if err := goyaml.Unmarshal(document, &tree); err != nil {
+		return nil, err
+	}
+	if expandedSize(&tree, map[*goyaml.Node]int{}) > maxDocumentBytes {
+		return nil, fmt.Errorf("the policy expands to more than %d bytes through its aliases", maxDocumentBytes)
+	}
+	return yaml.YAMLToJSONStrict(document)
+}
+
+func expandedSize(node *goyaml.Node, anchored map[*goyaml.Node]int) int {
+	size := 1 + len(node.Value) + anchored[node.Alias]
+	for _, child := range node.Content {
+		size = min(size+expandedSize(child, anchored), maxDocumentBytes+1)
+	}
+	if node.Anchor != "" {
+		anchored[node] = size
+	}
+	return size
 }
 
 // explainMistyped words a decoding error in YAML's terms and not in Go's.

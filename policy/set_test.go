@@ -1,0 +1,47 @@
+package policy_test
+
+import (
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/certfence/certfence/policy"
+)
+
+func TestSetKeepsTheLastGoodVersionOfEach(t *testing.T) {
+	var set policy.Set
+	for _, step := range []struct {
+		what, name, text string
+		mode             policy.Mode
+		paused           bool
+		invalid          int
+	}{
+		{"a later name", "50-region", "topology: {mode: enforce}", policy.Enforce, false, 0},
+		{"an earlier name loses", "00-fleet", "topology: {mode: disabled}", policy.Enforce, false, 0},
+		{"a bad edit changes nothing", "50-region", "topology: {mode: nonsense}", policy.Enforce, false, 1},
+		{"one that was never good stops enforcement", "99-local", "pausd: true", policy.Audit, false, 2},
+		{"a pause applies beside a bad one", "99-local", "paused: true", policy.Enforce, true, 1},
+		{"removal forgets the last good version", "50-region", "", policy.Disabled, true, 0},
+	} {
+		if step.text == "" {
+			set.Remove(step.name)
+		} else {
+			err := set.Put(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: step.name}, Data: map[string]string{policy.ConfigMapKey: step.text}})
+			if _, want := policy.Parse(step.text); (err == nil) != (want == nil) {
+				t.Errorf("%s: Put gave %v, want %v", step.what, err, want)
+			}
+		}
+		if p := set.Policy(); p.Topology.Mode != step.mode || p.Paused != step.paused || set.Invalid() != step.invalid {
+			t.Errorf("%s: mode %s, paused %t, %d invalid; want %+v", step.what, p.Topology.Mode, p.Paused, set.Invalid(), step)
+		}
+	}
+}
+
+func TestSetRefusesAnotherKey(t *testing.T) {
+	var set policy.Set
+	err := set.Put(&corev1.ConfigMap{Data: map[string]string{"policy.yml": "paused: true"}})
+	if err == nil || err.Error() != "data[policy.yaml]: Required value" {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,127 @@
+package topology_test
+
+import (
+	"errors"
+	"fmt"
+	"testing"
+	"time"
+
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	gwapi "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/topology"
+)
+
+func TestReasons(t *testing.T) {
+	const selecting = `{name: http, protocol: HTTP, port: 80, allowedRoutes: {namespaces: {from: Selector, selector: {matchLabels: {%s}}}}}`
+	forHost := func(hostname string) string {
+		return fmt.Sprintf(`{name: http, protocol: HTTP, port: 80, hostname: %q, allowedRoutes: {namespaces: {from: All}}}`, hostname)
+	}
+	viaSet := via(`{kind: ListenerSet, name: extra}`)
+	set := decode[gwapi.ListenerSet](`{metadata: {namespace: shop, name: extra}, spec: {parentRef: {namespace: edge, name: public}, listeners: [%s]}}`, closedHTTP)
+	welcoming := gateway("edge", "public", openHTTPS)
+	welcoming.Spec.AllowedListeners = decode[gwapi.AllowedListeners](`{namespaces: {from: All}}`)
+
+	for what, test := range map[string]struct {
+		scene
+		reason  policy.Reason
+		message string
+	}{
+		"the incident": {scene{others: []client.Object{gateway("edge", "internal"), gateway("edge", "admin")}}, policy.GatewayNotFound,
+			`ClusterIssuer "acme" solves shop.example.com through Gateway edge/public, which this cluster does not have (edge has Gateways admin, internal); issue it on the control plane, create the Gateway, or set topology.redirect`},
+		"no parent at all": {scene{solvers: via(), edit: before120}, policy.GatewayNotFound,
+			`ClusterIssuer "acme" solves shop.example.com through an HTTPRoute, but neither its solver nor the Certificate names a parent; add parentRefs to the solver`},
+		"a local owner solves it":              {scene{ownerListeners: []string{closedHTTP}}, policy.OwnerFallback, ""},
+		"not before 1.20":                      {scene{ownerListeners: []string{closedHTTP}, edit: before120}, policy.GatewayNotFound, ""},
+		"not with ownerFallback off":           {scene{ownerListeners: []string{closedHTTP}, policy: `topology: {ownerFallback: false}`}, policy.GatewayNotFound, ""},
+		"the owner makes up for a refusal":     {scene{ownerListeners: []string{closedHTTP}, ownerAnnotations: propagated, others: public(closedHTTP)}, policy.Attachable, ""},
+		"the annotation drops a wrong section": {scene{solvers: via(`{namespace: shop, name: gw, sectionName: nope}`), ownerListeners: []string{closedHTTP}}, policy.Attachable, ""},
+		"section and port both match":          {scene{solvers: via(`{namespace: edge, name: public, sectionName: http, port: 80}`), others: public(openHTTP)}, policy.Attachable, ""},
+		"section and port name two listeners": {scene{solvers: via(`{namespace: edge, name: public, sectionName: http, port: 443}`), others: public(openHTTP, openHTTPS), edit: before120}, policy.NoMatchingParent,
+			`ClusterIssuer "acme" cannot solve shop.example.com: Gateway edge/public has no listener "http" on port 443 (it has "http" on port 80, "tls" on port 443); correct sectionName or port in the solver's parentRefs`},
+		"another kind of route only": {scene{others: public(`{name: grpc, protocol: HTTP, port: 80, allowedRoutes: {namespaces: {from: All}, kinds: [{kind: GRPCRoute}]}}`), edit: before120}, policy.NotAllowedByListeners,
+			`ClusterIssuer "acme" cannot solve shop.example.com: Gateway edge/public allows no HTTPRoute from namespace shop ("grpc" takes no HTTPRoutes); allow HTTPRoutes from shop in the allowedRoutes of an HTTP listener`},
+		"a TCP listener":                {scene{others: public(`{name: tcp, protocol: TCP, port: 80, allowedRoutes: {namespaces: {from: All}}}`), edit: before120}, policy.NotAllowedByListeners, ""},
+		"a selector on a label":         {scene{others: append(public(fmt.Sprintf(selecting, "tier: web")), decode[corev1.Namespace](`{metadata: {name: shop, labels: {tier: web}}}`))}, policy.Attachable, ""},
+		"a selector on the name":        {scene{others: public(fmt.Sprintf(selecting, "kubernetes.io/metadata.name: shop"))}, policy.Attachable, ""},
+		"a selector that misses":        {scene{others: public(fmt.Sprintf(selecting, "tier: web")), edit: before120}, policy.NotAllowedByListeners, ""},
+		"a wildcard covers any depth":   {scene{name: "a.b.example.com", others: public(forHost("*.example.com"))}, policy.Attachable, ""},
+		"a wildcard misses the apex":    {scene{name: "example.com", others: public(forHost("*.example.com")), edit: before120}, policy.NoMatchingListenerHostname, ""},
+		"names ignore case":             {scene{others: public(forHost("shop.example.com")), edit: names("Shop.Example.COM")}, policy.Attachable, ""},
+		"a redirect to HTTPS may serve": {scene{others: public(closedHTTP, openHTTPS)}, policy.HTTPSOnly, ""},
+		"every refusal is told, best first": {scene{others: public(closedHTTP)}, policy.NoHTTPListener,
+			`ClusterIssuer "acme" cannot solve shop.example.com: Gateway shop/gw accepts the route only over HTTPS, and the CA starts with plain HTTP; Gateway edge/public allows no HTTPRoute from namespace shop ("http" allows only its own namespace); give it an HTTP listener for shop.example.com, or name another parent in the solver`},
+		"a ListenerSet":                       {scene{solvers: viaSet, others: []client.Object{set, welcoming}}, policy.Attachable, ""},
+		"a ListenerSet that is not allowed":   {scene{solvers: viaSet, others: append(public(openHTTP), set), edit: before120}, policy.NotAllowedByListeners, ""},
+		"a ListenerSet without its Gateway":   {scene{solvers: viaSet, others: []client.Object{set}}, policy.GatewayNotFound, ""},
+		"a Gateway does not lend its set's":   {scene{others: []client.Object{set, welcoming}}, policy.NoHTTPListener, ""},
+		"a parent of an unknown kind":         {scene{solvers: via(`{group: "", kind: Service, name: mesh}`, `{name: gone}`)}, policy.UnsupportedParent, ""},
+		"an Ingress solver":                   {scene{solvers: `{http01: {ingress: {}}}`}, policy.NoGatewaySolver, ""},
+		"a selector for another zone":         {scene{solvers: `{selector: {dnsZones: [example.org]}, dns01: {}}`}, policy.NoSolver, ""},
+		"a wildcard passes over HTTP-01":      {scene{name: "*.example.com", solvers: viaPublic + ", " + dns01}, policy.NoGatewaySolver, ""},
+		"a wildcard that nothing selects":     {scene{name: "*.example.com", solvers: `{selector: {dnsZones: [example.org]}, http01: {}}`}, policy.NoSolver, ""},
+		"an IP address passes over DNS-01":    {scene{solvers: dns01 + ", " + viaPublic, others: public(forHost("other.example.com")), edit: onlyIP}, policy.Attachable, ""},
+		"an IP address with only DNS-01":      {scene{solvers: dns01, edit: onlyIP}, policy.NoSolver, ""},
+		"the common name counts":              {scene{others: public(forHost("shop.example.com")), edit: func(c *cmapi.Certificate) { c.Spec.CommonName = "www.example.com" }}, policy.NoMatchingListenerHostname, ""},
+		"an external issuer is not looked up": {scene{edit: func(c *cmapi.Certificate) { c.Spec.IssuerRef.Group = "example.com" }}, policy.NotACME, ""},
+		"solved by someone else":              {scene{policy: `topology: {externallySolvedIssuers: [ClusterIssuer/acme]}`}, policy.SolvedExternally, ""},
+		"too many names":                      {scene{edit: manyNames}, policy.TooManyNames, ""},
+		"a propagated Secret beats DNS-01":    {scene{solvers: dns01, others: []client.Object{secret(propagated)}}, policy.SecretPropagated, ""},
+		"a propagated Secret leaves a Fail":   {scene{others: []client.Object{secret(propagated)}}, policy.GatewayNotFound, ""},
+		"a propagated Secret and a CA issuer": {scene{issuer: `{selfSigned: {}}`, others: []client.Object{secret(propagated)}}, policy.NotACME, ""},
+		"a local Secret":                      {scene{others: append(public(openHTTP), secret(""))}, policy.Attachable, ""},
+		"control characters in a name": {scene{solvers: dns01, edit: names("a\n\x1b.example.com")}, policy.NoGatewaySolver,
+			`ClusterIssuer "acme" solves a\n\x1b.example.com by DNS-01 or through an Ingress; there is no Gateway to check`},
+	} {
+		t.Run(what, func(t *testing.T) {
+			got := test.decide(t)
+			if got.Reason != test.reason || test.message != "" && got.Message != test.message {
+				t.Errorf("got  %s\nwant %s: %s", got.Finding, test.reason, test.message)
+			}
+		})
+	}
+}
+
+func onlyIP(cert *cmapi.Certificate) {
+	cert.Spec.DNSNames, cert.Spec.IPAddresses = nil, []string{"192.0.2.10"}
+}
+
+func manyNames(cert *cmapi.Certificate) {
+	for i := range 1000 {
+		cert.Spec.DNSNames = append(cert.Spec.DNSNames, fmt.Sprintf("%d.example.com", i))
+	}
+}
+
+func TestAFailureToReadAdmits(t *testing.T) {
+	cert, store, p := scene{others: append(public(openHTTP), secret(propagated))}.build(t)
+	view := store.ViewWithSecrets(func(string, string) (client.Object, error) { return nil, errors.New("timeout") })
+	if got := topology.Decide(cert, view, p, time.Now()); got.Reason != policy.NotSynced || got.Action != policy.Allow {
+		t.Errorf("got %s, %s", got.Action, got.Finding)
+	}
+}
+
+func TestAChallengeIsJudgedOnItsOwnSolver(t *testing.T) {
+	const owner, missing, local = `{namespace: shop, name: gw}`, `{namespace: edge, name: public}`, `{namespace: edge, name: local}`
+	member := scene{ownerListeners: []string{closedHTTP}, ownerAnnotations: propagated, others: []client.Object{gateway("edge", "local", openHTTP)}}
+	for _, test := range []struct {
+		issuer, merged string
+		want           policy.Reason
+	}{
+		{viaPublic, via(missing, owner), policy.GatewayNotFound},
+		{viaPublic, via(local), policy.Attachable},
+		{viaPublic, dns01, policy.NoGatewaySolver},
+		{via(), via(owner), policy.Attachable},
+		{via(missing, owner), via(missing, owner), policy.Attachable},
+	} {
+		member.solvers = test.issuer
+		cert, store, p := member.build(t)
+		challenge := decode[cmacme.Challenge](`{spec: {dnsName: shop.example.com, solver: %s}}`, test.merged)
+		if got := topology.DecideChallenge(challenge, cert, store.View(), p, time.Now()); got.Reason != test.want {
+			t.Errorf("issuer %s, Challenge %s: got %s, want %s", test.issuer, test.merged, got.Finding, test.want)
+		}
+	}
+}

@@ -1,0 +1,132 @@
+package admit_test
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	jsonpatch "github.com/evanphx/json-patch/v5"
+	admissionv1 "k8s.io/api/admission/v1"
+
+	"github.com/certfence/certfence/policy"
+)
+
+const (
+	toGateway = `topology: {mode: enforce, action: redirect, redirect: {gateway: {namespace: edge, name: solver, sectionName: http}}}`
+	toIssuer  = `topology: {mode: enforce, action: redirect, redirect: {issuer: {kind: ClusterIssuer, name: good}}}`
+)
+
+func reasonOn(request *admissionv1.AdmissionRequest) string {
+	return objectOf[cmapi.Certificate](request).Annotations["certfence.io/preflight-reason"]
+}
+
+func TestRedirectToAGateway(t *testing.T) {
+	r := newRig(t, policy.Member, toGateway)
+	for _, file := range []string{certificateCreate, orderCreate} {
+		if request := capture(file); !r.send(r.validate, request).Allowed || r.send(r.mutate, request).Patch != nil {
+			t.Errorf("%s was not admitted as it was", file)
+		}
+	}
+	redirected := r.mutated(capture(challengeCreate))
+	parents := objectOf[cmacme.Challenge](redirected).Spec.Solver.HTTP01.GatewayHTTPRoute.ParentRefs
+	if len(parents) != 1 || *parents[0].Namespace != "edge" || parents[0].Name != "solver" || *parents[0].SectionName != "http" {
+		t.Errorf("the parents are %+v", parents)
+	}
+	if response := r.send(r.validate, redirected); !response.Allowed {
+		t.Errorf("denied: %v", response.Result)
+	}
+}
+
+func TestRedirectToAnIssuer(t *testing.T) {
+	r := newRig(t, policy.Member, toIssuer)
+	stored := r.mutated(capture(certificateCreate))
+	reverted := r.mutated(updating(stored, `spec: {issuerRef: {name: bad}}`))
+	if name := objectOf[cmapi.Certificate](stored).Spec.IssuerRef.Name; name != "good" || !jsonpatch.Equal(stored.Object.Raw, reverted.Object.Raw) {
+		t.Errorf("created with issuer %q; after the shim's update it is %s", name, reverted.Object.Raw)
+	}
+	if len(r.events) != 1 {
+		t.Errorf("want one Event, and none for the update that changes nothing: %v", r.events)
+	}
+	if r.send(r.validate, capture(orderCreate)).Allowed {
+		t.Error("an Order for the doomed issuer was admitted")
+	}
+}
+
+func TestAuditModeRedirectsNothing(t *testing.T) {
+	for file, policyText := range map[string]string{certificateCreate: toIssuer, challengeCreate: toGateway} {
+		r := newRig(t, policy.Member, strings.Replace(policyText, "enforce", "audit", 1))
+		if patch := r.send(r.mutate, capture(file)).Patch; patch != nil {
+			t.Errorf("%s: %s", file, patch)
+		}
+	}
+}
+
+func TestTheVerdictOnACertificate(t *testing.T) {
+	r := newRig(t, policy.ControlPlane, ``)
+	const forged = `metadata: {annotations: {certfence.io/preflight: Pass, certfence.io/preflight-reason: AtEdge}}`
+	bare := edited(capture(certificateCreate), `metadata: {annotations: null}`)
+	stored := r.mutated(bare)
+	ownWrite := updating(stored, forged)
+	ownWrite.Options.Raw = []byte(`{"fieldManager": "certfence"}`)
+
+	for what, test := range map[string]struct {
+		request *admissionv1.AdmissionRequest
+		want    string
+	}{
+		"a create":                     {bare, "PointsElsewhere"},
+		"a forged create":              {edited(bare, forged), "PointsElsewhere"},
+		"a forged update":              {updating(stored, forged), "PointsElsewhere"},
+		"a forged first verdict":       {updating(bare, forged), "PointsElsewhere"},
+		"a replace that drops it":      {updating(stored, `metadata: {annotations: null}`), "PointsElsewhere"},
+		"new names":                    {updating(stored, `spec: {dnsNames: [ok.test]}`), "AtEdge"},
+		"a new issuer":                 {updating(stored, `spec: {issuerRef: {group: example.com}}`), "NotACME"},
+		"the refresher's write":        {ownWrite, "AtEdge"},
+		"an update before the install": {updating(bare, `metadata: {labels: {a: b}}`), ""},
+	} {
+		if got := reasonOn(r.mutated(test.request)); got != test.want {
+			t.Errorf("%s: got %q, want %q", what, got, test.want)
+		}
+	}
+}
+
+func TestFieldsOfANewerCertManagerSurvive(t *testing.T) {
+	const newer = `spec: {quantum: kept, issuerRef: {tenant: kept}, solver: {http01: {gatewayHTTPRoute: {hint: kept}}}}`
+	for file, policyText := range map[string]string{certificateCreate: toIssuer, challengeCreate: toGateway} {
+		request := edited(capture(file), newer)
+		after := newRig(t, policy.Standalone, policyText).mutated(request).Object.Raw
+		if bytes.Count(after, []byte(`"kept"`)) != 3 || jsonpatch.Equal(after, request.Object.Raw) {
+			t.Errorf("%s became %s", file, after)
+		}
+	}
+}
+
+func TestAMutationAppliedTwiceChangesNothingMore(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
+	changed := 0
+	for _, policyText := range []string{toGateway, toIssuer, enforce} {
+		r := newRig(t, policy.Standalone, policyText)
+		for range 60 {
+			request := edited(capture(pick(certificateCreate, challengeCreate)), fmt.Sprintf(
+				`{metadata: {annotations: %s}, spec: {issuerRef: {name: %s, kind: %s}, dnsNames: [%s, %s]}}`,
+				pick("null", "{}", "{certfence.io/preflight: Pass}"), pick("bad", "bad", "good", "gone"), pick("ClusterIssuer", "ClusterIssuer", "null"),
+				pick("k-wh.test", "ok.test"), pick("ok.test", "gone.test", `"*.ok.test"`)))
+			once := r.mutated(request)
+			for _, again := range []*admissionv1.AdmissionRequest{once, updating(once, "{}")} {
+				if patch := r.send(r.mutate, again).Patch; patch != nil {
+					t.Fatalf("under %s, %s of %s gave %s", policyText, again.Operation, once.Object.Raw, patch)
+				}
+			}
+			if !jsonpatch.Equal(once.Object.Raw, request.Object.Raw) {
+				changed++
+			}
+		}
+	}
+	if changed < 60 {
+		t.Errorf("only %d requests were mutated, so the property was hardly tried", changed)
+	}
+}

@@ -1,0 +1,189 @@
+package admit_test
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/prometheus/client_golang/prometheus/testutil"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/webhooks/internal/audit"
+)
+
+const enforce = `topology: {mode: enforce}`
+
+func TestReplayOfAllCaptures(t *testing.T) {
+	doomedOrders := []string{orderCreate, "order-create.json"}
+	doomed := append([]string{
+		certificateCreate, "certificate-create-shim.mutating.json", "certificate-create-shim.validating.json",
+		challengeCreate, "challenge-create.json",
+	}, doomedOrders...)
+
+	for what, test := range map[string]struct {
+		role   policy.Role
+		policy string
+		denied []string
+	}{
+		"reject":        {policy.Member, enforce, doomed},
+		"hold":          {policy.Member, `topology: {mode: enforce, action: hold}`, doomedOrders},
+		"audit":         {policy.Member, ``, nil},
+		"disabled":      {policy.Member, `topology: {mode: disabled}`, nil},
+		"paused":        {policy.Member, enforce + "\npaused: true", nil},
+		"exempt":        {policy.Member, enforce + "\nexemptions: [{issuers: [ClusterIssuer/bad]}]", nil},
+		"control plane": {policy.ControlPlane, enforce, nil},
+		"preflight":     {policy.ControlPlane, `preflight: {mode: enforce}`, doomedOrders},
+	} {
+		t.Run(what, func(t *testing.T) {
+			r := newRig(t, test.role, test.policy)
+			replayed := 0
+			for _, file := range must(os.ReadDir("testdata")) {
+				if !strings.HasSuffix(file.Name(), ".json") {
+					continue
+				}
+				replayed++
+				response := r.send(r.validate, r.mutated(capture(file.Name())))
+				if want := !slices.Contains(test.denied, file.Name()); response.Allowed != want {
+					t.Errorf("%s: allowed is %t, want %t: %v", file.Name(), response.Allowed, want, response.Result)
+				}
+			}
+			if replayed < len(doomed) {
+				t.Errorf("only %d captures", replayed)
+			}
+		})
+	}
+}
+
+func TestARejectionLeavesEveryTrace(t *testing.T) {
+	const why = `GatewayNotFound: ClusterIssuer "bad" solves k-wh.test through Gateway edge/missing, which this cluster does not have (edge has Gateway solver); issue it on the control plane, create the Gateway, or set topology.redirect`
+	r := newRig(t, policy.Member, enforce)
+	response := r.send(r.validate, edited(capture(certificateCreate), `metadata: {uid: differs-at-each-attempt}`))
+
+	if response.Allowed || response.Result.Message != why {
+		t.Errorf("got %+v", response.Result)
+	}
+	if diff := cmp.Diff(map[string]string{"topology-action": "reject", "topology-reason": "GatewayNotFound", "topology-mode": "enforce"}, response.AuditAnnotations); diff != "" {
+		t.Error(diff)
+	}
+	if diff := cmp.Diff([]audit.Event{{
+		Regarding: corev1.ObjectReference{APIVersion: "gateway.networking.k8s.io/v1", Kind: "Gateway", Namespace: "k-wh", Name: "gw", UID: "6dc3fcba-4477-4707-aa79-a0a793fee328"},
+		Related:   corev1.ObjectReference{APIVersion: "cert-manager.io/v1", Kind: "Certificate", Namespace: "k-wh", Name: "k-wh"},
+		Type:      "Warning", Action: "Reject", Reason: "GatewayNotFound", Note: "certfence rejected Certificate k-wh/k-wh: " + why,
+	}}, r.events); diff != "" {
+		t.Error(diff)
+	}
+	if count := testutil.ToFloat64(r.webhooks.Auditor.Metrics.Decisions.WithLabelValues("topology", "Certificate", "reject", "GatewayNotFound", "enforce")); count != 1 {
+		t.Errorf("the metric is %v", count)
+	}
+	if len(r.logLines) != 1 || !strings.Contains(r.logLines[0], `"reason":"GatewayNotFound"`) {
+		t.Errorf("logged %q", r.logLines)
+	}
+}
+
+func TestWarningsSayWhatHappens(t *testing.T) {
+	const toSolver = `action: redirect, redirect: {gateway: {namespace: edge, name: solver}}`
+	for _, test := range []struct{ policy, file, want string }{
+		{``, certificateCreate, "would reject Certificate k-wh/k-wh: GatewayNotFound"},
+		{``, orderCreate, "would reject the Order of Certificate k-wh/k-wh: GatewayNotFound"},
+		{``, challengeCreate, "would reject the Challenge of Certificate k-wh/k-wh: GatewayNotFound"},
+		{`topology: {action: hold}`, certificateCreate, "would hold the Order of Certificate"},
+		{`topology: {mode: enforce, action: hold}`, certificateCreate, "will hold the Order of Certificate"},
+		{`topology: {mode: enforce, ` + toSolver + `}`, certificateCreate, "will redirect the Challenge of Certificate"},
+		{`topology: {action: redirect, redirect: {issuer: {kind: ClusterIssuer, name: good}}}`, certificateCreate, "would redirect Certificate"},
+		{`exemptions: [{namespaces: [k-wh]}]`, certificateCreate, "admitted Certificate k-wh/k-wh (an exemption covers it)"},
+	} {
+		r := newRig(t, policy.Member, test.policy)
+		if response := r.send(r.validate, capture(test.file)); !response.Allowed || !strings.Contains(warnings(response), test.want) || len(r.events) != 1 {
+			t.Errorf("%s under %q: allowed %t, %d Events, warnings %q; want %q", test.file, test.policy, response.Allowed, len(r.events), response.Warnings, test.want)
+		}
+	}
+}
+
+func TestAPlainAllowIsSilent(t *testing.T) {
+	for what, changes := range map[string]string{
+		"healthy":       `spec: {issuerRef: {name: good}}`,
+		"not the shim":  `metadata: {managedFields: [{manager: kubectl}]}`,
+		"being deleted": `metadata: {deletionTimestamp: "2030-01-01T00:00:00Z"}`,
+	} {
+		r := newRig(t, policy.Member, enforce)
+		response := r.send(r.validate, edited(capture(certificateCreate), changes))
+		if !response.Allowed || len(response.Warnings)+len(response.AuditAnnotations)+len(r.events)+len(r.logLines) > 0 {
+			t.Errorf("%s: %+v, Events %v, log %v", what, response, r.events, r.logLines)
+		}
+	}
+}
+
+func TestADryRunGetsTheSameAnswerAndNoEvent(t *testing.T) {
+	r := newRig(t, policy.Member, enforce)
+	request := capture(certificateCreate)
+	request.DryRun = new(true)
+	dry := r.send(r.validate, request)
+	if len(r.events) > 0 {
+		t.Errorf("Events %v", r.events)
+	}
+	if diff := cmp.Diff(r.send(r.validate, capture(certificateCreate)), dry); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestAnOrderIsJudgedOnItsOwnTerms(t *testing.T) {
+	for what, changes := range map[string]string{
+		"its own issuer":           `spec: {issuerRef: {name: good}}`,
+		"no owner":                 `metadata: {ownerReferences: null}`,
+		"an owner of an older UID": `metadata: {ownerReferences: [{kind: CertificateRequest, name: k-wh-1, uid: older, controller: true}]}`,
+	} {
+		r := newRig(t, policy.Member, enforce)
+		if response := r.send(r.validate, edited(capture(orderCreate), changes)); !response.Allowed {
+			t.Errorf("%s: %v", what, response.Result)
+		}
+	}
+}
+
+func TestAnOrdersDenialNeverVaries(t *testing.T) {
+	const want = `PointsElsewhere: certfence keeps this Order from the CA; the Events of Certificate "k-wh" say what to change`
+	r := newRig(t, policy.ControlPlane, `preflight: {mode: enforce}`)
+	forged := edited(capture(orderCreate), `metadata: {annotations: {certfence.io/preflight: Pass}}`)
+	if response := r.send(r.validate, forged); response.Allowed || response.Result.Message != want {
+		t.Errorf("got %+v", response.Result)
+	}
+	if len(r.events) != 1 || !strings.Contains(r.events[0].Note, "198.51.100.7") || r.events[0].Regarding.UID != r.storedCertificate().UID {
+		t.Errorf("the details are not in an Event on the Certificate: %+v", r.events)
+	}
+}
+
+func TestRenewals(t *testing.T) {
+	for _, test := range []struct {
+		policy, name string
+		expiresIn    time.Duration
+		allowed      bool
+	}{
+		{`preflight: {mode: enforce}`, "k-wh.test", time.Hour, true},
+		{`preflight: {mode: enforce}`, "k-wh.test", -time.Hour, false},
+		{`preflight: {mode: enforce}`, "gone.test", time.Hour, false},
+		{`preflight: {mode: enforce, holdRenewals: true}`, "k-wh.test", time.Hour, false},
+	} {
+		r := newRig(t, policy.ControlPlane, test.policy)
+		r.storedCertificate().Status.NotAfter = &metav1.Time{Time: time.Now().Add(test.expiresIn)}
+		if response := r.send(r.validate, edited(capture(orderCreate), `spec: {dnsNames: [`+test.name+`]}`)); response.Allowed != test.allowed {
+			t.Errorf("%+v: got %+v", test, response)
+		}
+	}
+}
+
+func TestPendingNeverHolds(t *testing.T) {
+	r := newRig(t, policy.ControlPlane, `preflight: {mode: enforce, budget: 20ms}`)
+	if err := r.dns.SetFaults("* * TIMEOUT"); err != nil {
+		t.Fatal(err)
+	}
+	if response := r.send(r.validate, capture(orderCreate)); !response.Allowed {
+		t.Errorf("denied: %v", response.Result)
+	}
+	if got := reasonOn(r.mutated(capture(certificateCreate))); got != "Pending" {
+		t.Errorf("annotated %q", got)
+	}
+}

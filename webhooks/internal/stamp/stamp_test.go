@@ -1,0 +1,71 @@
+package stamp_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/webhooks/internal/stamp"
+)
+
+func name(name string, reason policy.Reason, message string) policy.NameFinding {
+	return policy.NameFinding{Name: name, Finding: reason.Because("%s", message)}
+}
+
+func of(names ...policy.NameFinding) stamp.Stamp { return stamp.Of(policy.Worst(names)) }
+
+// These are the annotations as released, which programs read.
+func TestFormat(t *testing.T) {
+	for got, want := range map[stamp.Stamp]stamp.Stamp{
+		of(name("a.example.com", policy.AtEdge, "fine"), name("b.example.com", policy.NoSuchName, "add it")): {
+			Verdict: "Fail", Reason: "NoSuchName",
+			Detail: `{"names":[{"name":"b.example.com","verdict":"Fail","reason":"NoSuchName","message":"add it"},{"name":"a.example.com","verdict":"Pass","reason":"AtEdge"}]}`,
+		},
+		stamp.Of(policy.Whole(policy.NotACME.Because("nothing to check"))): {
+			Verdict: "NotApplicable", Reason: "NotACME", Detail: `{"message":"nothing to check","names":[]}`,
+		},
+	} {
+		if got != want {
+			t.Errorf("got  %+v\nwant %+v", got, want)
+		}
+	}
+}
+
+func TestDetailIsBoundedAndKeepsTheWorst(t *testing.T) {
+	var names []policy.NameFinding
+	for i := range 999 {
+		names = append(names, name(fmt.Sprintf("%d.example.com", i), policy.LookupFailed, strings.Repeat("<", 100)))
+	}
+	detail := of(append(names, name("last.example.com", policy.NoSuchName, "add it"))...).Detail
+	var decoded struct {
+		Names   []policy.NameFinding
+		Omitted int
+	}
+	if err := json.Unmarshal([]byte(detail), &decoded); err != nil {
+		t.Fatal(err)
+	}
+	if len(detail) > 4200 || decoded.Names[0].Name != "last.example.com" || len(decoded.Names)+decoded.Omitted != 1000 {
+		t.Errorf("%d bytes: %.200s", len(detail), detail)
+	}
+}
+
+func TestSameVerdicts(t *testing.T) {
+	elsewhere := name("a.example.com", policy.PointsElsewhere, "198.51.100.1")
+	before := of(elsewhere, name("b.example.com", policy.AtEdge, ""))
+	for what, test := range map[string]struct {
+		after stamp.Stamp
+		same  bool
+	}{
+		"an address rotated":   {of(name("a.example.com", policy.PointsElsewhere, "198.51.100.2"), name("b.example.com", policy.AtEdge, "")), true},
+		"another name changed": {of(elsewhere, name("b.example.com", policy.BehindProxy, "")), false},
+		"a name went":          {of(elsewhere), false},
+		"not JSON":             {stamp.Stamp{Verdict: before.Verdict, Reason: before.Reason, Detail: "forged"}, false},
+		"none":                 {stamp.Stamp{}, false},
+	} {
+		if before.SameVerdicts(test.after) != test.same {
+			t.Errorf("%s: want %t", what, test.same)
+		}
+	}
+}
