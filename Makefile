@@ -3,6 +3,9 @@
 export CGO_ENABLED ?= 0
 BIN := $(CURDIR)/bin
 
+# The build tags of the tests that need more than Go.
+TAGS := integration,e2e,soak,bench
+
 .DEFAULT_GOAL := help
 
 .PHONY: help
@@ -11,6 +14,54 @@ help: ## List the targets
 
 .PHONY: build
 build: ## Build bin/certfence
-	go build -o $(BIN)/certfence ./cmd/certfence
+	@echo "Building certfence"
+	@go build -o $(BIN)/certfence ./cmd/certfence
 
--include test/tools/tools.mk test/lab/lab.mk config/config.mk
+include test/tools/tools.mk test/lab/lab.mk config/config.mk
+-include test/bench/bench.mk test/soak/soak.mk
+
+.PHONY: test
+test: ## Run the unit, API-server and end-to-end tests
+	@$(MAKE) --no-print-directory -j1 test-unit test-integration test-config test-e2e
+
+.PHONY: test-unit
+test-unit: ## Run the tests that need only Go, in seconds
+	go test ./...
+
+.PHONY: test-integration
+test-integration: build kube-tools $(BIN)/helm ## Run the tests against a real API server, or those matching RUN
+	go test -count=1 -tags integration -timeout 20m -run '$(RUN)' ./test/integration
+
+.PHONY: test-race
+test-race: ## Run the unit tests under the race detector, which needs a C compiler
+	CGO_ENABLED=1 go test -race ./...
+
+FUZZTIME ?= 20s
+
+.PHONY: fuzz
+fuzz: ## Run each fuzz target for FUZZTIME
+	@set -e; git grep -o '^func Fuzz[A-Za-z]*' -- '*_test.go' | while IFS=': ' read -r file _ target; do \
+		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) ./$$(dirname $$file); \
+	done
+
+.PHONY: lint
+lint: $(BIN)/golangci-lint ## Run go vet and golangci-lint on all code, tests too
+	go vet -tags $(TAGS) ./...
+	$(BIN)/golangci-lint run --build-tags $(TAGS) ./...
+	cd test/tools/acme && go vet ./... && $(BIN)/golangci-lint run ./...
+	go mod tidy -diff
+
+PLATFORMS ?= $(OS)/$(ARCH)
+
+.PHONY: dist
+dist: ## Build an archive in dist/ for each of PLATFORMS, such as linux/arm64
+	@set -e; for platform in $(PLATFORMS); do \
+		os=$${platform%/*} arch=$${platform#*/}; name=certfence-$(VERSION)-$$os-$$arch; \
+		echo "Building dist/$$name.tar.gz"; \
+		GOOS=$$os GOARCH=$$arch go build -trimpath -o dist/$$name/certfence \
+			-ldflags '-s -w -X github.com/certfence/certfence/cmd/internal/version.Version=$(VERSION)' ./cmd/certfence; \
+		ln -sf certfence dist/$$name/kubectl-certfence; \
+		cp LICENSE README.md dist/$$name; \
+		tar -C dist -czf dist/$$name.tar.gz $$name; \
+		rm -r dist/$$name; \
+	done
