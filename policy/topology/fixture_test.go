@@ -11,12 +11,12 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
-	"sigs.k8s.io/yaml"
 
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/issuance"
 	"github.com/certfence/certfence/policy/topology"
+	"github.com/certfence/certfence/test/apitest"
 )
 
 // Listeners and solvers, in YAML's flow style.
@@ -38,17 +38,8 @@ func https(hostname, secret string) string {
 	return fmt.Sprintf(`{name: %s, protocol: HTTPS, port: 443, hostname: %q, tls: {certificateRefs: [{name: %s}]}}`, secret, hostname, secret)
 }
 
-// decode panics, so that tables can call it.
-func decode[T any](format string, args ...any) *T {
-	object := new(T)
-	if err := yaml.UnmarshalStrict(fmt.Appendf(nil, format, args...), object); err != nil {
-		panic(err)
-	}
-	return object
-}
-
 func gateway(namespace, name string, listeners ...string) *gwapi.Gateway {
-	return decode[gwapi.Gateway](`{metadata: {namespace: %s, name: %s}, spec: {listeners: [%s]}}`, namespace, name, strings.Join(listeners, ", "))
+	return apitest.Decode[gwapi.Gateway](`{metadata: {namespace: %s, name: %s}, spec: {listeners: [%s]}}`, namespace, name, strings.Join(listeners, ", "))
 }
 
 func public(listeners ...string) []client.Object {
@@ -56,13 +47,13 @@ func public(listeners ...string) []client.Object {
 }
 
 func clusterIssuer(name, spec string) *cmapi.ClusterIssuer {
-	return decode[cmapi.ClusterIssuer](`{metadata: {name: %s}, spec: %s}`, name, spec)
+	return apitest.Decode[cmapi.ClusterIssuer](`{metadata: {name: %s}, spec: %s}`, name, spec)
 }
 
 func acme(solvers string) string { return `{acme: {solvers: [` + solvers + `]}}` }
 
 func secret(annotations string) *corev1.Secret {
-	return decode[corev1.Secret](`{metadata: {namespace: shop, name: web, annotations: {%s}}}`, annotations)
+	return apitest.Decode[corev1.Secret](`{metadata: {namespace: shop, name: web, annotations: {%s}}}`, annotations)
 }
 
 // A scene is a member on which the shim makes Certificate shop/web for Gateway
@@ -82,7 +73,7 @@ type scene struct {
 func (s scene) build(t *testing.T) (*cmapi.Certificate, *cluster.Store, *policy.Policy) {
 	t.Helper()
 	owner := gateway("shop", "gw", append([]string{https(cmp.Or(s.name, "shop.example.com"), "web")}, s.ownerListeners...)...)
-	owner.Annotations = *decode[map[string]string](`{cert-manager.io/cluster-issuer: acme, %s}`, s.ownerAnnotations)
+	owner.Annotations = *apitest.Decode[map[string]string](`{cert-manager.io/cluster-issuer: acme, %s}`, s.ownerAnnotations)
 	store := &cluster.Store{}
 	store.Add(owner, clusterIssuer("acme", cmp.Or(s.issuer, acme(cmp.Or(s.solvers, viaPublic)))))
 	store.Add(s.others...)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/topology"
+	"github.com/certfence/certfence/test/apitest"
 )
 
 func TestReasons(t *testing.T) {
@@ -22,9 +23,9 @@ func TestReasons(t *testing.T) {
 		return fmt.Sprintf(`{name: http, protocol: HTTP, port: 80, hostname: %q, allowedRoutes: {namespaces: {from: All}}}`, hostname)
 	}
 	viaSet := via(`{kind: ListenerSet, name: extra}`)
-	set := decode[gwapi.ListenerSet](`{metadata: {namespace: shop, name: extra}, spec: {parentRef: {namespace: edge, name: public}, listeners: [%s]}}`, closedHTTP)
+	set := apitest.Decode[gwapi.ListenerSet](`{metadata: {namespace: shop, name: extra}, spec: {parentRef: {namespace: edge, name: public}, listeners: [%s]}}`, closedHTTP)
 	welcoming := gateway("edge", "public", openHTTPS)
-	welcoming.Spec.AllowedListeners = decode[gwapi.AllowedListeners](`{namespaces: {from: All}}`)
+	welcoming.Spec.AllowedListeners = apitest.Decode[gwapi.AllowedListeners](`{namespaces: {from: All}}`)
 
 	for what, test := range map[string]struct {
 		scene
@@ -46,7 +47,7 @@ func TestReasons(t *testing.T) {
 		"another kind of route only": {scene{others: public(`{name: grpc, protocol: HTTP, port: 80, allowedRoutes: {namespaces: {from: All}, kinds: [{kind: GRPCRoute}]}}`), edit: before120}, policy.NotAllowedByListeners,
 			`ClusterIssuer "acme" cannot solve shop.example.com: Gateway edge/public allows no HTTPRoute from namespace shop ("grpc" takes no HTTPRoutes); allow HTTPRoutes from shop in the allowedRoutes of an HTTP listener`},
 		"a TCP listener":                {scene{others: public(`{name: tcp, protocol: TCP, port: 80, allowedRoutes: {namespaces: {from: All}}}`), edit: before120}, policy.NotAllowedByListeners, ""},
-		"a selector on a label":         {scene{others: append(public(fmt.Sprintf(selecting, "tier: web")), decode[corev1.Namespace](`{metadata: {name: shop, labels: {tier: web}}}`))}, policy.Attachable, ""},
+		"a selector on a label":         {scene{others: append(public(fmt.Sprintf(selecting, "tier: web")), apitest.Decode[corev1.Namespace](`{metadata: {name: shop, labels: {tier: web}}}`))}, policy.Attachable, ""},
 		"a selector on the name":        {scene{others: public(fmt.Sprintf(selecting, "kubernetes.io/metadata.name: shop"))}, policy.Attachable, ""},
 		"a selector that misses":        {scene{others: public(fmt.Sprintf(selecting, "tier: web")), edit: before120}, policy.NotAllowedByListeners, ""},
 		"a wildcard covers any depth":   {scene{name: "a.b.example.com", others: public(forHost("*.example.com"))}, policy.Attachable, ""},
@@ -119,7 +120,7 @@ func TestAChallengeIsJudgedOnItsOwnSolver(t *testing.T) {
 	} {
 		member.solvers = test.issuer
 		cert, store, p := member.build(t)
-		challenge := decode[cmacme.Challenge](`{spec: {dnsName: shop.example.com, solver: %s}}`, test.merged)
+		challenge := apitest.Decode[cmacme.Challenge](`{spec: {dnsName: shop.example.com, solver: %s}}`, test.merged)
 		if got := topology.DecideChallenge(challenge, cert, store.View(), p, time.Now()); got.Reason != test.want {
 			t.Errorf("issuer %s, Challenge %s: got %s, want %s", test.issuer, test.merged, got.Finding, test.want)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/topology"
+	"github.com/certfence/certfence/test/apitest"
 )
 
 type dice struct{ *rand.Rand }
@@ -23,7 +24,7 @@ func (d dice) gateway() (namespace, name string) {
 }
 
 func (d dice) listener() gwapi.Listener {
-	return *decode[gwapi.Listener](`{name: %s, protocol: %s, port: %s, hostname: %q, allowedRoutes: {namespaces: {from: %s}}}`,
+	return *apitest.Decode[gwapi.Listener](`{name: %s, protocol: %s, port: %s, hostname: %q, allowedRoutes: {namespaces: {from: %s}}}`,
 		d.pick("a", "b"), d.pick("HTTP", "HTTP", "HTTPS", "TCP"), d.pick("80", "443"),
 		d.pick("", "*.example.com", "shop.example.com", "api.example.com"), d.pick("All", "Same"))
 }

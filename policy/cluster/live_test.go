@@ -1,0 +1,183 @@
+package cluster_test
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	gwapi "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/test/apitest"
+)
+
+func gateway(name string) *gwapi.Gateway {
+	return apitest.Decode[gwapi.Gateway](`metadata: {namespace: edge, name: %s}`, name)
+}
+
+func follow(t *testing.T, objects ...client.Object) (*apitest.Server, *cluster.Live) {
+	t.Helper()
+	server := apitest.New(t, objects...)
+	live := cluster.NewLive(server, "certfence")
+	apitest.Start(t, live)
+	return server, live
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestMissingIsConfirmedForOneSecond(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server, live := follow(t)
+		exists := func() bool { return live.AdmissionView(t.Context()).Gateway("edge", "public") != nil }
+		for range 100 {
+			if exists() {
+				t.Fatal("it exists")
+			}
+		}
+		if got := server.Requests("get Gateway"); got != 1 {
+			t.Errorf("%d requests, want 1", got)
+		}
+		server.Silence()
+		check(t, server.Create(t.Context(), gateway("public")))
+		if apitest.Pass(time.Second); !exists() {
+			t.Error("a silent watch hides it for over a second")
+		}
+	})
+}
+
+func TestTheWatchEndsAConfirmation(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server, live := follow(t)
+		live.AdmissionView(t.Context()).Gateway("edge", "public")
+		check(t, server.Create(t.Context(), gateway("public")))
+		synctest.Wait()
+		if view := live.AdmissionView(t.Context()); view.Gateway("edge", "public") == nil || !view.Confirm() {
+			t.Error("it is still missing")
+		}
+	})
+}
+
+func TestConfirmSeesPastAStaleCache(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		public := gateway("public")
+		server, live := follow(t, public)
+		server.Silence()
+		public.Spec.Listeners = []gwapi.Listener{{Name: "http"}}
+		check(t, server.Update(t.Context(), public))
+
+		view := live.AdmissionView(t.Context())
+		if len(view.Gateway("edge", "public").Spec.Listeners) != 0 || view.Confirm() || len(view.Gateway("edge", "public").Spec.Listeners) != 1 {
+			t.Error("want the cached Gateway, then a difference, then the stored one")
+		}
+	})
+}
+
+func TestConfirmationsOfCachedObjectsAreBounded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var gateways []client.Object
+		for i := range 300 {
+			gateways = append(gateways, gateway(fmt.Sprint("gw-", i)))
+		}
+		server, live := follow(t, gateways...)
+		for _, g := range gateways {
+			if view := live.AdmissionView(t.Context()); view.Gateway("edge", g.GetName()) == nil || !view.Confirm() {
+				t.Fatalf("%s: %v", g.GetName(), view.Err())
+			}
+		}
+		if got := server.Requests("get Gateway"); got != 100 {
+			t.Errorf("%d requests, want the burst of 100", got)
+		}
+		if first, total := live.CensusView().GatewayNames("edge"); total != 300 || !cmp.Equal(first, []string{"gw-0", "gw-1", "gw-10", "gw-100", "gw-101"}) {
+			t.Errorf("the names are %v of %d", first, total)
+		}
+	})
+}
+
+func TestAFailedReadIsNotMissing(t *testing.T) {
+	gateways := schema.GroupResource{Resource: "gateways"}
+	for what, failure := range map[string]error{
+		"unreachable":     errors.New("connection refused"),
+		"forbidden":       apierrors.NewForbidden(gateways, "public", errors.New("no")),
+		"the CRD is gone": apierrors.NewGenericServerResponse(http.StatusNotFound, "get", gateways, "public", "404 page not found", 0, true),
+		"no such route":   apierrors.NewGenericServerResponse(http.StatusNotFound, "", schema.GroupResource{}, "", "", 0, false),
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			server, live := follow(t)
+			server.Fail("get Gateway", failure)
+			if view := live.AdmissionView(t.Context()); view.Gateway("edge", "public") != nil || view.Err() == nil {
+				t.Errorf("%s: no error", what)
+			}
+		})
+	}
+}
+
+func TestAKindComesAndGoes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server, live := follow(t, gateway("old"))
+		server.Fail("list GatewayList", errors.New("no CRD"))
+		server.CloseWatches()
+		apitest.Pass(time.Minute)
+		if live.Synced(cluster.Gateway) == nil || live.Synced(cluster.Issuer) != nil || live.Ready(nil) != nil {
+			t.Errorf("want only Gateways unsynced, and the server ready: %v", live.SyncedKinds())
+		}
+
+		check(t, errors.Join(server.Delete(t.Context(), gateway("old")), server.Create(t.Context(), gateway("new"))))
+		server.Fail("list GatewayList", nil)
+		apitest.Pass(6 * time.Second)
+		if names, _ := live.CensusView().GatewayNames("edge"); live.Synced(cluster.Gateway) != nil || !cmp.Equal(names, []string{"new"}) {
+			t.Errorf("has %v: %v", names, live.Synced(cluster.Gateway))
+		}
+	})
+}
+
+func TestSecretsAreReadByNameOnly(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server, live := follow(t, apitest.Decode[corev1.Secret](`metadata: {namespace: shop, name: web, annotations: {work.karmada.io/name: work}}`))
+		if propagated, known := live.AdmissionView(t.Context()).SecretPropagated("shop", "web"); !propagated || !known {
+			t.Errorf("propagated %t, known %t", propagated, known)
+		}
+		if server.Requests("list SecretList") > 0 {
+			t.Error("Secrets were listed")
+		}
+	})
+}
+
+func TestCachedObjectsAreStripped(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server, live := follow(t)
+		check(t, server.Create(t.Context(), apitest.Decode[cmapi.Certificate](`
+metadata:
+  namespace: shop
+  name: web
+  labels: {tier: web}
+  annotations: {kubectl.kubernetes.io/last-applied-configuration: large, certfence.io/preflight: Pass}
+spec: {secretName: web, dnsNames: [shop.example.com], usages: [signing]}`), client.FieldOwner("someone")))
+		synctest.Wait()
+		want := apitest.Decode[cmapi.Certificate](`
+metadata:
+  namespace: shop
+  name: web
+  resourceVersion: "1"
+  labels: {tier: web}
+  annotations: {certfence.io/preflight: Pass}
+  managedFields: [{manager: someone}]
+spec: {secretName: web, dnsNames: [shop.example.com]}`)
+		if diff := cmp.Diff([]*cmapi.Certificate{want}, cluster.All[*cmapi.Certificate](&live.Store)); diff != "" {
+			t.Error(diff)
+		}
+	})
+}

@@ -1,0 +1,98 @@
+package census_test
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	"github.com/google/go-cmp/cmp"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/common/expfmt"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/test/apitest"
+	"github.com/certfence/certfence/webhooks/internal/census"
+	"github.com/certfence/certfence/webhooks/internal/hold"
+)
+
+func TestCensus(t *testing.T) {
+	var store cluster.Store
+	for name, status := range map[string]string{
+		"ready":     `{revision: 1, notAfter: "2030-01-02T00:00:00Z"}`,
+		"elsewhere": `{revision: 1, notAfter: "2030-01-03T00:00:00Z"}`,
+		"failed":    `{revision: 1, notAfter: "2030-01-04T00:00:00Z", lastFailureTime: "2030-01-01T00:00:00Z"}`,
+		"stalled":   `{conditions: [{type: Issuing, status: "True", lastTransitionTime: "2030-01-01T00:00:00Z"}]}`,
+		"held":      `{conditions: [{type: Issuing, status: "True", lastTransitionTime: "2030-01-01T00:00:00Z"}]}`,
+		"issuing":   `{conditions: [{type: Issuing, status: "True", lastTransitionTime: "2030-01-01T00:59:00Z"}]}`,
+	} {
+		store.Add(apitest.Decode[cmapi.Certificate](`{metadata: {name: %[1]s, uid: %[1]s}, spec: {issuerRef: {name: gone}}, status: %s}`, name, status))
+	}
+	store.Add(apitest.Decode[cmapi.CertificateRequest](
+		`{metadata: {name: held-1, ownerReferences: [{uid: held, controller: true}]}, status: {conditions: [{type: Ready, reason: Pending, message: %q}]}}`,
+		hold.Denial(policy.NoSuchName, "held")))
+	for i, reason := range []string{
+		"wrong status code '404', expected '200'",
+		"wrong status code '404', expected '200'",
+		"wrong status code '503', expected '200'",
+		"failed to perform self check GET request: dial tcp: lookup a.example.com on 192.0.2.53:53: i/o timeout",
+		"failed to perform self check GET request: dial tcp 192.0.2.1:80: i/o timeout",
+		"did not get expected response when querying endpoint",
+	} {
+		store.Add(apitest.Decode[cmacme.Challenge](`{metadata: {name: c%d, creationTimestamp: "2030-01-01T00:00:00Z"}, status: {processing: true, reason: %q}}`, i, reason))
+	}
+	store.Add(
+		apitest.Decode[cmacme.Challenge](`{metadata: {name: young, creationTimestamp: "2030-01-01T00:59:00Z"}, status: {processing: true, reason: "wrong status code '404'"}}`),
+		apitest.Decode[cmacme.Challenge](`{metadata: {name: queued, creationTimestamp: "2030-01-01T00:00:00Z"}}`))
+
+	got := scrape(t, &census.Census{
+		Store: &store, View: store.View, Slots: 60,
+		Engine: func() (engine.Engine, error) {
+			return engine.Engine{Role: policy.Standalone, Policy: policy.Default(), Now: time.Date(2030, 1, 1, 1, 0, 0, 0, time.UTC)}, nil
+		},
+		Preflight: func(cert *cmapi.Certificate) policy.Reason {
+			return map[string]policy.Reason{"elsewhere": policy.PointsElsewhere, "ready": policy.AtEdge}[cert.Name]
+		},
+	})
+	want := fmt.Sprintf(`certfence_certificates{check="preflight",reason="AtEdge",verdict="Pass"} 1
+certfence_certificates{check="preflight",reason="PointsElsewhere",verdict="Fail"} 1
+certfence_certificates{check="topology",reason="IssuerNotFound",verdict="Unknown"} 6
+certfence_challenge_slots 60
+certfence_challenge_slots_used 7
+certfence_challenges_stuck{cause="404"} 2
+certfence_challenges_stuck{cause="5xx"} 1
+certfence_challenges_stuck{cause="dns"} 1
+certfence_challenges_stuck{cause="other"} 1
+certfence_challenges_stuck{cause="timeout"} 1
+certfence_failing_certificate_expiry_timestamp_seconds %g
+certfence_issuance_failing 1
+certfence_issuance_held 1
+certfence_issuance_stalled 1
+`, float64(time.Date(2030, 1, 3, 0, 0, 0, 0, time.UTC).Unix()))
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+// scrape gives the samples, without their comments.
+func scrape(t *testing.T, collector prometheus.Collector) string {
+	t.Helper()
+	registry := prometheus.NewPedanticRegistry()
+	registry.MustRegister(collector)
+	families, err := registry.Gather()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var text strings.Builder
+	for _, family := range families {
+		if _, err := expfmt.MetricFamilyToText(&text, family); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return regexp.MustCompile(`(?m)^#.*\n`).ReplaceAllString(text.String(), "")
+}
