@@ -1,0 +1,200 @@
+//go:build integration
+
+package integration
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/test/lab"
+)
+
+const invalidPolicies = "certfence_policy_invalid_configmaps"
+
+// addPolicy creates a ConfigMap for the length of the test, and does not wait for it to take effect.
+func (s *site) addPolicy(t *testing.T, name, text string) *corev1.ConfigMap {
+	t.Helper()
+	// Events outlive their ConfigMap, so a namesake's would be taken for its own.
+	configMap := lab.PolicyConfigMap("", text)
+	configMap.GenerateName = name + "-"
+	s.create(t, configMap)
+	s.deleteAfterwards(t, configMap)
+	return configMap
+}
+
+func (s *site) editPolicy(ctx context.Context, configMap *corev1.ConfigMap, text string) error {
+	before := client.MergeFrom(configMap.DeepCopy())
+	configMap.Data[policy.ConfigMapKey] = text
+	return s.Patch(ctx, configMap, before)
+}
+
+// reportedInvalid checks that every replica has refused the ConfigMap, and that an Event says why.
+func (s *site) reportedInvalid(t *testing.T, configMap *corev1.ConfigMap, why string) {
+	t.Helper()
+	within(t, policyTakes, s.metricIs(invalidPolicies, nil, float64(len(s.certfence.Replicas))))
+	if event := s.event(t, configMap, "InvalidPolicy"); event.Type != corev1.EventTypeWarning || !strings.Contains(event.Note, why) {
+		t.Errorf("the Event is a %s that says %q, want a Warning with %q", event.Type, event.Note, why)
+	}
+}
+
+func TestPolicyTakesEffectWithoutARestart(t *testing.T) {
+	s := member(t, auditing)
+	shop := s.doomedTenant(t)
+	caller := s.newCaller(t)
+	configMap := s.addPolicy(t, "60-changing", auditing)
+	rejected := deniedFor(policy.GatewayNotFound)
+	exempting := func(fields string, values ...any) string {
+		return "{version: 1, topology: {mode: enforce}, exemptions: [{why: test, " + fmt.Sprintf(fields, values...) + "}]}"
+	}
+
+	// Each step's answer differs from the last, so none can pass on the old policy.
+	for _, step := range []struct {
+		name, text string
+		want       expectation
+	}{
+		{"enforce", enforcing, rejected},
+		{"audit", "{version: 1, topology: {mode: audit}}", admittedWith("would reject")},
+		{"disabled", "{version: 1, topology: {mode: disabled}}", admittedSilently},
+		{"hold", "{version: 1, topology: {mode: enforce, action: hold}}", admittedWith("will hold the Order")},
+		{"paused", "{version: 1, paused: true, topology: {mode: enforce}}", admittedSilently},
+		{"namespace exempt", exempting("namespaces: [%s]", shop.namespace), admittedWith(policy.Exempt)},
+		{"exemption expired", exempting("namespaces: [%s], until: '2020-01-01T00:00:00Z'", shop.namespace), rejected},
+		{"issuer exempt", exempting("issuers: [Issuer/*/acme]"), admittedWith(policy.Exempt)},
+		{"another hostname exempt", exempting("namespaces: [%s], hostnames: [other.example.com]", shop.namespace), rejected},
+		{"hostname exempt", exempting("hostnames: [%s]", shop.hostname), admittedWith(policy.Exempt)},
+	} {
+		t.Run(step.name, func(t *testing.T) {
+			must(t, s.editPolicy(t.Context(), configMap, step.text))
+			within(t, policyTakes, s.everyReplica(caller, shop.certificate(), step.want))
+			now(t, s.dryRun(shop.certificate(), step.want))
+		})
+	}
+}
+
+func TestPoliciesMergeInNameOrder(t *testing.T) {
+	s := member(t, auditing)
+	shop, other := s.doomedTenant(t), s.doomedTenant(t)
+
+	// The later name comes first, so that order of arrival would give the other result.
+	local := s.addPolicy(t, "99-local", "{version: 1, topology: {action: reject}}")
+	s.addPolicy(t, "00-fleet", "{version: 1, topology: {mode: enforce, action: hold}}")
+	within(t, policyTakes, s.dryRun(shop.certificate(), deniedFor(policy.GatewayNotFound)))
+
+	must(t, s.Delete(t.Context(), local))
+	within(t, policyTakes, s.dryRun(shop.certificate(), admittedWith("will hold the Order")))
+
+	// Exemptions alone add up.
+	for _, exempt := range []*tenant{shop, other} {
+		s.addPolicy(t, "70-exempt", fmt.Sprintf("{version: 1, exemptions: [{namespaces: [%s], why: test}]}", exempt.namespace))
+	}
+	within(t, policyTakes, s.certfence.PolicyInForce)
+	now(t, s.dryRun(shop.certificate(), admittedWith(policy.Exempt)), s.dryRun(other.certificate(), admittedWith(policy.Exempt)))
+}
+
+func TestOnlyLabelledConfigMapsOfItsOwnNamespaceArePolicy(t *testing.T) {
+	s := member(t, enforcing)
+	shop := s.doomedTenant(t)
+	const paused = "{version: 1, paused: true}"
+	tenants := lab.PolicyConfigMap("99-tenant", paused)
+	tenants.Namespace = shop.namespace
+	s.create(t, tenants)
+	local := s.addPolicy(t, "99-local", paused)
+	within(t, policyTakes, s.dryRun(shop.certificate(), admittedSilently))
+
+	must(t, s.Edit(t.Context(), local, func() { local.Labels = nil }))
+	within(t, policyTakes, s.dryRun(shop.certificate(), deniedFor(policy.GatewayNotFound)))
+}
+
+func TestInvalidPolicyKeepsItsLastGoodVersion(t *testing.T) {
+	for _, test := range []struct{ name, text, why string }{
+		{"unknown field", "{version: 1, topology: {mod: audit}}", "topology.mod"},
+		{"bad value", "{version: 1, topology: {mode: relaxed}}", "topology.mode"},
+		{"huge", "version: 1\n#" + strings.Repeat("-", maxPolicyBytes), fmt.Sprint("the limit is ", maxPolicyBytes)},
+		{"deeply nested", "version: 1\nexemptions: " + strings.Repeat("[", 100_000) + strings.Repeat("]", 100_000), "depth"},
+		{"a billion aliases", billionAliases(), "alias"},
+	} {
+		t.Run(test.name, func(t *testing.T) {
+			s := member(t, auditing)
+			shop := s.doomedTenant(t)
+			configMap := s.addPolicy(t, "60-spoilt", enforcing)
+			eventually(t, s.certfence.PolicyInForce, s.metricIs(invalidPolicies, nil, 0))
+
+			must(t, s.editPolicy(t.Context(), configMap, test.text))
+			s.reportedInvalid(t, configMap, test.why)
+			now(t, s.dryRun(shop.certificate(), deniedFor(policy.GatewayNotFound)))
+
+			s.addPolicy(t, "99-local", "{version: 1, paused: true}")
+			within(t, policyTakes, s.dryRun(shop.certificate(), admittedSilently))
+		})
+	}
+}
+
+func billionAliases() string {
+	text := "version: 1\nlevel0: &level0 x\n"
+	for level := range 9 {
+		text += fmt.Sprintf("level%[1]d: &level%[1]d [%s]\n", level+1, strings.Repeat(fmt.Sprintf("*level%d, ", level), 10))
+	}
+	return text
+}
+
+func TestPolicyThatWasNeverValidStopsEnforcement(t *testing.T) {
+	s := member(t, enforcing)
+	shop := s.doomedTenant(t)
+	configMap := s.addPolicy(t, "99-local", "{version: 1, pause: true}")
+	s.reportedInvalid(t, configMap, "enforces nothing")
+	now(t, s.dryRun(shop.certificate(), admittedWith("would reject")))
+
+	must(t, s.editPolicy(t.Context(), configMap, "{version: 1, paused: false}"))
+	within(t, policyTakes, s.dryRun(shop.certificate(), deniedFor(policy.GatewayNotFound)))
+	within(t, policyTakes, s.metricIs(invalidPolicies, nil, 0))
+}
+
+// This is a member's test because the defaults would have other roles ask the machine's resolver.
+func TestDeletingEveryPolicyRestoresTheDefaults(t *testing.T) {
+	s := member(t, enforcing)
+	shop := s.doomedTenant(t)
+	labs := lab.PolicyConfigMap(lab.LabPolicyName, "")
+	now(t, s.Has(labs))
+	afterwards(t, func(ctx context.Context) error {
+		return s.Create(ctx, lab.PolicyConfigMap(labs.Name, labs.Data[policy.ConfigMapKey]))
+	})
+
+	must(t, s.DeleteAllOf(t.Context(), &corev1.ConfigMap{}, client.InNamespace(lab.CertfenceNamespace)))
+	within(t, policyTakes, s.dryRun(shop.certificate(), admittedWith("would reject")))
+}
+
+func TestFlappingPolicy(t *testing.T) {
+	s := member(t, auditing)
+	s.restartAfterwards(t)
+	exempt, doomed := s.doomedTenant(t), s.doomedTenant(t)
+	caller := s.newCaller(t)
+	good := fmt.Sprintf("{version: 1, topology: {mode: enforce}, exemptions: [{namespaces: [%s], why: test}]}", exempt.namespace)
+	configMap := s.addPolicy(t, "60-flapping", good)
+	eventually(t, s.certfence.PolicyInForce)
+	noLeak, began := s.noLeak(t), time.Now()
+
+	// No version denies the exempt tenant, so nothing between two versions may.
+	for i := range 2 * eventsPerObject {
+		for _, text := range []string{auditing, fmt.Sprintf("{version: 1, typo%d: true}", i), good} {
+			must(t, s.editPolicy(t.Context(), configMap, text))
+			now(t, s.everyReplica(caller, exempt.certificate(), admitted))
+		}
+	}
+
+	within(t, policyTakes, s.certfence.PolicyInForce)
+	now(t, s.everyReplica(caller, doomed.certificate(), deniedFor(policy.GatewayNotFound)))
+	eventually(t, noLeak, s.HasEvent(configMap, "InvalidPolicy"))
+	events, err := s.Events(t.Context(), configMap)
+	must(t, err)
+	atMost(t, "Events about the ConfigMap", len(events), eventsPerObject)
+	writes := s.writes(t, lab.WriteFilter{User: lab.CertfenceUser, Resource: "events", Namespace: configMap.Namespace, Since: began})
+	// The replica that comes second may try to create the Event before it patches.
+	atMost(t, "writes of those Events", len(writes), 3*eventsPerObject)
+}
