@@ -3,26 +3,26 @@
 package config
 
 import (
-	"context"
 	"fmt"
 	"strings"
 	"testing"
 	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
-	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/certs"
 )
+
+// claimed keeps Karmada from propagating an object: here, Helm's records of the release.
+const claimed = "resourcetemplate.karmada.io/claimed-by=certfence"
 
 func helmInstall(t *testing.T, values string) {
 	t.Helper()
 	t.Cleanup(func() {
 		run(t, "helm", "uninstall", "certfence", "-n", namespace, "--ignore-not-found")
-		must(t, client.IgnoreNotFound(admin.Delete(context.Background(), &corev1.Secret{ObjectMeta: named("certfence-ca")})))
+		finishUninstall(t)
 	})
-	run(t, "helm", "install", "certfence", chart, "-n", namespace, "--set", values)
+	run(t, "helm", "install", "certfence", chart, "-n", namespace, "--set", values, "--labels", claimed)
 }
 
 func TestHelmInstallsUpgradesAndUninstalls(t *testing.T) {
@@ -47,6 +47,10 @@ func TestHelmInstallsUpgradesAndUninstalls(t *testing.T) {
 			}
 			if bundle := string(after.ClientConfig.CABundle); bundle == "" || bundle != string(before.ClientConfig.CABundle) {
 				t.Errorf("the upgrade changed the CA bundle to %q", bundle)
+			}
+
+			if records := strings.Fields(run(t, "kubectl", "get", "secrets", "-n", namespace, "-l", "owner=helm,"+claimed, "-o", "name")); len(records) != 2 {
+				t.Errorf("want both revisions claimed, got %q", records)
 			}
 
 			run(t, "helm", "uninstall", "certfence", "-n", namespace)

@@ -17,6 +17,7 @@ import (
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	"github.com/go-logr/logr"
+	admissionv1 "k8s.io/api/admissionregistration/v1"
 	authenticationv1 "k8s.io/api/authentication/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -132,7 +133,7 @@ func readFile(t *testing.T, path string) string {
 func eventually(t *testing.T, limit time.Duration, check func() error) {
 	t.Helper()
 	var last error
-	if wait.PollUntilContextTimeout(t.Context(), 50*time.Millisecond, limit, true, func(context.Context) (bool, error) {
+	if wait.PollUntilContextTimeout(context.Background(), 50*time.Millisecond, limit, true, func(context.Context) (bool, error) {
 		last = check()
 		return last == nil, nil
 	}) != nil {
@@ -148,9 +149,21 @@ func install(t *testing.T, name string) {
 	manifests := root + "/config/" + name + "/manifests.yaml"
 	t.Cleanup(func() {
 		run(t, "kubectl", "delete", "--ignore-not-found", "--wait=false", "-f", manifests)
-		must(t, client.IgnoreNotFound(admin.Delete(context.Background(), &corev1.Secret{ObjectMeta: named("certfence-ca")})))
+		finishUninstall(t)
 	})
 	run(t, "kubectl", "apply", "-f", manifests)
+}
+
+// finishUninstall removes the CA, and waits for the API server to drop the
+// control plane's admission policy, which it does up to a second late.
+func finishUninstall(t *testing.T) {
+	t.Helper()
+	must(t, client.IgnoreNotFound(admin.Delete(context.Background(), &corev1.Secret{ObjectMeta: named("certfence-ca")})))
+	eventually(t, 10*time.Second, func() error {
+		return admin.Create(context.Background(), &admissionv1.ValidatingWebhookConfiguration{
+			ObjectMeta: metav1.ObjectMeta{Name: "probe", Labels: map[string]string{"certfence.io/role": "member"}},
+		}, client.DryRunAll)
+	})
 }
 
 // serviceAccountConfig is certfence's own view of the API server.

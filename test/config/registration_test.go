@@ -11,6 +11,7 @@ import (
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -37,6 +38,7 @@ func TestOnlyRelevantRequestsReachTheWebhooks(t *testing.T) {
 			}
 			patch := func(o client.Object, text string) func(client.Client) error {
 				return func(c client.Client) error {
+					awaitWatchCache(t, o)
 					return c.Patch(ctx, o, client.RawPatch(types.MergePatchType, []byte(text)))
 				}
 			}
@@ -78,9 +80,18 @@ func TestOnlyRelevantRequestsReachTheWebhooks(t *testing.T) {
 	}
 }
 
+// awaitWatchCache keeps the API server from trying a patch on a stale object
+// first, which would put a change to admission that is not the one under test.
+func awaitWatchCache(t *testing.T, object client.Object) {
+	t.Helper()
+	key := client.ObjectKeyFromObject(object)
+	must(t, admin.Get(t.Context(), key, object))
+	must(t, admin.Get(t.Context(), key, object, &client.GetOptions{Raw: &metav1.GetOptions{ResourceVersion: object.GetResourceVersion()}}))
+}
+
 func TestControlPlaneRefusesAMembersRegistration(t *testing.T) {
-	apply := func(name string, args ...string) error {
-		_, err := try("kubectl", append([]string{"apply", "--dry-run=server", "-k", root + "/config/" + name}, args...)...)
+	apply := func(name string) error {
+		_, err := try("kubectl", "apply", "--dry-run=server", "-k", root+"/config/"+name)
 		return err
 	}
 	refusesBoth := func(name string) func() error {
@@ -102,8 +113,4 @@ func TestControlPlaneRefusesAMembersRegistration(t *testing.T) {
 		must(t, admin.Delete(t.Context(), registration))
 	}
 	must(t, refusesBoth("member")())
-
-	// The API server drops a policy up to a second late, which later tests would feel.
-	run(t, "kubectl", "delete", "validatingadmissionpolicybinding", "certfence")
-	eventually(t, 10*time.Second, func() error { return apply("member") })
 }

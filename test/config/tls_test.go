@@ -113,15 +113,20 @@ func TestNoCallFailsWhileTheCAIsReplaced(t *testing.T) {
 			original := trustedCAs(t)[0]
 
 			must(t, test.damage(t.Context()))
-			calls := 0
+			calls, overlapped := 0, false
 			eventually(t, test.limit, func() error {
 				calls++
 				must(t, probe(t))
-				if trustedCAs(t)[0] == original {
+				if trusted := trustedCAs(t); trusted[0] == original {
+					overlapped = overlapped || len(trusted) > 1
 					return errors.New("the first CA is still trusted")
 				}
 				return nil
 			})
+			// An abrupt switch fails calls for only milliseconds, which the probes can miss.
+			if !overlapped {
+				t.Error("the two CAs were never trusted together")
+			}
 			for range 10 {
 				must(t, probe(t))
 			}

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
-	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha1"
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
@@ -33,11 +32,7 @@ func TestInstallOnKarmada(t *testing.T) {
 	controlPlane := startCertfence(t, f.ControlPlane, lab.CertfenceOptions{Role: lab.ControlPlane})
 
 	// This comes before the member's install, whose objects of the same names would keep strays out.
-	t.Run("a policy that selects everything takes nothing of the control plane's install", func(t *testing.T) {
-		// The lab's own policy is not part of the install.
-		labPolicy := lab.PolicyConfigMap(lab.LabPolicyName, "")
-		must(t, f.ControlPlane.Edit(t.Context(), labPolicy, func() { labPolicy.Labels["resourcetemplate.karmada.io/claimed-by"] = "lab" }))
-
+	t.Run("a policy that selects the control plane's whole install takes none of it", func(t *testing.T) {
 		ours := map[string]string{"app.kubernetes.io/name": "certfence"}
 		everything := &policyv1alpha1.ClusterPropagationPolicy{ObjectMeta: lab.Meta("", "everything")}
 		for apiVersion, kinds := range map[string][]string{
@@ -50,6 +45,7 @@ func TestInstallOnKarmada(t *testing.T) {
 					policyv1alpha1.ResourceSelector{APIVersion: apiVersion, Kind: kind, LabelSelector: &metav1.LabelSelector{MatchLabels: ours}})
 			}
 		}
+		// These show that the policy works.
 		unprotected := []client.Object{
 			&rbacv1.ClusterRole{ObjectMeta: metav1.ObjectMeta{Name: "unprotected", Labels: ours}},
 			&admissionregistrationv1.ValidatingWebhookConfiguration{ObjectMeta: metav1.ObjectMeta{Name: "unprotected", Labels: ours}},
@@ -99,11 +95,14 @@ func TestInstallOnKarmada(t *testing.T) {
 		eventually(t, f.Member.Has(lab.PolicyConfigMap("00-fleet", "")), member.PolicyInForce, controlPlane.PolicyInForce)
 		must(t, admits(t.Context()))
 
-		cluster := &clusterv1alpha1.Cluster{ObjectMeta: lab.Meta("", f.Member.Name)}
-		must(t, f.ControlPlane.Edit(t.Context(), cluster, func() { metav1.SetMetaDataLabel(&cluster.ObjectMeta, "certfence.io/early", "true") }))
-		within(t, 20*time.Second, rejects)
-		must(t, f.ControlPlane.Edit(t.Context(), cluster, func() { delete(cluster.Labels, "certfence.io/early") }))
-		within(t, 20*time.Second, admits)
+		override := &policyv1alpha1.OverridePolicy{ObjectMeta: lab.Meta(lab.CertfenceNamespace, "enforce-early")}
+		enforceEarlyOn := func(name string) {
+			must(t, f.ControlPlane.Edit(t.Context(), override, func() { override.Spec.OverrideRules[0].TargetCluster.ClusterNames = []string{name} }))
+		}
+		enforceEarlyOn(f.Member.Name)
+		eventually(t, rejects)
+		enforceEarlyOn("another-member")
+		eventually(t, admits)
 
 		editFleetPolicy := func(change func(string) string) {
 			fleetPolicy := lab.PolicyConfigMap("00-fleet", "")
