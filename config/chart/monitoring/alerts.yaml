@@ -40,8 +40,11 @@ groups:
         annotations:
           summary: certfence keeps admitting requests that it cannot judge ({{ $labels.cause }}).
           runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencefailingopen
+      # A cluster need not have Gateway API's kinds, so they count only if they were there within a day.
       - alert: CertfenceCacheNotSynced
-        expr: min without (instance, pod) (certfence_cache_synced) == 0
+        expr: |
+          min without (instance, pod) (certfence_cache_synced) == 0
+          unless max without (instance, pod) (max_over_time(certfence_cache_synced{kind=~"Gateway|ListenerSet"}[1d])) == 0
         for: 15m
         labels:
           severity: warning

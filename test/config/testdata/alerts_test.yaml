@@ -121,12 +121,13 @@ tests:
             exp_annotations:
               summary: "certfence keeps admitting requests that it cannot judge (panic)."
               runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencefailingopen
-  - name: one replica's cache never syncs
+  - name: one replica's cache never syncs, which is not the same as a CRD that was never installed
     interval: 1m
     input_series:
       - {series: 'certfence_cache_synced{cluster="east", pod="a", kind="Gateway"}', values: 0x60}
       - {series: 'certfence_cache_synced{cluster="east", pod="b", kind="Gateway"}', values: 1x60}
       - {series: 'certfence_cache_synced{cluster="west", pod="a", kind="Gateway"}', values: 0 1x60}
+      - {series: 'certfence_cache_synced{cluster="west", pod="a", kind="ListenerSet"}', values: 0x60}
     alert_rule_test:
       - eval_time: 16m
         alertname: CertfenceCacheNotSynced
