@@ -4,7 +4,7 @@ export CGO_ENABLED ?= 0
 BIN := $(CURDIR)/bin
 
 # The build tags of the tests that need more than Go.
-TAGS := integration,e2e,soak,bench
+TAGS := integration,e2e,soak
 
 .DEFAULT_GOAL := help
 

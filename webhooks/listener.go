@@ -18,6 +18,7 @@ import (
 // A listener is controller-runtime's webhook server, made to leave without failing a call.
 type listener struct {
 	server            webhook.Server
+	source            *certs.Source
 	started, draining atomic.Bool
 }
 
@@ -28,7 +29,7 @@ func newListener(ctx context.Context, address string, source *certs.Source) (*li
 	if err != nil || port == 0 {
 		return nil, fmt.Errorf("--webhook-bind-address %q: must be HOST:PORT or :PORT, with a port other than 0", address)
 	}
-	l := &listener{server: webhook.NewServer(webhook.Options{Host: host, Port: int(port), TLSOpts: []func(*tls.Config){source.ConfigureTLS}})}
+	l := &listener{source: source, server: webhook.NewServer(webhook.Options{Host: host, Port: int(port), TLSOpts: []func(*tls.Config){source.ConfigureTLS}})}
 	context.AfterFunc(ctx, func() { l.draining.Store(true) })
 	return l, nil
 }
@@ -46,6 +47,9 @@ func (l *listener) handle(path string, handler http.Handler) {
 func (l *listener) ready(in *http.Request) error {
 	if l.draining.Load() {
 		return errors.New("shutting down")
+	}
+	if err := l.source.Ready(in); err != nil {
+		return err
 	}
 	// The library's check dials the server, which need not happen at every probe.
 	if !l.started.Load() {

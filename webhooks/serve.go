@@ -98,7 +98,7 @@ func Serve(ctx context.Context, config *rest.Config, options Options) error {
 		s.tasks = append(s.tasks, bird)
 	}
 	ctrlmetrics.Registry.MustRegister(&health{live: s.live, source: source})
-	return s.run(outlive(ctx, options.ShutdownDelay), map[string]healthz.Checker{"cluster": s.live.Ready, "certificate": source.Ready, "listener": listener.ready})
+	return s.run(outlive(ctx, options.ShutdownDelay), map[string]healthz.Checker{"cluster": s.live.Ready, "webhooks": listener.ready})
 }
 
 func newServer(log logr.Logger, config *rest.Config, options Options) (*server, error) {

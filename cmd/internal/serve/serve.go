@@ -4,8 +4,10 @@ package serve
 import (
 	"cmp"
 	"fmt"
+	"log/slog"
 	"time"
 
+	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"go.uber.org/zap/zapcore"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -43,6 +45,7 @@ func Command() *cobra.Command {
 			logger := zap.New(zap.WriteTo(cmd.ErrOrStderr()), withoutStackTraces)
 			log.SetLogger(logger)
 			klog.SetLogger(logger)
+			slog.SetDefault(slog.New(logr.ToSlogHandler(logger))) // net/http logs through the standard library
 			return webhooks.Serve(log.IntoContext(cmd.Context(), logger), config, options)
 		},
 	}

@@ -2,13 +2,9 @@
 package admit
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
 	"net/http"
-	"sync"
 	"time"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -22,14 +18,8 @@ import (
 	"github.com/certfence/certfence/webhooks/internal/metrics"
 )
 
-const (
-	// maxReviewBytes holds two of the API server's largest objects, and the envelope.
-	maxReviewBytes = 7 << 20
-	// maxPooledBytes keeps one huge review from pinning its buffer.
-	maxPooledBytes = 64 << 10
-	// timeLimit answers before the registrations' 5 s are up, so that the warning gets through.
-	timeLimit = 3500 * time.Millisecond
-)
+// timeLimit answers before the registrations' 5 s are up, so that the warning gets through.
+const timeLimit = 3500 * time.Millisecond
 
 // Webhooks are the two handlers. They do not use controller-runtime's
 // admission.Webhook, which answers an error or a panic with a denial that
@@ -101,41 +91,6 @@ func (a *admission) run(in *http.Request, canaryReply string, steps steps) {
 		defer cancel()
 		step(a, ctx)
 	}
-}
-
-var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-
-// decode reports whether there is something to judge.
-func (a *admission) decode(in *http.Request) bool {
-	body := buffers.Get().(*bytes.Buffer)
-	defer func() {
-		if body.Reset(); body.Cap() <= maxPooledBytes {
-			buffers.Put(body)
-		}
-	}()
-	_, err := body.ReadFrom(http.MaxBytesReader(nil, in.Body, maxReviewBytes))
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		a.failOpen(metrics.Oversized, fmt.Sprintf("the review is larger than %d bytes", maxReviewBytes))
-		return false
-	}
-	var decoded review
-	if err == nil {
-		// A field of the wrong type does not stop the decoding, so the UID is known even then.
-		err = json.Unmarshal(body.Bytes(), &decoded)
-	}
-	if a.request = decoded.Request; a.request != nil {
-		a.response.UID = a.UID
-		if a.guarded() == "" {
-			return false
-		}
-	}
-	if err == nil && (a.request == nil || a.Object == nil || a.Operation == admissionv1.Update && a.OldObject == nil) {
-		err = errors.New("it has no object")
-	}
-	if err != nil {
-		a.failOpen(metrics.Malformed, "the review is malformed: "+err.Error())
-	}
-	return err == nil
 }
 
 func (a *admission) admitOnPanic() {

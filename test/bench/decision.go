@@ -1,0 +1,62 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"runtime"
+	"time"
+
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/test/lab"
+)
+
+// measureDecisions times the engine on a small and a large store. The Gateways
+// are all in the namespace that the message lists, which is the worst case.
+func measureDecisions(_ context.Context, l *lab.Lab, r *report) error {
+	progress("Timing decisions among 1,000 and 100,000 objects")
+	w := newWorld(l)
+	cert := lab.ShimCertificate(w.owner, w.bad, "stuck.test")
+	cert.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: lab.ShimManager}}
+	stores := []*cluster.Store{w.store(1000), w.store(100000)}
+	micros := make([][]float64, len(stores))
+	runtime.GC()
+	for range 21 {
+		for i, store := range stores {
+			took, err := timeDecision(cert, store)
+			if err != nil {
+				return err
+			}
+			micros[i] = append(micros[i], millis(took)*1000)
+		}
+	}
+	small, large := median(micros[0]), median(micros[1])
+	r.add("decision time, 100,000 over 1,000 objects", large/small, atMost(1.2), "%.1f and %.1f µs", large, small)
+	return nil
+}
+
+func (w world) store(objects int) *cluster.Store {
+	store := &cluster.Store{}
+	store.Add(w.good, w.bad, w.solver, w.owner)
+	for i := range objects / 2 {
+		gateway := w.tenantGateway(i)
+		gateway.Namespace = w.solver.Namespace
+		store.Add(gateway, w.tenantCertificate(i, gateway))
+	}
+	return store
+}
+
+func timeDecision(cert *cmapi.Certificate, store *cluster.Store) (time.Duration, error) {
+	const repeats = 5000
+	eng := engine.Engine{Role: policy.Member, Policy: policy.Default(), Now: time.Now()}
+	for range repeats {
+		if decision := eng.Topology(cert, store.View()); decision.Action != policy.Reject {
+			return 0, fmt.Errorf("decided %s: %s", decision.Action, decision.Finding)
+		}
+	}
+	return time.Since(eng.Now) / repeats, nil
+}

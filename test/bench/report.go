@@ -1,0 +1,64 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os/exec"
+	"slices"
+	"strconv"
+	"strings"
+	"text/tabwriter"
+)
+
+// A report is a table of measures.
+type report struct {
+	rows []string
+}
+
+// A target gives its description, and whether a value meets it.
+type target func(value float64) (description string, met bool)
+
+func atLeast(limit float64) target {
+	return func(value float64) (string, bool) { return fmt.Sprintf("at least %g", limit), value >= limit }
+}
+
+func atMost(limit float64) target {
+	return func(value float64) (string, bool) { return fmt.Sprintf("at most %g", limit), value <= limit }
+}
+
+// add records a value, with the figures that it comes from. The target may be nil.
+func (r *report) add(measure string, value float64, goal target, format string, args ...any) {
+	verdict := "\t"
+	if goal != nil {
+		description, met := goal(value)
+		verdict = description + "\t" + map[bool]string{true: "met", false: "MISSED"}[met]
+	}
+	r.rows = append(r.rows, fmt.Sprintf("%s\t%.2f\t%s\t%s", measure, value, verdict, fmt.Sprintf(format, args...)))
+}
+
+func (r *report) print(out io.Writer) error {
+	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
+	if _, err := fmt.Fprintf(table, "\nMEASURE\tVALUE\tTARGET\t\tFROM\n%s\n", strings.Join(r.rows, "\n")); err != nil {
+		return err
+	}
+	return table.Flush()
+}
+
+// quantile sorts the values.
+func quantile[T cmp.Ordered](values []T, q float64) T {
+	slices.Sort(values)
+	return values[int(q*float64(len(values)-1))]
+}
+
+func median[T cmp.Ordered](values []T) T { return quantile(values, 0.5) }
+
+func residentMiB(ctx context.Context, pid int) (float64, error) {
+	output, err := exec.CommandContext(ctx, "ps", "-o", "rss=", "-p", strconv.Itoa(pid)).Output()
+	if err != nil {
+		return 0, err
+	}
+	kib, err := strconv.ParseFloat(strings.TrimSpace(string(output)), 64)
+	return kib / 1024, err
+}

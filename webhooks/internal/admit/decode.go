@@ -1,0 +1,60 @@
+package admit
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+
+	jsoniter "github.com/json-iterator/go"
+	admissionv1 "k8s.io/api/admission/v1"
+
+	"github.com/certfence/certfence/webhooks/internal/metrics"
+)
+
+const (
+	// maxReviewBytes holds two of the API server's largest objects, and the envelope.
+	maxReviewBytes = 7 << 20
+	// maxPooledBytes keeps one huge review from pinning its buffer.
+	maxPooledBytes = 64 << 10
+)
+
+// decoder skips what it does not need in one pass. With encoding/json, decoding
+// takes longer than all the rest of an admission.
+var decoder = jsoniter.Config{CaseSensitive: true, ObjectFieldMustBeSimpleString: true}.Froze()
+
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
+// decode reports whether there is something to judge.
+func (a *admission) decode(in *http.Request) bool {
+	body := buffers.Get().(*bytes.Buffer)
+	defer func() {
+		if body.Reset(); body.Cap() <= maxPooledBytes {
+			buffers.Put(body)
+		}
+	}()
+	_, err := body.ReadFrom(http.MaxBytesReader(nil, in.Body, maxReviewBytes))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		a.failOpen(metrics.Oversized, fmt.Sprintf("the review is larger than %d bytes", maxReviewBytes))
+		return false
+	}
+	var decoded review
+	if err == nil {
+		// The UID, kind and operation come first, so they are known even if the object is faulty.
+		err = decoder.Unmarshal(body.Bytes(), &decoded)
+	}
+	if a.request = decoded.Request; a.request != nil {
+		a.response.UID = a.UID
+		if a.Operation != "" && a.guarded() == "" {
+			return false
+		}
+	}
+	if err == nil && (a.request == nil || a.Object == nil || a.Operation == admissionv1.Update && a.OldObject == nil) {
+		err = errors.New("it has no object")
+	}
+	if err != nil {
+		a.failOpen(metrics.Malformed, "the review is malformed: "+err.Error())
+	}
+	return err == nil
+}
