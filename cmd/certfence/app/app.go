@@ -12,6 +12,9 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/check"
 	"github.com/certfence/certfence/cmd/internal/cli"
+	"github.com/certfence/certfence/cmd/internal/explain"
+	"github.com/certfence/certfence/cmd/internal/fix"
+	"github.com/certfence/certfence/cmd/internal/scan"
 	"github.com/certfence/certfence/cmd/internal/serve"
 	"github.com/certfence/certfence/cmd/internal/version"
 )
@@ -51,6 +54,6 @@ func newRoot(program string) *cobra.Command {
 	if strings.HasPrefix(filepath.Base(program), "kubectl-") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl certfence"}
 	}
-	root.AddCommand(check.Command(), serve.Command(), version.Command())
+	root.AddCommand(check.Command(), scan.Command(), explain.Command(), fix.Command(), serve.Command(), version.Command())
 	return root
 }

@@ -9,53 +9,7 @@ import (
 	"unicode/utf8"
 
 	"golang.org/x/term"
-
-	"github.com/certfence/certfence/policy"
 )
-
-// A Style is an ANSI rendition.
-type Style string
-
-// The styles.
-const (
-	Plain  Style = ""
-	Bold   Style = "1"
-	Faint  Style = "2"
-	Red    Style = "1;31"
-	Green  Style = "32"
-	Yellow Style = "33"
-)
-
-// StyleOf is the colour of a verdict.
-func StyleOf(verdict policy.Verdict) Style {
-	switch verdict {
-	case policy.Fail:
-		return Red
-	case policy.Warn, policy.Unknown:
-		return Yellow
-	case policy.Pass:
-		return Green
-	default:
-		return Faint
-	}
-}
-
-// A Span is text in one style. A Printer takes nothing else, and escapes every
-// control character in it, so a tenant's text cannot drive the terminal.
-type Span struct {
-	style Style
-	text  string
-}
-
-// Of puts text in the style.
-func (s Style) Of(text string) Span { return Span{s, Clean(text)} }
-
-func (s Span) width() int { return utf8.RuneCountInString(s.text) }
-
-const maxSpanBytes = 8 << 10
-
-// Clean makes text safe for one line of a terminal.
-func Clean(text string) string { return policy.Printable(text, maxSpanBytes) }
 
 // A Printer writes lines for a person. Its first error is kept for Flush.
 type Printer struct {
@@ -145,5 +99,15 @@ func (p *Printer) Table(indent string, rows [][]Span) {
 			used += widths[i]
 		}
 		p.Hang(Span{}, Plain.Of(strings.Repeat(" ", used)), append(line, row[len(row)-1])...)
+	}
+}
+
+// Notes ends a report with its caveats, if it has any.
+func (p *Printer) Notes(notes []string) {
+	if len(notes) > 0 {
+		p.Line()
+	}
+	for _, note := range notes {
+		p.Wrap(Span{}, Faint.Of(note))
 	}
 }

@@ -10,6 +10,7 @@ import (
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
+	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -29,10 +30,11 @@ type kind struct {
 }
 
 var (
-	core        = []string{corev1.SchemeGroupVersion.String()}
-	certManager = []string{cmapi.SchemeGroupVersion.String()}
-	acme        = []string{cmacme.SchemeGroupVersion.String()}
-	gatewayAPI  = []string{gwapi.GroupVersion.String(), gwapi.GroupName + "/v1beta1"}
+	core          = []string{corev1.SchemeGroupVersion.String()}
+	certManager   = []string{cmapi.SchemeGroupVersion.String()}
+	acme          = []string{cmacme.SchemeGroupVersion.String()}
+	gatewayAPI    = []string{gwapi.GroupVersion.String(), gwapi.GroupName + "/v1beta1"}
+	karmadaPolicy = []string{policyv1alpha1.GroupVersion.String()}
 )
 
 var kinds = map[string]*kind{
@@ -47,8 +49,11 @@ var kinds = map[string]*kind{
 	"Namespace":          {empty: empty[corev1.Namespace], apiVersions: core, clusterScoped: true},
 	"Secret":             {empty: empty[corev1.Secret], apiVersions: core, metadataOnly: func([]byte) bool { return true }},
 	"ConfigMap":          {empty: empty[corev1.ConfigMap], apiVersions: core, metadataOnly: isNoPolicy},
-	"Cluster":            {empty: empty[clusterv1alpha1.Cluster], apiVersions: []string{clusterv1alpha1.GroupVersion.String()}, clusterScoped: true},
-	"Work":               {empty: empty[workv1alpha1.Work], apiVersions: []string{workv1alpha1.GroupVersion.String()}},
+
+	"PropagationPolicy":        {empty: empty[policyv1alpha1.PropagationPolicy], apiVersions: karmadaPolicy},
+	"ClusterPropagationPolicy": {empty: empty[policyv1alpha1.ClusterPropagationPolicy], apiVersions: karmadaPolicy, clusterScoped: true},
+	"Cluster":                  {empty: empty[clusterv1alpha1.Cluster], apiVersions: []string{clusterv1alpha1.GroupVersion.String()}, clusterScoped: true},
+	"Work":                     {empty: empty[workv1alpha1.Work], apiVersions: []string{workv1alpha1.GroupVersion.String()}},
 }
 
 func empty[T any, P interface {

@@ -1,0 +1,61 @@
+package fix
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/util/retry"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certfence/certfence/cmd/internal/fleet"
+	"github.com/certfence/certfence/policy/cluster"
+)
+
+var errReplaced = errors.New("another Certificate has taken its name since the plan was made")
+
+// carryOut deletes the Certificate, and leaves its request, Order and Challenges to the garbage collector.
+func (d *deletion) carryOut(ctx context.Context, member client.Client) error {
+	for _, name := range d.secrets {
+		if err := d.anchor(ctx, member, name); err != nil {
+			return fmt.Errorf("its Secret %s could not be made safe: %w", name, err)
+		}
+	}
+	cert := &cmapi.Certificate{ObjectMeta: metav1.ObjectMeta{Namespace: d.Namespace, Name: d.Name}}
+	err := member.Delete(ctx, cert, client.Preconditions{UID: &d.UID}, client.PropagationPolicy(metav1.DeletePropagationBackground))
+	if apierrors.IsConflict(err) {
+		return errReplaced
+	}
+	return client.IgnoreNotFound(err)
+}
+
+// anchor gives a Secret that the Certificate owns a second owner, its own
+// Namespace, so that the garbage collector keeps it. To take the first owner
+// away, or to orphan the Secret, would race with cert-manager putting it back.
+func (d *deletion) anchor(ctx context.Context, member client.Client, name string) error {
+	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
+		secret, err := fleet.GetSecretMetadata(ctx, member, types.NamespacedName{Namespace: d.Namespace, Name: name})
+		if secret == nil || !ownedBy(secret, d.UID) {
+			return err
+		}
+		var namespace corev1.Namespace
+		if err := member.Get(ctx, client.ObjectKey{Name: d.Namespace}, &namespace); err != nil || ownedBy(secret, namespace.UID) {
+			return err
+		}
+		patch := client.MergeFromWithOptions(secret.DeepCopy(), client.MergeFromWithOptimisticLock{})
+		secret.OwnerReferences = append(secret.OwnerReferences, metav1.OwnerReference{
+			APIVersion: corev1.SchemeGroupVersion.String(), Kind: string(cluster.Namespace), Name: namespace.Name, UID: namespace.UID,
+		})
+		return member.Patch(ctx, secret, patch)
+	})
+}
+
+func ownedBy(object metav1.Object, owner types.UID) bool {
+	return slices.ContainsFunc(object.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.UID == owner })
+}

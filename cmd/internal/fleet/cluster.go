@@ -1,0 +1,171 @@
+package fleet
+
+import (
+	"context"
+	"reflect"
+	"slices"
+
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
+	"github.com/karmada-io/karmada/pkg/util/names"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certfence/certfence/cmd/internal/judge"
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/issuance"
+)
+
+// A Cluster is one cluster's snapshot.
+type Cluster struct {
+	// Name is that of the member, the context or the dump.
+	Name string
+	// KarmadaName is a member's name on the control plane.
+	KarmadaName string
+	Role        policy.Role
+	// Err says why the cluster could not be read. It is then empty.
+	Err error
+	// Client is nil for a dump.
+	Client client.Client
+	Store  *cluster.Store
+
+	Policy *policy.Policy
+	// PolicyErr says why Policy may lack some of the cluster's own.
+	PolicyErr error
+
+	// Certificates, Challenges and Hosts are those in the fleet's namespace, in order.
+	Certificates []*cmapi.Certificate
+	Challenges   []*cmacme.Challenge
+	Hosts        []*issuance.Host
+
+	secrets  secrets
+	issuing  map[types.NamespacedName]*cmapi.Certificate
+	naming   map[types.NamespacedName][]*cmapi.Certificate
+	children map[ownerKey][]client.Object
+	// worksUnknown is true of a control plane whose Works could not be listed.
+	worksUnknown bool
+}
+
+type ownerKey struct {
+	namespace, kind, name string
+	uid                   types.UID
+}
+
+func (c *Cluster) index(namespace string) {
+	c.Certificates = within(namespace, judge.Sorted[*cmapi.Certificate](c.Store))
+	c.Challenges = within(namespace, judge.Sorted[*cmacme.Challenge](c.Store))
+	c.Hosts = within(namespace, judge.Hosts(c.Store))
+
+	c.issuing, c.naming = map[types.NamespacedName]*cmapi.Certificate{}, map[types.NamespacedName][]*cmapi.Certificate{}
+	for _, cert := range judge.Sorted[*cmapi.Certificate](c.Store) {
+		c.issuing[types.NamespacedName{Namespace: cert.Namespace, Name: cert.Spec.SecretName}] = cert
+		for _, name := range issuance.Names(cert) {
+			key := types.NamespacedName{Namespace: cert.Namespace, Name: name}
+			c.naming[key] = append(c.naming[key], cert)
+		}
+	}
+	c.children = map[ownerKey][]client.Object{}
+	indexOwners[*cmapi.Certificate](c)
+	indexOwners[*cmapi.CertificateRequest](c)
+	indexOwners[*cmacme.Order](c)
+	indexOwners[*cmacme.Challenge](c)
+}
+
+func within[T metav1.Object](namespace string, objects []T) []T {
+	return slices.DeleteFunc(objects, func(object T) bool { return namespace != "" && object.GetNamespace() != namespace })
+}
+
+func indexOwners[T client.Object](c *Cluster) {
+	for _, child := range judge.Sorted[T](c.Store) {
+		if ref := metav1.GetControllerOfNoCopy(child); ref != nil {
+			key := ownerKey{child.GetNamespace(), ref.Kind, ref.Name, ref.UID}
+			c.children[key] = append(c.children[key], child)
+		}
+	}
+}
+
+// Owned gives the cert-manager objects of one type that an object controls, in order.
+func Owned[T client.Object](c *Cluster, owner metav1.Object) (owned []T) {
+	if host, ok := owner.(*issuance.Host); ok {
+		owner = host.Object
+	}
+	for _, child := range c.children[ownerKey{owner.GetNamespace(), kindOf(reflect.TypeOf(owner)), owner.GetName(), owner.GetUID()}] {
+		if typed, ok := child.(T); ok {
+			owned = append(owned, typed)
+		}
+	}
+	return owned
+}
+
+func get[T client.Object](c *Cluster, namespace, name string) T {
+	object, _ := c.Store.Get(cluster.Key{Kind: cluster.Kind(kindOf(reflect.TypeFor[T]())), Namespace: namespace, Name: name}).(T)
+	return object
+}
+
+// kindOf relies on API types being named after their kinds.
+func kindOf(pointer reflect.Type) string { return pointer.Elem().Name() }
+
+// Certificate gives the Certificate of that name, or nil.
+func (c *Cluster) Certificate(namespace, name string) *cmapi.Certificate {
+	return get[*cmapi.Certificate](c, namespace, name)
+}
+
+// Issuing gives the Certificate that writes a Secret, or nil.
+func (c *Cluster) Issuing(secret types.NamespacedName) *cmapi.Certificate { return c.issuing[secret] }
+
+// CertificateOf gives the Certificate as a Challenge's Order asks for it. Where
+// the chain of owners is broken, as in a dump without Orders, it goes by name
+// and issuer, and failing that makes up a nameless one.
+func (c *Cluster) CertificateOf(challenge *cmacme.Challenge) *cmapi.Certificate {
+	if cert := c.Store.View().CertificateOfChallenge(challenge); cert != nil {
+		return cert
+	}
+	name := issuance.ChallengeName(challenge)
+	madeUp := &cmapi.Certificate{
+		ObjectMeta: metav1.ObjectMeta{Namespace: challenge.Namespace},
+		Spec:       cmapi.CertificateSpec{DNSNames: []string{name}, IssuerRef: challenge.Spec.IssuerRef},
+	}
+	for _, cert := range c.naming[types.NamespacedName{Namespace: challenge.Namespace, Name: name}] {
+		if issuance.IssuerOf(cert) == issuance.IssuerOf(madeUp) {
+			return cert
+		}
+	}
+	return madeUp
+}
+
+// View is the cluster for one judgement.
+func (c *Cluster) View(ctx context.Context) *cluster.View {
+	return c.Store.ViewWithSecrets(func(namespace, name string) (client.Object, error) {
+		secret, err := c.Secret(ctx, types.NamespacedName{Namespace: namespace, Name: name})
+		if err != nil {
+			return nil, errSecretHidden
+		}
+		return secret, nil
+	})
+}
+
+// deliveredTo reads the cluster's name off what Karmada has delivered to it.
+func (c *Cluster) deliveredTo() string {
+	var delivered []metav1.Object
+	for _, host := range judge.Hosts(c.Store) {
+		delivered = append(delivered, host)
+	}
+	delivered = appendAll[*corev1.Namespace](appendAll[*cmapi.ClusterIssuer](appendAll[*cmapi.Certificate](delivered, c), c), c)
+	for _, object := range delivered {
+		if name, err := names.GetClusterName(object.GetAnnotations()[workv1alpha2.WorkNamespaceAnnotation]); err == nil {
+			return name
+		}
+	}
+	return ""
+}
+
+func appendAll[T client.Object](objects []metav1.Object, c *Cluster) []metav1.Object {
+	for _, object := range judge.Sorted[T](c.Store) {
+		objects = append(objects, object)
+	}
+	return objects
+}

@@ -1,0 +1,90 @@
+// Package fleet takes a snapshot of a Karmada control plane and its members,
+// from their API servers or from dumps, and answers questions across them.
+package fleet
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
+	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/certfence/certfence/cmd/internal/judge"
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/cluster"
+)
+
+// A Fleet is a set of clusters, as they were when read.
+type Fleet struct {
+	// Clusters has the control plane first, and the rest by name.
+	Clusters []*Cluster
+	// ControlPlane is nil if none could be read.
+	ControlPlane *Cluster
+	// Namespace narrows what is reported, unless it is empty.
+	Namespace string
+
+	// works is nil if the control plane's Works are not known.
+	works        sets.Set[workKey]
+	propagations map[string][]*policyv1alpha1.PropagationSpec
+}
+
+// Readable gives the clusters that could be read.
+func (f *Fleet) Readable() []*Cluster {
+	return slices.DeleteFunc(slices.Clone(f.Clusters), func(c *Cluster) bool { return c.Err != nil })
+}
+
+// assemble works out what each cluster is to the others.
+func assemble(clusters []*Cluster, namespace string, policies *judge.PolicyFlags) (*Fleet, error) {
+	f := &Fleet{Clusters: clusters, Namespace: namespace}
+	if len(f.Readable()) == 0 {
+		return nil, fmt.Errorf("cannot read %s: %w", clusters[0].Name, clusters[0].Err)
+	}
+	for _, c := range f.Readable() {
+		if c.Role != policy.ControlPlane {
+			continue
+		}
+		if f.ControlPlane != nil {
+			return nil, fmt.Errorf("both %s and %s are Karmada control planes; take one fleet at a time", f.ControlPlane.Name, c.Name)
+		}
+		f.ControlPlane, f.works, f.propagations = c, indexWorks(c), indexPropagations(c)
+	}
+	for _, c := range f.Clusters {
+		c.index(namespace)
+		f.place(c)
+		var invalid error
+		c.Policy, invalid = policies.For(cluster.All[*corev1.ConfigMap](c.Store))
+		c.PolicyErr = errors.Join(c.PolicyErr, invalid)
+	}
+	slices.SortStableFunc(f.Clusters, func(a, b *Cluster) int {
+		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Name, b.Name))
+	})
+	return f, nil
+}
+
+func rank(c *Cluster) int {
+	if c.Role == policy.ControlPlane {
+		return 0
+	}
+	return 1
+}
+
+// place gives a context or a dump its role, and the name that Karmada knows it by.
+func (f *Fleet) place(c *Cluster) {
+	if c.Role != "" {
+		return
+	}
+	delivered := c.deliveredTo()
+	c.KarmadaName, c.Role = cmp.Or(delivered, c.Name), policy.Standalone
+	if delivered != "" || f.ControlPlane != nil {
+		c.Role = policy.Member
+	}
+}
+
+// registration is the control plane's record of a member, or nil.
+func (f *Fleet) registration(member *Cluster) *clusterv1alpha1.Cluster {
+	return get[*clusterv1alpha1.Cluster](f.ControlPlane, "", member.KarmadaName)
+}
