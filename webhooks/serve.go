@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	"github.com/prometheus/client_golang/prometheus/collectors"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/rest"
@@ -97,7 +98,8 @@ func Serve(ctx context.Context, config *rest.Config, options Options) error {
 		}
 		s.tasks = append(s.tasks, bird)
 	}
-	ctrlmetrics.Registry.MustRegister(&health{live: s.live, source: source})
+	ctrlmetrics.Registry.MustRegister(&health{live: s.live, source: source},
+		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	return s.run(outlive(ctx, options.ShutdownDelay), map[string]healthz.Checker{"cluster": s.live.Ready, "webhooks": listener.ready})
 }
 

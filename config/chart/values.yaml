@@ -37,7 +37,7 @@ rbac:
   # Lets certfence see that Karmada delivers a Secret, which redirects need.
   # Kubernetes cannot grant metadata alone: this allows reading every Secret.
   readSecrets: false
-  # Lets certfence wake cert-manager's shim at once when a rejection or a redirect ends.
+  # Lets certfence wake cert-manager's shim at once when a rejection ends.
   patchGateways: false
 
 tls:
