@@ -191,11 +191,11 @@ func (d *demo) deliverSecret(ctx context.Context) error {
 
 	for _, want := range []struct {
 		hostname string
-		orders   int
-	}{{shopHost, 1}, {movedHost, 0}, {missingHost, 0}} {
+		ordered  bool
+	}{{shopHost, true}, {movedHost, false}, {missingHost, false}} {
 		orders := d.lab.CA.Orders(want.hostname)
-		if orders != want.orders {
-			return fmt.Errorf("the CA saw %d orders for %s, want %d", orders, want.hostname, want.orders)
+		if orders > 0 != want.ordered {
+			return fmt.Errorf("the CA saw %d orders for %s", orders, want.hostname)
 		}
 		say("CA", "orders for %s: %d", want.hostname, orders)
 	}

@@ -56,8 +56,8 @@ func TestIncident(t *testing.T) {
 			t.Error("the member's Secret does not hold the control plane's certificate")
 		}
 		must(t, f.Member.Lacks(certificate)(t.Context()))
-		if orders := f.lab.CA.Orders(hostname); orders != 1 {
-			t.Errorf("the CA saw %d orders, want only the control plane's", orders)
+		if orders := writes(t, f.Member, lab.WriteFilter{Resource: "orders", Namespace: gateway.Namespace}); len(orders) > 0 {
+			t.Errorf("the member tried to place Orders: %v", orders)
 		}
 	})
 
