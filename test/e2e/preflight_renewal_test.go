@@ -1,0 +1,85 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"testing"
+	"time"
+
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+
+	"github.com/certfence/certfence/test/lab"
+)
+
+// TestPreflightJudgesRenewals changes DNS after the issuance, which no admission of the Certificate sees.
+func TestPreflightJudgesRenewals(t *testing.T) {
+	s := startSolvingSite(t)
+	certfence := startCertfence(t, s.Cluster, lab.CertfenceOptions{Role: lab.Standalone, Policy: preflightEnforced})
+
+	spared, sparedName := s.certificateAt(t, lab.EdgeAddress)
+	moved, movedName := s.certificateAt(t, lab.EdgeAddress)
+	deleted, deletedName := s.certificateAt(t, lab.EdgeAddress)
+	healthy, _ := s.certificateAt(t, lab.EdgeAddress)
+	create(t, s.Cluster, spared, moved, deleted, healthy)
+	eventually(t, s.CertificateReady(spared), s.CertificateReady(moved), s.CertificateReady(deleted), s.CertificateReady(healthy))
+	must(t, s.lab.Point(lab.ElsewhereAddress, sparedName, movedName))
+	s.lab.DNS.Remove(deletedName)
+	time.Sleep(dnsExpiry)
+
+	t.Run("by default, a name that points elsewhere may renew", func(t *testing.T) {
+		startRenewal(t, s.Cluster, spared)
+		eventually(t, s.ChallengeStuck(spared.Namespace, sparedName, lab.StuckAt404))
+	})
+
+	t.Run("but one that is gone is held", func(t *testing.T) {
+		expectHeldRenewal(t, s, deleted, "NoSuchName")
+	})
+
+	must(t, certfence.SetPolicy(t.Context(), "{version: 1, preflight: {mode: enforce, holdRenewals: true}}"))
+
+	t.Run("with holdRenewals, a healthy name renews", func(t *testing.T) {
+		orders := s.ordersOf(healthy).fromNow()
+		startRenewal(t, s.Cluster, healthy)
+		orders.awaitSuccess(t)
+	})
+
+	t.Run("and one that points elsewhere is held, until that is turned off", func(t *testing.T) {
+		orders := expectHeldRenewal(t, s, moved, "PointsElsewhere")
+		turnedOff := time.Now()
+		must(t, certfence.SetPolicy(t.Context(), preflightEnforced))
+		orders.expectRecovery(t, turnedOff)
+	})
+
+	eventually(t, issuanceOver(s.Cluster, healthy))
+	if revision := *healthy.Status.Revision; revision != 2 {
+		t.Errorf("the healthy Certificate is at revision %d, want 2", revision)
+	}
+}
+
+// expectHeldRenewal starts a renewal, and expects the Certificate to go on serving from an untouched Secret.
+func expectHeldRenewal(t *testing.T, s *solvingSite, certificate *cmapi.Certificate, reason string) createAttempts {
+	t.Helper()
+	hostname := certificate.Spec.DNSNames[0]
+	secret := lab.SecretFor(certificate.Namespace, hostname)
+	must(t, s.Has(secret)(t.Context()))
+	serving, noMoreOrders := secret.ResourceVersion, watchOrdersAtCA(s.lab, hostname)
+
+	orders := s.ordersOf(certificate).fromNow()
+	startRenewal(t, s.Cluster, certificate)
+	eventually(t, orders.allDenied, s.HasEvent(certificate, reason))
+	within(t, recoveryLimit, s.hasVerdict(certificate, "Fail", reason))
+	consistently(t, pastFirstRetry, func(ctx context.Context) error {
+		if err := s.Has(secret)(ctx); err != nil {
+			return err
+		}
+		if secret.ResourceVersion != serving {
+			return fmt.Errorf("the serving Secret %s was written to", secret.Name)
+		}
+		return s.CertificateReady(certificate)(ctx)
+	})
+	must(t, orders.allDenied(t.Context()))
+	must(t, noMoreOrders(t.Context()))
+	return orders
+}

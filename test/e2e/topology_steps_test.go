@@ -1,0 +1,81 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/test/lab"
+)
+
+// stopAtOnce is for an installation that is restarted with no requests to drain.
+var stopAtOnce = []string{"--shutdown-delay=0s"}
+
+// restartCertfence replaces every process, and with them all that certfence remembers.
+func restartCertfence(t *testing.T, certfence *lab.Certfence) {
+	t.Helper()
+	for _, replica := range certfence.Replicas {
+		must(t, replica.Stop(t.Context()))
+	}
+	must(t, certfence.Start(t.Context()))
+}
+
+// exemptNamespace adds a policy of its own, so parallel tests may call it.
+func exemptNamespace(t *testing.T, c *lab.Cluster, namespace string) {
+	t.Helper()
+	create(t, c, lab.PolicyConfigMap("60-"+namespace, fmt.Sprintf("{version: 1, exemptions: [{namespaces: [%s], why: a test}]}", namespace)))
+}
+
+// issuanceOver checks that the Certificate is Ready, and that cert-manager has tidied up after issuing it.
+func issuanceOver(c *lab.Cluster, certificate *cmapi.Certificate) lab.Check {
+	return func(ctx context.Context) error {
+		if err := c.CertificateReady(certificate)(ctx); err != nil {
+			return err
+		}
+		if issuance.Condition(certificate, cmapi.CertificateConditionIssuing) != nil || certificate.Status.NextPrivateKeySecretName != nil {
+			return fmt.Errorf("%s is still being issued", certificate.Name)
+		}
+		return nil
+	}
+}
+
+// startRenewal does what `cmctl renew` does: the status write with which any renewal begins.
+func startRenewal(t *testing.T, c *lab.Cluster, certificate *cmapi.Certificate) {
+	t.Helper()
+	eventually(t, func(ctx context.Context) error {
+		if err := issuanceOver(c, certificate)(ctx); err != nil {
+			return err
+		}
+		certificate.Status.Conditions = append(certificate.Status.Conditions, cmapi.CertificateCondition{
+			Type: cmapi.CertificateConditionIssuing, Status: cmmeta.ConditionTrue, Reason: "ManuallyTriggered",
+			LastTransitionTime: new(metav1.Now()), ObservedGeneration: certificate.Generation,
+		})
+		return c.Status().Update(ctx, certificate)
+	})
+}
+
+func expectNoOrderAtCA(t *testing.T, l *lab.Lab, hostname string) {
+	t.Helper()
+	if orders := l.CA.Orders(hostname); orders > 0 {
+		t.Errorf("the CA saw %d orders for %s, want none", orders, hostname)
+	}
+}
+
+// watchOrdersAtCA is for a name that has been ordered before. How often is not
+// certain, since cert-manager may send one Order twice.
+func watchOrdersAtCA(l *lab.Lab, hostname string) (noMore lab.Check) {
+	before := l.CA.Orders(hostname)
+	return func(context.Context) error {
+		if more := l.CA.Orders(hostname) - before; more > 0 {
+			return fmt.Errorf("the CA saw %d more orders for %s", more, hostname)
+		}
+		return nil
+	}
+}
