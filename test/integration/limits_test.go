@@ -11,10 +11,10 @@ const (
 
 	rechecksPerSecond, recheckBurst  = 10, 100
 	eventWritesPerSecond, eventBurst = 5, 100
-	eventsPerObject                  = 64
+	eventsPerObject, maxSeries       = 64, 2048
 	logLinesPerSecond, logSampling   = 100, 100
 
-	maxNames        = 1000
-	maxPolicyBytes  = 256 << 10
-	maxMessageBytes = 1024
+	maxNames       = 1000
+	maxPolicyBytes = 256 << 10
+	maxDetailBytes = 4200 // 4 KiB of names, and the JSON around them
 )

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/prometheus/common/model"
 	eventsv1 "k8s.io/api/events/v1"
@@ -30,6 +31,16 @@ func (s *site) metricIs(name string, labels lab.Labels, want float64) lab.Check 
 		metrics, err := s.certfence.Metrics(ctx)
 		if got := metrics.Sum(name, labels); err == nil && got != want {
 			return fmt.Errorf("%s%v adds up to %v, want %v; all its series: %v", name, labels, got, want, metrics.Select(name, nil))
+		}
+		return err
+	}
+}
+
+func (s *site) metricAtLeast(name string, least float64) lab.Check {
+	return func(ctx context.Context) error {
+		metrics, err := s.certfence.Metrics(ctx)
+		if got := metrics.Sum(name, nil); err == nil && got < least {
+			return fmt.Errorf("%s adds up to %v, want at least %v", name, got, least)
 		}
 		return err
 	}
@@ -142,3 +153,6 @@ func atMost(t *testing.T, what string, got, limit int) {
 		t.Errorf("too many %s", what)
 	}
 }
+
+// secondsSince rounds up. Bounds are rates, so that they hold on a machine of any speed.
+func secondsSince(start time.Time) int { return int(time.Since(start)/time.Second) + 1 }
