@@ -78,12 +78,10 @@ func (r *Refresher) refresh(ctx context.Context, key cluster.Key) (again time.Du
 	}
 
 	last, wanted := r.recall(key)
-	if last.replaced == cert.ResourceVersion {
-		return retrySoon, nil // the cache has yet to show our own write
-	}
 	standing, inputs := stamp.On(cert.Annotations), digestInputs(plan, eng.Policy.Preflight)
 	same := last.uid == cert.UID && last.generation == cert.Generation
-	tampered := same && last.stamp != digest(standing)
+	// The cache may have yet to show our own write.
+	tampered := same && last.stamp != digest(standing) && last.replaced != cert.ResourceVersion
 	if same && !tampered && !wanted && last.inputs == inputs && eng.Now.Before(last.due) {
 		return last.due.Sub(eng.Now), nil
 	}
