@@ -87,8 +87,7 @@ func (d *Doctor) undelivered(ctx context.Context, member *fleet.Cluster, listene
 // Notes say what limits the diagnoses. Call it once they are done.
 func (d *Doctor) Notes() (notes []string) {
 	if len(d.inferred) > 0 {
-		notes = append(notes, "No edge is configured, so it was taken to be "+cli.Abridge(d.inferred, 4)+
-			", going by issued names and Gateways. To be sure, give --edge-address.")
+		notes = append(notes, "No edge is configured, so it was inferred to be "+cli.Abridge(d.inferred, 4)+". To be sure, give --edge-address.")
 	}
 	if d.Fleet.ControlPlane != nil && !d.Fleet.WorksKnown() {
 		notes = append(notes, "The control plane's Works or propagation policies were not read, so propagation was not checked.")

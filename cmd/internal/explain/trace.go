@@ -138,6 +138,9 @@ func (t *tracer) certificate(ctx context.Context, c *fleet.Cluster, cert *cmapi.
 		if cert.Status.NotAfter != nil {
 			l.State += " until " + cert.Status.NotAfter.UTC().Format(time.DateOnly)
 		}
+		if issuance.Condition(cert, cmapi.CertificateConditionIssuing) != nil {
+			l.State += ", and issuing"
+		}
 	case cert.Status.LastFailureTime != nil:
 		l.judged(diagnosis.Find(policy.Fail, diagnosis.IssuanceFailed, "%s", diagnosis.Complaint(cert)))
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"time"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
@@ -14,7 +13,6 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/policy/issuance"
 )
 
@@ -38,16 +36,6 @@ func annotated(object metav1.Object) bool {
 		_, found := object.GetAnnotations()[key]
 		return found
 	})
-}
-
-// A planner decides what is safe to fix. It writes nothing.
-type planner struct {
-	fleet *fleet.Fleet
-	now   time.Time
-}
-
-func (p *planner) judge(ctx context.Context, member *fleet.Cluster, cert *cmapi.Certificate) policy.Decision {
-	return engine.Engine{Role: policy.Member, Policy: member.Policy, Now: p.now}.Topology(cert, member.View(ctx))
 }
 
 // objectTo gives nil only if the member cannot or must not issue any of the
@@ -128,5 +116,25 @@ func (p *planner) objectToRelying(ctx context.Context, member *fleet.Cluster, ce
 		return object(unreadable, "the control plane's Works were not read, so it is not known whether Secret %s is propagated", secret)
 	default:
 		return object(secretNotPropagated, "nothing is known to propagate Secret %s to this member", secret)
+	}
+}
+
+// objectToShared spares a request that shares a Certificate with one that is
+// left alone, whose shim would only make it again.
+func objectToShared(requests []request, objections []*objection) {
+	stays := map[types.NamespacedName]*issuance.Host{}
+	for i, r := range requests {
+		for _, cert := range r.certs {
+			if objections[i] != nil {
+				stays[types.NamespacedName{Namespace: cert.Namespace, Name: cert.Name}] = r.host
+			}
+		}
+	}
+	for i, r := range requests {
+		for _, cert := range r.certs {
+			if host := stays[types.NamespacedName{Namespace: cert.Namespace, Name: cert.Name}]; host != nil && objections[i] == nil {
+				objections[i] = object(sharedCertificate, "%s, which is left alone, also asks for Certificate %s", fleet.Describe(host), cert.Name)
+			}
+		}
 	}
 }

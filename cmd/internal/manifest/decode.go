@@ -10,6 +10,7 @@ import (
 	"io"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
@@ -19,6 +20,7 @@ import (
 // A decoder collects the objects of YAML and JSON streams.
 type decoder struct {
 	namespace string
+	strict    bool
 	// inFolder passes over YAML that is no manifest, such as a chart's values.
 	inFolder bool
 
@@ -62,7 +64,10 @@ func (d *decoder) document(text []byte) error {
 	if bytes.IndexByte(text, 0) >= 0 {
 		return errors.New("it is not text; save it as UTF-8, or as UTF-16 with a byte-order mark")
 	}
-	// YAML would keep the last of them and drop the others unseen.
+	// In these two cases YAML would keep one object, and drop the others unseen.
+	if bytes.Contains(text, []byte("\r---")) {
+		return errors.New("its lines end in CR alone; save it with LF or CRLF")
+	}
 	if bytes.Count(append([]byte("\n"), text...), []byte("\nkind:")) > 1 {
 		return errors.New(`it has "kind" twice; put a line of --- between objects`)
 	}
@@ -145,7 +150,23 @@ func (d *decoder) object(typeMeta metav1.TypeMeta, metadata, data json.RawMessag
 	if object.SetNamespace(cmp.Or(object.GetNamespace(), d.namespace)); kind.clusterScoped {
 		object.SetNamespace("")
 	}
+	if d.strict {
+		if err := checkNames(object); err != nil {
+			return fmt.Errorf("%s %q: %w", typeMeta.Kind, object.GetName(), err)
+		}
+	}
 	d.objects = append(d.objects, Slim(object))
+	return nil
+}
+
+// checkNames catches a slip that would otherwise show only as a reference that matches nothing.
+func checkNames(object metav1.Object) error {
+	if faults := validation.NameIsDNSSubdomain(object.GetName(), object.GetGenerateName() != ""); len(faults) > 0 {
+		return fmt.Errorf("metadata.name: %s", faults[0])
+	}
+	if faults := validation.ValidateNamespaceName(object.GetNamespace(), false); len(faults) > 0 && object.GetNamespace() != "" {
+		return fmt.Errorf("metadata.namespace is %q: %s", object.GetNamespace(), faults[0])
+	}
 	return nil
 }
 

@@ -28,12 +28,14 @@ type Reader struct {
 	Stdin io.Reader
 	// Namespace is given to namespaced objects that have none.
 	Namespace string
+	// Strict refuses the names that an API server would. A dump has been through one already.
+	Strict bool
 }
 
 // Read reads files, folders and standard input. An error names the file, the
 // document and the cause.
 func (r Reader) Read(paths ...string) ([]client.Object, error) {
-	d := &decoder{namespace: r.Namespace}
+	d := &decoder{namespace: r.Namespace, strict: r.Strict}
 	for _, path := range paths {
 		if err := r.readPath(d, path); err != nil {
 			return nil, err

@@ -70,6 +70,10 @@ func isNoPolicy(configMap []byte) bool {
 // findKind gives nil for an unrelated kind, such as Istio's Gateway.
 func findKind(typeMeta metav1.TypeMeta) (*kind, error) {
 	k := kinds[typeMeta.Kind]
+	// cert-manager has no other kinds, so this one is misspelt.
+	if k == nil && typeMeta.APIVersion == certManager[0] && !strings.HasSuffix(typeMeta.Kind, "List") {
+		return nil, fmt.Errorf("%s has no kind %q", typeMeta.APIVersion, typeMeta.Kind)
+	}
 	if k == nil || slices.Contains(k.apiVersions, typeMeta.APIVersion) {
 		return k, nil
 	}

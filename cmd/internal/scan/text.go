@@ -62,7 +62,7 @@ func (c *cause) print(p *cli.Printer, all bool) {
 		for _, f := range c.Findings {
 			p.Hang(indent, cli.Plain.Of("    "), cli.Faint.Of(fmt.Sprintf("%s %s %s/%s: ", f.Cluster, f.Kind, f.Namespace, f.Name)), cli.Plain.Of(f.Message))
 		}
-	} else {
+	} else if c.Problem != duplicateName { // whose headline says it all
 		first := c.Findings[0]
 		example := []cli.Span{cli.Plain.Of(first.Message)}
 		if others := slices.DeleteFunc(c.hostnames(), func(name string) bool { return name == first.Hostname }); len(others) > 0 {

@@ -1,0 +1,92 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/certfence/certfence/test/lab"
+)
+
+// certfence runs a command against the control plane, 100 columns wide, and expects an exit status.
+func (f *fleet) certfence(t *testing.T, status int, args ...string) string {
+	t.Helper()
+	root, err := lab.Root()
+	must(t, err)
+	var stdout, stderr bytes.Buffer
+	cmd := exec.CommandContext(t.Context(), filepath.Join(root, "bin", "certfence"), args...)
+	cmd.Env, cmd.Stdout, cmd.Stderr = []string{"KUBECONFIG=" + f.ControlPlane.Kubeconfig, "COLUMNS=100"}, &stdout, &stderr
+	if err := cmd.Run(); cmd.ProcessState.ExitCode() != status || stderr.Len() > 0 {
+		t.Fatalf("certfence %v: %v, want status %d and a quiet standard error\n%s%s", args, err, status, &stdout, &stderr)
+	}
+	return stdout.String()
+}
+
+func mentions(t *testing.T, text string, phrases ...string) {
+	t.Helper()
+	for _, phrase := range phrases {
+		if !strings.Contains(text, phrase) {
+			t.Errorf("%q is missing from:\n%s", phrase, text)
+		}
+	}
+}
+
+type scanReport struct {
+	Clusters []struct{ Name, Unknown string }
+	Causes   []struct {
+		Verdict, Problem, Reason, Who string
+		Findings                      []struct {
+			Cluster   string
+			HoldsSlot bool
+		}
+	}
+}
+
+func (f *fleet) scan(t *testing.T, status int, args ...string) (report scanReport) {
+	t.Helper()
+	args = append([]string{"scan", "-o", "json", "--resolver", f.lab.DNS.Addr()}, args...)
+	must(t, json.Unmarshal([]byte(f.certfence(t, status, args...)), &report))
+	return report
+}
+
+func (r scanReport) causes() (lines []string) {
+	for _, c := range r.Causes {
+		slots := 0
+		for _, finding := range c.Findings {
+			if finding.HoldsSlot {
+				slots++
+			}
+		}
+		lines = append(lines, fmt.Sprintf("%s %s %s %s: %d on %s, %d slots", c.Verdict, c.Problem, c.Reason, c.Who, len(c.Findings), c.Findings[0].Cluster, slots))
+	}
+	return lines
+}
+
+// dump saves a cluster as docs/commands.md says to.
+func dump(t *testing.T, c *lab.Cluster, more ...string) (path string) {
+	t.Helper()
+	kinds := append(more, "namespaces,gateways,listenersets,clusterissuers,issuers,certificates,certificaterequests,orders,challenges")
+	text, err := c.Kubectl(t.Context(), "get", strings.Join(kinds, ","), "-A", "-o", "yaml", "--show-managed-fields")
+	must(t, err)
+	path = filepath.Join(t.TempDir(), c.Name+".yaml")
+	must(t, os.WriteFile(path, []byte(text), 0o600))
+	return path
+}
+
+func (f *fleet) mergedKubeconfig(t *testing.T) (path string) {
+	t.Helper()
+	merged, err := (&clientcmd.ClientConfigLoadingRules{Precedence: []string{f.ControlPlane.Kubeconfig, f.Member.Kubeconfig}}).Load()
+	must(t, err)
+	path = filepath.Join(t.TempDir(), "kubeconfig")
+	must(t, clientcmd.WriteToFile(*merged, path))
+	return path
+}
