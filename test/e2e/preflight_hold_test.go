@@ -25,7 +25,7 @@ import (
 
 func TestPreflightHolds(t *testing.T) {
 	s := startSolvingSite(t)
-	certfence := startCertfence(t, s.Cluster, lab.CertfenceOptions{Role: lab.Standalone, Policy: preflightEnforced})
+	certfence := startCertfence(t, s.Cluster, lab.CertfenceOptions{Role: lab.Standalone, Policy: preflightEnforced, Args: stopAtOnce})
 	heldToTheEnd, _ := s.certificateAt(t, lab.ElsewhereAddress)
 	create(t, s.Cluster, heldToTheEnd)
 	s.ordersOf(heldToTheEnd).pushBackoff(t, &cmapi.CertificateRequestList{})
@@ -45,9 +45,11 @@ func TestPreflightHolds(t *testing.T) {
 		}
 	})
 
-	t.Run("lifting the policy releases a hold", func(t *testing.T) {
+	t.Run("lifting the policy releases a hold from before a restart", func(t *testing.T) {
 		orders := s.ordersOf(heldToTheEnd)
 		eventually(t, orders.backedOff)
+		restartCertfence(t, certfence)
+		consistently(t, recoveryLimit, orders.allDenied)
 		lifted := time.Now()
 		must(t, certfence.SetPolicy(t.Context(), "{version: 1, preflight: {mode: audit}}"))
 		orders.expectRecovery(t, lifted)

@@ -20,12 +20,13 @@ func TestPreflightJudgesRenewals(t *testing.T) {
 
 	spared, sparedName := s.certificateAt(t, lab.EdgeAddress)
 	moved, movedName := s.certificateAt(t, lab.EdgeAddress)
-	deleted, deletedName := s.certificateAt(t, lab.EdgeAddress)
+	parked, parkedName := s.certificateAt(t, lab.EdgeAddress)
 	healthy, _ := s.certificateAt(t, lab.EdgeAddress)
-	create(t, s.Cluster, spared, moved, deleted, healthy)
-	eventually(t, s.CertificateReady(spared), s.CertificateReady(moved), s.CertificateReady(deleted), s.CertificateReady(healthy))
+	create(t, s.Cluster, spared, moved, parked, healthy)
+	eventually(t, s.CertificateReady(spared), s.CertificateReady(moved), s.CertificateReady(parked), s.CertificateReady(healthy))
 	must(t, s.lab.Point(lab.ElsewhereAddress, sparedName, movedName))
-	s.lab.DNS.Remove(deletedName)
+	must(t, s.lab.DNS.Add(parkedName+". TXT parked"))
+	s.lab.DNS.Remove(parkedName, "A")
 	time.Sleep(dnsExpiry)
 
 	t.Run("by default, a name that points elsewhere may renew", func(t *testing.T) {
@@ -33,8 +34,8 @@ func TestPreflightJudgesRenewals(t *testing.T) {
 		eventually(t, s.ChallengeStuck(spared.Namespace, sparedName, lab.StuckAt404))
 	})
 
-	t.Run("but one that is gone is held", func(t *testing.T) {
-		expectHeldRenewal(t, s, deleted, "NoSuchName")
+	t.Run("but one that has lost its address is held", func(t *testing.T) {
+		expectHeldRenewal(t, s, parked, "NoAddress")
 	})
 
 	must(t, certfence.SetPolicy(t.Context(), "{version: 1, preflight: {mode: enforce, holdRenewals: true}}"))

@@ -56,9 +56,12 @@ func TestTopologyRecovers(t *testing.T) {
 	var mended []*strandedTenant
 
 	for _, round := range []struct {
-		name    string
-		restart bool
-	}{{"in the process that denied", false}, {"after a restart", true}} {
+		name, liftedPolicy string
+		restart            bool
+	}{
+		{"in the process that denied", "{version: 1, paused: true, topology: {mode: enforce}}", false},
+		{"after a restart", topologyAudited, true},
+	} {
 		t.Run(round.name, func(t *testing.T) {
 			groups := blockTenants(t, s, certfence, len(mends)+1)
 			if round.restart {
@@ -82,7 +85,7 @@ func TestTopologyRecovers(t *testing.T) {
 			// This frees every tenant, so it comes last.
 			t.Run("the policy is lifted", func(t *testing.T) {
 				lifted := time.Now()
-				must(t, certfence.SetPolicy(t.Context(), topologyAudited))
+				must(t, certfence.SetPolicy(t.Context(), round.liftedPolicy))
 				for _, tenant := range groups[len(mends)] {
 					t.Run(tenant.how, func(t *testing.T) { tenant.attempts.expectRecovery(t, lifted) })
 				}
