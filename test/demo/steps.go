@@ -55,6 +55,8 @@ func (d *demo) steps() []step {
 		{"A new tenant arrives: the member's Certificates are rejected, and an Event says why", d.rejectOnMember},
 		{"On the control plane, each name has its verdict before any Order exists", d.judgeOnControlPlane},
 		{"The good name is issued, and its Secret reaches the member", d.deliverSecret},
+		{"One scan of the fleet tells the causes apart", d.scan},
+		{"And explain follows one name, and words the answer for its tenant", d.explain},
 	}
 }
 

@@ -74,10 +74,10 @@ func (r scanReport) causes() (lines []string) {
 // dump saves a cluster as docs/commands.md says to.
 func dump(t *testing.T, c *lab.Cluster, more ...string) (path string) {
 	t.Helper()
-	kinds := append(more, "namespaces,gateways,listenersets,clusterissuers,issuers,certificates,certificaterequests,orders,challenges")
-	text, err := c.Kubectl(t.Context(), "get", strings.Join(kinds, ","), "-A", "-o", "yaml", "--show-managed-fields")
+	const kinds = "namespaces,gateways,listenersets,clusterissuers,issuers,certificates,certificaterequests,orders,challenges"
+	text, err := c.Kubectl(t.Context(), "get", strings.Join(append(more, kinds), ","), "-A", "-o", "json", "--show-managed-fields")
 	must(t, err)
-	path = filepath.Join(t.TempDir(), c.Name+".yaml")
+	path = filepath.Join(t.TempDir(), c.Name+".json")
 	must(t, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }

@@ -39,7 +39,7 @@ func TestFleetCommands(t *testing.T) {
 		for name, source := range map[string][]string{
 			"through the proxy": {"--kubeconfig", f.ControlPlane.Kubeconfig},
 			"by contexts":       {"--kubeconfig", f.mergedKubeconfig(t), "--context", f.ControlPlane.Name, "--context", f.Member.Name},
-			"from dumps":        {"-f", dump(t, f.ControlPlane, "works", "propagationpolicies"), "-f", dump(t, f.Member)},
+			"from dumps":        {"-f", dump(t, f.ControlPlane, "clusters,works,propagationpolicies,clusterpropagationpolicies"), "-f", dump(t, f.Member)},
 		} {
 			if diff := cmp.Diff(want, f.scan(t, 1, source...).causes()); diff != "" {
 				t.Errorf("%s (-want +got):\n%s", name, diff)

@@ -2,7 +2,6 @@ package app_test
 
 import (
 	"fmt"
-	"io"
 	"strings"
 	"testing"
 
@@ -33,7 +32,7 @@ func TestCheckFindsItsPolicy(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			stdout, stderr, status := certfence(t, "", append([]string{"check", "--role", "member", "-f", manifests}, tt.args...)...)
+			stdout, stderr, status := certfence(t, append([]string{"check", "--role", "member", "-f", manifests}, tt.args...)...)
 			mentions(t, stdout+stderr, tt.want, "shop/"+secret, "GatewayNotFound: ", "1 Certificate: 1 Fail")
 			if status != 1 {
 				t.Errorf("exit status %d", status)
@@ -64,7 +63,7 @@ func TestUnusableInput(t *testing.T) {
 		"fix -f " + east:        "fix needs the Karmada control plane",
 		"fix --apply -f " + hub: "--apply needs live clusters",
 	} {
-		stdout, stderr, status := certfence(t, "", strings.Fields(line)...)
+		stdout, stderr, status := certfence(t, strings.Fields(line)...)
 		if status != 2 || stdout != "" || !strings.Contains(stderr, want) {
 			t.Errorf("%s: status %d with %q, want 2 with %q", line, status, stdout+stderr, want)
 		}
@@ -96,11 +95,13 @@ func BenchmarkCheck(b *testing.B) {
 				must(b, err)
 				manifests.WriteString("---\n" + string(text))
 			}
-			args := []string{"certfence", "check", "--role", "standalone", "-o", "json", "-f", "-", "--resolver", serveZone(b, zone.String()).Addr()}
+			args := []string{"certfence", "check", "--role", "standalone", "-f", "-", "--resolver", serveZone(b, zone.String()).Addr()}
 			b.ReportAllocs()
 			for b.Loop() {
-				if status := app.Run(b.Context(), args, strings.NewReader(manifests.String()), io.Discard, b.Output()); status != 0 {
-					b.Fatalf("exit status %d", status)
+				var report strings.Builder
+				status := app.Run(b.Context(), args, strings.NewReader(manifests.String()), &report, b.Output())
+				if passed := strings.Count(report.String(), "Attachable, AtEdge"); status != 0 || passed != count {
+					b.Fatalf("exit status %d, and %d passed", status, passed)
 				}
 			}
 			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*count), "µs/cert")

@@ -65,7 +65,7 @@ func pageOfCertificates(r *http.Request, total int) (page cmapi.CertificateList)
 }
 
 func TestScanGoesOnPastMembersItCannotRead(t *testing.T) {
-	stdout, stderr, status := certfence(t, "", "scan", "-o", "json", "--kubeconfig", standInKarmada(t, 1200),
+	stdout, stderr, status := certfence(t, "scan", "-o", "json", "--kubeconfig", standInKarmada(t, 1200),
 		"--request-timeout", "3s", "--resolver", serveZone(t, "").Addr())
 	var report struct {
 		Clusters []struct {

@@ -76,7 +76,7 @@ func newWorld() *world {
 	attempt := w.attempt(w.copied)
 	w.challenge = attempt[2].(*cmacme.Challenge)
 	w.controlPlane = []client.Object{w.issuer, w.public, template, w.issued, work("Gateway", "web"), w.secretWork, w.propagation, w.edgePolicy}
-	w.east = append(attempt, w.issuer, w.gateway, w.copied, w.delivered, w.spare)
+	w.east = slices.Concat(attempt, []client.Object{w.issuer, w.gateway, w.copied, w.delivered, w.spare})
 	return w
 }
 
@@ -160,7 +160,7 @@ func (w *world) run(t *testing.T, args ...string) (stdout string, status int) {
 	if args[0] != "fix" {
 		args = append(args, "--resolver", serveZone(t, w.zone).Addr())
 	}
-	stdout, stderr, status := certfence(t, "", args...)
+	stdout, stderr, status := certfence(t, args...)
 	if stderr != "" {
 		t.Fatal(stderr)
 	}
@@ -175,10 +175,10 @@ func (w *world) decode(t *testing.T, into any, args ...string) (status int) {
 	return status
 }
 
-func certfence(t *testing.T, stdin string, args ...string) (stdout, stderr string, status int) {
+func certfence(t *testing.T, args ...string) (stdout, stderr string, status int) {
 	t.Helper()
 	var out, errOut bytes.Buffer
-	status = app.Run(t.Context(), append([]string{"certfence"}, args...), strings.NewReader(stdin), &out, &errOut)
+	status = app.Run(t.Context(), append([]string{"certfence"}, args...), strings.NewReader(""), &out, &errOut)
 	return out.String(), errOut.String(), status
 }
 

@@ -89,8 +89,8 @@ func (d *Doctor) Notes() (notes []string) {
 	if len(d.inferred) > 0 {
 		notes = append(notes, "No edge is configured, so it was inferred to be "+cli.Abridge(d.inferred, 4)+". To be sure, give --edge-address.")
 	}
-	if d.Fleet.ControlPlane != nil && !d.Fleet.WorksKnown() {
-		notes = append(notes, "The control plane's Works or propagation policies were not read, so propagation was not checked.")
+	if err := d.Fleet.PropagationErr(); err != nil {
+		notes = append(notes, "Propagation was not checked: "+err.Error())
 	}
 	for _, c := range d.Fleet.Readable() {
 		if c.PolicyErr != nil {

@@ -132,7 +132,7 @@ func (t *tracer) certificate(ctx context.Context, c *fleet.Cluster, cert *cmapi.
 	exists := c.Certificate(cert.Namespace, cert.Name) != nil
 	switch {
 	case !exists:
-		l.State = "not made yet, though the annotation asks for it"
+		l.State = "asked for, but not made"
 	case diagnosis.Ready(cert):
 		l.State, l.Verdict, t.valid = "Ready", policy.Pass, cmp.Or(t.valid, cert)
 		if cert.Status.NotAfter != nil {

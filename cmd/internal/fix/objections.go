@@ -113,7 +113,7 @@ func (p *planner) objectToRelying(ctx context.Context, member *fleet.Cluster, ce
 	case fleet.Obstructed:
 		return object(secretNotPropagated, "the member has a Secret %s of its own, which keeps Karmada's out", secret)
 	case fleet.DeliveryUnknown:
-		return object(unreadable, "the control plane's Works were not read, so it is not known whether Secret %s is propagated", secret)
+		return object(unreadable, "it is not known whether Secret %s is propagated: %v", secret, p.fleet.PropagationErr())
 	default:
 		return object(secretNotPropagated, "nothing is known to propagate Secret %s to this member", secret)
 	}

@@ -46,8 +46,8 @@ type Cluster struct {
 	issuing  map[types.NamespacedName]*cmapi.Certificate
 	naming   map[types.NamespacedName][]*cmapi.Certificate
 	children map[ownerKey][]client.Object
-	// worksUnknown is true of a control plane whose Works could not be listed.
-	worksUnknown bool
+	// worksErr says why a control plane's Works or propagation policies are not known.
+	worksErr error
 }
 
 type ownerKey struct {

@@ -1,6 +1,7 @@
 package fleet
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -33,7 +34,7 @@ func readDumps(dumps []string, stdin io.Reader) ([]*Cluster, error) {
 		}
 		i := slices.IndexFunc(clusters, func(c *Cluster) bool { return c.Name == name })
 		if i < 0 {
-			i, clusters = len(clusters), append(clusters, &Cluster{Name: name, Store: &cluster.Store{}, worksUnknown: true})
+			i, clusters = len(clusters), append(clusters, &Cluster{Name: name, Store: &cluster.Store{}})
 		} else if !named {
 			return nil, fmt.Errorf("two dumps would be called %q; name each cluster, as in -f NAME=%s", name, path)
 		}
@@ -59,7 +60,9 @@ func (c *Cluster) addDump(objects []client.Object) {
 	if c.Name == string(policy.ControlPlane) || slices.ContainsFunc(objects, onlyOnControlPlane) {
 		c.Role = policy.ControlPlane
 	}
-	c.worksUnknown = len(cluster.All[*workv1alpha1.Work](c.Store)) == 0
+	if c.worksErr = nil; len(cluster.All[*workv1alpha1.Work](c.Store)) == 0 {
+		c.worksErr = errors.New("the control plane's dump holds no Works")
+	}
 	c.secrets.inDump = len(cluster.All[*corev1.Secret](c.Store)) > 0
 }
 

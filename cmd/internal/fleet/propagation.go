@@ -25,7 +25,7 @@ type workKey types.NamespacedName
 // indexWorks goes by names, which Karmada derives from what a Work holds. So a
 // live control plane need not send the manifests, and the private keys in them.
 func indexWorks(controlPlane *Cluster) sets.Set[workKey] {
-	if controlPlane.worksUnknown {
+	if controlPlane.worksErr != nil {
 		return nil
 	}
 	works := sets.New[workKey]()
@@ -41,8 +41,13 @@ func indexWorks(controlPlane *Cluster) sets.Set[workKey] {
 	return works
 }
 
-// WorksKnown reports whether the control plane's Works were read.
-func (f *Fleet) WorksKnown() bool { return f.works != nil }
+// PropagationErr says why it is not known what the control plane, if there is one, propagates.
+func (f *Fleet) PropagationErr() error {
+	if f.ControlPlane == nil {
+		return nil
+	}
+	return f.ControlPlane.worksErr
+}
 
 func (f *Fleet) hasWork(member *Cluster, kind, namespace, name string) bool {
 	return f.works.Has(workKey{Namespace: names.GenerateExecutionSpaceName(member.KarmadaName), Name: names.GenerateWorkName(kind, name, namespace)})
@@ -51,7 +56,7 @@ func (f *Fleet) hasWork(member *Cluster, kind, namespace, name string) bool {
 // Sends reports whether Karmada sends an object to the member. Works decide;
 // without them, the annotation on the member's copy has to do.
 func (f *Fleet) Sends(member *Cluster, kind string, object metav1.Object) bool {
-	if !f.WorksKnown() {
+	if f.works == nil {
 		return issuance.Propagated(object)
 	}
 	return f.hasWork(member, kind, object.GetNamespace(), object.GetName())
@@ -81,9 +86,9 @@ func (f *Fleet) Delivery(ctx context.Context, member *Cluster, name types.Namesp
 	switch {
 	case f.hasWork(member, "Secret", name.Namespace, name.Name):
 		delivery = Delivered
-	case !f.WorksKnown() && local != nil && issuance.Propagated(local):
+	case f.works == nil && local != nil && issuance.Propagated(local):
 		return Delivered
-	case !f.WorksKnown():
+	case f.works == nil:
 		return DeliveryUnknown
 	case f.awaits(member, f.ControlPlane.Issuing(name)):
 		delivery = Awaited

@@ -85,10 +85,10 @@ func (s *survey) findClusters(ctx context.Context) error {
 		}
 	}
 	probing.Wait()
-	if len(contexts) > 1 || s.clusters[0].Err != nil {
-		return nil
+	if len(contexts) == 1 && s.clusters[0].Err == nil {
+		return s.addMembers(s.clusters[0], configs[0])
 	}
-	return s.addMembers(s.clusters[0], configs[0])
+	return nil
 }
 
 func (s *survey) loadContext(context string) (name string, config *rest.Config, err error) {
@@ -171,9 +171,10 @@ func (s *survey) fill(ctx context.Context, c *Cluster) error {
 	}
 	if c.Role == policy.ControlPlane {
 		lists.Go(func() error {
-			c.worksUnknown = keep(listWorks(ctx, c.Client)) != nil ||
-				keep(list(ctx, c.Client, &policyv1alpha1.PropagationPolicyList{})) != nil ||
-				keep(list(ctx, c.Client, &policyv1alpha1.ClusterPropagationPolicyList{})) != nil
+			c.worksErr = errors.Join(
+				keep(listWorks(ctx, c.Client)),
+				keep(list(ctx, c.Client, &policyv1alpha1.PropagationPolicyList{})),
+				keep(list(ctx, c.Client, &policyv1alpha1.ClusterPropagationPolicyList{})))
 			return nil
 		})
 	}
