@@ -80,7 +80,7 @@ func TestAwkwardResolverIsUnderstood(t *testing.T) {
 }
 
 func TestAnswerAfterTheBudgetIsPendingAndThenWritten(t *testing.T) {
-	s := controlPlane(t, enforcingWith("100ms", startResolver(t, zoneElsewhere, "DELAY=800ms")))
+	s := controlPlane(t, enforcingWith("100ms", startResolver(t, zoneElsewhere, "DELAY=1500ms")))
 	certificate := s.doomedTenant(t).certificate()
 
 	now(t, s.creating(certificate, admittedSilently))

@@ -18,7 +18,7 @@ func TestAPIServerRestartThatOutlastsTheLease(t *testing.T) {
 	now(t, s.creating(certificate, admittedSilently))
 	stamped(t, certificate, policy.AtEdge)
 	refreshed := s.metricIs("certfence_certificates", lab.Labels{"check": "preflight", "reason": "AtEdge"}, 1)
-	eventually(t, s.metricIs("certfence_leader", nil, 1), refreshed)
+	eventually(t, refreshed)
 	caller, noLeak := s.newCaller(t), s.noLeak(t)
 	replica := s.certfence.Replicas[0]
 
@@ -37,7 +37,7 @@ func TestAPIServerRestartThatOutlastsTheLease(t *testing.T) {
 	eventually(t, s.synced, s.dryRun(doomed.certificate(), deniedFor(policy.GatewayNotFound)))
 
 	eventually(t, s.metricIs("certfence_leader", nil, 1), refreshed, noLeak)
-	if writes := s.writes(t, lab.WriteFilter{User: lab.CertfenceUser, Namespace: healthy.namespace}); len(writes) > 0 {
+	if writes := s.writes(t, lab.WriteFilter{User: lab.CertfenceUser, Namespace: healthy.namespace, Since: killed}); len(writes) > 0 {
 		t.Errorf("the new term rewrote what had not changed: %+v", writes)
 	}
 	s.addPolicy(t, "99-local", "{version: 1, paused: true}")

@@ -51,6 +51,27 @@ func TestStormOfRetriesFromOneOwner(t *testing.T) {
 	atMost(t, "writes of the Event", len(s.eventWrites(t, shop)), 2+bits.Len(uint(secondsSince(began))))
 }
 
+func TestChangesToAnOwnerLeaveItsConfirmationsAtOneASecond(t *testing.T) {
+	s := member(t, enforcing)
+	shop := s.doomedTenant(t)
+	rejected := s.everyReplica(s.newCaller(t), shop.certificate(), deniedFor(policy.GatewayNotFound))
+	retryFor := func(period time.Duration) {
+		for began := time.Now(); time.Since(began) < period; time.Sleep(5 * time.Millisecond) {
+			now(t, rejected)
+		}
+	}
+	// Each change ends a confirmation early.
+	for change := range 8 {
+		retryFor(100 * time.Millisecond)
+		must(t, s.Edit(t.Context(), shop.gateway, func() { shop.gateway.Labels = map[string]string{"change": fmt.Sprint(change)} }))
+	}
+	retryFor(confirmationServes / 2)
+
+	calls, began := s.link.countCalls(), time.Now()
+	retryFor(2 * confirmationServes)
+	atMost(t, "reads of the owner", calls(shop.namespace+"/gateways/"+shop.gateway.Name), len(s.certfence.Replicas)*(secondsSince(began)+1))
+}
+
 func TestStormFromManyOwners(t *testing.T) {
 	s := member(t, enforcing)
 	s.restartAfterwards(t)

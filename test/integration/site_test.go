@@ -93,7 +93,15 @@ func startSite(ctx context.Context, cluster lab.ClusterOptions, options lab.Cert
 	if s.link, err = interposeLink(ctx, s.Cluster); err != nil {
 		return nil, err
 	}
-	return s, s.certfence.Start(ctx)
+	return s, s.startReplicas(ctx)
+}
+
+// startReplicas waits for a leader too, whose goroutines would otherwise look like a leak.
+func (s *site) startReplicas(ctx context.Context) error {
+	if err := s.certfence.Start(ctx); err != nil {
+		return err
+	}
+	return lab.Eventually(ctx, patience, s.metricIs("certfence_leader", nil, 1))
 }
 
 // answeredEveryCall matters because a call that fails admits, which could pass for a verdict.
@@ -146,7 +154,7 @@ func (s *site) restartAfterwards(t *testing.T) {
 				return err
 			}
 		}
-		return s.certfence.Start(ctx)
+		return s.startReplicas(ctx)
 	})
 }
 
