@@ -71,6 +71,16 @@ func TestTheWatchEndsAConfirmation(t *testing.T) {
 	})
 }
 
+func TestThePolicysWatchIsRenewed(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server, _ := follow(t)
+		apitest.Pass(time.Minute)
+		if watches, lists := server.Requests("watch ConfigMapList"), server.Requests("list ConfigMapList"); watches != 7 || lists != 1 {
+			t.Errorf("%d watches and %d lists, want 7 and 1", watches, lists)
+		}
+	})
+}
+
 func TestConfirmSeesPastAStaleCache(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		public := gateway("public")

@@ -54,8 +54,14 @@ func (r *reader) join(key Key) *sharedRead {
 	}
 	shared := &sharedRead{done: make(chan struct{})}
 	r.reads[key] = shared
-	// The answer ages from when it was asked for. Forgetting a later read in its place costs only a request.
-	time.AfterFunc(r.serves, func() { r.forget(key) })
+	// The answer ages from when it was asked for.
+	time.AfterFunc(r.serves, func() {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		if r.reads[key] == shared {
+			delete(r.reads, key)
+		}
+	})
 	go func() {
 		defer close(shared.done)
 		shared.object, shared.err = r.get(key)

@@ -25,6 +25,10 @@ var (
 	relist    = wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Cap: 5 * time.Second, Jitter: 0.1, Steps: math.MaxInt}
 )
 
+// policyWatchLasts bounds how long a watch that has gone silent can hide a pause.
+// The reflector resumes where it left off.
+const policyWatchLasts = 10 * time.Second
+
 // A kindWatch keeps one kind in the store. It is a reflector's store and not an
 // informer, because an informer that has synced never says that it no longer is.
 type kindWatch struct {
@@ -81,7 +85,11 @@ func (w *kindWatch) list(ctx context.Context, options metav1.ListOptions) (runti
 }
 
 func (w *kindWatch) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-	return w.client.Watch(ctx, w.kind.newList(), w.options(options)...)
+	events, err := w.client.Watch(ctx, w.kind.newList(), w.options(options)...)
+	if err == nil && w.kind == ConfigMap {
+		time.AfterFunc(policyWatchLasts, events.Stop)
+	}
+	return events, err
 }
 
 func (w *kindWatch) Transformer() cache.TransformFunc {
