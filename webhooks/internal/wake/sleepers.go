@@ -169,10 +169,10 @@ func (w *Waker) misdirected(ctx context.Context, eng engine.Engine, cert, wanted
 	if !metav1.IsControlledBy(cert, owner) {
 		return nil
 	}
-	original := *cert
-	original.Spec.IssuerRef = wanted.Spec.IssuerRef
-	due := &original
+	due := wanted
 	if eng.RedirectsIssuers() {
+		original := *cert
+		original.Spec.IssuerRef, due = wanted.Spec.IssuerRef, &original
 		decision := eng.Topology(due, w.Live.CensusView())
 		// Only a redirect is worth reading the Secret for.
 		if decision.Action == policy.Redirect {
