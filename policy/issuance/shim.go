@@ -40,7 +40,10 @@ func MadeByShim(cert *cmapi.Certificate, cluster Cluster) bool {
 }
 
 // ShimCertificates gives the Certificates that cert-manager 1.21's shim makes for the host.
-func (h *Host) ShimCertificates() []*cmapi.Certificate {
+func (h *Host) ShimCertificates() []*cmapi.Certificate { return h.ShimCertificatesBeside("") }
+
+// ShimCertificatesBeside leaves out the one of that name.
+func (h *Host) ShimCertificatesBeside(name string) []*cmapi.Certificate {
 	annotations := h.shimAnnotations()
 	issuer, ok := shimIssuer(annotations)
 	if !ok || h.GetDeletionTimestamp() != nil || h.Gateway == nil {
@@ -52,12 +55,15 @@ func (h *Host) ShimCertificates() []*cmapi.Certificate {
 			continue
 		}
 		for _, secret := range listener.TLS.CertificateRefs {
+			if string(secret.Name) == name {
+				continue
+			}
 			i := slices.IndexFunc(certs, func(cert *cmapi.Certificate) bool { return cert.Name == string(secret.Name) })
 			if i < 0 {
 				i, certs = len(certs), append(certs, h.shimCertificate(string(secret.Name), issuer))
 			}
-			if name := string(*listener.Hostname); !slices.Contains(certs[i].Spec.DNSNames, name) {
-				certs[i].Spec.DNSNames = append(certs[i].Spec.DNSNames, name)
+			if hostname := string(*listener.Hostname); !slices.Contains(certs[i].Spec.DNSNames, hostname) {
+				certs[i].Spec.DNSNames = append(certs[i].Spec.DNSNames, hostname)
 			}
 		}
 	}

@@ -84,10 +84,7 @@ func (j *judgement) everySolverLacksItsGateway() bool {
 }
 
 func (j *judgement) siblingCouldIssue(owner *issuance.Host) bool {
-	for _, sibling := range owner.ShimCertificates() {
-		if sibling.Name == j.cert.Name {
-			continue
-		}
+	for _, sibling := range owner.ShimCertificatesBeside(j.cert.Name) {
 		// The Certificate at hand shows whether this cert-manager annotates parents.
 		sibling.Annotations = j.cert.Annotations
 		other := j.about(sibling)
