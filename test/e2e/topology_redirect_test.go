@@ -12,10 +12,8 @@ import (
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 	authorizationv1 "k8s.io/api/authorization/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certfence/certfence/test/lab"
 )
@@ -155,18 +153,17 @@ func issuedBy(tenant *strandedTenant, issuer cmapi.GenericIssuer) lab.Check {
 }
 
 // expectNoMoreWrites follows an issuance. It counts attempts too, since an
-// update by the shim changes only managedFields once certfence has redirected it.
+// update by the shim stores nothing once certfence has redirected it.
 func expectNoMoreWrites(t *testing.T, tenant *strandedTenant) {
 	t.Helper()
 	// The shim answers the issuance's last write with such an update, and after a conflict repeats it in 5 s.
 	const echo = 8 * time.Second
-	bookkeeping := cmpopts.IgnoreFields(metav1.ObjectMeta{}, "ResourceVersion", "ManagedFields")
 	issued, quietFrom := tenant.certificate.DeepCopy(), time.Now().Add(echo)
 	consistently(t, echo+loopWindow, func(ctx context.Context) error {
 		if err := tenant.site.Has(tenant.certificate)(ctx); err != nil {
 			return err
 		}
-		if diff := cmp.Diff(issued, tenant.certificate, bookkeeping); diff != "" {
+		if diff := cmp.Diff(issued, tenant.certificate); diff != "" {
 			return errors.New("the Ready Certificate changed:\n" + diff)
 		}
 		late, err := tenant.site.Writes(lab.WriteFilter{Resource: "certificates", Namespace: tenant.namespace, Since: quietFrom})

@@ -2,10 +2,12 @@ package admit
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	admissionv1 "k8s.io/api/admission/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/policy"
@@ -30,6 +32,9 @@ func (a *admission) mutateCertificate(ctx context.Context) {
 		changes.set("/spec/issuerRef/group", ref.Group)
 		changes.set("/spec/issuerRef/kind", ref.Kind)
 		changes.set("/spec/issuerRef/name", ref.Name)
+		if old != nil && equality.Semantic.DeepEqual(old.Spec, cert.Spec) && maps.Equal(old.Labels, cert.Labels) {
+			changes.undoTouch(a.OldObject.Metadata.ManagedFields, a.Object.Metadata.ManagedFields)
+		}
 	}
 	if a.engine.ChecksPreflight() {
 		if wanted := a.stampFor(ctx, cert, old); wanted != stamp.On(cert.Annotations) {

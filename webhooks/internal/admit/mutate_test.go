@@ -43,8 +43,9 @@ func TestRedirectToAGateway(t *testing.T) {
 
 func TestRedirectToAnIssuer(t *testing.T) {
 	r := newRig(t, policy.Member, toIssuer)
-	stored := r.mutated(capture(certificateCreate))
-	reverted := r.mutated(updating(stored, `spec: {issuerRef: {name: bad}}`))
+	const shim, readiness = `{manager: cert-manager-gateway-shim, time: "2030-01-01T00:00:0%dZ"}`, `{manager: readiness, time: "2030-01-01T00:00:02Z"}`
+	stored := r.mutated(edited(capture(certificateCreate), fmt.Sprintf(`metadata: {managedFields: [`+shim+`, `+readiness+`]}`, 1)))
+	reverted := r.mutated(updating(stored, fmt.Sprintf(`{spec: {issuerRef: {name: bad}}, metadata: {managedFields: [`+readiness+`, `+shim+`]}}`, 3)))
 	if name := objectOf[cmapi.Certificate](stored).Spec.IssuerRef.Name; name != "good" || !jsonpatch.Equal(stored.Object.Raw, reverted.Object.Raw) {
 		t.Errorf("created with issuer %q; after the shim's update it is %s", name, reverted.Object.Raw)
 	}

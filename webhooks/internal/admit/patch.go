@@ -4,18 +4,43 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
-	"gomodules.xyz/jsonpatch/v2"
 	admissionv1 "k8s.io/api/admission/v1"
 )
 
 // A patch names just the fields that change. One made by comparing typed
 // objects would also delete the fields of a newer cert-manager.
-type patch []jsonpatch.Operation
+type patch []operation
+
+type operation struct {
+	Op    string `json:"op"`
+	From  string `json:"from,omitempty"`
+	Path  string `json:"path"`
+	Value any    `json:"value,omitempty"`
+}
 
 func (p *patch) set(path string, value any) {
-	*p = append(*p, jsonpatch.NewOperation("add", path, value))
+	*p = append(*p, operation{Op: "add", Path: path, Value: value})
+}
+
+// undoTouch gives the writer of an update that we have undone its old time and
+// place in managedFields. The API server would otherwise store a new version for those alone.
+func (p *patch) undoTouch(before, after []manager) {
+	at := func(i int) string { return "/metadata/managedFields/" + strconv.Itoa(i) }
+	for from, touched := range after {
+		to := slices.IndexFunc(before, func(m manager) bool {
+			return m.Name == touched.Name && m.Operation == touched.Operation && m.Subresource == touched.Subresource
+		})
+		if len(before) == len(after) && to >= 0 && before[to].Time != touched.Time && before[to].Time != "" {
+			p.set(at(from)+"/time", before[to].Time)
+			if from != to {
+				*p = append(*p, operation{Op: "move", From: at(from), Path: at(to)})
+			}
+			return
+		}
+	}
 }
 
 func (p *patch) annotate(existing, wanted map[string]string) {

@@ -41,9 +41,7 @@ type object struct {
 		Annotations       map[string]string       `json:"annotations"`
 		OwnerReferences   []metav1.OwnerReference `json:"ownerReferences"`
 		DeletionTimestamp *metav1.Time            `json:"deletionTimestamp"`
-		ManagedFields     []struct {
-			Manager string `json:"manager"`
-		} `json:"managedFields"`
+		ManagedFields     []manager               `json:"managedFields"`
 	} `json:"metadata"`
 	Spec struct {
 		IssuerRef   cmmeta.IssuerReference `json:"issuerRef"`
@@ -60,6 +58,14 @@ type object struct {
 		NotAfter *metav1.Time `json:"notAfter"`
 		Revision *int         `json:"revision"`
 	} `json:"status"`
+}
+
+// A manager is an entry of managedFields, without the fields.
+type manager struct {
+	Name        string `json:"manager"`
+	Operation   string `json:"operation"`
+	Subresource string `json:"subresource"`
+	Time        string `json:"time"`
 }
 
 // guarded gives the request's kind, or "" if it is nothing that certfence
@@ -81,7 +87,7 @@ func (o *object) meta(namespace string) metav1.ObjectMeta {
 		Labels: m.Labels, Annotations: m.Annotations, OwnerReferences: m.OwnerReferences,
 	}
 	for _, entry := range m.ManagedFields {
-		meta.ManagedFields = append(meta.ManagedFields, metav1.ManagedFieldsEntry{Manager: entry.Manager})
+		meta.ManagedFields = append(meta.ManagedFields, metav1.ManagedFieldsEntry{Manager: entry.Name})
 	}
 	return meta
 }
