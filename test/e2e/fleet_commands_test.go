@@ -57,7 +57,7 @@ func TestFleetCommands(t *testing.T) {
 
 	t.Run("explain marks the first broken link", func(t *testing.T) {
 		for hostname, want := range map[string]string{
-			"moved1.example.com": "✗ DNS moved1.example.com  ← first broken link",
+			"moved3.example.com": "✗ DNS moved3.example.com  ← first broken link",
 			"shop1.example.com":  "✗ Parent edge/public or shops/web1  ← first broken link",
 			"new.example.com":    "✗ DNS new.example.com  ← first broken link",
 		} {

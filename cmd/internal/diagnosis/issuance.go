@@ -87,7 +87,7 @@ func (d *Doctor) undelivered(ctx context.Context, member *fleet.Cluster, listene
 // Notes say what limits the diagnoses. Call it once they are done.
 func (d *Doctor) Notes() (notes []string) {
 	if len(d.inferred) > 0 {
-		notes = append(notes, "No edge is configured, so it was inferred to be "+cli.Abridge(d.inferred, 4)+". To be sure, give --edge-address.")
+		notes = append(notes, "The edge was inferred to be "+cli.Abridge(d.inferred, 4)+". To be sure, give --edge-address.")
 	}
 	if err := d.Fleet.PropagationErr(); err != nil {
 		notes = append(notes, "Propagation was not checked: "+err.Error())

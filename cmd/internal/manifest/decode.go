@@ -29,7 +29,7 @@ type decoder struct {
 }
 
 // Decode reads the objects in UTF-8 text.
-func Decode(text io.Reader) ([]client.Object, error) {
+func Decode(text []byte) ([]client.Object, error) {
 	var d decoder
 	err := d.stream(text)
 	return d.objects, err
@@ -38,12 +38,12 @@ func Decode(text io.Reader) ([]client.Object, error) {
 // HasObjects reports whether text starts with a Kubernetes object or list.
 func HasObjects(text []byte) bool {
 	var d decoder
-	_ = d.stream(bytes.NewReader(text)) // Decode would report it
+	_ = d.stream(text) // Decode would report it
 	return d.sawObject
 }
 
-func (d *decoder) stream(text io.Reader) error {
-	documents := utilyaml.NewYAMLReader(bufio.NewReader(text))
+func (d *decoder) stream(text []byte) error {
+	documents := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
 	for number, line := 1, 1; ; number++ {
 		document, err := documents.Read()
 		if errors.Is(err, io.EOF) {

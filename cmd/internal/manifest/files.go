@@ -18,9 +18,7 @@ import (
 // Stdin is the path that stands for standard input.
 const Stdin = "-"
 
-const maxFileBytes = 512 << 20
-
-var errTooLarge = fmt.Errorf("it is larger than the limit of %d MiB; split it into several files", maxFileBytes>>20)
+const maxFileMiB = 512
 
 // A Reader reads the kinds that certfence knows, and passes over the rest.
 type Reader struct {
@@ -51,7 +49,7 @@ func (r Reader) Read(paths ...string) ([]client.Object, error) {
 func (r Reader) readPath(d *decoder, path string) error {
 	if info, err := os.Stat(path); path == Stdin || err != nil || !info.IsDir() {
 		d.inFolder = false
-		return r.Open(path, d.stream)
+		return r.readFile(d, path)
 	}
 	d.inFolder = true
 	return fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
@@ -64,29 +62,43 @@ func (r Reader) readPath(d *decoder, path string) error {
 		case hidden || entry.IsDir() || !slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name))):
 			return nil
 		default:
-			return r.Open(filepath.Join(path, name), d.stream)
+			return r.readFile(d, filepath.Join(path, name))
 		}
 	})
 }
 
-// Open hands use the text of one file in UTF-8, and puts the file's name on its error.
-func (r Reader) Open(path string, use func(text io.Reader) error) error {
-	input := r.Stdin
-	if path != Stdin {
-		file, err := os.Open(path) //nolint:gosec // the user names the file
-		if err != nil {
-			return err
-		}
-		defer func() { _ = file.Close() }()
-		if info, err := file.Stat(); err == nil && info.Size() > maxFileBytes {
-			return fmt.Errorf("%s: %w", path, errTooLarge)
-		}
-		input = file
+func (r Reader) readFile(d *decoder, path string) error {
+	text, err := r.Text(path, maxFileMiB)
+	if err != nil {
+		return err
 	}
-	if err := use(transform.NewReader(&capped{input, maxFileBytes}, unicode.BOMOverride(transform.Nop))); err != nil {
+	if err := d.stream(text); err != nil {
 		return fmt.Errorf("%s: %w", Describe(path), err)
 	}
 	return nil
+}
+
+// Text gives one file in UTF-8. It is read whole, so that one past the limit is refused before any is parsed.
+func (r Reader) Text(path string, limitMiB int64) ([]byte, error) {
+	limit := limitMiB << 20
+	tooLarge := fmt.Errorf("%s: it is larger than the limit of %d MiB", Describe(path), limitMiB)
+	input := r.Stdin
+	if path != Stdin {
+		file, err := os.Open(path)
+		if err != nil {
+			return nil, err
+		}
+		defer func() { _ = file.Close() }()
+		if info, err := file.Stat(); err == nil && info.Size() > limit {
+			return nil, tooLarge
+		}
+		input = file
+	}
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(input, unicode.BOMOverride(transform.Nop)), limit+1))
+	if int64(len(text)) > limit {
+		return nil, tooLarge
+	}
+	return text, err
 }
 
 // Describe names paths in a message.
@@ -96,18 +108,4 @@ func Describe(paths ...string) string {
 		names[i] = "standard input"
 	}
 	return strings.Join(names, ", ")
-}
-
-// capped fails where io.LimitReader would pass a cut file off as whole.
-type capped struct {
-	io.Reader
-	left int
-}
-
-func (c *capped) Read(buffer []byte) (int, error) {
-	n, err := c.Reader.Read(buffer)
-	if c.left -= n; c.left < 0 {
-		return 0, errTooLarge
-	}
-	return n, err
 }

@@ -1,7 +1,6 @@
 package manifest
 
 import (
-	"io"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -127,13 +126,13 @@ func TestSizeLimit(t *testing.T) {
 	if err := os.WriteFile(path, nil, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	if err := os.Truncate(path, maxFileBytes+1); err != nil {
+	if err := os.Truncate(path, maxFileMiB<<20+1); err != nil {
 		t.Fatal(err)
 	}
 	if _, err := (Reader{}).Read(path); err == nil || !strings.Contains(err.Error(), "sparse.yaml: it is larger than the limit of 512 MiB") {
 		t.Errorf("a file: got %v", err)
 	}
-	if _, err := io.ReadAll(&capped{strings.NewReader("12345"), 4}); err == nil {
+	if _, err := (Reader{Stdin: strings.NewReader(strings.Repeat("#", 1<<20+1))}).Text(Stdin, 1); err == nil {
 		t.Error("a stream past the limit was cut short in silence")
 	}
 }

@@ -27,7 +27,7 @@ func advise(c *cause) string {
 	case c.Who == diagnosis.Tenant:
 		return `correct their DNS; "certfence explain HOSTNAME" words it for them`
 	case allDuplicates:
-		return `the control plane issues these too; "certfence fix" stops members repeating it`
+		return `the control plane issues these too; run "certfence fix"`
 	}
 	switch c.Reason {
 	case policy.GatewayNotFound:
