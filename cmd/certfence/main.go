@@ -6,7 +6,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/manager/signals"
 
-	"github.com/certfence/certfence/cmd/certfence/app"
+	"github.com/certfence/certfence/cmd/internal/app"
 )
 
 func main() {

@@ -1,9 +1,8 @@
-package cases_test
+package app_test
 
 import (
 	"bytes"
 	"encoding/json"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,19 +10,18 @@ import (
 
 	"golang.org/x/tools/txtar"
 
-	"github.com/certfence/certfence/cmd/certfence/app"
+	"github.com/certfence/certfence/cmd/internal/app"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/engine"
-	"github.com/certfence/certfence/test/dnstest"
 )
 
-func TestCheck(t *testing.T) {
-	paths, err := filepath.Glob("*.txtar")
+func TestCases(t *testing.T) {
+	paths, err := filepath.Glob("../../../test/cases/*.txtar")
 	if err != nil || len(paths) == 0 {
 		t.Fatalf("found %d cases: %v", len(paths), err)
 	}
 	for _, path := range paths {
-		t.Run(strings.TrimSuffix(path, ".txtar"), func(t *testing.T) {
+		t.Run(strings.TrimSuffix(filepath.Base(path), ".txtar"), func(t *testing.T) {
 			t.Parallel()
 			sections := readSections(t, path)
 			compare(t, check(t, sections), strings.Fields(sections["want"]))
@@ -47,14 +45,11 @@ func readSections(t *testing.T, path string) map[string]string {
 // check runs the command, and holds its exit status against its own verdicts.
 func check(t *testing.T, sections map[string]string) []engine.Result {
 	t.Helper()
-	policyFile := filepath.Join(t.TempDir(), "policy.yaml")
-	if err := os.WriteFile(policyFile, []byte(sections["policy.yaml"]), 0o600); err != nil {
-		t.Fatal(err)
-	}
+	policyFile := writeFile(t, "policy.yaml", sections["policy.yaml"])
 	args := []string{"certfence", "check", "-o", "json", "--role", strings.TrimSpace(sections["role"]), "-f", "-", "--policy", policyFile}
-	args = append(args, "--resolver", serveZone(t, sections["zone"], sections["faults"]))
+	args = append(args, "--resolver", serveFaultyZone(t, sections["zone"], sections["faults"]))
 	if zone, found := sections["zone2"]; found {
-		args = append(args, "--resolver", serveZone(t, zone, sections["faults2"]))
+		args = append(args, "--resolver", serveFaultyZone(t, zone, sections["faults2"]))
 	}
 
 	var stdout, stderr bytes.Buffer
@@ -75,16 +70,10 @@ func check(t *testing.T, sections map[string]string) []engine.Result {
 	return report.Results
 }
 
-func serveZone(t *testing.T, zone, faults string) (address string) {
+func serveFaultyZone(t *testing.T, zone, faults string) (address string) {
 	t.Helper()
-	server, err := dnstest.Start(zone)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(server.Close)
-	if err := server.SetFaults(faults); err != nil {
-		t.Fatal(err)
-	}
+	server := serveZone(t, zone)
+	must(t, server.SetFaults(faults))
 	return server.Addr()
 }
 

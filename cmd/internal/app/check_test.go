@@ -8,7 +8,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"github.com/certfence/certfence/cmd/certfence/app"
+	"github.com/certfence/certfence/cmd/internal/app"
 	"github.com/certfence/certfence/test/lab"
 )
 

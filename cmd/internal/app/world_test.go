@@ -26,7 +26,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/certfence/certfence/cmd/certfence/app"
+	"github.com/certfence/certfence/cmd/internal/app"
 	"github.com/certfence/certfence/test/dnstest"
 	"github.com/certfence/certfence/test/lab"
 )
