@@ -43,7 +43,7 @@ func TestHeapAndGoroutinesStayFlat(t *testing.T) {
 	t.Log("filling the bounded caches, whose growth would look like a leak")
 	must(t, load.warmUp(ctx))
 
-	var series []sample
+	var heap, goroutines []float64
 	group, ctx := errgroup.WithContext(ctx)
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -51,7 +51,7 @@ func TestHeapAndGoroutinesStayFlat(t *testing.T) {
 	group.Go(func() error {
 		defer stop()
 		t.Logf("%8s %10s %11s %11s", "time", "heap", "goroutines", "admissions")
-		for began := time.Now(); len(series) < samples && pause(ctx, *duration/samples); {
+		for began := time.Now(); len(heap) < samples && pause(ctx, *duration/samples); {
 			// What is allocated during a collection survives it, and would blur the heap by megabytes.
 			resume := load.suspend()
 			s, err := measure(ctx, certfence, profiler)
@@ -59,7 +59,7 @@ func TestHeapAndGoroutinesStayFlat(t *testing.T) {
 			if err != nil {
 				return err
 			}
-			series = append(series, s)
+			heap, goroutines = append(heap, s.heap), append(goroutines, s.goroutines)
 			t.Logf("%8s %6.1f MiB %11.0f %11.0f", time.Since(began).Round(time.Second), s.heap/(1<<20), s.goroutines, s.admissions)
 		}
 		return nil
@@ -67,22 +67,19 @@ func TestHeapAndGoroutinesStayFlat(t *testing.T) {
 	must(t, group.Wait())
 	must(t, certfence.NeverCrashed(t.Context()))
 
-	flat(t, "heap bytes", series, func(s sample) float64 { return s.heap }, heapSlack)
-	flat(t, "goroutines", series, func(s sample) float64 { return s.goroutines }, goroutineSlack)
+	// Caches empty and refill, so a leak shows in the heap's ceiling. Lookups
+	// come and go, so it shows in the goroutines' floor.
+	flat(t, "heap bytes, at most", heap, slices.Max, heapSlack)
+	flat(t, "goroutines, at least", goroutines, slices.Min, goroutineSlack)
 }
 
-// flat compares the least of each third: work in flight comes and goes, while a leak raises the floor.
-func flat(t *testing.T, what string, series []sample, value func(sample) float64, slack float64) {
+func flat(t *testing.T, what string, values []float64, summarize func([]float64) float64, slack float64) {
 	t.Helper()
-	var values []float64
-	for _, s := range series {
-		values = append(values, value(s))
-	}
 	third := len(values) / 3
-	first, last := slices.Min(values[:third]), slices.Min(values[len(values)-third:])
+	first, last := summarize(values[:third]), summarize(values[len(values)-third:])
 	t.Logf("%s: %.0f in the first third, %.0f in the last", what, first, last)
 	if first == 0 || last > first+slack {
-		t.Errorf("%s are not flat: want a first value above 0, and growth of at most %.0f", what, slack)
+		t.Errorf("want a first value above 0, and growth of at most %.0f", slack)
 	}
 }
 
