@@ -5,6 +5,8 @@ package integration
 import (
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/certfence/certfence/policy"
@@ -25,11 +27,11 @@ func startResolver(t *testing.T, zone, fault string) *dnstest.Server {
 }
 
 func enforcingWith(budget string, resolvers ...*dnstest.Server) string {
-	var addresses string
+	var addresses []string
 	for _, resolver := range resolvers {
-		addresses += fmt.Sprintf("%q, ", resolver.Addr())
+		addresses = append(addresses, strconv.Quote(resolver.Addr()))
 	}
-	return fmt.Sprintf("{version: 1, preflight: {mode: enforce, budget: %s, resolvers: [%s]}}", budget, addresses)
+	return fmt.Sprintf("{version: 1, preflight: {mode: enforce, budget: %s, resolvers: [%s]}}", budget, strings.Join(addresses, ", "))
 }
 
 const (

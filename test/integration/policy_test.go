@@ -137,11 +137,11 @@ func TestInvalidPolicyKeepsItsLastGoodVersion(t *testing.T) {
 }
 
 func billionAliases() string {
-	text := "version: 1\nlevel0: &level0 x\n"
+	lines := []string{"version: 1", "level0: &level0 x"}
 	for level := range 9 {
-		text += fmt.Sprintf("level%[1]d: &level%[1]d [%s]\n", level+1, strings.Repeat(fmt.Sprintf("*level%d, ", level), 10))
+		lines = append(lines, fmt.Sprintf("level%[1]d: &level%[1]d [%s]", level+1, strings.Repeat(fmt.Sprintf("*level%d, ", level), 10)))
 	}
-	return text
+	return strings.Join(lines, "\n")
 }
 
 func TestPolicyThatWasNeverValidStopsEnforcement(t *testing.T) {

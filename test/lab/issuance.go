@@ -14,6 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/certfence/certfence/policy/cluster"
 )
 
 // The functions in this file stand in for cert-manager's controllers on a bare
@@ -27,7 +29,7 @@ const ShimManager = "cert-manager-gateway-shim"
 // [TenantGateway]. Create it with [ShimManager] as the field owner.
 func ShimCertificate(gateway *gatewayv1.Gateway, issuer cmapi.GenericIssuer, hostname string) *cmapi.Certificate {
 	certificate := Certificate(gateway.Namespace, issuer, hostname)
-	certificate.OwnerReferences = controlledBy(gateway, gatewayv1.SchemeGroupVersion.WithKind("Gateway"))
+	certificate.OwnerReferences = controlledBy(gateway, cluster.Gateway.GroupVersionKind())
 	certificate.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: ShimManager}}
 	certificate.Annotations = map[string]string{
 		cmacme.ACMECertificateHTTP01ParentRefKind: "Gateway",
