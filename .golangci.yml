@@ -25,6 +25,8 @@ linters:
       exclude-functions:
         - (io.Closer).Close
         - (io.ReadCloser).Close
+    modernize:
+      disable: [stringsbuilder] # it also flags loops of two or three
     nolintlint:
       require-explanation: true
       require-specific: true

@@ -82,7 +82,7 @@ func (a Auditor) FailedOpen(response *admissionv1.AdmissionResponse, cause metri
 	a.Log.Info("failed open", "cause", cause, "why", policy.Printable(why, maxWarningBytes))
 }
 
-// SurvivePanic, when deferred, keeps a bug in background work from taking the webhooks down.
+// SurvivePanic keeps a bug in background work from taking the webhooks down. Defer it.
 func (a Auditor) SurvivePanic() {
 	if cause := recover(); cause != nil {
 		a.LogPanic(cause)

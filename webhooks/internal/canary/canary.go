@@ -42,6 +42,7 @@ type Canary struct {
 	interval  time.Duration
 	success   *prometheus.GaugeVec
 	warnings  warnings
+	failing   bool
 }
 
 type warnings []string
@@ -62,29 +63,30 @@ func New(config *rest.Config, namespace string, interval time.Duration, success 
 
 // Start probes until the context ends.
 func (c *Canary) Start(ctx context.Context) error {
-	log := logr.FromContextOrDiscard(ctx)
 	// The first probe waits, since the CA bundle may not be injected yet.
-	for pause, failing := min(c.interval, retryAfter), false; ; {
+	pause := min(c.interval, retryAfter)
+	for {
 		select {
 		case <-ctx.Done():
 			return nil
 		case <-time.After(pause):
+			pause = c.report(ctx, c.probe(ctx))
 		}
-		err := c.probe(ctx)
-		if ctx.Err() != nil {
-			return nil
-		}
-		if err == nil {
-			c.success.WithLabelValues().Set(1)
-			pause, failing = c.interval, false
-			continue
-		}
-		if !failing {
-			log.Error(err, "the canary did not reach the webhooks")
-		}
-		c.success.WithLabelValues().Set(0)
-		pause, failing = min(c.interval, retryAfter), true
 	}
+}
+
+// report says how long to wait for the next probe.
+func (c *Canary) report(ctx context.Context, failure error) time.Duration {
+	wasFailing := c.failing
+	if c.failing = failure != nil; !c.failing {
+		c.success.WithLabelValues().Set(1)
+		return c.interval
+	}
+	if !wasFailing && ctx.Err() == nil {
+		logr.FromContextOrDiscard(ctx).Error(failure, "the canary did not reach the webhooks")
+	}
+	c.success.WithLabelValues().Set(0)
+	return min(c.interval, retryAfter)
 }
 
 // probe goes by the warnings alone, since another webhook may refuse the Certificate.

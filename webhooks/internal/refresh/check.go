@@ -60,7 +60,7 @@ func digestInputs(plan engine.Plan, config policy.Preflight) uint64 {
 func (r *Refresher) refresh(ctx context.Context, key cluster.Key) (again time.Duration, err error) {
 	eng, err := r.Engine()
 	if err != nil {
-		return retryLater, nil //nolint:nilerr // The watch has logged it.
+		return retryLater, nil // the watch has logged it
 	}
 	cert, exists := r.Live.Store.Get(key).(*cmapi.Certificate)
 	if !exists || cert.DeletionTimestamp != nil || eng.Policy.Paused {

@@ -39,10 +39,10 @@ func meta(name, ownerKind, owner string) string {
 		name, ownerKind, owner, cluster.Kind(ownerKind).GroupVersionKind().GroupVersion())
 }
 
-func owner(name string) client.Object {
+func owner() client.Object {
 	return apitest.Decode[gwapi.Gateway](`
-metadata: {namespace: shop, name: %[1]s, uid: %[1]s, annotations: {cert-manager.io/cluster-issuer: acme}}
-spec: {listeners: [{name: https, protocol: HTTPS, port: 443, hostname: shop.example.com, tls: {certificateRefs: [{name: web}]}}]}`, name)
+metadata: {namespace: shop, name: gw, uid: gw, annotations: {cert-manager.io/cluster-issuer: acme}}
+spec: {listeners: [{name: https, protocol: HTTPS, port: 443, hostname: shop.example.com, tls: {certificateRefs: [{name: web}]}}]}`)
 }
 
 func certificate(issuer string) client.Object {
@@ -131,7 +131,7 @@ func TestWakesFollowFromState(t *testing.T) {
 		for cause, release := range causes {
 			t.Run(what+", when "+cause, func(t *testing.T) {
 				synctest.Test(t, func(t *testing.T) {
-					m := start(t, test.policy, append(test.objects(), owner("gw"))...)
+					m := start(t, test.policy, append(test.objects(), owner())...)
 					if apitest.Pass(time.Minute); m.wakes() > 0 {
 						t.Fatal("woken while still blocked")
 					}
@@ -147,7 +147,7 @@ func TestWakesFollowFromState(t *testing.T) {
 
 func TestACertificateFromBeforeTheRedirectIsTouched(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		m := start(t, toIssuer, owner("gw"), certificate(acme), heldRequest())
+		m := start(t, toIssuer, owner(), certificate(acme), heldRequest())
 		if apitest.Pass(3 * time.Second); m.Requests("patch Certificate") != 1 || m.wakes() != 1 {
 			t.Errorf("%d wakes, want one of the Certificate", m.wakes())
 		}
@@ -156,7 +156,7 @@ func TestACertificateFromBeforeTheRedirectIsTouched(t *testing.T) {
 
 func TestWakesThatDoNotHelpStop(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		m := start(t, "", owner("gw"))
+		m := start(t, "", owner())
 		if apitest.Pass(time.Hour); m.wakes() != 2 {
 			t.Errorf("%d wakes for a shim that is off, want 2", m.wakes())
 		}
@@ -165,7 +165,7 @@ func TestWakesThatDoNotHelpStop(t *testing.T) {
 
 func TestWithoutThePermissionItRarelyAsks(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		m := start(t, "", owner("gw"))
+		m := start(t, "", owner())
 		m.Fail("patch Gateway", apierrors.NewForbidden(schema.GroupResource{Resource: "gateways"}, "gw", errors.New("no")))
 		if apitest.Pass(25 * time.Second); m.wakes() != 1 {
 			t.Errorf("%d attempts, want 1", m.wakes())
