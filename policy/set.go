@@ -33,11 +33,15 @@ func (s *Set) Put(configMap *corev1.ConfigMap) error {
 }
 
 func parseConfigMap(configMap *corev1.ConfigMap) (*Document, error) {
-	text, found := configMap.Data[ConfigMapKey]
-	if !found {
-		return nil, fmt.Errorf("data[%s]: Required value", ConfigMapKey)
+	if text, found := configMap.Data[ConfigMapKey]; found {
+		return Parse(text)
 	}
-	return Parse(text)
+	// kubectl's --from-file puts a file there that is not UTF-8, such as one from PowerShell.
+	if _, found := configMap.BinaryData[ConfigMapKey]; found {
+		return nil, fmt.Errorf("binaryData[%s]: the policy belongs under data; save the file as UTF-8", ConfigMapKey)
+	}
+	keys := fmt.Sprintf("%q", slices.Sorted(maps.Keys(configMap.Data)))
+	return nil, fmt.Errorf("data[%s]: Required value: the ConfigMap has the keys %s", ConfigMapKey, Printable(keys, 200))
 }
 
 // Remove forgets a ConfigMap.

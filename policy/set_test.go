@@ -38,10 +38,18 @@ func TestSetKeepsTheLastGoodVersionOfEach(t *testing.T) {
 	}
 }
 
-func TestSetRefusesAnotherKey(t *testing.T) {
-	var set policy.Set
-	err := set.Put(&corev1.ConfigMap{Data: map[string]string{"policy.yml": "paused: true"}})
-	if err == nil || err.Error() != "data[policy.yaml]: Required value" {
-		t.Errorf("got %v", err)
+func TestSetSaysWhyAConfigMapHasNoPolicy(t *testing.T) {
+	for want, configMap := range map[string]*corev1.ConfigMap{
+		`data[policy.yaml]: Required value: the ConfigMap has the keys ["policy.yml"]`: {
+			Data: map[string]string{"policy.yml": "paused: true"},
+		},
+		"binaryData[policy.yaml]: the policy belongs under data; save the file as UTF-8": {
+			BinaryData: map[string][]byte{policy.ConfigMapKey: []byte("\xff\xfe{\x00}\x00")},
+		},
+	} {
+		var set policy.Set
+		if err := set.Put(configMap); err == nil || err.Error() != want {
+			t.Errorf("got %v, want %s", err, want)
+		}
 	}
 }

@@ -53,13 +53,4 @@ func reconcile(s subject, views []View, judge func(subject, View) opinion) polic
 	return worst.Finding
 }
 
-func bySeverity(a, b opinion) int {
-	switch {
-	case a.Verdict.WorseThan(b.Verdict):
-		return 1
-	case b.Verdict.WorseThan(a.Verdict):
-		return -1
-	default:
-		return 0
-	}
-}
+func bySeverity(a, b opinion) int { return a.Verdict.Compare(b.Verdict) }
