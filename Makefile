@@ -1,10 +1,17 @@
 # Every target fetches and builds what it needs into bin/.
 
+SHELL := bash -o pipefail
 export CGO_ENABLED ?= 0
 BIN := $(CURDIR)/bin
 
 # The build tags of the tests that need more than Go.
 TAGS := integration,e2e,soak
+
+# A first build takes minutes, so this counts the packages that "go build -v" names.
+progress = 2>&1 | awk ' \
+	/^go: downloading/ { if (!downloads++) print "  downloading modules"; fflush(); next } \
+	NF != 1            { print; next } \
+	++n % 100 == 0     { print "  " n " packages compiled"; fflush() }'
 
 .DEFAULT_GOAL := help
 
@@ -15,10 +22,9 @@ help: ## List the targets
 .PHONY: build
 build: ## Build bin/certfence
 	@echo "Building certfence"
-	@go build -o $(BIN)/certfence ./cmd/certfence
+	@go build -v -o $(BIN)/certfence ./cmd/certfence $(progress)
 
-include test/tools/tools.mk test/lab/lab.mk config/config.mk
--include test/bench/bench.mk test/soak/soak.mk
+include test/tools/tools.mk test/lab/lab.mk test/bench/bench.mk test/soak/soak.mk config/config.mk
 
 .PHONY: test
 test: ## Run the unit, API-server and end-to-end tests

@@ -20,7 +20,8 @@ var parts = map[string]func(context.Context, *lab.Lab, *report) error{
 func main() {
 	names := os.Args[1:]
 	if len(names) == 0 {
-		names = []string{"decision", "check", "webhook"}
+		// A child's peak memory is at least its parent's, so check runs while this process is small.
+		names = []string{"check", "decision", "webhook"}
 	}
 	if err := run(names); err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)

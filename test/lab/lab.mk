@@ -1,12 +1,15 @@
 .PHONY: demo
-demo: build lab-tools ## Replay the incident on a real fleet, and stop it with certfence
-	@go build -o $(BIN)/demo ./test/demo
+demo: build-demo ## Replay the incident on a real fleet, and stop it with certfence
 	@exec $(BIN)/demo
 
 .PHONY: lab
-lab: build lab-tools ## Run that fleet until Ctrl-C, and print its kubeconfigs
-	@go build -o $(BIN)/demo ./test/demo
+lab: build-demo ## Run that fleet until Ctrl-C, and print its kubeconfigs
 	@exec $(BIN)/demo -keep
+
+.PHONY: build-demo
+build-demo: build lab-tools
+	@echo "Building the demo"
+	@go build -v -o $(BIN)/demo ./test/demo $(progress)
 
 .PHONY: test-e2e
 test-e2e: build lab-tools ## Run the end-to-end tests, or those matching RUN

@@ -17,16 +17,11 @@ kube-tools: $(KUBE_TOOLS) ## Fetch kube-apiserver, kube-controller-manager, kube
 .PHONY: lab-tools
 lab-tools: $(KUBE_TOOLS) $(BIN)/helm $(ACME_TOOLS) $(KARMADA_TOOLS) ## Fetch and build everything that the lab runs
 
-# go-build builds package $(2) of the module in $(1) as the target. A first
-# build takes minutes, so it counts the packages as they are compiled.
+# go-build builds package $(2) of the module in $(1) as the target.
 define go-build
 @echo "Building $(@F)"
-@rm -f $@
-@go -C $(1) build -v -ldflags='-s -w' -o $@ $(2) 2>&1 | awk ' \
-	/^go: downloading/ { if (!downloads++) print "  downloading modules"; fflush(); next } \
-	NF != 1            { print; next } \
-	++n % 100 == 0     { print "  " n " packages compiled"; fflush() }'
-@test -x $@
+@go -C $(1) build -v -ldflags='-s -w' -o $@ $(2) $(progress)
+@touch $@
 endef
 
 $(BIN)/cert-manager: test/tools/acme/go.mod test/tools/acme/cert-manager/main.go
