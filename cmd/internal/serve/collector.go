@@ -10,7 +10,7 @@ import (
 const (
 	paceEvery = time.Second
 	// The heap may grow by the larger of these before it is collected.
-	headroomBytes   = 12 << 20
+	headroomBytes   = 16 << 20
 	headroomPercent = 30
 )
 
