@@ -21,6 +21,7 @@ func measureDecisions(_ context.Context, l *lab.Lab, r *report) error {
 	progress("Timing decisions among 1,000 and 100,000 objects")
 	w := newWorld(l)
 	cert := lab.ShimCertificate(w.owner, w.bad, "stuck.test")
+	cert.Name = capturedCertificate
 	cert.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: lab.ShimManager}}
 	stores := []*cluster.Store{w.store(1000), w.store(100000)}
 	micros := make([][]float64, len(stores))

@@ -10,7 +10,10 @@ import (
 	"github.com/certfence/certfence/test/lab"
 )
 
-const tenantNamespaces = 100
+const (
+	tenantNamespaces    = 100
+	capturedCertificate = "stuck"
+)
 
 // A world is the cluster of the captured request, with many tenants beside it.
 // Issuer "bad" names a Gateway that is missing, and "good" one that is there.
@@ -28,6 +31,7 @@ func newWorld(l *lab.Lab) world {
 		solver: lab.Gateway("edge", "solver", lab.HTTPListener()),
 	}
 	w.owner = lab.TenantGateway("stuck", "gw", w.bad, "stuck.test")
+	w.owner.Spec.Listeners[0].TLS.CertificateRefs[0].Name = capturedCertificate
 	return w
 }
 

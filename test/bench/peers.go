@@ -57,7 +57,7 @@ func (s *site) compareWithPeers(ctx context.Context, r *report) error {
 		r.add("throughput "+p.doing+", over OPA's", ours/peer, atLeast(1.5), "%.0f and %.0f a second", ours, peer)
 		r.add("throughput "+p.doing+", over the floor's", ours/least, atLeast(1), "%.0f and %.0f a second", ours, least)
 		ours, peer = median(p.ours.p99Millis), median(p.opa.p99Millis)
-		r.add("p99 "+p.doing+", over OPA's", ours/peer, atMost(0.6), "%.1f and %.1f ms", ours, peer)
+		r.add("p99 "+p.doing+", over OPA's", ours/peer, atMost(0.6), "%.1f and %.1f ms; the floor's is %.1f", ours, peer, median(empty.p99Millis))
 	}
 	ours, oursErr := residentMiB(ctx, replica.PID())
 	peer, peerErr := residentMiB(ctx, opa.PID())
