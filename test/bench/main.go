@@ -13,6 +13,9 @@ import (
 	"github.com/certfence/certfence/test/lab"
 )
 
+// rounds is how often each of the things compared has its turn.
+const rounds = 5
+
 var parts = map[string]func(context.Context, *lab.Lab, *report) error{
 	"webhook": measureWebhook, "decision": measureDecisions, "check": measureCheck,
 }

@@ -19,10 +19,7 @@ import (
 	"github.com/certfence/certfence/test/lab"
 )
 
-const (
-	capturedRequest = "webhooks/internal/admit/testdata/certificate-create-shim.validating.json"
-	rounds          = 5
-)
+const capturedRequest = "webhooks/internal/admit/testdata/certificate-create-shim.validating.json"
 
 // compareWithPeers alternates between the servers, so that the machine's moods touch all alike.
 func (s *site) compareWithPeers(ctx context.Context, r *report) error {
