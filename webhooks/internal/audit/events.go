@@ -121,7 +121,7 @@ func (e *Events) flush(ctx context.Context) {
 		if ctx.Err() != nil || !e.limiter.Allow() {
 			return
 		}
-		count := e.take(s.event)
+		count := e.take(s)
 		if err := e.writer.write(ctx, event, count); err != nil {
 			e.dropped.Add(float64(count))
 			logr.FromContextOrDiscard(ctx).Error(err, "cannot write an Event", "reason", event.Reason, "namespace", event.Regarding.Namespace, "name", event.Regarding.Name)
@@ -129,8 +129,9 @@ func (e *Events) flush(ctx context.Context) {
 	}
 }
 
-// due gives copies of the series to write, oldest first, and forgets those past patience.
-func (e *Events) due(now time.Time) (due []series) {
+// due gives the series to write, oldest first, and forgets those past patience.
+// Until one is taken, Record changes only its count, so the rest needs no lock.
+func (e *Events) due(now time.Time) (due []*series) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for identity, s := range e.series {
@@ -142,17 +143,16 @@ func (e *Events) due(now time.Time) (due []series) {
 				delete(e.perObject, identity.Regarding)
 			}
 		case s.unwritten > 0 && !now.Before(s.due):
-			due = append(due, *s)
+			due = append(due, s)
 		}
 	}
-	slices.SortFunc(due, func(a, b series) int { return a.due.Compare(b.due) })
+	slices.SortFunc(due, func(a, b *series) int { return a.due.Compare(b.due) })
 	return due
 }
 
-func (e *Events) take(event Event) (count int32) {
+func (e *Events) take(s *series) (count int32) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	s := e.series[event.identity()]
 	count, s.unwritten = s.unwritten, 0
 	s.due, s.interval = time.Now().Add(s.interval), min(2*s.interval, lastInterval)
 	return count
