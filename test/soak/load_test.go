@@ -74,9 +74,11 @@ func newLoad(ctx context.Context, l *lab.Lab, cluster *lab.Cluster, certfence *l
 
 func (w *load) warmUp(ctx context.Context) error {
 	const namesEach, answersPerName = 10, 2
+	// A full map still grows once, as evictions leave tombstones in it.
+	const turnovers = 3
 	group, groupCtx := errgroup.WithContext(ctx)
 	group.SetLimit(4)
-	for n := range max(cachedAnswers/namesEach/answersPerName, eventSeries) * 11 / 10 {
+	for n := range max(cachedAnswers/namesEach/answersPerName, eventSeries) * turnovers {
 		group.Go(func() error {
 			// They point elsewhere, so each makes an Event.
 			names := lab.Hostnames(fmt.Sprintf("warm%d-%%d.%s", n, moving), namesEach)
