@@ -123,22 +123,10 @@ func group(findings []finding) []*cause {
 	}
 	slices.SortStableFunc(causes, func(a, b *cause) int {
 		return cmp.Or(
-			compareVerdicts(a.Verdict, b.Verdict),
+			b.Verdict.Compare(a.Verdict),
 			cmp.Compare(slices.Index(problemsByUrgency, a.Problem), slices.Index(problemsByUrgency, b.Problem)),
 			cmp.Compare(len(b.Findings), len(a.Findings)),
 		)
 	})
 	return causes
-}
-
-// compareVerdicts puts the worse first.
-func compareVerdicts(a, b policy.Verdict) int {
-	switch {
-	case a.WorseThan(b):
-		return -1
-	case b.WorseThan(a):
-		return 1
-	default:
-		return 0
-	}
 }
