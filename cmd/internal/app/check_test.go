@@ -45,15 +45,20 @@ func TestUnusableInput(t *testing.T) {
 	w := newWorld()
 	hub, east := writeDump(t, "hub.json", w.controlPlane), writeDump(t, "east.json", w.east)
 	check := "check --role member -f " + east
+	misnamed := lab.PolicyConfigMap("a", "")
+	misnamed.Data = map[string]string{"policy.yml": "topology: {action: hold}"}
+	misnamedKey := writeDump(t, "misnamed.json", []client.Object{misnamed})
 	for line, want := range map[string]string{
-		"check -f " + east:                `--role: unknown role ""`,
-		"check --role member":             "name the manifests with -f",
-		"check --role member -f -":        "no Kubernetes objects in standard input",
-		check + " -f absent.yaml":         "absent.yaml: no such file",
-		check + " -o html":                "use one of text, json, yaml",
-		check + " --resolver 127.0.0.1":   "must be host:port",
-		check + " --edge-address 192.0.2": "preflight.edge.addresses[0]",
-		check + " --policy " + east:       "east.json: it holds neither a policy nor a ConfigMap",
+		"check -f " + east:                 `--role: unknown role ""`,
+		"check --role member":              "name the manifests with -f",
+		"check --role member -f -":         "no Kubernetes objects in standard input",
+		check + " -f absent.yaml":          "absent.yaml: no such file",
+		check + " -o html":                 "use one of text, json, yaml",
+		check + " --resolver 127.0.0.1":    "must be host:port",
+		check + " --edge-address 192.0.2":  "preflight.edge.addresses[0]",
+		check + " --policy " + east:        "east.json: it holds neither a policy nor a ConfigMap",
+		check + " --policy " + misnamedKey: `has the keys ["policy.yml"]`,
+		check + " -f " + misnamedKey:       `has the keys ["policy.yml"]`,
 		check + " --policy " + writeFile(t, "p.yaml", "topology: {mode: on}"): "p.yaml: topology.mode",
 		"scan --kubeconfig " + writeFile(t, "config", ""):                     "there is no kubeconfig",
 		"scan -f " + east + " -f " + east:                                     `two dumps would be called "east"`,

@@ -63,8 +63,9 @@ func empty[T any, P interface {
 	return P(new(T))
 }
 
+// isNoPolicy looks for the label too, so that an error can name a misspelt key.
 func isNoPolicy(configMap []byte) bool {
-	return !bytes.Contains(configMap, []byte(policy.ConfigMapKey))
+	return !bytes.Contains(configMap, []byte(policy.ConfigMapKey)) && !bytes.Contains(configMap, []byte(policy.ConfigMapLabel))
 }
 
 // findKind gives nil for an unrelated kind, such as Istio's Gateway.
