@@ -7,7 +7,7 @@ import (
 	"github.com/certfence/certfence/policy"
 )
 
-// A report is explain's JSON. docs/commands.md describes each field.
+// A report is explain's JSON. docs/explain.md describes each field.
 type report struct {
 	Hostname    string      `json:"hostname"`
 	Chain       []*link     `json:"chain"`

@@ -8,7 +8,7 @@ import (
 	"github.com/certfence/certfence/policy"
 )
 
-// A plan is fix's JSON. docs/commands.md describes each field.
+// A plan is fix's JSON. docs/fix.md describes each field.
 type plan struct {
 	Overrides []*override `json:"overrides"`
 	Deletions []*deletion `json:"deletions"`

@@ -12,7 +12,6 @@ import (
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
-	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	"golang.org/x/sync/errgroup"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/client-go/rest"
@@ -171,10 +170,7 @@ func (s *survey) fill(ctx context.Context, c *Cluster) error {
 	}
 	if c.Role == policy.ControlPlane {
 		lists.Go(func() error {
-			c.worksErr = errors.Join(
-				keep(listWorks(ctx, c.Client)),
-				keep(list(ctx, c.Client, &policyv1alpha1.PropagationPolicyList{})),
-				keep(list(ctx, c.Client, &policyv1alpha1.ClusterPropagationPolicyList{})))
+			c.readKarmada(ctx, keep)
 			return nil
 		})
 	}

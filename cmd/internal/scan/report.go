@@ -9,7 +9,7 @@ import (
 	"github.com/certfence/certfence/policy"
 )
 
-// A report is scan's JSON. docs/commands.md describes each field.
+// A report is scan's JSON. docs/scan.md describes each field.
 type report struct {
 	Time         time.Time     `json:"time"`
 	Clusters     []summary     `json:"clusters"`
