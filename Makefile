@@ -5,7 +5,7 @@ export CGO_ENABLED ?= 0
 BIN := $(CURDIR)/bin
 
 # The build tags of the tests that need more than Go.
-TAGS := integration,e2e,soak
+TAGS := integration,e2e,soak,real,browser
 
 # A first build takes minutes, so this counts the packages that "go build -v" names.
 progress = 2>&1 | awk ' \
@@ -24,7 +24,7 @@ build: ## Build bin/certfence
 	@echo "Building certfence"
 	@go build -v -o $(BIN)/certfence ./cmd/certfence $(progress)
 
-include test/tools/tools.mk test/lab/lab.mk test/bench/bench.mk test/soak/soak.mk config/config.mk
+include test/tools/tools.mk $(filter-out test/tools/tools.mk,$(wildcard test/*/*.mk)) config/config.mk
 
 .PHONY: test
 test: ## Run the unit, API-server and end-to-end tests
