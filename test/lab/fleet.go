@@ -11,21 +11,28 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// A Fleet is a Karmada control plane and one member in push mode. Both run
+// A Fleet is a Karmada control plane and one or two members. Each runs
 // cert-manager and the garbage collector.
 type Fleet struct {
+	// Member is "member1", in push mode.
 	ControlPlane, Member *Cluster
+	// SecondMember is "member2". It is nil unless the options ask for it.
+	SecondMember *Cluster
 }
 
-// FleetOptions adjust cert-manager on each side of a fleet.
+// FleetOptions adjust a fleet.
 type FleetOptions struct {
+	// Member applies to both members.
 	ControlPlane, Member CertManagerOptions
+	// SecondMember, if set, adds a member that joins in this mode.
+	SecondMember clusterv1alpha1.ClusterSyncMode
 }
 
-// StartFleet starts the clusters "control-plane" and "member1", and joins them.
+// StartFleet starts the cluster "control-plane" and its members, and joins them.
 func (l *Lab) StartFleet(ctx context.Context, options FleetOptions) (*Fleet, error) {
 	f := &Fleet{}
 	group, groupCtx := errgroup.WithContext(ctx)
@@ -36,15 +43,97 @@ func (l *Lab) StartFleet(ctx context.Context, options FleetOptions) (*Fleet, err
 		return f.ControlPlane.StartControllers(groupCtx, options.ControlPlane)
 	})
 	group.Go(func() (err error) {
-		if f.Member, err = l.StartCluster(groupCtx, "member1", ClusterOptions{}); err != nil {
-			return err
-		}
-		return f.Member.StartControllers(groupCtx, options.Member)
+		f.Member, err = l.startMember(groupCtx, "member1", options.Member)
+		return err
 	})
+	if options.SecondMember != "" {
+		group.Go(func() (err error) {
+			f.SecondMember, err = l.startMember(groupCtx, "member2", options.Member)
+			return err
+		})
+	}
 	if err := group.Wait(); err != nil {
 		return nil, err
 	}
-	return f, f.Join(ctx, f.Member)
+
+	joins, ctx := errgroup.WithContext(ctx)
+	joins.Go(func() error { return f.Join(ctx, f.Member) })
+	switch options.SecondMember {
+	case clusterv1alpha1.Push:
+		joins.Go(func() error { return f.Join(ctx, f.SecondMember) })
+	case clusterv1alpha1.Pull:
+		joins.Go(func() error { return f.Register(ctx, f.SecondMember) })
+	}
+	return f, joins.Wait()
+}
+
+func (l *Lab) startMember(ctx context.Context, name string, options CertManagerOptions) (*Cluster, error) {
+	member, err := l.StartCluster(ctx, name, ClusterOptions{})
+	if err != nil {
+		return nil, err
+	}
+	return member, member.StartControllers(ctx, options)
+}
+
+// Register joins a cluster in pull mode by running karmada-agent, and waits until it is Ready.
+// The agent reports no credentials, so the cluster proxy cannot reach this member.
+func (f *Fleet) Register(ctx context.Context, member *Cluster) error {
+	name := "karmada-agent-" + member.Name
+	local, err := member.administratorKubeconfig(ctx, karmadaSystemNamespace, name)
+	if err != nil {
+		return err
+	}
+	remote, err := f.ControlPlane.administratorKubeconfig(ctx, karmadaSystemNamespace, name)
+	if err != nil {
+		return err
+	}
+	_, err = member.lab.startProcess(ctx, command{
+		name: member.Name + "-karmada-agent", program: "karmada-agent",
+		args: []string{
+			"--kubeconfig=" + local, "--karmada-kubeconfig=" + remote, "--cluster-name=" + member.Name,
+			"--report-secrets=None", "--leader-elect=false", "--cluster-status-update-frequency=2s",
+			"--metrics-bind-address=0", "--health-probe-bind-address=0",
+		},
+		ready: f.memberReady(member),
+	})
+	return err
+}
+
+// administratorKubeconfig makes an administrator, and returns the path of its kubeconfig.
+func (c *Cluster) administratorKubeconfig(ctx context.Context, namespace, name string) (string, error) {
+	config, err := c.newAdministrator(ctx, namespace, name)
+	if err != nil {
+		return "", err
+	}
+	return c.WriteKubeconfig(name, config)
+}
+
+func (f *Fleet) memberReady(member *Cluster) Check {
+	return func(ctx context.Context) error {
+		cluster := &clusterv1alpha1.Cluster{ObjectMeta: Meta("", member.Name)}
+		if err := f.ControlPlane.Has(cluster)(ctx); err != nil {
+			return err
+		}
+		if !meta.IsStatusConditionTrue(cluster.Status.Conditions, clusterv1alpha1.ClusterConditionReady) {
+			return fmt.Errorf("cluster %s is not Ready: %+v", member.Name, cluster.Status.Conditions)
+		}
+		return nil
+	}
+}
+
+// Kubeconfig writes a kubeconfig with an administrator's context for each
+// cluster, named after it, and returns its path. The control plane's is current.
+func (f *Fleet) Kubeconfig() (string, error) {
+	files := []string{f.ControlPlane.Kubeconfig, f.Member.Kubeconfig}
+	if f.SecondMember != nil {
+		files = append(files, f.SecondMember.Kubeconfig)
+	}
+	merged, err := (&clientcmd.ClientConfigLoadingRules{Precedence: files}).Load()
+	if err != nil {
+		return "", err
+	}
+	path := f.ControlPlane.kubeconfigPath("fleet")
+	return path, clientcmd.WriteToFile(*merged, path)
 }
 
 // Join does what `karmadactl join` does for one more cluster, and waits until
@@ -85,11 +174,8 @@ func (f *Fleet) Join(ctx context.Context, member *Cluster) error {
 		return err
 	}
 	return Eventually(ctx, startTimeout, func(ctx context.Context) error {
-		if err := f.ControlPlane.Has(cluster)(ctx); err != nil {
+		if err := f.memberReady(member)(ctx); err != nil {
 			return err
-		}
-		if !meta.IsStatusConditionTrue(cluster.Status.Conditions, clusterv1alpha1.ClusterConditionReady) {
-			return fmt.Errorf("cluster %s is not Ready: %+v", member.Name, cluster.Status.Conditions)
 		}
 		return answers(proxyClient, proxy.Host+"/api/v1/namespaces")(ctx)
 	})

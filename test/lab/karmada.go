@@ -65,12 +65,8 @@ func (l *Lab) startKarmada(ctx context.Context, name string) (*Cluster, error) {
 	return c, controllers.Wait()
 }
 
-func (k *karmada) prepare(ctx context.Context) error {
-	config, err := k.newAdministrator(ctx, karmadaSystemNamespace, "karmada")
-	if err != nil {
-		return err
-	}
-	if k.kubeconfig, err = k.WriteKubeconfig("karmada", config); err != nil {
+func (k *karmada) prepare(ctx context.Context) (err error) {
+	if k.kubeconfig, err = k.administratorKubeconfig(ctx, karmadaSystemNamespace, "karmada"); err != nil {
 		return err
 	}
 	if k.serving, err = k.lab.newKeyPair(filepath.Join(k.Name, "karmada"), "karmada-aggregated-apiserver.karmada-system.svc"); err != nil {
