@@ -39,6 +39,8 @@ rbac:
   readSecrets: false
   # Lets certfence wake cert-manager's shim at once when a rejection ends.
   patchGateways: false
+  # The same for the ingress shim, if the policy's topology.shims names it.
+  patchIngresses: false
 
 tls:
   # The lifetime of each CA that certfence makes for itself.
