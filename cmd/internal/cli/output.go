@@ -1,22 +1,21 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
-	"sigs.k8s.io/yaml"
 )
 
 // The output formats.
 const (
-	Text = "text"
-	JSON = "json"
-	YAML = "yaml"
-	HTML = "html"
+	Text  = "text"
+	JSON  = "json"
+	YAML  = "yaml"
+	HTML  = "html"
+	SARIF = "sarif"
 )
 
 // An Output is the value of the --output flag.
@@ -51,16 +50,9 @@ func (o *Output) Set(format string) error {
 func (o *Output) Write(w io.Writer, report any, text func(*Printer)) error {
 	switch o.format {
 	case JSON:
-		encoder := json.NewEncoder(w)
-		encoder.SetIndent("", "  ")
-		encoder.SetEscapeHTML(false)
-		return encoder.Encode(report)
+		return WriteJSON(w, report)
 	case YAML:
-		encoded, err := yaml.Marshal(report)
-		if err == nil {
-			_, err = w.Write(encoded)
-		}
-		return err
+		return WriteYAML(w, report)
 	default:
 		printer := NewPrinter(w)
 		text(printer)

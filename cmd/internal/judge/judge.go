@@ -6,10 +6,9 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync"
-	"sync/atomic"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
@@ -24,17 +23,17 @@ const workers = 256
 // Each maps items concurrently, keeping their order. It fails only if the context ends.
 func Each[In, Out any](ctx context.Context, items []In, judge func(In) Out) ([]Out, error) {
 	results := make([]Out, len(items))
-	var taken atomic.Int64
-	var running sync.WaitGroup
-	for range min(workers, len(items)) {
-		running.Go(func() {
-			for i := int(taken.Add(1)) - 1; i < len(items) && ctx.Err() == nil; i = int(taken.Add(1)) - 1 {
-				results[i] = judge(items[i])
+	var group errgroup.Group
+	group.SetLimit(workers)
+	for i, item := range items {
+		group.Go(func() error {
+			if ctx.Err() == nil {
+				results[i] = judge(item)
 			}
+			return ctx.Err()
 		})
 	}
-	running.Wait()
-	return results, ctx.Err()
+	return results, group.Wait()
 }
 
 // Sorted gives the store's objects of one type, by namespace and name.
