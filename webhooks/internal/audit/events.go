@@ -27,10 +27,10 @@ const (
 	// A series is written at once, and then at intervals that double.
 	firstInterval = time.Second
 	lastInterval  = time.Minute
-	// patience is how long an occurrence may wait for its turn, and an idle series is kept.
-	patience = 2 * time.Minute
-	// uidPatience is how long an object that is being created may take to appear.
-	uidPatience = 2 * time.Second
+	// seriesTTL is how long an occurrence may wait for its turn, and how long an idle series is kept.
+	seriesTTL = 2 * time.Minute
+	// uidTimeout is how long an object that is being created may take to appear.
+	uidTimeout = 2 * time.Second
 )
 
 // An Event is one occurrence to report.
@@ -43,6 +43,9 @@ type Event struct {
 	Note                 string
 	// NoteVaries folds occurrences into one series even if their notes differ.
 	NoteVaries bool
+	// About is the DNS name that a varying note concerns. An Event's note cannot
+	// be changed, so another name needs another series.
+	About string
 }
 
 // Events writes Events in the background, folding repeats into series. Unlike
@@ -69,7 +72,9 @@ type series struct {
 }
 
 // NewEvents makes a recorder. uidOf gives an object's UID, or "" if it does not exist yet.
-func NewEvents(c client.Client, instance string, uidOf func(corev1.ObjectReference) types.UID, dropped prometheus.Counter) *Events {
+func NewEvents(
+	c client.Client, instance string, uidOf func(corev1.ObjectReference) types.UID, dropped prometheus.Counter,
+) *Events {
 	return &Events{
 		writer: eventWriter{client: c, instance: instance}, uidOf: uidOf, dropped: dropped,
 		limiter: rate.NewLimiter(writesPerSecond, writeBurst),
@@ -98,7 +103,8 @@ func (e *Events) Record(event Event) {
 		e.series[event.identity()] = s
 		e.perObject[event.Regarding]++
 	}
-	if s.unwritten++; s.unwritten == 1 && time.Now().After(s.due) {
+	s.unwritten++
+	if s.unwritten == 1 && time.Now().After(s.due) {
 		s.due = time.Now()
 	}
 }
@@ -110,11 +116,14 @@ func (e *Events) Start(ctx context.Context) error {
 }
 
 func (e *Events) flush(ctx context.Context) {
+	log := logr.FromContextOrDiscard(ctx)
+	defer Auditor{Log: log}.SurvivePanic()
 	for _, s := range e.due(time.Now()) {
 		event := s.event
 		if event.Regarding.UID == "" {
 			// Without the UID, kubectl describe would not show the Event.
-			if event.Regarding.UID = e.uidOf(event.Regarding); event.Regarding.UID == "" && time.Since(s.due) < uidPatience {
+			event.Regarding.UID = e.uidOf(event.Regarding)
+			if event.Regarding.UID == "" && time.Since(s.due) < uidTimeout {
 				continue
 			}
 		}
@@ -124,22 +133,24 @@ func (e *Events) flush(ctx context.Context) {
 		count := e.take(s)
 		if err := e.writer.write(ctx, event, count); err != nil {
 			e.dropped.Add(float64(count))
-			logr.FromContextOrDiscard(ctx).Error(err, "cannot write an Event", "reason", event.Reason, "namespace", event.Regarding.Namespace, "name", event.Regarding.Name)
+			log.Error(err, "cannot write an Event",
+				"reason", event.Reason, "namespace", event.Regarding.Namespace, "name", event.Regarding.Name)
 		}
 	}
 }
 
-// due gives the series to write, oldest first, and forgets those past patience.
+// due gives the series to write, oldest first, and forgets those past seriesTTL.
 // Until one is taken, Record changes only its count, so the rest needs no lock.
 func (e *Events) due(now time.Time) (due []*series) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	for identity, s := range e.series {
 		switch {
-		case now.Sub(s.due) > patience:
+		case now.Sub(s.due) > seriesTTL:
 			e.dropped.Add(float64(s.unwritten))
 			delete(e.series, identity)
-			if e.perObject[identity.Regarding]--; e.perObject[identity.Regarding] == 0 {
+			e.perObject[identity.Regarding]--
+			if e.perObject[identity.Regarding] == 0 {
 				delete(e.perObject, identity.Regarding)
 			}
 		case s.unwritten > 0 && !now.Before(s.due):

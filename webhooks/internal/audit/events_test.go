@@ -71,6 +71,23 @@ func TestRetriesOnAllReplicasFoldIntoOneSeries(t *testing.T) {
 	})
 }
 
+func TestAnotherFailingNameGetsItsOwnEvent(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server := apitest.New(t)
+		events, _ := replica(t, server)
+		for _, name := range []string{"a.example.com", "a.example.com", "b.example.com"} {
+			held := event("gw", name+" does not exist")
+			held.NoteVaries, held.About = true, name
+			events.Record(held)
+			apitest.Pass(5 * time.Second)
+		}
+		got, occurrences := stored(t, server)
+		if len(got) != 2 || occurrences != 3 || got[0].Note == got[1].Note {
+			t.Errorf("got %+v", got)
+		}
+	})
+}
+
 func TestAStormIsBoundedAndAccountedFor(t *testing.T) {
 	for what, test := range map[string]struct {
 		nth       func(int) audit.Event
