@@ -13,9 +13,9 @@ import (
 // CertManagerUser is who cert-manager's controllers are to the API server.
 const CertManagerUser = "system:serviceaccount:cert-manager:cert-manager"
 
-// CertManagerOptions adjust cert-manager. The zero value has the Gateway and ListenerSet shims on.
+// CertManagerOptions adjust cert-manager. The zero value has all three shims on.
 type CertManagerOptions struct {
-	// WithoutShims makes no Certificates for annotated Gateways and ListenerSets.
+	// WithoutShims makes no Certificates for annotated Ingresses, Gateways and ListenerSets.
 	WithoutShims bool
 	// OwnSecrets is --enable-certificate-owner-ref: a Secret goes when its Certificate does.
 	OwnSecrets bool

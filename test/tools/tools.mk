@@ -24,7 +24,7 @@ define go-build
 @touch $@
 endef
 
-$(BIN)/cert-manager: test/tools/acme/go.mod test/tools/acme/cert-manager/main.go
+$(BIN)/cert-manager: test/tools/acme/go.mod $(wildcard test/tools/acme/cert-manager/*.go)
 	$(call go-build,test/tools/acme,./cert-manager)
 
 $(BIN)/pebble: test/tools/acme/go.mod

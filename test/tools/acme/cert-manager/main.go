@@ -17,7 +17,7 @@ import (
 	"github.com/cert-manager/cert-manager/pkg/controller/acmechallenges"
 	"github.com/cert-manager/cert-manager/pkg/controller/acmeorders"
 	gatewayshim "github.com/cert-manager/cert-manager/pkg/controller/certificate-shim/gateways"
-	listenersetshim "github.com/cert-manager/cert-manager/pkg/controller/certificate-shim/listenerset"
+	ingressshim "github.com/cert-manager/cert-manager/pkg/controller/certificate-shim/ingresses"
 	acmerequests "github.com/cert-manager/cert-manager/pkg/controller/certificaterequests/acme"
 	"github.com/cert-manager/cert-manager/pkg/controller/certificaterequests/approver"
 	carequests "github.com/cert-manager/cert-manager/pkg/controller/certificaterequests/ca"
@@ -33,31 +33,50 @@ import (
 	_ "github.com/cert-manager/cert-manager/pkg/issuer/acme" // The issuer types register themselves.
 	_ "github.com/cert-manager/cert-manager/pkg/issuer/ca"
 	_ "github.com/cert-manager/cert-manager/pkg/issuer/selfsigned"
-	"github.com/cert-manager/cert-manager/pkg/util/feature"
 	"golang.org/x/sync/errgroup"
+	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/klog/v2"
 )
 
-func main() {
-	options := controller.ContextOptions{
+// defaults returns the settings of upstream's chart, with Gateway API on. The
+// exception is ambient credentials, which stay off so that no issuer uses those
+// of the machine that runs the tests.
+func defaults() controller.ContextOptions {
+	return controller.ContextOptions{
+		KubernetesAPIQPS:   20,
+		KubernetesAPIBurst: 50,
 		IssuerOptions:      controller.IssuerOptions{ClusterResourceNamespace: "cert-manager"},
-		ConfigOptions:      controller.ConfigOptions{EnableGatewayAPI: true, EnableGatewayAPIListenerSet: true},
-		IngressShimOptions: controller.IngressShimOptions{DefaultIssuerKind: "Issuer", DefaultIssuerGroup: "cert-manager.io"},
+		ConfigOptions:      controller.ConfigOptions{EnableGatewayAPI: true},
+		IngressShimOptions: controller.IngressShimOptions{
+			DefaultIssuerKind:                 "Issuer",
+			DefaultIssuerGroup:                "cert-manager.io",
+			DefaultAutoCertificateAnnotations: []string{"kubernetes.io/tls-acme"},
+		},
 		ACMEOptions: controller.ACMEOptions{
-			HTTP01SolverImage:     "cert-manager-acmesolver", // Never pulled: the lab has no kubelet.
-			DNS01CheckRetryPeriod: 10 * time.Second,
+			HTTP01SolverImage:                 "cert-manager-acmesolver", // Never pulled: the lab has no kubelet.
+			HTTP01SolverResourceRequestCPU:    resource.MustParse("10m"),
+			HTTP01SolverResourceRequestMemory: resource.MustParse("64Mi"),
+			HTTP01SolverResourceLimitsCPU:     resource.MustParse("100m"),
+			HTTP01SolverResourceLimitsMemory:  resource.MustParse("64Mi"),
+			ACMEHTTP01SolverRunAsNonRoot:      true,
+			DNS01CheckAuthoritative:           true,
+			DNS01CheckRetryPeriod:             10 * time.Second,
 		},
 		CertificateOptions: controller.CertificateOptions{
-			CopiedAnnotationPrefixes:                 []string{"*", "-kubectl.kubernetes.io/", "-fluxcd.io/", "-argocd.argoproj.io/"},
-			CertificateRequestMinimumBackoffDuration: time.Hour,
-			CertificateRequestMaximumBackoffDuration: 32 * time.Hour,
+			CopiedAnnotationPrefixes: []string{"*", "-kubectl.kubernetes.io/", "-fluxcd.io/", "-argocd.argoproj.io/"},
 		},
 	}
+}
+
+func main() {
+	options := defaults()
 	flag.StringVar(&options.Kubeconfig, "kubeconfig", "", "path of the kubeconfig")
-	flag.BoolVar(&options.EnableOwnerRef, "enable-certificate-owner-ref", false, "make each Certificate the owner of its Secret")
-	flag.IntVar(&options.MaxConcurrentChallenges, "max-concurrent-challenges", 60, "Challenges that may be processing at once")
+	flag.BoolVar(&options.EnableOwnerRef, "enable-certificate-owner-ref", false,
+		"make each Certificate the owner of its Secret")
+	flag.IntVar(&options.MaxConcurrentChallenges, "max-concurrent-challenges", 60,
+		"Challenges that may be processing at once")
 	workers := flag.Int("concurrent-workers", 5, "workers per controller")
-	shims := flag.Bool("shims", true, "make Certificates for annotated Gateways and ListenerSets")
+	shims := flag.Bool("shims", true, "make Certificates for annotated Ingresses, Gateways and ListenerSets")
 	nameserver := flag.String("nameserver", "", "`host:port` of the only resolver to use")
 	klog.InitFlags(nil)
 	flag.Parse()
@@ -77,7 +96,8 @@ func main() {
 		acmeorders.ControllerName, acmechallenges.ControllerName,
 	}
 	if *shims {
-		names = append(names, gatewayshim.ControllerName, listenersetshim.ControllerName)
+		names = append(names, ingressshim.ControllerName, gatewayshim.ControllerName)
+		names = append(names, newerShims...)
 	}
 	if err := run(options, names, *workers); err != nil {
 		fmt.Fprintln(os.Stderr, "cert-manager:", err)
@@ -91,7 +111,7 @@ func run(options controller.ContextOptions, names []string, workers int) error {
 	defer stop()
 	group, ctx := errgroup.WithContext(ctx)
 
-	if err := feature.DefaultMutableFeatureGate.Set("ListenerSets=true"); err != nil {
+	if err := setNewerOptions(&options); err != nil {
 		return err
 	}
 	factory, err := controller.NewContextFactory(ctx, options)
