@@ -23,6 +23,9 @@ type Policy struct {
 	Topology   Topology    `json:"topology"`
 	Preflight  Preflight   `json:"preflight"`
 	Exemptions []Exemption `json:"exemptions"`
+	// InDoubt is true while one of the policy's ConfigMaps has no good version.
+	// Nothing is then enforced, and no redirect is made or undone.
+	InDoubt bool `json:"-"`
 }
 
 // A Mode says how far a check goes.
@@ -44,6 +47,15 @@ const (
 	ScopeAll  Scope = "all"
 )
 
+// A Shim is a controller of cert-manager's that makes Certificates from annotations.
+type Shim string
+
+// The shims. GatewayShim covers ListenerSets too.
+const (
+	GatewayShim Shim = "gateway"
+	IngressShim Shim = "ingress"
+)
+
 // Topology configures the check of whether a cluster should and can issue.
 type Topology struct {
 	Mode                    Mode           `json:"mode"`
@@ -53,6 +65,9 @@ type Topology struct {
 	ControlPlaneIssuers     IssuerPatterns `json:"controlPlaneIssuers"`
 	ExternallySolvedIssuers IssuerPatterns `json:"externallySolvedIssuers"`
 	Redirect                RedirectTarget `json:"redirect"`
+	// Fields that came after the first release are omitted when unset, so that a policy keeps its hash.
+	Shims        []Shim `json:"shims,omitempty"`
+	HoldRenewals bool   `json:"holdRenewals,omitempty"`
 }
 
 // A RedirectTarget names at most one of a Gateway and an issuer.
@@ -96,6 +111,21 @@ type Authority struct {
 	Directory     string   `json:"directory"`
 	Public        bool     `json:"public"`
 	CAAIdentities []string `json:"caaIdentities"`
+	PreAuthorized bool     `json:"preAuthorized,omitempty"`
+	Boulder       bool     `json:"boulder,omitempty"`
+	Resolvers     []string `json:"resolvers,omitempty"`
+	Edge          Edge     `json:"edge,omitzero"`
+	Limits        Limits   `json:"limits,omitzero"`
+}
+
+// Limits override a CA's built-in numbers. One that is unset stays as built in.
+type Limits struct {
+	NamesPerOrder int `json:"namesPerOrder,omitempty"`
+	// CertificatesPerSet may be issued for one set of names in each Period.
+	CertificatesPerSet int      `json:"certificatesPerSet,omitempty"`
+	Period             Duration `json:"period,omitempty"`
+	// Lifetime is that of a certificate.
+	Lifetime Duration `json:"lifetime,omitempty"`
 }
 
 // Default is the policy of a cluster with no policy ConfigMap.
@@ -110,6 +140,9 @@ func Default() *Policy {
 // Hash identifies the policy's content, so that a fleet's clusters can be compared.
 func (p *Policy) Hash() string {
 	encoded, _ := json.Marshal(p) // plain data always encodes
+	if p.InDoubt {
+		encoded = append(encoded, "in doubt"...)
+	}
 	sum := sha256.Sum256(encoded)
 	return hex.EncodeToString(sum[:6])
 }

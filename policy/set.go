@@ -70,7 +70,8 @@ func (s *Set) Policy() *Policy {
 		}
 	}
 	merged := Merge(documents...)
-	if len(documents) < len(s.members) {
+	merged.InDoubt = len(documents) < len(s.members)
+	if merged.InDoubt {
 		for _, mode := range []*Mode{&merged.Topology.Mode, &merged.Preflight.Mode} {
 			if *mode == Enforce {
 				*mode = Audit

@@ -60,6 +60,12 @@ func (t *Topology) validate(f *faults, path *field.Path) {
 	f.check(path.Child("mode"), string(t.Mode), oneOf(Disabled, Audit, Enforce))
 	f.check(path.Child("action"), string(t.Action), oneOf(Reject, Hold, Redirect))
 	f.check(path.Child("scope"), string(t.Scope), oneOf(ScopeShim, ScopeAll))
+	if t.Shims != nil && len(t.Shims) == 0 {
+		f.add(field.Required(path.Child("shims"), "give gateway, ingress or both; to act on neither, set mode to audit"))
+	}
+	for i, shim := range t.Shims {
+		f.check(path.Child("shims").Index(i), string(shim), oneOf(GatewayShim, IngressShim))
+	}
 	f.checkEach(path.Child("controlPlaneIssuers"), t.ControlPlaneIssuers, validIssuerPattern)
 	f.checkEach(path.Child("externallySolvedIssuers"), t.ExternallySolvedIssuers, validIssuerPattern)
 
@@ -80,19 +86,42 @@ func (t *Topology) validate(f *faults, path *field.Path) {
 
 func (p *Preflight) validate(f *faults, path *field.Path) {
 	f.check(path.Child("mode"), string(p.Mode), oneOf(Disabled, Audit, Enforce))
-	f.checkEach(path.Child("resolvers"), p.Resolvers, ValidateResolver)
-	if len(p.Resolvers) > maxResolvers {
-		f.add(field.TooMany(path.Child("resolvers"), len(p.Resolvers), maxResolvers))
-	}
+	validateResolvers(f, path.Child("resolvers"), p.Resolvers)
 	f.check(path.Child("budget"), string(p.Budget), validBudget)
-	f.checkEach(path.Child("edge", "addresses"), p.Edge.Addresses, validRange)
-	f.checkEach(path.Child("edge", "hostnames"), p.Edge.Hostnames, validHostname)
-	f.checkEach(path.Child("edge", "proxies"), p.Edge.Proxies, validRange)
+	p.Edge.validate(f, path.Child("edge"))
 	for i, authority := range p.Authorities {
-		path := path.Child("authorities").Index(i)
-		f.check(path.Child("directory"), authority.Directory, validDirectory)
-		f.checkEach(path.Child("caaIdentities"), authority.CAAIdentities, validName)
+		authority.validate(f, path.Child("authorities").Index(i))
 	}
+}
+
+func validateResolvers(f *faults, path *field.Path, resolvers []string) {
+	f.checkEach(path, resolvers, ValidateResolver)
+	if len(resolvers) > maxResolvers {
+		f.add(field.TooMany(path, len(resolvers), maxResolvers))
+	}
+}
+
+func (e Edge) validate(f *faults, path *field.Path) {
+	f.checkEach(path.Child("addresses"), e.Addresses, validRange)
+	f.checkEach(path.Child("hostnames"), e.Hostnames, validHostname)
+	f.checkEach(path.Child("proxies"), e.Proxies, validRange)
+}
+
+func (a Authority) validate(f *faults, path *field.Path) {
+	f.check(path.Child("directory"), a.Directory, validDirectory)
+	f.checkEach(path.Child("caaIdentities"), a.CAAIdentities, validName)
+	validateResolvers(f, path.Child("resolvers"), a.Resolvers)
+	a.Edge.validate(f, path.Child("edge"))
+
+	path = path.Child("limits")
+	if a.Limits.NamesPerOrder < 0 {
+		f.add(field.Invalid(path.Child("namesPerOrder"), a.Limits.NamesPerOrder, "must be more than 0"))
+	}
+	if a.Limits.CertificatesPerSet < 0 {
+		f.add(field.Invalid(path.Child("certificatesPerSet"), a.Limits.CertificatesPerSet, "must be more than 0"))
+	}
+	f.checkGiven(path.Child("period"), string(a.Limits.Period), validPeriod)
+	f.checkGiven(path.Child("lifetime"), string(a.Limits.Lifetime), validPeriod)
 }
 
 func (e Exemption) validate(f *faults, path *field.Path) {
@@ -129,6 +158,10 @@ func validIssuerPattern(text string) error {
 func validBudget(text string) error {
 	budget := Duration(text).Value()
 	return require(budget > 0 && budget <= maxBudget, "must be a duration such as 500ms, and at most "+maxBudget.String())
+}
+
+func validPeriod(text string) error {
+	return require(Duration(text).Value() > 0, "must be a duration in hours, such as 168h")
 }
 
 func validRange(text string) error {

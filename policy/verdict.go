@@ -71,6 +71,23 @@ type Finding struct {
 	Verdict Verdict `json:"verdict"`
 	Reason  Reason  `json:"reason"`
 	Message string  `json:"message"`
+	// Remedy is given for a fault that one DNS record mends.
+	Remedy Remedy `json:"remedy,omitzero"`
+}
+
+// A Remedy is a DNS record that can be typed in as it stands.
+type Remedy struct {
+	Type  string `json:"type"`
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// Likely lowers a Fail to a Warn, for a fault that is not certain.
+func (f Finding) Likely() Finding {
+	if f.Verdict == Fail {
+		f.Verdict = Warn
+	}
+	return f
 }
 
 // String gives the finding as it stands in denials and Events.

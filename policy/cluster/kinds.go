@@ -8,8 +8,15 @@ import (
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
+	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
+	workv1alpha1 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha1"
+	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
+	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -22,7 +29,7 @@ import (
 // A Kind is a kind of object that certfence reads.
 type Kind string
 
-// The kinds.
+// The kinds that the engine reads. The table below also has those that only the commands do.
 const (
 	Certificate        Kind = "Certificate"
 	CertificateRequest Kind = "CertificateRequest"
@@ -30,6 +37,8 @@ const (
 	ClusterIssuer      Kind = "ClusterIssuer"
 	ConfigMap          Kind = "ConfigMap"
 	Gateway            Kind = "Gateway"
+	Ingress            Kind = "Ingress"
+	IngressClass       Kind = "IngressClass"
 	Issuer             Kind = "Issuer"
 	ListenerSet        Kind = "ListenerSet"
 	Namespace          Kind = "Namespace"
@@ -37,36 +46,99 @@ const (
 	Secret             Kind = "Secret"
 )
 
-var groupVersions = map[Kind]schema.GroupVersion{
-	Certificate:        cmapi.SchemeGroupVersion,
-	CertificateRequest: cmapi.SchemeGroupVersion,
-	Challenge:          cmacme.SchemeGroupVersion,
-	ClusterIssuer:      cmapi.SchemeGroupVersion,
-	ConfigMap:          corev1.SchemeGroupVersion,
-	Gateway:            schema.GroupVersion(gwapi.GroupVersion),
-	Issuer:             cmapi.SchemeGroupVersion,
-	ListenerSet:        schema.GroupVersion(gwapi.GroupVersion),
-	Namespace:          corev1.SchemeGroupVersion,
-	Order:              cmacme.SchemeGroupVersion,
-	Secret:             corev1.SchemeGroupVersion,
+// A kindRow is all that is said of a kind.
+type kindRow struct {
+	// version is the one that an API server is asked for.
+	version schema.GroupVersion
+	// alias is an older version with the same schema, which files may use.
+	alias         string
+	resource      string
+	clusterScoped bool
+	// watched kinds are followed by a Live cluster.
+	watched bool
+	// optional kinds may be unreadable. Only the checks that need them are then skipped.
+	optional bool
+}
+
+var (
+	core          = corev1.SchemeGroupVersion
+	networking    = networkingv1.SchemeGroupVersion
+	registration  = admissionregistrationv1.SchemeGroupVersion
+	certManager   = cmapi.SchemeGroupVersion
+	acme          = cmacme.SchemeGroupVersion
+	gatewayAPI    = schema.GroupVersion(gwapi.GroupVersion)
+	karmadaPolicy = schema.GroupVersion(policyv1alpha1.GroupVersion)
+	karmadaWork   = schema.GroupVersion(workv1alpha2.GroupVersion)
+)
+
+var kinds = map[Kind]kindRow{
+	Certificate:        {version: certManager, resource: "certificates", watched: true},
+	CertificateRequest: {version: certManager, resource: "certificaterequests", watched: true},
+	Issuer:             {version: certManager, resource: "issuers", watched: true},
+	ClusterIssuer:      {version: certManager, resource: "clusterissuers", clusterScoped: true, watched: true},
+	Order:              {version: acme, resource: "orders", watched: true},
+	Challenge:          {version: acme, resource: "challenges", watched: true},
+	Gateway:            {version: gatewayAPI, alias: "v1beta1", resource: "gateways", watched: true},
+	ListenerSet:        {version: gatewayAPI, resource: "listenersets", watched: true},
+	Ingress:            {version: networking, resource: "ingresses", watched: true, optional: true},
+	IngressClass:       {version: networking, resource: "ingressclasses", clusterScoped: true, watched: true, optional: true},
+	Namespace:          {version: core, resource: "namespaces", clusterScoped: true, watched: true},
+	ConfigMap:          {version: core, resource: "configmaps", watched: true},
+	Secret:             {version: core, resource: "secrets", optional: true},
+
+	"HTTPRoute": {version: gatewayAPI, alias: "v1beta1", resource: "httproutes", optional: true},
+	"Pod":       {version: core, resource: "pods", optional: true},
+
+	"Cluster":                  {version: schema.GroupVersion(clusterv1alpha1.GroupVersion), resource: "clusters", clusterScoped: true},
+	"Work":                     {version: schema.GroupVersion(workv1alpha1.GroupVersion), resource: "works"},
+	"ResourceBinding":          {version: karmadaWork, resource: "resourcebindings", optional: true},
+	"PropagationPolicy":        {version: karmadaPolicy, resource: "propagationpolicies"},
+	"ClusterPropagationPolicy": {version: karmadaPolicy, resource: "clusterpropagationpolicies", clusterScoped: true},
+	"OverridePolicy":           {version: karmadaPolicy, resource: "overridepolicies", optional: true},
+	"ClusterOverridePolicy":    {version: karmadaPolicy, resource: "clusteroverridepolicies", clusterScoped: true, optional: true},
+
+	"Lease":                          {version: coordinationv1.SchemeGroupVersion, resource: "leases", optional: true},
+	"MutatingWebhookConfiguration":   {version: registration, resource: "mutatingwebhookconfigurations", clusterScoped: true, optional: true},
+	"ValidatingWebhookConfiguration": {version: registration, resource: "validatingwebhookconfigurations", clusterScoped: true, optional: true},
 }
 
 var scheme = func() *runtime.Scheme {
 	s := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, eventsv1.AddToScheme, cmapi.AddToScheme, cmacme.AddToScheme, gwapi.Install)
+	builder := runtime.NewSchemeBuilder(
+		corev1.AddToScheme, eventsv1.AddToScheme, networkingv1.AddToScheme, coordinationv1.AddToScheme,
+		admissionregistrationv1.AddToScheme, cmapi.AddToScheme, cmacme.AddToScheme, gwapi.Install,
+		clusterv1alpha1.Install, policyv1alpha1.Install, workv1alpha1.Install, workv1alpha2.Install)
 	utilruntime.Must(builder.AddToScheme(s))
 	return s
 }()
 
 // GroupVersionKind is the kind at the version that certfence reads.
-func (k Kind) GroupVersionKind() schema.GroupVersionKind { return groupVersions[k].WithKind(string(k)) }
+func (k Kind) GroupVersionKind() schema.GroupVersionKind { return kinds[k].version.WithKind(string(k)) }
 
-func (k Kind) namespaced() bool { return k != ClusterIssuer && k != Namespace }
+// APIVersions are those at which a file may hold the kind. There are none for a kind that certfence does not read.
+func (k Kind) APIVersions() []string {
+	row, known := kinds[k]
+	switch {
+	case !known:
+		return nil
+	case row.alias == "":
+		return []string{row.version.String()}
+	default:
+		return []string{row.version.String(), row.version.Group + "/" + row.alias}
+	}
+}
 
-func (k Kind) newObject() client.Object { return construct[client.Object](k.GroupVersionKind()) }
+// Namespaced reports whether objects of the kind have a namespace.
+func (k Kind) Namespaced() bool { return !kinds[k].clusterScoped }
+
+// Optional reports whether certfence works, with fewer checks, when it cannot read the kind.
+func (k Kind) Optional() bool { return kinds[k].optional }
+
+// New makes an empty object of the kind, which must be one that certfence reads.
+func (k Kind) New() client.Object { return construct[client.Object](k.GroupVersionKind()) }
 
 func (k Kind) newList() client.ObjectList {
-	return construct[client.ObjectList](groupVersions[k].WithKind(string(k) + "List"))
+	return construct[client.ObjectList](kinds[k].version.WithKind(string(k) + "List"))
 }
 
 func construct[T runtime.Object](kind schema.GroupVersionKind) T {
@@ -87,25 +159,24 @@ type Key struct {
 // KeyOf names a typed object.
 func KeyOf(object client.Object) Key {
 	key := Key{Kind: kindOf(object), Name: object.GetName()}
-	if key.Kind.namespaced() {
+	if key.Kind.Namespaced() {
 		key.Namespace = object.GetNamespace()
 	}
 	return key
 }
 
-// NewClient returns a client for these kinds and for Events. It needs no
+// NewClient returns a client for all these kinds and for Events. It needs no
 // discovery, so it works before the CRDs arrive.
 func NewClient(config *rest.Config) (client.WithWatch, error) {
 	mapper := meta.NewDefaultRESTMapper(nil)
 	mapper.Add(eventsv1.SchemeGroupVersion.WithKind("Event"), meta.RESTScopeNamespace)
-	for kind := range groupVersions {
-		scope := meta.RESTScopeRoot
-		if kind.namespaced() {
-			scope = meta.RESTScopeNamespace
+	for kind, row := range kinds {
+		scope := meta.RESTScopeNamespace
+		if row.clusterScoped {
+			scope = meta.RESTScopeRoot
 		}
-		// Left to guess, the mapper would ask for "gatewaies".
 		_, singular := meta.UnsafeGuessKindToResource(kind.GroupVersionKind())
-		mapper.AddSpecific(kind.GroupVersionKind(), singular.GroupVersion().WithResource(singular.Resource+"s"), singular, scope)
+		mapper.AddSpecific(kind.GroupVersionKind(), row.version.WithResource(row.resource), singular, scope)
 	}
 	c, err := client.NewWithWatch(config, client.Options{Scheme: scheme, Mapper: mapper})
 	if err != nil {

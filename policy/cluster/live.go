@@ -46,8 +46,8 @@ func NewLive(c client.WithWatch, policyNamespace string) *Live {
 		backgroundSecrets: newReader(c, backgroundSecretServes),
 		rechecks:          rate.NewLimiter(rechecksPerSecond, recheckBurst),
 	}
-	for kind := range groupVersions {
-		if kind != Secret {
+	for kind, row := range kinds {
+		if row.watched {
 			live.watches[kind] = &kindWatch{kind: kind, client: c, live: live}
 		}
 	}

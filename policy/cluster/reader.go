@@ -85,7 +85,7 @@ func (r *reader) get(key Key) (client.Object, error) {
 	// Not the asker's context, since others may be waiting for the answer.
 	ctx, cancel := context.WithTimeout(context.Background(), readTimeout)
 	defer cancel()
-	object := key.Kind.newObject()
+	object := key.Kind.New()
 	if key.Kind == Secret {
 		metadata := &metav1.PartialObjectMetadata{}
 		metadata.SetGroupVersionKind(Secret.GroupVersionKind())

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sync"
 
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -15,11 +16,13 @@ const namesListed = 5
 // use, and its objects must not be changed. The zero Store is empty.
 type Store struct {
 	mu    sync.RWMutex
-	kinds map[Kind]map[string]*shelf
+	kinds map[Kind]map[string]*namespaceIndex
+	// bySecret leaves out the Certificates that are named after their Secret, as most are.
+	bySecret map[Key][]*cmapi.Certificate
 }
 
-// A shelf holds one kind in one namespace.
-type shelf struct {
+// A namespaceIndex holds one kind in one namespace.
+type namespaceIndex struct {
 	objects map[string]client.Object
 	// firstNames saves sorting a large namespace for each message. It is nil when out of date.
 	firstNames []string
@@ -37,34 +40,73 @@ func (s *Store) put(key Key, object client.Object) (old client.Object) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.kinds == nil {
-		s.kinds = map[Kind]map[string]*shelf{}
+		s.kinds = map[Kind]map[string]*namespaceIndex{}
 	}
 	if s.kinds[key.Kind] == nil {
-		s.kinds[key.Kind] = map[string]*shelf{}
+		s.kinds[key.Kind] = map[string]*namespaceIndex{}
 	}
-	shelves := s.kinds[key.Kind]
-	if shelves[key.Namespace] == nil {
-		shelves[key.Namespace] = &shelf{objects: map[string]client.Object{}}
+	namespaces := s.kinds[key.Kind]
+	if namespaces[key.Namespace] == nil {
+		namespaces[key.Namespace] = &namespaceIndex{objects: map[string]client.Object{}}
 	}
-	shelf := shelves[key.Namespace]
-	old = shelf.objects[key.Name]
+	index := namespaces[key.Namespace]
+	old = index.objects[key.Name]
 	if old == nil || object == nil {
-		shelf.firstNames = nil
+		index.firstNames = nil
 	}
 	if object != nil {
-		shelf.objects[key.Name] = object
-	} else if delete(shelf.objects, key.Name); len(shelf.objects) == 0 {
-		delete(shelves, key.Namespace)
+		index.objects[key.Name] = object
+	} else {
+		delete(index.objects, key.Name)
 	}
+	if len(index.objects) == 0 {
+		delete(namespaces, key.Namespace)
+	}
+	s.indexSecret(old, object)
 	return old
+}
+
+// indexSecret keeps bySecret in step with one change. The caller holds s.mu.
+func (s *Store) indexSecret(old, current client.Object) {
+	if key, indexed := secretKey(old); indexed {
+		s.bySecret[key] = slices.DeleteFunc(s.bySecret[key], func(cert *cmapi.Certificate) bool { return cert == old })
+		if len(s.bySecret[key]) == 0 {
+			delete(s.bySecret, key)
+		}
+	}
+	if key, indexed := secretKey(current); indexed {
+		if s.bySecret == nil {
+			s.bySecret = map[Key][]*cmapi.Certificate{}
+		}
+		s.bySecret[key] = append(s.bySecret[key], current.(*cmapi.Certificate))
+	}
+}
+
+func secretKey(object client.Object) (key Key, indexed bool) {
+	cert, isCertificate := object.(*cmapi.Certificate)
+	if !isCertificate || cert.Spec.SecretName == cert.Name {
+		return key, false
+	}
+	return Key{Secret, cert.Namespace, cert.Spec.SecretName}, true
+}
+
+func (s *Store) certificatesOfSecret(namespace, name string) []*cmapi.Certificate {
+	namesake, found := s.Get(Key{Certificate, namespace, name}).(*cmapi.Certificate)
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	certs := slices.Clone(s.bySecret[Key{Secret, namespace, name}])
+	if found {
+		certs = append(certs, namesake)
+	}
+	return certs
 }
 
 // Get gives the object, or nil.
 func (s *Store) Get(key Key) client.Object {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	if shelf := s.kinds[key.Kind][key.Namespace]; shelf != nil {
-		return shelf.objects[key.Name]
+	if index := s.kinds[key.Kind][key.Namespace]; index != nil {
+		return index.objects[key.Name]
 	}
 	return nil
 }
@@ -78,8 +120,8 @@ func All[T client.Object](s *Store) []T {
 func allOf[T client.Object](s *Store, kind Kind) (objects []T) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	for _, shelf := range s.kinds[kind] {
-		for _, object := range shelf.objects {
+	for _, index := range s.kinds[kind] {
+		for _, object := range index.objects {
 			objects = append(objects, object.(T))
 		}
 	}
@@ -89,15 +131,15 @@ func allOf[T client.Object](s *Store, kind Kind) (objects []T) {
 func (s *Store) names(kind Kind, namespace string) (first []string, total int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	shelf := s.kinds[kind][namespace]
-	if shelf == nil {
+	index := s.kinds[kind][namespace]
+	if index == nil {
 		return nil, 0
 	}
-	if shelf.firstNames == nil {
-		sorted := slices.Sorted(maps.Keys(shelf.objects))
-		shelf.firstNames = slices.Clone(sorted[:min(len(sorted), namesListed)])
+	if index.firstNames == nil {
+		sorted := slices.Sorted(maps.Keys(index.objects))
+		index.firstNames = slices.Clone(sorted[:min(len(sorted), namesListed)])
 	}
-	return shelf.firstNames, len(shelf.objects)
+	return index.firstNames, len(index.objects)
 }
 
 // View takes the store to be the whole cluster, Secrets included.
@@ -117,4 +159,10 @@ func (s *Store) ViewWithSecrets(secret func(namespace, name string) (client.Obje
 		}
 		return s.Get(key), nil
 	}}
+}
+
+// ViewWith reads objects through fetch, which gives nil for one that is missing.
+// The store still answers for lists, such as the Gateways of a namespace.
+func (s *Store) ViewWith(fetch func(Key) (client.Object, error)) *View {
+	return &View{store: s, fetch: fetch}
 }

@@ -2,10 +2,12 @@ package cluster
 
 import (
 	"maps"
+	"slices"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -23,39 +25,70 @@ type View struct {
 	// confirm reads from the API server. Only views that can lead to a denial have it.
 	confirm func(key Key, cached client.Object) (client.Object, error)
 
-	seen       []sighting
+	hiddenKinds []Kind
+	reads       []cachedRead
+	// lookups are reads that go to the store alone.
+	lookups    []Key
 	confirming bool
 	err        error
 }
 
 var _ issuance.Cluster = (*View)(nil)
 
-type sighting struct {
+type cachedRead struct {
 	key    Key
 	object client.Object
-	// hidden is true of a Secret that certfence may not read.
+	// hidden is true of an object of an optional kind that certfence cannot read.
 	hidden bool
 }
 
-func (v *View) read(key Key) sighting {
-	for _, s := range v.seen {
-		if s.key == key {
-			return s
+// Hiding has the view take optional kinds as unreadable, so that their checks are skipped. It returns the view.
+func (v *View) Hiding(kinds ...Kind) *View {
+	v.hiddenKinds = append(v.hiddenKinds, kinds...)
+	return v
+}
+
+// Reads names what a judgement on this view depends on, whether it exists or not.
+// A key with no name stands for its whole kind. A Certificate's key also stands
+// for each Certificate in that namespace whose Secret has that name.
+func (v *View) Reads() []Key {
+	keys := slices.Clone(v.lookups)
+	for _, r := range v.reads {
+		keys = append(keys, r.key)
+	}
+	return keys
+}
+
+func (v *View) read(key Key) cachedRead {
+	for _, r := range v.reads {
+		if r.key == key {
+			return r
 		}
 	}
 	if v.err != nil || key.Name == "" {
-		return sighting{}
+		return cachedRead{}
 	}
+	if slices.Contains(v.hiddenKinds, key.Kind) {
+		return cachedRead{hidden: true}
+	}
+	r := cachedRead{key: key}
 	object, err := v.fetch(key)
-	s := sighting{key: key, object: object, hidden: key.Kind == Secret && apierrors.IsForbidden(err)}
-	if !s.hidden {
+	v.settle(&r, object, err)
+	if v.confirming {
+		v.recheck(&r)
+	}
+	v.reads = append(v.reads, r)
+	return r
+}
+
+// settle records an answer. A Secret that fails to be read for another reason
+// than permission might have forbidden a redirect, so that fails the view.
+func (v *View) settle(r *cachedRead, object client.Object, err error) {
+	r.object = object
+	r.hidden = err != nil && r.key.Kind.Optional() && (r.key.Kind != Secret || apierrors.IsForbidden(err))
+	if !r.hidden {
 		v.err = err
 	}
-	if v.confirming {
-		v.recheck(&s)
-	}
-	v.seen = append(v.seen, s)
-	return s
 }
 
 // Confirm checks what the view took from the cache against the API server, as
@@ -63,25 +96,32 @@ func (v *View) read(key Key) sighting {
 // or the API server could not be asked.
 func (v *View) Confirm() (unchanged bool) {
 	v.confirming, unchanged = true, true
-	for i := range v.seen {
-		unchanged = v.recheck(&v.seen[i]) && unchanged
+	for i := range v.reads {
+		unchanged = v.recheck(&v.reads[i]) && unchanged
 	}
 	return unchanged
 }
 
-func (v *View) recheck(s *sighting) (unchanged bool) {
+func (v *View) recheck(r *cachedRead) (unchanged bool) {
 	// A missing object was confirmed when it was missed, and Secrets are never cached.
-	if v.confirm == nil || v.err != nil || s.object == nil || s.key.Kind == Secret {
+	if v.confirm == nil || v.err != nil || r.object == nil || r.key.Kind == Secret {
 		return true
 	}
-	cached := s.object
-	s.object, v.err = v.confirm(s.key, cached)
-	return s.object != nil && s.object.GetResourceVersion() == cached.GetResourceVersion()
+	cached := r.object
+	object, err := v.confirm(r.key, cached)
+	v.settle(r, object, err)
+	return r.object != nil && r.object.GetResourceVersion() == cached.GetResourceVersion()
 }
 
 func get[T any](v *View, kind Kind, namespace, name string) T {
 	object, _ := v.read(Key{kind, namespace, name}).object.(T)
 	return object
+}
+
+func (v *View) noteLookup(key Key) {
+	if !slices.Contains(v.lookups, key) {
+		v.lookups = append(v.lookups, key)
+	}
 }
 
 // Err is the first failure to read.
@@ -105,6 +145,22 @@ func (v *View) ListenerSet(namespace, name string) *gwapi.ListenerSet {
 	return get[*gwapi.ListenerSet](v, ListenerSet, namespace, name)
 }
 
+// Ingress gives an Ingress, or nil. It is not known where Ingresses cannot be read.
+func (v *View) Ingress(namespace, name string) (ingress *networkingv1.Ingress, known bool) {
+	r := v.read(Key{Ingress, namespace, name})
+	ingress, _ = r.object.(*networkingv1.Ingress)
+	return ingress, !r.hidden
+}
+
+// IngressClasses gives those that can be read, in no order.
+func (v *View) IngressClasses() []*networkingv1.IngressClass {
+	if slices.Contains(v.hiddenKinds, IngressClass) {
+		return nil
+	}
+	v.noteLookup(Key{Kind: IngressClass})
+	return All[*networkingv1.IngressClass](v.store)
+}
+
 // GatewayNames gives the first few names in order, and how many there are in all.
 func (v *View) GatewayNames(namespace string) (first []string, total int) {
 	return v.store.names(Gateway, namespace)
@@ -120,10 +176,22 @@ func (v *View) NamespaceLabels(name string) map[string]string {
 	return labels
 }
 
+// Secret gives a Secret's metadata, or nil. It is not known where certfence may not read the Secret.
+func (v *View) Secret(namespace, name string) (secret metav1.Object, known bool) {
+	r := v.read(Key{Secret, namespace, name})
+	return r.object, !r.hidden
+}
+
 // SecretPropagated is not known where certfence may not read the Secret.
 func (v *View) SecretPropagated(namespace, name string) (propagated, known bool) {
-	s := v.read(Key{Secret, namespace, name})
-	return s.object != nil && issuance.Propagated(s.object), !s.hidden
+	secret, known := v.Secret(namespace, name)
+	return secret != nil && issuance.Propagated(secret), known
+}
+
+// CertificatesOfSecret gives the stored Certificates that write a Secret, and any that is named after it.
+func (v *View) CertificatesOfSecret(namespace, name string) []*cmapi.Certificate {
+	v.noteLookup(Key{Certificate, namespace, name})
+	return v.store.certificatesOfSecret(namespace, name)
 }
 
 // CertificateOfRequest follows controller owners, and gives nil where the chain is broken.
@@ -154,12 +222,12 @@ func controllerOf[T client.Object](v *View, kind Kind, child metav1.Object) (own
 	if ref == nil || ref.Kind != string(kind) {
 		return owner
 	}
-	s := v.read(Key{kind, child.GetNamespace(), ref.Name})
-	if s.object != nil && s.object.GetUID() != ref.UID {
-		v.recheck(&s) // the cache may still hold a deleted namesake
+	r := v.read(Key{kind, child.GetNamespace(), ref.Name})
+	if r.object != nil && r.object.GetUID() != ref.UID {
+		v.recheck(&r) // the cache may still hold a deleted namesake
 	}
-	if s.object != nil && s.object.GetUID() == ref.UID {
-		owner, _ = s.object.(T)
+	if r.object != nil && r.object.GetUID() == ref.UID {
+		owner, _ = r.object.(T)
 	}
 	return owner
 }

@@ -56,7 +56,7 @@ func (w *kindWatch) run(ctx context.Context) {
 	source := &cache.ListWatch{ListWithContextFunc: w.list, WatchFuncWithContext: w.watch}
 	delay := relist.DelayWithReset(clock.RealClock{}, time.Minute)
 	_ = delay.Until(ctx, true, true, func(ctx context.Context) (bool, error) {
-		reflector := cache.NewReflectorWithOptions(source, w.kind.newObject(), w, cache.ReflectorOptions{Name: string(w.kind), Backoff: &reconnect})
+		reflector := cache.NewReflectorWithOptions(source, w.kind.New(), w, cache.ReflectorOptions{Name: string(w.kind), Backoff: &reconnect})
 		if err := reflector.ListAndWatchWithContext(ctx); err != nil && ctx.Err() == nil {
 			before := w.state.Swap(&watchState{fmt.Errorf("%ss cannot be listed: %w", w.kind, err)})
 			if before == nil || before.err == nil {
