@@ -11,9 +11,13 @@ type RecordType string
 
 // The record types.
 const (
-	TypeA    RecordType = "A"
-	TypeAAAA RecordType = "AAAA"
-	TypeCAA  RecordType = "CAA"
+	TypeA     RecordType = "A"
+	TypeAAAA  RecordType = "AAAA"
+	TypeCAA   RecordType = "CAA"
+	TypeCNAME RecordType = "CNAME"
+	TypeSOA   RecordType = "SOA"
+	TypeNS    RecordType = "NS"
+	TypeTXT   RecordType = "TXT"
 )
 
 // A Question asks for one name's records. Here and in answers, names are
@@ -39,10 +43,16 @@ const (
 // An Answer is one resolver's reply to a question.
 type Answer struct {
 	Status Status
-	// Aliases are the CNAME targets that lead to the records, in order.
+	// Aliases are the CNAME targets that lead to the records, in order. A
+	// question of type CNAME is not followed, so it has one at most.
 	Aliases   []string
 	Addresses []netip.Addr
 	CAA       []CAA
+	// SOA is set if the name, or the end of its aliases, is the apex of a zone.
+	SOA bool
+	NS  []string
+	// TXT has each record's strings joined, and escaped as in a zone file.
+	TXT []string
 	// Problem says why a lookup failed, such as "SERVFAIL". It holds no DNS data.
 	Problem string
 }
@@ -51,7 +61,7 @@ type Answer struct {
 type View struct {
 	// Resolver names the resolver in messages.
 	Resolver string
-	// Answer gives the zero Answer while a question is unanswered.
+	// Answer gives the zero Answer while a question is unanswered. Asking may start the lookup.
 	Answer func(Question) Answer
 }
 

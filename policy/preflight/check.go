@@ -49,37 +49,47 @@ func NewCheck(order Order, config policy.Preflight) *Check {
 	return c
 }
 
-// Questions lists, once each, all that judging the order may need to ask.
+// Questions lists, once each, the questions that depend on no earlier answer.
 func (c *Check) Questions() []Question {
 	var questions []Question
 	listed := map[Question]bool{}
-	ask := func(name string, types ...RecordType) {
-		for _, recordType := range types {
-			if question := (Question{name, recordType}); !listed[question] {
+	for _, s := range c.subjects {
+		c.firstQuestions(s, func(question Question) {
+			if !listed[question] {
 				listed[question] = true
 				questions = append(questions, question)
 			}
-		}
-	}
-	for _, s := range c.subjects {
-		if s.decided.Reason != "" {
-			continue
-		}
-		if s.needsAddress() {
-			if !s.ip.IsValid() {
-				ask(s.host, TypeA, TypeAAAA)
-			}
-			for _, hostname := range s.edge.hostnames {
-				ask(hostname, TypeA, TypeAAAA)
-			}
-		}
-		if c.needsCAA(s) {
-			for owner := range ancestry(s.host) {
-				ask(owner, TypeCAA)
-			}
-		}
+		})
 	}
 	return questions
+}
+
+func (c *Check) firstQuestions(s subject, ask func(Question)) {
+	if s.decided.Reason != "" {
+		return
+	}
+	if s.needsAddress() {
+		if !s.ip.IsValid() {
+			ask(Question{s.host, TypeA})
+			ask(Question{s.host, TypeAAAA})
+		}
+		for _, hostname := range s.edge.hostnames {
+			ask(Question{hostname, TypeA})
+			ask(Question{hostname, TypeAAAA})
+		}
+	}
+	if c.needsCAA(s) {
+		for owner := range ancestry(s.host) {
+			ask(Question{owner, TypeCAA})
+		}
+	}
+}
+
+// startLookups puts a name's first questions together, so that their lookups overlap.
+func (c *Check) startLookups(s subject, views []View) {
+	for _, view := range views {
+		c.firstQuestions(s, func(question Question) { view.Answer(question) })
+	}
 }
 
 // Judge gives the finding for the order's i-th name from one view or more. It
@@ -90,6 +100,7 @@ func (c *Check) Judge(i int, views []View) (finding policy.NameFinding, final bo
 	if s.decided.Reason != "" {
 		return finding, true
 	}
+	c.startLookups(s, views)
 	// Addresses and CAA are reconciled apart, so that a resolver that fails at
 	// one still has its say on the other.
 	if s.needsAddress() {

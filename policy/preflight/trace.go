@@ -24,6 +24,20 @@ type TracedAddress struct {
 	Place Place
 }
 
+// Traces gives the Trace of the order's i-th name in each view. They are final if no answer was missing.
+func (c *Check) Traces(i int, views []View) (traces []Trace, final bool) {
+	c.startLookups(c.subjects[i], views)
+	final = true
+	for _, view := range views {
+		traces = append(traces, c.Trace(i, View{Resolver: view.Resolver, Answer: func(question Question) Answer {
+			answer := view.Answer(question)
+			final = final && answer.Status != Unanswered
+			return answer
+		}}))
+	}
+	return traces, final
+}
+
 // Trace gathers what a view shows of the order's i-th name. A name that was
 // judged without DNS has no evidence, and a DNS-01 name has no addresses.
 func (c *Check) Trace(i int, view View) Trace {

@@ -1,6 +1,7 @@
 package resolver
 
 import (
+	"slices"
 	"time"
 
 	"k8s.io/utils/lru"
@@ -12,13 +13,15 @@ const (
 	maxCacheEntries = 50_000
 	maxCacheBytes   = 20 << 20
 	// entryOverhead approximates an entry with its key, list element and map slot.
-	entryOverhead = 350
+	entryOverhead = 400
 )
 
 // An entry is an answer with the time at which it stops being used.
 type entry struct {
 	answer  preflight.Answer
 	expires time.Time
+	// slow is set if the lookup was not prompt. It still counts once the answer has expired.
+	slow bool
 }
 
 // A cache keeps the most recently used entries, bounded in number and in size.
@@ -37,8 +40,9 @@ func newCache(maxEntries, maxBytes int) *cache {
 	return c
 }
 
-func (c *cache) get(k key, now time.Time) *entry {
-	if found, ok := c.entries.Get(k); ok && now.Before(found.(*entry).expires) {
+// get gives the entry even if it has expired, or nil.
+func (c *cache) get(k key) *entry {
+	if found, ok := c.entries.Get(k); ok {
 		return found.(*entry)
 	}
 	return nil
@@ -56,8 +60,8 @@ func (c *cache) put(k key, e *entry) {
 func sizeOf(k key, e *entry) int {
 	const stringSize, addressSize, caaSize = 16, 24, 40
 	size := entryOverhead + len(k.Name) + addressSize*cap(e.answer.Addresses) + caaSize*cap(e.answer.CAA)
-	for _, alias := range e.answer.Aliases {
-		size += stringSize + len(alias)
+	for _, text := range slices.Concat(e.answer.Aliases, e.answer.NS, e.answer.TXT) {
+		size += stringSize + len(text)
 	}
 	for _, record := range e.answer.CAA {
 		size += len(record.Tag) + len(record.Value)

@@ -21,7 +21,7 @@ func TestCacheIsBounded(t *testing.T) {
 			c.put(newest, e)
 			c.put(newest, e)
 		}
-		if c.entries.Len() != row.want || c.bytes != row.want*sizeOf(newest, e) || c.get(newest, now) != e {
+		if c.entries.Len() != row.want || c.bytes != row.want*sizeOf(newest, e) || c.get(newest) != e {
 			t.Errorf("%s: kept %d entries of %d bytes in all, want the newest %d", title, c.entries.Len(), c.bytes, row.want)
 		}
 	}

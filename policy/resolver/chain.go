@@ -40,6 +40,9 @@ func (c *chain) follow(reply *dns.Msg) (found resolution, ended bool) {
 	if slices.ContainsFunc(extendedErrors(reply), admitsTampering) {
 		return failure(problemUnreliable), true
 	}
+	if c.question.Type == preflight.TypeCNAME && conclusive(reply) {
+		return c.readAlias(reply)
+	}
 	before := len(c.found.Aliases)
 	looped := c.followAliases(reply.Answer)
 	switch {
@@ -51,10 +54,24 @@ func (c *chain) follow(reply *dns.Msg) (found resolution, ended bool) {
 		return failure(problemLongChain), true
 	case !c.collect(reply.Answer):
 		return failure(problemMalformed), true
-	case c.found.hasRecords():
+	case c.found.hasRecords:
 		return c.finish(preflight.Answered), true
 	}
 	return c.readAbsence(reply, len(c.found.Aliases) > before)
+}
+
+// readAlias reads the reply to a question of type CNAME, which is about one hop only.
+func (c *chain) readAlias(reply *dns.Msg) (found resolution, ended bool) {
+	alias, isAlias := first[*dns.CNAME](ownedBy(c.question.Name, reply.Answer))
+	switch {
+	case !isAlias:
+		return c.readAbsence(reply, false)
+	case alias.Target == "":
+		return failure(problemMalformed), true
+	}
+	c.limitTTL(alias.Hdr.Ttl)
+	c.found.Aliases, c.found.hasRecords = []string{plainName(alias.Target)}, true
+	return c.finish(preflight.Answered), true
 }
 
 // readAbsence tells a denial from a reply that merely lacks the answer (RFC 2308).
@@ -107,7 +124,14 @@ func (c *chain) collect(records []dns.RR) bool {
 			return false
 		}
 		c.limitTTL(record.Header().Ttl)
+		c.found.hasRecords = true
 		switch record := record.(type) {
+		case *dns.SOA:
+			c.found.SOA = true
+		case *dns.NS:
+			c.found.NS = append(c.found.NS, plainName(record.Ns))
+		case *dns.TXT:
+			c.found.TXT = append(c.found.TXT, strings.Join(record.Txt, ""))
 		case *dns.A:
 			c.addAddress(record.A.To4())
 		case *dns.AAAA:

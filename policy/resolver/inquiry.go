@@ -9,87 +9,175 @@ import (
 )
 
 const (
-	// expressQuestions of each inquiry may pass their domain's queue, so that a
-	// small certificate does not wait behind a dead zone in the same domain.
-	expressQuestions = 8
-	// patienceShare of the timeout is spent on a resolver that is known to be
-	// silent, if there is another. By default that is within the default budget.
-	patienceShare = 8
+	// maxQuestionsPerName bounds the lookups that judging one name may start at each resolver.
+	maxQuestionsPerName = 256
+	// A resolver that is known to be silent gets 1/silentWaitDivisor of the
+	// timeout, if there is another. By default that is within the default budget.
+	silentWaitDivisor = 8
 )
 
-// An inquiry is one caller's questions. It holds on to their lookups, so that
-// answers cannot expire from under it. It is not safe for concurrent use.
+// Ask calls judge for each i below count, and again whenever an answer that it
+// lacked arrives, until it has returned true for all of them or ctx ends.
+//
+// The views, one for each resolver, answer any question. Its first use starts
+// the lookup, and it is Unanswered until that ends; so judge should put all the
+// questions that it can before it returns. Answers do not change during a call,
+// calls are never concurrent, and the views must not be kept. With no
+// resolvers, the system's are asked. Lookups outlive ctx, and are cached.
+//
+// The ttl is the time until the first answer that was used leaves the cache. It
+// is zero if none was used, or if the result is not final.
+func (r *Resolver) Ask(
+	ctx context.Context, resolvers []string, count int, judge func(i int, views []preflight.View) (final bool),
+) (ttl time.Duration, final bool) {
+	in := r.newInquiry(resolvers, count)
+	for in.judgeReady(judge) && ctx.Err() == nil {
+		in.wait(ctx)
+	}
+	if slices.ContainsFunc(in.names, func(name nameState) bool { return !name.final }) {
+		return 0, false
+	}
+	if in.expires.IsZero() {
+		return 0, true
+	}
+	return max(0, in.expires.Sub(r.options.Clock.Now())), true
+}
+
+// An inquiry is one call of Ask. It keeps the answers that it has seen, so that
+// they cannot expire while it waits for others. It is not safe for concurrent use.
 type inquiry struct {
 	resolver  *Resolver
 	upstreams []*upstream
 	views     []preflight.View
-	wake      chan struct{}
-	// impatience fires when silent upstreams have had their chance.
-	impatience <-chan time.Time
-	givenUp    []*upstream
+	// owner is the name in the first question. It tells the queue which lookups belong together.
+	owner string
+	// replies has one element for each upstream.
+	replies map[preflight.Question][]reply
+	names   []nameState
+	current *nameState // the one being judged
+
+	wake chan struct{}
+	// silentDeadline fires when silent upstreams have been waited for long enough.
+	silentDeadline <-chan time.Time
+	givenUp        []*upstream
 	// expires is the earliest expiry among the answers that the views gave out.
 	expires time.Time
 }
 
-// inquire puts every question to every resolver, and does not wait.
-func (r *Resolver) inquire(questions []preflight.Question, addresses []string) *inquiry {
+// A reply is a lookup as the judge sees it: its result is copied only between calls.
+type reply struct {
+	upstream *upstream
+	lookup   *lookup
+	result   *entry
+}
+
+type nameState struct {
+	judged, final bool
+	questions     int
+	// awaited are the replies that were unanswered at the last call.
+	awaited []*reply
+}
+
+func (r *Resolver) newInquiry(addresses []string, count int) *inquiry {
 	if len(addresses) == 0 {
 		addresses = []string{systemAddress}
 	}
-	in := &inquiry{resolver: r, wake: make(chan struct{}, 1)}
-	dropped := 0
-	r.mu.Lock()
-	for _, address := range addresses {
-		u := r.upstream(address)
-		lookups := make(map[preflight.Question]*lookup, len(questions))
-		for i, question := range questions {
-			l, wasDropped := r.join(u, question, i < expressQuestions, in.wake)
-			lookups[question] = l
-			if wasDropped {
-				dropped++
-			}
-		}
-		in.upstreams = append(in.upstreams, u)
-		in.views = append(in.views, in.view(u, lookups))
+	in := &inquiry{
+		resolver: r,
+		replies:  map[preflight.Question][]reply{},
+		names:    make([]nameState, count),
+		wake:     make(chan struct{}, 1),
 	}
-	r.mu.Unlock()
-	r.reportDropped(dropped)
 	if len(addresses) > 1 {
-		in.impatience = time.After(r.options.Timeout / patienceShare)
+		in.silentDeadline = time.After(r.options.Timeout / silentWaitDivisor)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for i, address := range addresses {
+		u := r.upstream(address)
+		in.upstreams = append(in.upstreams, u)
+		in.views = append(in.views, preflight.View{
+			Resolver: u.String(),
+			Answer:   func(question preflight.Question) preflight.Answer { return in.answer(i, question) },
+		})
 	}
 	return in
 }
 
-func (in *inquiry) view(u *upstream, lookups map[preflight.Question]*lookup) preflight.View {
-	return preflight.View{Resolver: u.String(), Answer: func(question preflight.Question) preflight.Answer {
-		result := lookups[question].result.Load()
-		if result == nil {
-			if slices.Contains(in.givenUp, u) {
-				return failure(problemTimeout).Answer
-			}
-			return preflight.Answer{}
+// judgeReady judges the names that are new or have a new answer. It reports whether any still waits for one.
+func (in *inquiry) judgeReady(judge func(int, []preflight.View) bool) (waiting bool) {
+	for i := range in.names {
+		name := &in.names[i]
+		if name.final {
+			continue
 		}
-		if in.expires.IsZero() || result.expires.Before(in.expires) {
-			in.expires = result.expires
+		arrived := in.collect(name.awaited)
+		if arrived || !name.judged {
+			in.current, name.judged, name.awaited = name, true, name.awaited[:0]
+			name.final = judge(i, in.views)
 		}
-		return result.answer
-	}}
+		waiting = waiting || (!name.final && len(name.awaited) > 0)
+	}
+	return waiting
 }
 
-// waitUntil tries done after each answer, and reports whether it held before ctx ended.
-func (in *inquiry) waitUntil(ctx context.Context, done func() bool) bool {
-	for !done() {
-		if ctx.Err() != nil {
-			return false
-		}
-		select {
-		case <-in.wake:
-		case <-in.impatience:
-			in.giveUpOnSilent()
-		case <-ctx.Done():
-		}
+// collect copies the results that have arrived, and reports whether there are any.
+func (in *inquiry) collect(replies []*reply) (arrived bool) {
+	for _, reply := range replies {
+		reply.result = reply.lookup.result.Load()
+		arrived = arrived || reply.result != nil || slices.Contains(in.givenUp, reply.upstream)
 	}
-	return true
+	return arrived
+}
+
+func (in *inquiry) answer(upstream int, question preflight.Question) preflight.Answer {
+	replies, asked := in.replies[question]
+	if !asked {
+		if in.current.questions == maxQuestionsPerName {
+			return failure(problemTooManyQuestions).Answer
+		}
+		in.current.questions++
+		replies = in.start(question)
+	}
+	reply := &replies[upstream]
+	switch {
+	case reply.result != nil:
+		if in.expires.IsZero() || reply.result.expires.Before(in.expires) {
+			in.expires = reply.result.expires
+		}
+		return reply.result.answer
+	case slices.Contains(in.givenUp, reply.upstream):
+		return failure(problemTimeout).Answer
+	default:
+		in.current.awaited = append(in.current.awaited, reply)
+		return preflight.Answer{}
+	}
+}
+
+// start puts a question to every upstream, so that their lookups overlap.
+func (in *inquiry) start(question preflight.Question) []reply {
+	if in.owner == "" {
+		in.owner = question.Name
+	}
+	replies := make([]reply, len(in.upstreams))
+	for i, u := range in.upstreams {
+		l, dropped := in.resolver.join(u, question, in.owner, in.wake)
+		if dropped {
+			in.resolver.reportDropped(1)
+		}
+		replies[i] = reply{upstream: u, lookup: l, result: l.result.Load()}
+	}
+	in.replies[question] = replies
+	return replies
+}
+
+func (in *inquiry) wait(ctx context.Context) {
+	select {
+	case <-in.wake:
+	case <-in.silentDeadline:
+		in.giveUpOnSilent()
+	case <-ctx.Done():
+	}
 }
 
 // giveUpOnSilent keeps one dead resolver from making every verdict Pending.

@@ -1,6 +1,8 @@
 package resolver
 
 import (
+	"container/list"
+	"slices"
 	"time"
 
 	"golang.org/x/net/publicsuffix"
@@ -11,171 +13,231 @@ import (
 // Limits for each upstream.
 const (
 	maxRunning = 512
-	// Express lookups pass their domain's queue only while there is this much room to spare.
-	expressBelow = maxRunning / 2
 
-	// A domain's window is how many of its lookups may run. Only prompt answers
+	// A group's window is how many of its lookups may run. Only timely answers
 	// widen it, so a dead zone holds few slots while a large healthy one is quick.
 	minWindow = 16
 	maxWindow = 64
 
+	// A lookup leaves the express lane when it ends, or after 1/expressHoldDivisor
+	// of the timeout. It then runs on, so maxOverflow bounds all that started there.
+	maxExpress         = 64
+	expressHoldDivisor = 16
+	maxOverflow        = 1280
+	// A prompt answer lets this many more of its group's lookups use the express lane.
+	creditPerAnswer = 4
+
 	maxWaiting = 60_000
-	// Once the queue is half full, only domains with a short backlog may add to it.
+	// Once the queue is half full, only groups with a short backlog may add to it.
 	shortBacklog = 512
 )
 
-// A queue decides when the lookups of one upstream run, taking registered
-// domains in turn. It is not safe for concurrent use.
+// A queue decides when the lookups of one upstream run. Groups take the ordinary
+// slots in order of arrival. Slow zones can fill those for a long time, so there
+// is also an express lane: the newest group tries one lookup there, and may send
+// more if the answer is prompt. It is not safe for concurrent use.
 type queue struct {
-	domains map[string]*domain // those with work
-	turns   []*domain          // those that may have a lookup to start
-	express []slot
-	running int
+	groups  map[groupKey]*group // those with work
+	turns   list.List           // groups that may use an ordinary slot, oldest first
+	newest  list.List           // groups that may use the express lane, newest first
 	waiting int
 
-	// slow is how long a lookup or a silence must last to count against its source.
-	slow      time.Duration
-	lastReply time.Time
+	running  int // in ordinary slots
+	express  int // in the express lane
+	overflow int // started in the express lane, whether or not still in it
+
+	// An answer within prompt earns credit. A lookup or a silence longer than slow counts against its source.
+	prompt, slow time.Duration
+	lastReply    time.Time
 	// silent is set when a lookup times out and nothing else was heard lately.
 	silent bool
 }
 
-type domain struct {
-	name       string
-	backlog    []*lookup
-	running    int
-	window     int
-	hasTurn    bool
-	lastAnswer time.Time
+// A group is one caller's lookups in one registered domain.
+type group struct {
+	key     groupKey
+	backlog []*lookup
+	running int
+	window  int
+	// credit is how many lookups it may start in the express lane.
+	credit int
+	// turn and expressTurn are its places in the queue's lists, or nil.
+	turn, expressTurn   *list.Element
+	created, lastAnswer time.Time
 }
 
-// A slot is leave to run a lookup. An express one counts against no domain.
+type groupKey struct{ owner, domain string }
+
+// A slot permits one lookup to run.
 type slot struct {
-	lookup *lookup
-	domain *domain
+	lookup            *lookup
+	group             *group
+	express, overflow bool
 }
 
-func newQueue(slow time.Duration) *queue {
-	return &queue{domains: map[string]*domain{}, slow: slow}
+func newQueue(timeout time.Duration) *queue {
+	return &queue{groups: map[groupKey]*group{}, prompt: timeout / 4, slow: timeout / 2}
 }
 
-// add reports false if there is no room for the lookup to wait.
-func (q *queue) add(l *lookup, express bool) bool {
-	if express && q.running+len(q.express) < expressBelow {
-		q.express = append(q.express, slot{lookup: l})
+// add puts a lookup in its owner's backlog, and reports false if there is no room.
+// A lookup may wait in several backlogs, and runs at the first turn of any.
+func (q *queue) add(l *lookup, owner string, now time.Time) bool {
+	k := groupKey{owner, registeredDomain(l.key.Name)}
+	g := q.groups[k]
+	if g == nil {
+		g = &group{key: k, window: minWindow, created: now}
+		if !l.wasSlow {
+			g.credit = 1
+		}
+	}
+	if slices.Contains(l.groups, g) {
 		return true
 	}
-	name := registeredDomain(l.key.Name)
-	d := q.domains[name]
-	if d == nil {
-		d = &domain{name: name, window: minWindow}
-	}
-	if q.waiting >= maxWaiting || q.waiting >= maxWaiting/2 && len(d.backlog) >= shortBacklog {
+	if q.waiting >= maxWaiting || (q.waiting >= maxWaiting/2 && len(g.backlog) >= shortBacklog) {
 		return false
 	}
-	q.domains[name] = d
-	d.backlog = append(d.backlog, l)
+	q.groups[k] = g
+	g.backlog, l.groups = append(g.backlog, l), append(l.groups, g)
 	q.waiting++
-	q.review(d)
+	q.review(g)
 	return true
 }
 
-// next gives a lookup that may start now, if there is one.
-func (q *queue) next() (slot, bool) {
-	if len(q.express) > 0 {
+// next gives a slot for a lookup that may start now, or nil.
+func (q *queue) next() *slot {
+	var s *slot
+	switch {
+	case q.running < maxRunning && q.turns.Len() > 0:
+		s = &slot{group: q.turns.Front().Value.(*group)}
 		q.running++
-		return pop(&q.express), true
+	case q.express < maxExpress && q.overflow < maxOverflow && q.newest.Len() > 0:
+		s = &slot{group: q.newest.Front().Value.(*group), express: true, overflow: true}
+		q.express++
+		q.overflow++
+	default:
+		return nil
 	}
-	for q.running < maxRunning && len(q.turns) > 0 {
-		d := pop(&q.turns)
-		if d.hasTurn = false; !d.canStart() {
-			continue
-		}
-		q.running++
-		q.waiting--
-		d.running++
-		s := slot{pop(&d.backlog), d}
-		q.review(d)
-		return s, true
+	s.group.running++
+	s.group.credit = max(0, s.group.credit-1)
+	s.lookup = s.group.backlog[0]
+	groups := s.lookup.groups
+	s.lookup.groups = nil
+	for _, g := range groups {
+		q.review(g)
 	}
-	return slot{}, false
+	return s
+}
+
+func (q *queue) leaveExpress(s *slot) {
+	if s.express {
+		s.express = false
+		q.express--
+	}
 }
 
 // release frees the slot of a lookup that ran from started to now. If it failed
 // slowly and nothing else was answered lately, the lookups waiting behind it
 // would only do the same: release removes and gives them.
-func (q *queue) release(s slot, found resolution, started, now time.Time) (hopeless []*lookup) {
+func (q *queue) release(s *slot, found resolution, started, now time.Time) (hopeless []*lookup) {
 	saturated := q.running >= maxRunning
-	q.running--
+	q.leaveExpress(s)
+	if s.overflow {
+		q.overflow--
+	} else {
+		q.running--
+	}
+
+	g, took := s.group, now.Sub(started)
+	g.running--
+	answered := found.Status != preflight.Failed
+	if answered {
+		g.lastAnswer = now
+	}
+	if took > q.slow {
+		g.window = minWindow
+	} else if answered {
+		g.window = min(g.window+1, maxWindow)
+	}
+	if took <= q.prompt {
+		g.credit = min(g.credit+creditPerAnswer, maxWindow)
+	}
+	if took > q.slow && now.Sub(g.lastAnswer) > q.slow {
+		for _, l := range g.backlog {
+			l.wasSlow = true
+		}
+		hopeless = q.drop(g)
+	}
+	q.review(g)
+
 	if !found.timedOut() {
 		q.lastReply, q.silent = now, false
 	} else if now.Sub(q.lastReply) > q.slow {
 		q.silent = true
-		// With slots to spare, each domain has had its own chance.
+		// With slots to spare, each group has had its own chance. A new one is about to.
 		if saturated {
-			hopeless = q.dropAll()
+			hopeless = append(hopeless, q.dropCreatedBy(now.Add(-q.slow))...)
 		}
 	}
-	d := s.domain
-	if d == nil {
-		return hopeless
-	}
-	d.running--
-	answered, slow := found.Status != preflight.Failed, now.Sub(started) > q.slow
-	if answered {
-		d.lastAnswer = now
-	}
-	if slow {
-		d.window = minWindow
-	} else if answered {
-		d.window = min(d.window+1, maxWindow)
-	}
-	if slow && now.Sub(d.lastAnswer) > q.slow {
-		hopeless = append(hopeless, q.drop(d)...)
-	}
-	q.review(d)
 	return hopeless
 }
 
-// dropAll removes and gives all waiting lookups.
-func (q *queue) dropAll() (dropped []*lookup) {
-	for _, d := range q.domains {
-		dropped = append(dropped, q.drop(d)...)
-		q.review(d)
+// dropCreatedBy drops the backlogs of the groups that existed at that time.
+func (q *queue) dropCreatedBy(moment time.Time) (dropped []*lookup) {
+	for _, g := range q.groups {
+		if !g.created.After(moment) {
+			dropped = append(dropped, q.drop(g)...)
+			q.review(g)
+		}
 	}
 	return dropped
 }
 
-func (q *queue) drop(d *domain) []*lookup {
-	dropped := d.backlog
-	d.backlog = nil
-	q.waiting -= len(dropped)
+// drop empties a group's backlog, and gives the lookups that wait in no other.
+func (q *queue) drop(g *group) (dropped []*lookup) {
+	for _, l := range g.backlog {
+		if !l.waiting() {
+			continue
+		}
+		l.groups = slices.DeleteFunc(l.groups, func(other *group) bool { return other == g })
+		if !l.waiting() {
+			dropped = append(dropped, l)
+		}
+	}
+	q.waiting -= len(g.backlog)
+	g.backlog = nil
 	return dropped
 }
 
-// review gives a domain a turn if it can use one, and forgets it if it is idle.
-func (q *queue) review(d *domain) {
+// review keeps a group in the lists that it can use, and forgets it if it is idle.
+func (q *queue) review(g *group) {
+	for len(g.backlog) > 0 && !g.backlog[0].waiting() {
+		g.backlog[0] = nil
+		g.backlog = g.backlog[1:]
+		q.waiting--
+	}
+	canStart := len(g.backlog) > 0 && g.running < g.window
 	switch {
-	case d.running+len(d.backlog) == 0:
-		delete(q.domains, d.name)
-	case d.canStart() && !d.hasTurn:
-		d.hasTurn = true
-		q.turns = append(q.turns, d)
+	case canStart && g.turn == nil:
+		g.turn = q.turns.PushBack(g)
+	case !canStart && g.turn != nil:
+		q.turns.Remove(g.turn)
+		g.turn = nil
+	}
+	switch express := canStart && g.credit > 0; {
+	case express && g.expressTurn == nil:
+		g.expressTurn = q.newest.PushFront(g)
+	case !express && g.expressTurn != nil:
+		q.newest.Remove(g.expressTurn)
+		g.expressTurn = nil
+	}
+	if g.running+len(g.backlog) == 0 {
+		delete(q.groups, g.key)
 	}
 }
-
-func (d *domain) canStart() bool { return len(d.backlog) > 0 && d.running < d.window }
 
 func registeredDomain(name string) string {
 	if registered, err := publicsuffix.EffectiveTLDPlusOne(name); err == nil {
 		return registered
 	}
 	return name // itself a public suffix
-}
-
-func pop[T any](items *[]T) T {
-	first := (*items)[0]
-	clear((*items)[:1])
-	*items = (*items)[1:]
-	return first
 }

@@ -9,15 +9,15 @@ import (
 
 func enqueue(q *queue, names []string) (accepted int) {
 	for _, name := range names {
-		if q.add(&lookup{key: key{Question: preflight.Question{Name: name}}}, false) {
+		if q.add(&lookup{key: key{Question: preflight.Question{Name: name}}}, "owner", time.Time{}) {
 			accepted++
 		}
 	}
 	return accepted
 }
 
-func startAll(q *queue) (slots []slot) {
-	for s, ok := q.next(); ok; s, ok = q.next() {
+func startAll(q *queue) (slots []*slot) {
+	for s := q.next(); s != nil; s = q.next() {
 		slots = append(slots, s)
 	}
 	return slots
@@ -35,7 +35,7 @@ func TestOnlyPromptAnswersWidenTheWindow(t *testing.T) {
 		"prompt failures": {failure("SERVFAIL"), time.Millisecond, 19},
 		"slow failures":   {failure("SERVFAIL"), 3 * time.Second, 1},
 	} {
-		q, now, rounds := newQueue(2*time.Second), time.Unix(0, 0), 0
+		q, now, rounds := newQueue(4*time.Second), time.Unix(0, 0), 0
 		enqueue(q, numbered("n%d.example.co.uk", 300))
 		for slots := startAll(q); len(slots) > 0; slots = startAll(q) {
 			rounds++
@@ -44,7 +44,7 @@ func TestOnlyPromptAnswersWidenTheWindow(t *testing.T) {
 			}
 			now = now.Add(row.took)
 		}
-		if rounds != row.rounds || len(q.domains)+q.waiting+q.running > 0 {
+		if rounds != row.rounds || len(q.groups)+q.waiting+q.running > 0 {
 			t.Errorf("%s: took %d rounds, want %d; left %+v", title, rounds, row.rounds, q)
 		}
 	}
@@ -58,7 +58,7 @@ func TestQueueIsBounded(t *testing.T) {
 	if got := enqueue(q, numbered("example%d.org", maxWaiting)); got != maxWaiting/2 {
 		t.Errorf("other domains queued %d lookups, want %d", got, maxWaiting/2)
 	}
-	if got := len(startAll(q)); got != maxRunning {
-		t.Errorf("started %d lookups, want %d", got, maxRunning)
+	if got := len(startAll(q)); got != maxRunning+maxExpress {
+		t.Errorf("started %d lookups, want %d", got, maxRunning+maxExpress)
 	}
 }

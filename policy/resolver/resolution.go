@@ -18,31 +18,33 @@ const (
 // Why lookups fail, besides error codes. The wording is fixed, so that a fault
 // that lasts gives the same message each time.
 const (
-	problemTimeout      = "no reply"
-	problemGarbled      = "no valid reply"
-	problemUnreachable  = "cannot connect"
-	problemTruncated    = "truncated, and no whole reply over TCP"
-	problemMalformed    = "malformed record"
-	problemNotRecursive = "it does not recurse"
-	problemUnreliable   = "filtered or stale answer"
-	problemLongChain    = "too many aliases"
-	problemValidation   = "its DNSSEC validation fails even for the root zone"
-	problemNoServers    = "resolv.conf is unreadable or names no server"
-	problemOverloaded   = "too many lookups are waiting"
-	problemClosed       = "shutting down"
+	problemTimeout          = "no reply"
+	problemGarbled          = "no valid reply"
+	problemUnreachable      = "cannot connect"
+	problemTruncated        = "truncated, and no whole reply over TCP"
+	problemMalformed        = "malformed record"
+	problemNotRecursive     = "it does not recurse"
+	problemUnreliable       = "filtered or stale answer"
+	problemLongChain        = "too many aliases"
+	problemValidation       = "its DNSSEC validation fails even for the root zone"
+	problemNoServers        = "resolv.conf is unreadable or names no server"
+	problemOverloaded       = "too many lookups are waiting"
+	problemTooManyQuestions = "the name needs too many lookups"
+	problemPanic            = "internal error"
+	problemClosed           = "shutting down"
 )
 
 // A resolution is an answer with the lowest TTL of the records behind it.
 type resolution struct {
 	preflight.Answer
 	ttl time.Duration
+	// hasRecords is set if there are records of the type asked for.
+	hasRecords bool
 }
 
 func failure(problem string) resolution {
 	return resolution{Answer: preflight.Answer{Status: preflight.Failed, Problem: problem}}
 }
-
-func (r resolution) hasRecords() bool { return len(r.Addresses)+len(r.CAA) > 0 }
 
 func (r resolution) timedOut() bool {
 	return r.Problem == problemTimeout || r.Problem == problemGarbled
@@ -53,7 +55,7 @@ func (r resolution) lifetime() time.Duration {
 	switch {
 	case r.Status == preflight.Failed || r.Status == preflight.Bogus:
 		return failureLifetime
-	case r.hasRecords():
+	case r.hasRecords:
 		return min(max(r.ttl, minLifetime), maxLifetime)
 	default:
 		return min(max(r.ttl, minLifetime), maxNegativeLifetime)
@@ -69,7 +71,7 @@ func (r resolution) label() string {
 		return "error"
 	case r.Status == preflight.Bogus || r.Status == preflight.Looped:
 		return "broken"
-	case r.hasRecords():
+	case r.hasRecords:
 		return "answer"
 	default:
 		return "negative"

@@ -23,8 +23,8 @@ const (
 
 // Options configure a Resolver. The zero value is fine.
 type Options struct {
-	// OnQuery is called, concurrently, for each lookup that the cache did not
-	// spare. The result is one of:
+	// OnQuery is called, concurrently, for each lookup that missed the
+	// cache. The result is one of:
 	//
 	//	answer    records were found
 	//	negative  the name or the record type does not exist
@@ -82,8 +82,8 @@ func (r *Resolver) Close() {
 	r.mu.Lock()
 	r.cancel()
 	for _, u := range r.upstreams {
-		for _, l := range u.queue.dropAll() {
-			r.complete(l, failure(problemClosed))
+		for _, l := range u.queue.dropCreatedBy(time.Now()) {
+			r.complete(l, failure(problemClosed), false)
 		}
 	}
 	r.mu.Unlock()
@@ -108,41 +108,22 @@ func (r *Resolver) Preflight(ctx context.Context, order preflight.Order, config 
 		return Result{Outcome: policy.Whole(policy.NotForbidden.Because("there are no names to check")), Final: true}
 	}
 	check := preflight.NewCheck(order, config)
-	inquiry := r.inquire(check.Questions(), config.Resolvers)
 	findings := make([]policy.NameFinding, len(order.Names))
-	allFinal := true
-	for i := range findings {
-		final := inquiry.waitUntil(ctx, func() (final bool) {
-			findings[i], final = check.Judge(i, inquiry.views)
-			return final
-		})
-		allFinal = allFinal && final
-	}
-	result := Result{Outcome: policy.Worst(findings), Final: allFinal}
-	if allFinal && !inquiry.expires.IsZero() {
-		result.TTL = max(0, inquiry.expires.Sub(r.options.Clock.Now()))
-	}
-	return result
+	ttl, final := r.Ask(ctx, config.Resolvers, len(findings), func(i int, views []preflight.View) (final bool) {
+		findings[i], final = check.Judge(i, views)
+		return final
+	})
+	return Result{Outcome: policy.Worst(findings), TTL: ttl, Final: final}
 }
 
 // Trace gives the evidence behind a preflight: for each name in turn, one trace
 // for each resolver. Unlike Preflight, it waits for answers that cannot change the verdict.
 func (r *Resolver) Trace(ctx context.Context, order preflight.Order, config policy.Preflight) []preflight.Trace {
 	check := preflight.NewCheck(order, config)
-	questions := check.Questions()
-	inquiry := r.inquire(questions, config.Resolvers)
-	for _, question := range questions {
-		inquiry.waitUntil(ctx, func() bool {
-			return !slices.ContainsFunc(inquiry.views, func(view preflight.View) bool {
-				return view.Answer(question).Status == preflight.Unanswered
-			})
-		})
-	}
-	var traces []preflight.Trace
-	for i := range order.Names {
-		for _, view := range inquiry.views {
-			traces = append(traces, check.Trace(i, view))
-		}
-	}
-	return traces
+	traces := make([][]preflight.Trace, len(order.Names))
+	r.Ask(ctx, config.Resolvers, len(traces), func(i int, views []preflight.View) (final bool) {
+		traces[i], final = check.Traces(i, views)
+		return final
+	})
+	return slices.Concat(traces...)
 }

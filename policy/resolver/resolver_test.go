@@ -195,7 +195,7 @@ func TestSilenceFailsTheBacklogUnsent(t *testing.T) {
 		server := serve(t, "", "* * TIMEOUT")
 		got := start(t, Options{Timeout: shortTimeout}).Preflight(t.Context(), orderOf(numbered(format, 10_000)...), through(server))
 		expect(t, got, policy.LookupFailed)
-		if sent := server.Queries(); sent > 2*maxRunning*maxSends {
+		if sent := server.Queries(); sent > 2*(maxRunning+maxOverflow)*maxSends {
 			t.Errorf("%s: sent %d queries into the silence", format, sent)
 		}
 	}

@@ -137,7 +137,7 @@ func FuzzReply(f *testing.F) {
 			t.Error("the walk would ask the same question for ever")
 		case ended && found.Status == preflight.Unanswered:
 			t.Error("the walk ended without a status")
-		case found.hasRecords() && found.Status != preflight.Answered:
+		case found.hasRecords && found.Status != preflight.Answered:
 			t.Errorf("status %d came with records", found.Status)
 		}
 	})

@@ -39,9 +39,10 @@ func (r *Resolver) upstream(address string) *upstream {
 		return u
 	}
 	if len(r.upstreams) >= maxUpstreams {
-		maps.DeleteFunc(r.upstreams, func(_ string, u *upstream) bool { return u.queue.running == 0 })
+		maps.DeleteFunc(r.upstreams, func(_ string, u *upstream) bool { return len(u.queue.groups) == 0 })
 	}
-	u := &upstream{address: address, resolvConf: r.options.ResolvConf, timeout: r.options.Timeout, queue: newQueue(r.options.Timeout / 2)}
+	timeout := r.options.Timeout
+	u := &upstream{address: address, resolvConf: r.options.ResolvConf, timeout: timeout, queue: newQueue(timeout)}
 	r.upstreams[address] = u
 	return u
 }
