@@ -2,16 +2,14 @@ package fleet
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
-	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
-	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
-	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/meta"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -19,40 +17,42 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/pager"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/certfence/certfence/cmd/internal/manifest"
+	"github.com/certfence/certfence/policy/cluster"
 )
 
-// newClient needs no discovery, which would cost each member dozens of requests.
-func newClient(config *rest.Config) (client.Client, error) {
-	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, cmapi.AddToScheme, cmacme.AddToScheme, gwapi.Install,
-		clusterv1alpha1.Install, policyv1alpha1.Install, workv1alpha1.Install)
-	if err := builder.AddToScheme(scheme); err != nil {
-		return nil, err
+// IgnoreGone returns nil if the API server itself says that this object does not exist.
+// Any other 404, such as a proxy's, says nothing about the object and stays an error.
+func IgnoreGone(err error, resource, name string) error {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	if !ok || !apierrors.IsNotFound(err) || apierrors.IsUnexpectedServerError(err) {
+		return err
 	}
-	mapper := meta.NewDefaultRESTMapper(nil)
-	for kind := range scheme.AllKnownTypes() {
-		scope := meta.RESTScopeNamespace
-		if kind.Kind == "Namespace" || strings.HasPrefix(kind.Kind, "Cluster") {
-			scope = meta.RESTScopeRoot
-		}
-		plural, singular := meta.UnsafeGuessKindToResource(kind)
-		if kind.Kind == "Gateway" {
-			plural.Resource = "gateways" // not "gatewaies"
-		}
-		mapper.AddSpecific(kind, plural, singular, scope)
+	if details := status.Status().Details; details == nil || details.Kind != resource || details.Name != name {
+		return err
 	}
-	return client.New(config, client.Options{Scheme: scheme, Mapper: mapper})
+	return nil
 }
 
-// List reads all objects of a kind, in pages. A kind that the cluster does not serve has none.
+// List reads all objects of a kind. A kind that the cluster does not serve has none.
 func List(ctx context.Context, c client.Reader, empty client.ObjectList, options ...client.ListOption) ([]client.Object, error) {
 	objects, err := list(ctx, c, empty, options...)
-	return objects, client.IgnoreNotFound(err)
+	if !apierrors.IsNotFound(err) {
+		return objects, err
+	}
+	// Every cluster serves Namespaces, so if they give a 404 too, both came from a proxy.
+	if err := c.List(ctx, &corev1.NamespaceList{}, client.Limit(1)); !apierrors.IsForbidden(err) {
+		return nil, err
+	}
+	return nil, nil
 }
 
+// ListServed reads all objects of a kind that the cluster is known to serve, so a 404 is an error.
+func ListServed(ctx context.Context, c client.Reader, empty client.ObjectList, options ...client.ListOption) ([]client.Object, error) {
+	return list(ctx, c, empty, options...)
+}
+
+// list reads in pages.
 func list(ctx context.Context, c client.Reader, empty client.ObjectList, options ...client.ListOption) ([]client.Object, error) {
 	pages := pager.New(func(ctx context.Context, page metav1.ListOptions) (runtime.Object, error) {
 		into := empty.DeepCopyObject().(client.ObjectList)
@@ -60,7 +60,7 @@ func list(ctx context.Context, c client.Reader, empty client.ObjectList, options
 	})
 	var objects []client.Object
 	err := pages.EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
-		objects = append(objects, manifest.Slim(item.(client.Object)))
+		objects = append(objects, cluster.Trim(item.(client.Object)))
 		return nil
 	})
 	return objects, err
@@ -72,7 +72,9 @@ func listWorks(ctx context.Context, c client.Reader) ([]client.Object, error) {
 	empty.SetGroupVersionKind(schema.GroupVersion(workv1alpha1.GroupVersion).WithKind("WorkList"))
 	works, err := list(ctx, c, empty)
 	for i, work := range works {
-		works[i] = &workv1alpha1.Work{ObjectMeta: metav1.ObjectMeta{Namespace: work.GetNamespace(), Name: work.GetName()}}
+		works[i] = &workv1alpha1.Work{ObjectMeta: metav1.ObjectMeta{
+			Namespace: work.GetNamespace(), Name: work.GetName(), DeletionTimestamp: work.GetDeletionTimestamp(),
+		}}
 	}
 	return works, err
 }

@@ -9,9 +9,7 @@ import (
 	"slices"
 
 	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
-	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/certfence/certfence/cmd/internal/judge"
 	"github.com/certfence/certfence/policy"
@@ -27,9 +25,7 @@ type Fleet struct {
 	// Namespace narrows what is reported, unless it is empty.
 	Namespace string
 
-	// works is nil if the control plane's Works are not known.
-	works        sets.Set[workKey]
-	propagations map[string][]*policyv1alpha1.PropagationSpec
+	karmada karmada
 }
 
 // Readable gives the clusters that could be read.
@@ -50,7 +46,7 @@ func assemble(clusters []*Cluster, namespace string, policies *judge.PolicyFlags
 		if f.ControlPlane != nil {
 			return nil, fmt.Errorf("both %s and %s are Karmada control planes; take one fleet at a time", f.ControlPlane.Name, c.Name)
 		}
-		f.ControlPlane, f.works, f.propagations = c, indexWorks(c), indexPropagations(c)
+		f.ControlPlane, f.karmada = c, indexKarmada(c)
 	}
 	for _, c := range f.Clusters {
 		c.index(namespace)

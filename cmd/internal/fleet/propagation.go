@@ -1,168 +1,160 @@
 package fleet
 
 import (
-	"context"
-	"encoding/json"
-	"maps"
+	"cmp"
 	"slices"
 
-	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
-	workv1alpha1 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha1"
-	"github.com/karmada-io/karmada/pkg/util/names"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
-
-	"github.com/certfence/certfence/policy/cluster"
-	"github.com/certfence/certfence/policy/issuance"
+	"k8s.io/klog/v2"
+	"k8s.io/utils/ptr"
 )
 
-// A workKey is a Work's execution space and name.
-type workKey types.NamespacedName
+// A propagationPolicy is a PropagationPolicy or a ClusterPropagationPolicy.
+type propagationPolicy struct {
+	*metav1.ObjectMeta
+	spec *policyv1alpha1.PropagationSpec
+}
 
-// indexWorks goes by names, which Karmada derives from what a Work holds. So a
-// live control plane need not send the manifests, and the private keys in them.
-func indexWorks(controlPlane *Cluster) sets.Set[workKey] {
-	if controlPlane.worksErr != nil {
-		return nil
+func (p *propagationPolicy) String() string {
+	if p.Namespace == "" {
+		return "ClusterPropagationPolicy " + p.Name
 	}
-	works := sets.New[workKey]()
-	for _, work := range cluster.All[*workv1alpha1.Work](controlPlane.Store) {
-		works.Insert(workKey{Namespace: work.Namespace, Name: work.Name})
-		for _, manifest := range work.Spec.Workload.Manifests {
-			var held metav1.PartialObjectMetadata
-			if json.Unmarshal(manifest.Raw, &held) == nil {
-				works.Insert(workKey{Namespace: work.Namespace, Name: names.GenerateWorkName(held.Kind, held.Name, held.Namespace)})
-			}
+	return "PropagationPolicy " + p.Namespace + "/" + p.Name
+}
+
+// claimant gives the one policy that propagates an object, or nil. As in Karmada, a policy keeps what it
+// has claimed. Otherwise the namespace's own come first, then priority, the closest selector and the name.
+func (k *karmada) claimant(object *metav1.PartialObjectMetadata) *propagationPolicy {
+	var candidates []*propagationPolicy
+	for _, p := range slices.Concat(k.policies[object.Namespace], k.policies[""]) {
+		if p.DeletionTimestamp != nil || p.match(object) == noMatch {
+			continue
 		}
+		if p.claims(object) {
+			return p
+		}
+		candidates = append(candidates, p)
 	}
-	return works
-}
-
-// PropagationErr says why it is not known what the control plane, if there is one, propagates.
-func (f *Fleet) PropagationErr() error {
-	if f.ControlPlane == nil {
+	if len(candidates) == 0 {
 		return nil
 	}
-	return f.ControlPlane.worksErr
+	return slices.MaxFunc(candidates, func(a, b *propagationPolicy) int {
+		return cmp.Or(
+			cmp.Compare(a.Namespace, b.Namespace),
+			cmp.Compare(a.spec.ExplicitPriority(), b.spec.ExplicitPriority()),
+			cmp.Compare(a.match(object), b.match(object)),
+			cmp.Compare(b.Name, a.Name))
+	})
 }
 
-func (f *Fleet) hasWork(member *Cluster, kind, namespace, name string) bool {
-	return f.works.Has(workKey{Namespace: names.GenerateExecutionSpaceName(member.KarmadaName), Name: names.GenerateWorkName(kind, name, namespace)})
-}
-
-// Sends reports whether Karmada sends an object to the member. Works decide;
-// without them, the annotation on the member's copy has to do.
-func (f *Fleet) Sends(member *Cluster, kind string, object metav1.Object) bool {
-	if f.works == nil {
-		return issuance.Propagated(object)
+func (p *propagationPolicy) claims(object metav1.Object) bool {
+	if p.Namespace == "" {
+		return object.GetAnnotations()[policyv1alpha1.ClusterPropagationPolicyAnnotation] == p.Name
 	}
-	return f.hasWork(member, kind, object.GetNamespace(), object.GetName())
+	return object.GetAnnotations()[policyv1alpha1.PropagationPolicyNameAnnotation] == p.Name
 }
 
-// A Delivery says how a Secret gets from the control plane to a member.
-type Delivery int
+// A match says how closely a selector picks an object out.
+type match int
 
-// The deliveries.
 const (
-	// DeliveryUnknown is for want of Works.
-	DeliveryUnknown Delivery = iota
-	// Delivered has a Work.
-	Delivered
-	// Awaited is not issued yet, and a propagation policy is waiting for it.
-	Awaited
-	// Obstructed would be delivered, but the member has a Secret of its own by that name.
-	Obstructed
-	// Undelivered has neither a Work nor a policy in waiting.
-	Undelivered
+	noMatch match = iota
+	matchByKind
+	matchByLabels
+	matchByName
 )
 
-// Delivery says whether Karmada brings a Secret to the member.
-func (f *Fleet) Delivery(ctx context.Context, member *Cluster, name types.NamespacedName) Delivery {
-	local, _ := member.Secret(ctx, name) // one that cannot be read proves nothing
-	var delivery Delivery
-	switch {
-	case f.hasWork(member, "Secret", name.Namespace, name.Name):
-		delivery = Delivered
-	case f.works == nil && local != nil && issuance.Propagated(local):
-		return Delivered
-	case f.works == nil:
-		return DeliveryUnknown
-	case f.awaits(member, f.ControlPlane.Issuing(name)):
-		delivery = Awaited
-	default:
-		return Undelivered
-	}
-	if local != nil && !issuance.Propagated(local) {
-		return Obstructed
-	}
-	return delivery
-}
-
-// awaits reports whether a policy will send the member the Secret of a
-// Certificate that has never been issued. Until then, there can be no Work.
-func (f *Fleet) awaits(member *Cluster, cert *cmapi.Certificate) bool {
-	if cert == nil || cert.Status.NotAfter != nil || issuance.Condition(cert, cmapi.CertificateConditionReady) != nil {
-		return false
-	}
-	// Only one policy gets the Secret, and a namespace's own come first.
-	for _, namespace := range []string{cert.Namespace, ""} {
-		claimants := slices.DeleteFunc(slices.Clone(f.propagations[namespace]), func(spec *policyv1alpha1.PropagationSpec) bool {
-			return !slices.ContainsFunc(spec.ResourceSelectors, func(s policyv1alpha1.ResourceSelector) bool { return selectsSecretOf(s, cert) })
-		})
-		if len(claimants) > 0 {
-			return !slices.ContainsFunc(claimants, func(spec *policyv1alpha1.PropagationSpec) bool { return !f.surelyPlaces(spec.Placement, member) })
+func (p *propagationPolicy) match(object *metav1.PartialObjectMetadata) match {
+	best := noMatch
+	for _, selector := range p.spec.ResourceSelectors {
+		if selector.APIVersion == object.APIVersion {
+			best = max(best, matchSelector(selector, object.Kind, object))
 		}
 	}
-	return false
+	return best
 }
 
-// indexPropagations files policies by namespace, and the cluster-wide ones under "".
-func indexPropagations(controlPlane *Cluster) map[string][]*policyv1alpha1.PropagationSpec {
-	specs := map[string][]*policyv1alpha1.PropagationSpec{}
-	for _, p := range cluster.All[*policyv1alpha1.PropagationPolicy](controlPlane.Store) {
-		specs[p.Namespace] = append(specs[p.Namespace], &p.Spec)
-	}
-	for _, p := range cluster.All[*policyv1alpha1.ClusterPropagationPolicy](controlPlane.Store) {
-		specs[""] = append(specs[""], &p.Spec)
-	}
-	return specs
+// Selects reports whether one of Karmada's selectors picks an object of that kind, leaving its apiVersion aside.
+func Selects(selector policyv1alpha1.ResourceSelector, kind string, object metav1.Object) bool {
+	return matchSelector(selector, kind, object) != noMatch
 }
 
-func selectsSecretOf(selector policyv1alpha1.ResourceSelector, cert *cmapi.Certificate) bool {
-	if selector.APIVersion != "v1" || selector.Kind != "Secret" || selector.Namespace != "" && selector.Namespace != cert.Namespace {
-		return false
+func matchSelector(selector policyv1alpha1.ResourceSelector, kind string, object metav1.Object) match {
+	switch {
+	case selector.Kind != kind, selector.Namespace != "" && selector.Namespace != object.GetNamespace():
+		return noMatch
+	case selector.Name == object.GetName():
+		return matchByName
+	case selector.Name != "", !matches(selector.LabelSelector, object.GetLabels()):
+		return noMatch
+	case selector.LabelSelector != nil:
+		return matchByLabels
+	default:
+		return matchByKind
 	}
-	if selector.Name != "" {
-		return selector.Name == cert.Spec.SecretName
-	}
-	secretLabels := labels.Set{cmapi.PartOfCertManagerControllerLabelKey: "true"}
-	if template := cert.Spec.SecretTemplate; template != nil {
-		maps.Copy(secretLabels, template.Labels)
-	}
-	return matches(selector.LabelSelector, secretLabels)
-}
-
-// surelyPlaces is false where only Karmada's scheduler could tell.
-func (f *Fleet) surelyPlaces(placement policyv1alpha1.Placement, member *Cluster) bool {
-	affinity := placement.ClusterAffinity
-	if len(placement.ClusterAffinities) > 0 || len(placement.SpreadConstraints) > 0 {
-		return false
-	}
-	if affinity == nil {
-		return true
-	}
-	registration := f.registration(member)
-	return affinity.FieldSelector == nil &&
-		!slices.Contains(affinity.ExcludeClusters, member.KarmadaName) &&
-		(len(affinity.ClusterNames) == 0 || slices.Contains(affinity.ClusterNames, member.KarmadaName)) &&
-		(affinity.LabelSelector == nil || registration != nil && matches(affinity.LabelSelector, registration.Labels))
 }
 
 // matches takes no selector to mean everything, as Karmada does.
 func matches(selector *metav1.LabelSelector, set labels.Set) bool {
+	if selector == nil {
+		return true
+	}
 	parsed, err := metav1.LabelSelectorAsSelector(selector)
-	return selector == nil || err == nil && parsed.Matches(set)
+	return err == nil && parsed.Matches(set)
+}
+
+// MayTarget reports whether an affinity may include the member. A field selector is taken to include it.
+func (f *Fleet) MayTarget(affinity *policyv1alpha1.ClusterAffinity, member *Cluster) bool {
+	if affinity == nil {
+		return true
+	}
+	registration := f.registration(member)
+	return !slices.Contains(affinity.ExcludeClusters, member.KarmadaName) &&
+		(len(affinity.ClusterNames) == 0 || slices.Contains(affinity.ClusterNames, member.KarmadaName)) &&
+		(registration == nil || matches(affinity.LabelSelector, registration.Labels))
+}
+
+// surelyPlaces is false where only Karmada's scheduler could tell. It leaves taints aside.
+func (f *Fleet) surelyPlaces(p *propagationPolicy, member *Cluster) bool {
+	placement := p.spec.Placement
+	if len(placement.ClusterAffinities) > 0 || len(placement.SpreadConstraints) > 0 || placement.WorkloadAffinity != nil {
+		return false
+	}
+	affinity := placement.ClusterAffinity
+	if affinity == nil {
+		return true
+	}
+	decidable := affinity.FieldSelector == nil && (affinity.LabelSelector == nil || f.registration(member) != nil)
+	return decidable && f.MayTarget(affinity, member)
+}
+
+// suspends reports whether a policy or a binding keeps its Works from being sent to the member.
+func suspends(suspension *policyv1alpha1.Suspension, member *Cluster) bool {
+	if suspension == nil {
+		return false
+	}
+	some := suspension.DispatchingOnClusters
+	return ptr.Deref(suspension.Dispatching, false) || (some != nil && slices.Contains(some.ClusterNames, member.KarmadaName))
+}
+
+// untoleratedTaint gives a taint with one of these effects that the placement does not tolerate for good, or nil.
+func untoleratedTaint(
+	registration *clusterv1alpha1.Cluster, placement *policyv1alpha1.Placement, effects ...corev1.TaintEffect,
+) *corev1.Taint {
+	if registration == nil || placement == nil {
+		return nil
+	}
+	for _, taint := range registration.Spec.Taints {
+		tolerated := slices.ContainsFunc(placement.ClusterTolerations, func(toleration corev1.Toleration) bool {
+			return toleration.TolerationSeconds == nil && toleration.ToleratesTaint(klog.Background(), &taint, false)
+		})
+		if !tolerated && slices.Contains(effects, taint.Effect) {
+			return &taint
+		}
+	}
+	return nil
 }

@@ -108,7 +108,7 @@ func (s *survey) loadContext(context string) (name string, config *rest.Config, 
 
 func connect(name string, config *rest.Config) *Cluster {
 	c := &Cluster{Name: name, Store: &cluster.Store{}, secrets: secrets{turns: make(chan struct{}, maxSecretReads)}}
-	c.Client, c.Err = newClient(config)
+	c.Client, c.Err = cluster.NewClient(config)
 	return c
 }
 

@@ -1,0 +1,205 @@
+package fleet
+
+import (
+	"fmt"
+	"slices"
+
+	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
+	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
+	workv1alpha1 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha1"
+	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
+
+	"github.com/certfence/certfence/cmd/internal/cli"
+	"github.com/certfence/certfence/policy"
+)
+
+// A stoppage is why Karmada does not update an object on a member, with the cure.
+type stoppage struct {
+	verdict policy.Verdict
+	why     string
+}
+
+func stop(verdict policy.Verdict, format string, args ...any) *stoppage {
+	return &stoppage{verdict, fmt.Sprintf(format, args...)}
+}
+
+func (s *stoppage) finding(what string) policy.Finding {
+	verb := "do not"
+	if s.verdict != policy.Fail {
+		verb = "may not"
+	}
+	message := fmt.Sprintf("%s %s reach this member: %s", what, verb, s.why)
+	return policy.Finding{Verdict: s.verdict, Reason: policy.DeliveryStopped, Message: cli.Clean(message)}
+}
+
+// UpdatesStopped gives the finding for an object that has a Work, but whose changes do not reach the member.
+func (f *Fleet) UpdatesStopped(member *Cluster, kind string, object metav1.Object) (policy.Finding, bool) {
+	key := keyOf(kind, object)
+	w, sent := f.karmada.work(member, key)
+	if !sent {
+		return policy.Finding{}, false
+	}
+	s := workStoppage(w)
+	if binding := f.karmada.bindings[key]; s == nil && binding != nil {
+		s = f.bindingStoppage(member, binding)
+	}
+	if s == nil {
+		return policy.Finding{}, false
+	}
+	return s.finding(fmt.Sprintf("changes to %s %s/%s", kind, key.Namespace, key.Name)), true
+}
+
+// secretStoppage gives nil unless something stops a Secret that has a Work. The member's copy may be nil.
+func (f *Fleet) secretStoppage(member *Cluster, w work, expected *metav1.PartialObjectMetadata, local metav1.Object) *stoppage {
+	s := workStoppage(w)
+	if s != nil {
+		return s
+	}
+	if binding := f.karmada.bindings[keyOf(secretKind, expected)]; binding != nil {
+		s = f.bindingStoppage(member, binding)
+	} else {
+		s = f.inferStoppage(member, w, expected, local)
+	}
+	if s != nil {
+		return s
+	}
+	registration := f.registration(member)
+	if registration == nil {
+		return nil
+	}
+	ready := meta.FindStatusCondition(registration.Status.Conditions, clusterv1alpha1.ClusterConditionReady)
+	if ready != nil && ready.Status != metav1.ConditionTrue {
+		return stop(policy.Warn, "Karmada finds it not Ready (%s); restore its link to the control plane", ready.Reason)
+	}
+	return nil
+}
+
+// workStoppage reads a Work. Only a dump has its spec and status.
+func workStoppage(w work) *stoppage {
+	name := w.Namespace + "/" + w.Name
+	applied := meta.FindStatusCondition(w.Status.Conditions, workv1alpha1.WorkApplied)
+	switch {
+	case w.DeletionTimestamp != nil:
+		return stop(policy.Fail, "Work %s is being deleted; place it on this member in its propagation policy", name)
+	case ptr.Deref(w.Spec.SuspendDispatching, false):
+		return stop(policy.Fail, "Work %s is suspended; remove the suspension from its propagation policy", name)
+	case applied != nil && applied.Status == metav1.ConditionFalse:
+		return notApplied(applied.Message)
+	default:
+		return nil
+	}
+}
+
+func notApplied(message string) *stoppage {
+	return stop(policy.Fail, "Karmada cannot apply its Work, and says %q; mend that, and Karmada tries again", message)
+}
+
+func outlivedPolicy(verdict policy.Verdict) *stoppage {
+	return stop(verdict, "its Work remains, but no propagation policy selects it any more; select it in a PropagationPolicy")
+}
+
+// bindingStoppage reads a ResourceBinding, which has the state of its Works without their contents.
+func (f *Fleet) bindingStoppage(member *Cluster, binding *workv1alpha2.ResourceBinding) *stoppage {
+	name := binding.Namespace + "/" + binding.Name
+	if suspension := binding.Spec.Suspension; suspension != nil && suspends(&suspension.Suspension, member) {
+		return stop(policy.Fail, "ResourceBinding %s is suspended; remove the suspension from its propagation policy", name)
+	}
+	for _, status := range binding.Status.AggregatedStatus {
+		// A Work that has not been tried yet has no message.
+		if status.ClusterName == member.KarmadaName && !status.Applied && status.AppliedMessage != "" {
+			return notApplied(status.AppliedMessage)
+		}
+	}
+	isMember := func(target workv1alpha2.TargetCluster) bool { return target.Name == member.KarmadaName }
+	for _, dependent := range binding.Spec.RequiredBy {
+		if slices.ContainsFunc(dependent.Clusters, isMember) {
+			return nil // propagateDeps needs no policy of the object's own
+		}
+	}
+	if !isClaimed(binding) {
+		return outlivedPolicy(policy.Fail)
+	}
+	if !slices.ContainsFunc(binding.Spec.Clusters, isMember) {
+		return stop(policy.Warn, "ResourceBinding %s no longer places it there; check its policy's placement", name)
+	}
+	return f.eviction(member, binding.Spec.Placement)
+}
+
+// isClaimed reports whether a policy owns the binding. Karmada takes these marks off when the policy lets go.
+func isClaimed(binding *workv1alpha2.ResourceBinding) bool {
+	return binding.Labels[policyv1alpha1.PropagationPolicyPermanentIDLabel] != "" ||
+		binding.Labels[policyv1alpha1.ClusterPropagationPolicyPermanentIDLabel] != "" ||
+		binding.Annotations[policyv1alpha1.PropagationPolicyNameAnnotation] != "" ||
+		binding.Annotations[policyv1alpha1.ClusterPropagationPolicyAnnotation] != ""
+}
+
+// inferStoppage goes by the policies, where the Secret's binding is not known.
+func (f *Fleet) inferStoppage(member *Cluster, w work, expected *metav1.PartialObjectMetadata, local metav1.Object) *stoppage {
+	k := &f.karmada
+	p := k.claimantOfCopies(w, expected, local)
+	if p != nil && suspends(p.spec.Suspension, member) {
+		return suspendedBy(p)
+	}
+	mayBeDependency := slices.ContainsFunc(slices.Concat(k.policies[expected.Namespace], k.policies[""]),
+		func(p *propagationPolicy) bool { return p.spec.PropagateDeps })
+	switch {
+	case !k.policiesKnown, mayBeDependency:
+		return nil
+	case p == nil && w.manifest == nil && local == nil:
+		return outlivedPolicy(policy.Warn) // the Secret may have labels that we cannot see
+	case p == nil:
+		return outlivedPolicy(policy.Fail)
+	case !f.MayTarget(p.spec.Placement.ClusterAffinity, member):
+		return stop(policy.Warn, "%s no longer places it there; add this member to its placement", p)
+	default:
+		return f.eviction(member, &p.spec.Placement)
+	}
+}
+
+// claimantOfCopies tries the labels of each copy of a Secret that is in sight, since the original is not.
+func (k *karmada) claimantOfCopies(w work, expected *metav1.PartialObjectMetadata, local metav1.Object) *propagationPolicy {
+	var copies []metav1.Object
+	if w.manifest != nil {
+		copies = append(copies, w.manifest)
+	}
+	if local != nil {
+		copies = append(copies, local)
+	}
+	for _, seen := range append(copies, expected) {
+		secret := *expected
+		secret.Labels, secret.Annotations = seen.GetLabels(), seen.GetAnnotations()
+		if p := k.claimant(&secret); p != nil {
+			return p
+		}
+	}
+	return nil
+}
+
+// policyStoppage gives nil unless a policy that places an object on the member will not get it there.
+func (f *Fleet) policyStoppage(member *Cluster, p *propagationPolicy) *stoppage {
+	if suspends(p.spec.Suspension, member) {
+		return suspendedBy(p)
+	}
+	taint := untoleratedTaint(f.registration(member), &p.spec.Placement, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute)
+	if taint != nil {
+		return stop(policy.Fail, "%s does not tolerate its taint %s; remove the taint, or add to clusterTolerations", p, taint.ToString())
+	}
+	return nil
+}
+
+func suspendedBy(p *propagationPolicy) *stoppage {
+	return stop(policy.Fail, "%s is suspended; remove its suspension", p)
+}
+
+// eviction is only a Warn, since Karmada evicts only with its Failover feature on.
+func (f *Fleet) eviction(member *Cluster, placement *policyv1alpha1.Placement) *stoppage {
+	taint := untoleratedTaint(f.registration(member), placement, corev1.TaintEffectNoExecute)
+	if taint == nil {
+		return nil
+	}
+	return stop(policy.Warn, "its taint %s may evict it; remove the taint, or add to clusterTolerations", taint.ToString())
+}
