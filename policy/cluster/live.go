@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
-	"time"
 
 	"golang.org/x/time/rate"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -14,11 +13,6 @@ import (
 )
 
 const (
-	// confirmationServes bounds how long a denial can outlive its cause.
-	confirmationServes = time.Second
-	// backgroundSecretServes is longer because no denial rests on it.
-	backgroundSecretServes = 30 * time.Second
-
 	// Objects that the cache has are checked against the API server at this rate at most.
 	rechecksPerSecond = 10
 	recheckBurst      = 100
@@ -33,18 +27,18 @@ type Live struct {
 	watches   map[Kind]*kindWatch
 	observers []func(key Key, old, current client.Object)
 
-	confirmations     *reader
-	backgroundSecrets *reader
-	rechecks          *rate.Limiter
+	confirmations *reader
+	secrets       *secretReader
+	rechecks      *rate.Limiter
 }
 
 // NewLive prepares to follow a cluster, and the policy ConfigMaps in one of its namespaces.
 func NewLive(c client.WithWatch, policyNamespace string) *Live {
 	live := &Live{
-		watches:           map[Kind]*kindWatch{},
-		confirmations:     newReader(c, confirmationServes),
-		backgroundSecrets: newReader(c, backgroundSecretServes),
-		rechecks:          rate.NewLimiter(rechecksPerSecond, recheckBurst),
+		watches:       map[Kind]*kindWatch{},
+		confirmations: &reader{client: c, reads: map[Key]*cachedRead{}},
+		secrets:       &secretReader{client: c},
+		rechecks:      rate.NewLimiter(rechecksPerSecond, recheckBurst),
 	}
 	for kind, row := range kinds {
 		if row.watched {
@@ -84,7 +78,11 @@ func (l *Live) Ready(*http.Request) error {
 // Synced says why any of the kinds cannot be relied on, if one cannot.
 func (l *Live) Synced(kinds ...Kind) error {
 	for _, kind := range kinds {
-		if err := l.watches[kind].err(); err != nil {
+		w := l.watches[kind]
+		if w == nil {
+			return fmt.Errorf("%s objects are not cached", kind)
+		}
+		if err := w.err(); err != nil {
 			return err
 		}
 	}
@@ -98,17 +96,6 @@ func (l *Live) SyncedKinds() map[Kind]bool {
 		synced[kind] = w.err() == nil
 	}
 	return synced
-}
-
-func (l *Live) put(key Key, current client.Object) {
-	old := l.Store.put(key, current)
-	l.confirmations.forget(key)
-	if old == nil && current == nil || old != nil && current != nil && old.GetResourceVersion() == current.GetResourceVersion() {
-		return
-	}
-	for _, observe := range l.observers {
-		observe(key, old, current)
-	}
 }
 
 func (l *Live) cached(key Key) (client.Object, error) {
@@ -140,12 +127,17 @@ func (l *Live) AdmissionView(ctx context.Context) *View {
 	}
 }
 
-// BackgroundView trusts the cache. It is for work that denies nothing.
+// BackgroundView trusts the cache, and asks the API server about Secrets. It is for work that denies nothing.
 func (l *Live) BackgroundView(ctx context.Context) *View {
-	return l.viewWithSecrets(func(key Key) (client.Object, error) { return l.backgroundSecrets.read(ctx, key) })
+	return l.viewWithSecrets(func(key Key) (client.Object, error) { return l.secrets.read(ctx, key) })
 }
 
-// CensusView trusts the cache and sees no Secrets, so it costs no API call.
+// CacheView trusts the cache and costs no API call: to it, Secrets may not be read.
+func (l *Live) CacheView() *View {
+	return l.viewWithSecrets(func(Key) (client.Object, error) { return nil, errSecretsNotRead })
+}
+
+// CensusView is a CacheView in which no Secret exists.
 func (l *Live) CensusView() *View {
 	return l.viewWithSecrets(func(Key) (client.Object, error) { return nil, nil })
 }

@@ -1,6 +1,7 @@
 package cluster_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -13,6 +14,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/watch"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -79,6 +81,41 @@ func TestThePolicysWatchIsRenewed(t *testing.T) {
 			t.Errorf("%d watches and %d lists, want 7 and 1", watches, lists)
 		}
 	})
+}
+
+// Over HTTP/2, stopping a watch can deliver an error first, which a stand-in server does not show.
+func TestRenewingThePolicysWatchIsNoError(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server := apitest.New(t)
+		apitest.Start(t, cluster.NewLive(noisyStops{server}, "certfence"))
+		apitest.Pass(time.Minute)
+		if lists := server.Requests("list ConfigMapList"); lists != 1 {
+			t.Errorf("%d lists, want 1", lists)
+		}
+	})
+}
+
+type noisyStops struct{ *apitest.Server }
+
+func (s noisyStops) Watch(ctx context.Context, list client.ObjectList, options ...client.ListOption) (watch.Interface, error) {
+	events, err := s.Server.Watch(ctx, list, options...)
+	if _, isPolicy := list.(*corev1.ConfigMapList); err != nil || !isPolicy {
+		return events, err
+	}
+	events.Stop()
+	return noisyWatch{watch.NewRaceFreeFake(), time.Now()}, nil
+}
+
+type noisyWatch struct {
+	*watch.RaceFreeFakeWatcher
+	started time.Time
+}
+
+func (w noisyWatch) Stop() {
+	if !w.IsStopped() && time.Since(w.started) >= 10*time.Second {
+		w.Error(&apierrors.NewInternalError(errors.New("http2: response body closed")).ErrStatus)
+	}
+	w.RaceFreeFakeWatcher.Stop()
 }
 
 func TestConfirmSeesPastAStaleCache(t *testing.T) {
@@ -162,6 +199,46 @@ func TestSecretsAreReadByNameOnly(t *testing.T) {
 		}
 		if server.Requests("list SecretList") > 0 {
 			t.Error("Secrets were listed")
+		}
+	})
+}
+
+func TestAKindThatIsNotCachedIsNotSynced(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, live := follow(t)
+		if err := live.Synced(cluster.Secret); err == nil || err.Error() != "Secret objects are not cached" {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestARefusalOfSecretsIsRemembered(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server, live := follow(t)
+		server.Fail("get Secret", apierrors.NewForbidden(corev1.Resource("secrets"), "web", errors.New("no")))
+		known := func(name string) bool {
+			_, known := live.BackgroundView(t.Context()).SecretPropagated("shop", name)
+			return known
+		}
+		if known("a") || known("b") || server.Requests("get Secret") != 1 {
+			t.Errorf("%d requests, want 1 and nothing known", server.Requests("get Secret"))
+		}
+		server.Fail("get Secret", nil)
+		apitest.Pass(time.Minute)
+		if !known("a") {
+			t.Error("a permission given a minute ago is not used")
+		}
+	})
+}
+
+func TestAnObserverThatPanicsStopsNothing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		live, seen := cluster.NewLive(apitest.New(t, gateway("a"), gateway("b")), "certfence"), 0
+		live.Observe(func(cluster.Key, client.Object, client.Object) { panic("a bug") })
+		live.Observe(func(cluster.Key, client.Object, client.Object) { seen++ })
+		apitest.Start(t, live)
+		if err := live.Synced(cluster.Gateway); err != nil || seen != 2 {
+			t.Errorf("the next observer saw %d of 2 changes: %v", seen, err)
 		}
 	})
 }

@@ -12,27 +12,26 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// readTimeout keeps a slow API server from slowing its own admissions much.
-const readTimeout = 2 * time.Second
+const (
+	// readTimeout keeps a slow API server from slowing its own admissions much.
+	readTimeout = 2 * time.Second
+	// liveReadTTL bounds how long a denial can outlive its cause.
+	liveReadTTL = time.Second
+)
 
-// A reader gets single objects from the API server. Those who ask for the same
-// object within a short time share one request.
+// A reader gets single objects for admissions, and caches each read for liveReadTTL. That
+// runs from the start of the read, so singleflight will not do: it lets callers join a slow one.
 type reader struct {
 	client client.Reader
-	serves time.Duration
 
 	mu    sync.Mutex
-	reads map[Key]*sharedRead
+	reads map[Key]*cachedRead
 }
 
-type sharedRead struct {
+type cachedRead struct {
 	done   chan struct{}
 	object client.Object
 	err    error
-}
-
-func newReader(c client.Reader, serves time.Duration) *reader {
-	return &reader{client: c, serves: serves, reads: map[Key]*sharedRead{}}
 }
 
 // read gives nil for an object that does not exist.
@@ -46,16 +45,15 @@ func (r *reader) read(ctx context.Context, key Key) (client.Object, error) {
 	}
 }
 
-func (r *reader) join(key Key) *sharedRead {
+func (r *reader) join(key Key) *cachedRead {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if shared := r.reads[key]; shared != nil {
 		return shared
 	}
-	shared := &sharedRead{done: make(chan struct{})}
+	shared := &cachedRead{done: make(chan struct{})}
 	r.reads[key] = shared
-	// The answer ages from when it was asked for.
-	time.AfterFunc(r.serves, func() {
+	time.AfterFunc(liveReadTTL, func() {
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		if r.reads[key] == shared {
@@ -64,7 +62,10 @@ func (r *reader) join(key Key) *sharedRead {
 	})
 	go func() {
 		defer close(shared.done)
-		shared.object, shared.err = r.get(key)
+		// Not the caller's context, since others may be waiting for the answer.
+		if err := catchPanic(func() { shared.object, shared.err = getObject(context.Background(), r.client, key) }); err != nil {
+			shared.err = err
+		}
 	}()
 	return shared
 }
@@ -81,9 +82,9 @@ func (r *reader) forget(key Key) {
 	delete(r.reads, key)
 }
 
-func (r *reader) get(key Key) (client.Object, error) {
-	// Not the asker's context, since others may be waiting for the answer.
-	ctx, cancel := context.WithTimeout(context.Background(), readTimeout)
+// getObject gives nil for an object that does not exist. Of a Secret it asks only for the metadata.
+func getObject(ctx context.Context, c client.Reader, key Key) (client.Object, error) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
 	object := key.Kind.New()
 	if key.Kind == Secret {
@@ -91,7 +92,7 @@ func (r *reader) get(key Key) (client.Object, error) {
 		metadata.SetGroupVersionKind(Secret.GroupVersionKind())
 		object = metadata
 	}
-	err := r.client.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: key.Name}, object)
+	err := c.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: key.Name}, object)
 	switch {
 	case err == nil:
 		return strip(object), nil

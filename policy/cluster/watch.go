@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"runtime/debug"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -25,9 +26,9 @@ var (
 	relist    = wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Cap: 5 * time.Second, Jitter: 0.1, Steps: math.MaxInt}
 )
 
-// policyWatchLasts bounds how long a watch that has gone silent can hide a pause.
+// policyWatchTTL bounds how long a watch that has gone silent can hide a pause.
 // The reflector resumes where it left off.
-const policyWatchLasts = 10 * time.Second
+const policyWatchTTL = 10 * time.Second
 
 // A kindWatch keeps one kind in the store. It is a reflector's store and not an
 // informer, because an informer that has synced never says that it no longer is.
@@ -36,6 +37,7 @@ type kindWatch struct {
 	client client.WithWatch
 	scope  []client.ListOption
 	live   *Live
+	log    logr.Logger
 	// state is nil until the first list has ended.
 	state atomic.Pointer[watchState]
 }
@@ -52,7 +54,7 @@ func (w *kindWatch) err() error {
 }
 
 func (w *kindWatch) run(ctx context.Context) {
-	log := logr.FromContextOrDiscard(ctx).WithValues("kind", w.kind)
+	w.log = logr.FromContextOrDiscard(ctx).WithValues("kind", w.kind)
 	source := &cache.ListWatch{ListWithContextFunc: w.list, WatchFuncWithContext: w.watch}
 	delay := relist.DelayWithReset(clock.RealClock{}, time.Minute)
 	_ = delay.Until(ctx, true, true, func(ctx context.Context) (bool, error) {
@@ -60,7 +62,7 @@ func (w *kindWatch) run(ctx context.Context) {
 		if err := reflector.ListAndWatchWithContext(ctx); err != nil && ctx.Err() == nil {
 			before := w.state.Swap(&watchState{fmt.Errorf("%ss cannot be listed: %w", w.kind, err)})
 			if before == nil || before.err == nil {
-				log.Info("cannot list this kind; whatever depends on it is admitted until that changes", "cause", err.Error())
+				w.log.Info("cannot list this kind; whatever depends on it is admitted until that changes", "cause", err.Error())
 			}
 		}
 		return false, nil
@@ -87,9 +89,20 @@ func (w *kindWatch) list(ctx context.Context, options metav1.ListOptions) (runti
 func (w *kindWatch) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
 	events, err := w.client.Watch(ctx, w.kind.newList(), w.options(options)...)
 	if err == nil && w.kind == ConfigMap {
-		time.AfterFunc(policyWatchLasts, events.Stop)
+		events = endAfter(policyWatchTTL, events)
 	}
 	return events, err
+}
+
+// endAfter ends a watch cleanly. Stop alone can deliver the closed stream as an
+// error event, which the reflector logs and answers with a new list.
+func endAfter(ttl time.Duration, events watch.Interface) watch.Interface {
+	var ended atomic.Bool
+	time.AfterFunc(ttl, func() {
+		ended.Store(true)
+		events.Stop()
+	})
+	return watch.Filter(events, func(event watch.Event) (watch.Event, bool) { return event, !ended.Load() })
 }
 
 func (w *kindWatch) Transformer() cache.TransformFunc {
@@ -98,14 +111,14 @@ func (w *kindWatch) Transformer() cache.TransformFunc {
 
 func (w *kindWatch) Add(item any) error {
 	object := strip(item.(client.Object))
-	w.live.put(KeyOf(object), object)
+	w.put(KeyOf(object), object)
 	return nil
 }
 
 func (w *kindWatch) Update(item any) error { return w.Add(item) }
 
 func (w *kindWatch) Delete(item any) error {
-	w.live.put(KeyOf(item.(client.Object)), nil)
+	w.put(KeyOf(item.(client.Object)), nil)
 	return nil
 }
 
@@ -114,11 +127,11 @@ func (w *kindWatch) Replace(items []any, _ string) error {
 	for _, item := range items {
 		object := item.(client.Object)
 		listed[KeyOf(object)] = true
-		w.live.put(KeyOf(object), object)
+		w.put(KeyOf(object), object)
 	}
 	for _, object := range allOf[client.Object](&w.live.Store, w.kind) {
 		if key := KeyOf(object); !listed[key] {
-			w.live.put(key, nil)
+			w.put(key, nil)
 		}
 	}
 	w.state.Store(&watchState{})
@@ -126,3 +139,31 @@ func (w *kindWatch) Replace(items []any, _ string) error {
 }
 
 func (w *kindWatch) Resync() error { return nil }
+
+// put stores an object, or with nil removes it, and tells the observers if that is a change.
+func (w *kindWatch) put(key Key, current client.Object) {
+	old := w.live.Store.put(key, current)
+	w.live.confirmations.forget(key)
+	if old == nil && current == nil {
+		return
+	}
+	if old != nil && current != nil && old.GetResourceVersion() == current.GetResourceVersion() {
+		return
+	}
+	for _, observe := range w.live.observers {
+		if err := catchPanic(func() { observe(key, old, current) }); err != nil {
+			w.log.Error(err, "an observer failed", "namespace", key.Namespace, "name", key.Name)
+		}
+	}
+}
+
+// catchPanic keeps a bug in a background goroutine from taking the webhooks down.
+func catchPanic(f func()) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	f()
+	return nil
+}
