@@ -36,7 +36,7 @@ type Live struct {
 func NewLive(c client.WithWatch, policyNamespace string) *Live {
 	live := &Live{
 		watches:       map[Kind]*kindWatch{},
-		confirmations: &reader{client: c, reads: map[Key]*cachedRead{}},
+		confirmations: &reader{client: c, reads: map[Key]*sharedRead{}},
 		secrets:       &secretReader{client: c},
 		rechecks:      rate.NewLimiter(rechecksPerSecond, recheckBurst),
 	}
@@ -69,7 +69,7 @@ func (l *Live) Start(ctx context.Context) error {
 func (l *Live) Ready(*http.Request) error {
 	for kind, w := range l.watches {
 		if w.state.Load() == nil {
-			return fmt.Errorf("still listing %ss", kind)
+			return fmt.Errorf("still listing %s", kind.plural())
 		}
 	}
 	return nil
@@ -90,10 +90,13 @@ func (l *Live) Synced(kinds ...Kind) error {
 }
 
 // SyncedKinds reports, for each kind that is followed, whether it is synced.
+// It leaves out an optional kind that is not, since that is no fault.
 func (l *Live) SyncedKinds() map[Kind]bool {
 	synced := make(map[Kind]bool, len(l.watches))
 	for kind, w := range l.watches {
-		synced[kind] = w.err() == nil
+		if ok := w.err() == nil; ok || !kind.Optional() {
+			synced[kind] = ok
+		}
 	}
 	return synced
 }
@@ -102,7 +105,7 @@ func (l *Live) cached(key Key) (client.Object, error) {
 	if err := l.Synced(key.Kind); err != nil {
 		return nil, err
 	}
-	return l.Store.Get(key), nil
+	return unlessTooLarge(key, l.Store.Get(key))
 }
 
 // AdmissionView reads the cache, and asks the API server about whatever the cache lacks.

@@ -12,6 +12,7 @@ import (
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/watch"
@@ -208,6 +209,30 @@ func TestAKindThatIsNotCachedIsNotSynced(t *testing.T) {
 		_, live := follow(t)
 		if err := live.Synced(cluster.Secret); err == nil || err.Error() != "Secret objects are not cached" {
 			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func TestAnOptionalKindMayBeRefused(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server := apitest.New(t, apitest.Decode[networkingv1.Ingress](`metadata: {namespace: shop, name: web}`))
+		server.Fail("list IngressList", apierrors.NewForbidden(networkingv1.Resource("ingresses"), "", errors.New("no")))
+		live := cluster.NewLive(server, "certfence")
+		apitest.Start(t, live)
+		apitest.Pass(10 * time.Minute)
+		view := live.AdmissionView(t.Context())
+		_, known := view.Ingress("shop", "web")
+		_, reported := live.SyncedKinds()[cluster.Ingress]
+		if known || reported || view.Err() != nil || live.Ready(nil) != nil {
+			t.Errorf("known %t, reported %t, %v, %v", known, reported, view.Err(), live.Ready(nil))
+		}
+		if asked := server.Requests("list IngressList") + server.Requests("get Ingress"); asked > 10 {
+			t.Errorf("%d requests in 10 minutes", asked)
+		}
+		server.Fail("list IngressList", nil)
+		apitest.Pass(70 * time.Second)
+		if ingress, _ := live.CacheView().Ingress("shop", "web"); ingress == nil || !live.SyncedKinds()[cluster.Ingress] {
+			t.Error("a permission given a minute ago is not used")
 		}
 	})
 }

@@ -25,10 +25,10 @@ type reader struct {
 	client client.Reader
 
 	mu    sync.Mutex
-	reads map[Key]*cachedRead
+	reads map[Key]*sharedRead
 }
 
-type cachedRead struct {
+type sharedRead struct {
 	done   chan struct{}
 	object client.Object
 	err    error
@@ -45,13 +45,13 @@ func (r *reader) read(ctx context.Context, key Key) (client.Object, error) {
 	}
 }
 
-func (r *reader) join(key Key) *cachedRead {
+func (r *reader) join(key Key) *sharedRead {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if shared := r.reads[key]; shared != nil {
 		return shared
 	}
-	shared := &cachedRead{done: make(chan struct{})}
+	shared := &sharedRead{done: make(chan struct{})}
 	r.reads[key] = shared
 	time.AfterFunc(liveReadTTL, func() {
 		r.mu.Lock()
@@ -95,7 +95,7 @@ func getObject(ctx context.Context, c client.Reader, key Key) (client.Object, er
 	err := c.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: key.Name}, object)
 	switch {
 	case err == nil:
-		return strip(object), nil
+		return unlessTooLarge(key, strip(object))
 	case isMissing(err, key):
 		return nil, nil
 	default:

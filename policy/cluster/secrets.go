@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// refusalTTL is how long one Forbidden answer stands for all Secrets, which by default certfence may not read.
+// refusalTTL is how long one Forbidden answer stands for a whole optional kind.
 const refusalTTL = time.Minute
 
 var errSecretsNotRead = apierrors.NewForbidden(corev1.Resource("secrets"), "", errors.New("certfence did not ask"))

@@ -12,9 +12,15 @@ import (
 // object with an equal one can share it. Stored objects are never changed.
 var recent = lru.New(512)
 
+// maxSharedBytes bounds what recent holds on to, after the objects have gone.
+const maxSharedBytes = 2048
+
 type recentKey[T any] string
 
 func shared[T any](identity string, value T) T {
+	if len(identity) > maxSharedBytes {
+		return value
+	}
 	if earlier, found := recent.Get(recentKey[T](identity)); found {
 		return earlier.(T)
 	}
@@ -28,25 +34,23 @@ func sharedIssuer(ref cmmeta.IssuerReference) cmmeta.IssuerReference {
 	return cmmeta.IssuerReference{Group: sharedText(ref.Group), Kind: sharedText(ref.Kind), Name: sharedText(ref.Name)}
 }
 
-// sharedMap keeps the wanted entries. Even the smallest map takes over 300 bytes.
-func sharedMap(entries map[string]string, wanted func(key string) bool) map[string]string {
-	kept := map[string]string{}
-	for key, value := range entries {
-		if wanted(key) {
-			kept[sharedText(key)] = sharedText(value)
-		}
-	}
-	if len(kept) == 0 {
+// sharedMap is worth its cost because even the smallest map takes over 300 bytes.
+func sharedMap(entries map[string]string) map[string]string {
+	if len(entries) == 0 {
 		return nil
 	}
-	return shared(fmt.Sprintf("%q", kept), kept)
+	copied := make(map[string]string, len(entries))
+	for key, value := range entries {
+		copied[sharedText(key)] = sharedText(value)
+	}
+	return shared(fmt.Sprintf("%q", copied), copied)
 }
 
 // sharedManagers keeps the managers' names.
 func sharedManagers(entries []metav1.ManagedFieldsEntry) []metav1.ManagedFieldsEntry {
-	kept, names := make([]metav1.ManagedFieldsEntry, len(entries)), make([]string, len(entries))
+	managers, names := make([]metav1.ManagedFieldsEntry, len(entries)), make([]string, len(entries))
 	for i, entry := range entries {
-		kept[i].Manager, names[i] = entry.Manager, entry.Manager
+		managers[i].Manager, names[i] = entry.Manager, entry.Manager
 	}
-	return shared(fmt.Sprintf("%q", names), kept)
+	return shared(fmt.Sprintf("%q", names), managers)
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
@@ -50,7 +51,7 @@ func (w *kindWatch) err() error {
 	if state := w.state.Load(); state != nil {
 		return state.err
 	}
-	return fmt.Errorf("%ss are not listed yet", w.kind)
+	return fmt.Errorf("%s are not listed yet", w.kind.plural())
 }
 
 func (w *kindWatch) run(ctx context.Context) {
@@ -60,13 +61,33 @@ func (w *kindWatch) run(ctx context.Context) {
 	_ = delay.Until(ctx, true, true, func(ctx context.Context) (bool, error) {
 		reflector := cache.NewReflectorWithOptions(source, w.kind.New(), w, cache.ReflectorOptions{Name: string(w.kind), Backoff: &reconnect})
 		if err := reflector.ListAndWatchWithContext(ctx); err != nil && ctx.Err() == nil {
-			before := w.state.Swap(&watchState{fmt.Errorf("%ss cannot be listed: %w", w.kind, err)})
-			if before == nil || before.err == nil {
-				w.log.Info("cannot list this kind; whatever depends on it is admitted until that changes", "cause", err.Error())
-			}
+			w.fail(ctx, err)
 		}
 		return false, nil
 	})
+}
+
+// fail marks the kind as unsynced, and logs that once.
+func (w *kindWatch) fail(ctx context.Context, err error) {
+	before := w.state.Swap(&watchState{fmt.Errorf("%s cannot be listed: %w", w.kind.plural(), err)})
+	consequence := "whatever depends on it is admitted until that changes"
+	if w.kind.Optional() {
+		consequence = "it is optional, and the checks that need it are skipped"
+	}
+	if before == nil || before.err == nil {
+		w.log.Info("cannot list this kind; "+consequence, "cause", err.Error())
+	}
+	if !w.kind.Optional() {
+		return
+	}
+	// Lists are read from the store, and must not show what may have changed since.
+	w.removeAllBut(nil)
+	if apierrors.IsForbidden(err) {
+		select {
+		case <-ctx.Done():
+		case <-time.After(refusalTTL):
+		}
+	}
 }
 
 func (w *kindWatch) options(raw metav1.ListOptions) []client.ListOption {
@@ -129,13 +150,17 @@ func (w *kindWatch) Replace(items []any, _ string) error {
 		listed[KeyOf(object)] = true
 		w.put(KeyOf(object), object)
 	}
+	w.removeAllBut(listed)
+	w.state.Store(&watchState{})
+	return nil
+}
+
+func (w *kindWatch) removeAllBut(listed map[Key]bool) {
 	for _, object := range allOf[client.Object](&w.live.Store, w.kind) {
 		if key := KeyOf(object); !listed[key] {
 			w.put(key, nil)
 		}
 	}
-	w.state.Store(&watchState{})
-	return nil
 }
 
 func (w *kindWatch) Resync() error { return nil }
@@ -167,3 +192,6 @@ func catchPanic(f func()) (err error) {
 	f()
 	return nil
 }
+
+// plural gives "Gateways" or "Ingresses".
+func (k Kind) plural() string { return string(k) + kinds[k].resource[len(k):] }
