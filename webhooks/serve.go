@@ -13,7 +13,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+	"k8s.io/client-go/util/flowcontrol"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
@@ -30,9 +32,10 @@ import (
 	"github.com/certfence/certfence/webhooks/internal/canary"
 	"github.com/certfence/certfence/webhooks/internal/metrics"
 	"github.com/certfence/certfence/webhooks/internal/policies"
+	"github.com/certfence/certfence/webhooks/internal/publish"
 )
 
-// Each client may make this many requests.
+// The reader and the writer may each make this many requests, over all kinds.
 const (
 	requestsPerSecond = 100
 	requestBurst      = 200
@@ -62,9 +65,13 @@ type server struct {
 	metrics  *metrics.Metrics
 	live     *cluster.Live
 	// writer has its own rate limit, so that background work never delays an admission's reads.
-	writer   client.Client
+	writer client.Client
+	// own is for certfence's own objects, which must not queue behind a backlog of writes.
+	own      kubernetes.Interface
 	resolver *resolver.Resolver
 	policies *policies.Keeper
+	// canary is nil if it is turned off.
+	canary *canary.Canary
 	// tasks run on every replica.
 	tasks []manager.Runnable
 }
@@ -86,41 +93,57 @@ func Serve(ctx context.Context, config *rest.Config, options Options) error {
 	if err != nil {
 		return err
 	}
-	webhooks := &admit.Webhooks{Engine: s.engine, View: s.live.AdmissionView, Auditor: s.auditor("admission"), Namespace: s.Namespace}
+	webhooks := &admit.Webhooks{
+		Engine: s.engine, View: s.live.AdmissionView, Auditor: s.auditor("admission"), Namespace: s.Namespace,
+	}
 	listener.handle("/validate", webhooks.Validate())
 	listener.handle("/mutate", webhooks.Mutate())
+	listener.handle("/validate-policy",
+		&policies.Webhook{Keeper: s.policies, Namespace: s.Namespace, Issuers: policies.IssuersOf(s.live)})
 
-	s.tasks = append(s.tasks, s.live, source, listener.server, s.newLeadership(ctx))
+	s.tasks = append(s.tasks, s.live, s.policies, source, listener.server, s.newLeadership(ctx))
 	if options.CanaryInterval > 0 {
-		bird, err := canary.New(s.config, s.Namespace, options.CanaryInterval, s.metrics.CanarySuccess)
+		s.canary, err = canary.New(s.config, s.Namespace, options.CanaryInterval, s.metrics.CanarySuccess)
 		if err != nil {
 			return err
 		}
-		s.tasks = append(s.tasks, bird)
+		s.tasks = append(s.tasks, s.canary)
 	}
 	ctrlmetrics.Registry.MustRegister(&health{live: s.live, source: source},
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	return s.run(outlive(ctx, options.ShutdownDelay), map[string]healthz.Checker{"cluster": s.live.Ready, "webhooks": listener.ready})
+	readiness := map[string]healthz.Checker{"cluster": s.live.Ready, "webhooks": listener.ready}
+	return s.run(outlive(ctx, options.ShutdownDelay), readiness)
 }
 
 func newServer(log logr.Logger, config *rest.Config, options Options) (*server, error) {
 	config = rest.AddUserAgent(rest.CopyConfig(config), options.Version)
 	config.QPS, config.Burst = requestsPerSecond, requestBurst
-	reader, readerErr := cluster.NewClient(config)
-	writer, writerErr := cluster.NewClient(config)
+	reader, readerErr := newLimitedClient(config)
+	writer, writerErr := newLimitedClient(config)
+	own, ownErr := kubernetes.NewForConfig(config)
 	instance, hostnameErr := os.Hostname()
-	if err := errors.Join(readerErr, writerErr, hostnameErr); err != nil {
+	if err := errors.Join(readerErr, writerErr, ownErr, hostnameErr); err != nil {
 		return nil, err
 	}
 	s := &server{
-		Options: options, config: config, instance: instance, log: log, writer: writer,
+		Options: options, config: config, instance: instance, log: log, writer: writer, own: own,
 		metrics: metrics.New(ctrlmetrics.Registry), live: cluster.NewLive(reader, options.Namespace),
 	}
 	s.metrics.BuildInfo.WithLabelValues(options.Version, string(options.Role)).Set(1)
-	s.resolver = resolver.New(resolver.Options{OnQuery: func(result string) { s.metrics.DNSQueries.WithLabelValues(result).Inc() }})
-	s.policies = policies.New(s.auditor("policy"))
+	s.resolver = resolver.New(resolver.Options{
+		OnQuery: func(result string) { s.metrics.DNSQueries.WithLabelValues(result).Inc() },
+	})
+	lastGood := publish.ConfigMap{Client: own, Namespace: s.Namespace, Name: policies.StoreName}
+	s.policies = policies.New(s.auditor("policy"), lastGood, s.policyKnown)
 	s.live.Observe(s.policies.Observe)
 	return s, nil
+}
+
+// newLimitedClient has one limiter for all kinds. Given only a rate, the client would make one for each.
+func newLimitedClient(config *rest.Config) (client.WithWatch, error) {
+	config = rest.CopyConfig(config)
+	config.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(requestsPerSecond, requestBurst)
+	return cluster.NewClient(config)
 }
 
 func (s *server) run(ctx context.Context, readiness map[string]healthz.Checker) error {
@@ -147,6 +170,8 @@ func (s *server) run(ctx context.Context, readiness map[string]healthz.Checker) 
 	s.log.Info("starting", "version", s.Version, "role", s.Role, "namespace", s.Namespace)
 	return mgr.Start(ctx)
 }
+
+func (s *server) policyKnown() bool { return s.live.Synced(cluster.ConfigMap) == nil }
 
 // engine fails while the policy is not known, since it might pause or exempt.
 func (s *server) engine() (engine.Engine, error) {

@@ -64,7 +64,18 @@ monitoring:
   # Added to all three.
   labels: {}
 
+# The API server must reach the webhook's port. Private GKE clusters admit 10250
+# with no firewall rule, but with hostNetwork that one is the kubelet's.
+ports:
+  webhook: 9443
+  metrics: 8080
+  health: 8081
+# For an API server that cannot reach pod addresses, as on EKS with an overlay
+# network. The namespace must then allow the privileged Pod Security profile.
+hostNetwork: false
+
 replicas: 2
+# The Go runtime is told of the memory limit. See "Sizing" in docs/install.md.
 resources:
   requests:
     cpu: 50m

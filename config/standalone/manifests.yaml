@@ -186,10 +186,19 @@ spec:
             - serve
             - --role=standalone
             - --namespace=certfence
+            - --webhook-bind-address=:9443
+            - --metrics-bind-address=:8080
+            - --health-probe-bind-address=:8081
             - --leader-elect
             - --shutdown-delay=5s
             - --challenge-slots=60
             - --ca-lifetime=8760h
+          env:
+            - name: GOMEMLIMIT
+              valueFrom:
+                resourceFieldRef:
+                  resource: limits.memory
+                  divisor: "1"
           ports:
             - name: webhook
               containerPort: 9443
@@ -306,4 +315,28 @@ webhooks:
         apiVersions: [v1]
         resources: [orders, challenges]
         operations: [CREATE]
+        scope: Namespaced
+  # Only warns, so that a mistake in a policy shows when it is applied.
+  - name: validate-policy.certfence.io
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 1
+    clientConfig:
+      service:
+        namespace: certfence
+        name: certfence
+        path: /validate-policy
+        port: 443
+    namespaceSelector:
+      matchLabels:
+        kubernetes.io/metadata.name: "certfence"
+    objectSelector:
+      matchLabels:
+        certfence.io/policy: "true"
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [configmaps]
+        operations: [CREATE, UPDATE]
         scope: Namespaced

@@ -110,7 +110,8 @@ func (s *site) answeredEveryCall(since time.Time) lab.Check {
 		writes, err := s.Writes(lab.WriteFilter{Since: since})
 		for _, write := range writes {
 			// A canary may fly while its test restarts a replica.
-			if write.FailedOpen() && write.User.Username != lab.CertfenceUser {
+			// The webhook for policies has only 1 s, and gives no verdict.
+			if write.FailedOpen() && write.User.Username != lab.CertfenceUser && write.Object.Resource != "configmaps" {
 				return fmt.Errorf("certfence did not answer about %+v: %v", write.Object, write.Annotations)
 			}
 		}

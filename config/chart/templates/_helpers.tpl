@@ -47,15 +47,21 @@ namespace: {{ .Release.Namespace }}
 {{- end }}
 {{- end }}
 
-{{/* What the two webhooks share. Takes a list of the root context and a path. */}}
+{{/* The pod's ports. "helm upgrade --reuse-values" leaves out the defaults that an earlier chart lacked. */}}
+{{- define "certfence.ports" -}}
+{{- merge (dict) (.Values.ports | default dict) (dict "webhook" 9443 "metrics" 8080 "health" 8081) | toYaml }}
+{{- end }}
+
+{{/* What the webhooks share. Takes a list of the root context, a path and a timeout in seconds. */}}
 {{- define "certfence.webhook" -}}
-{{- $path := last . }}
+{{- $path := index . 1 }}
+{{- $timeout := index . 2 }}
 {{- with first . -}}
 name: {{ $path }}.certfence.io
 admissionReviewVersions: [v1]
 failurePolicy: Ignore
 sideEffects: NoneOnDryRun
-timeoutSeconds: {{ .Values.timeoutSeconds }}
+timeoutSeconds: {{ $timeout }}
 clientConfig:
   {{- if eq .Values.role "control-plane" }}
   url: {{ .Values.controlPlane.url }}/{{ $path }}

@@ -1,6 +1,7 @@
 {{- if include "certfence.runsPods" . }}
 {{- $onHost := eq .Values.controlPlane.part "host" }}
 {{- $tls := .Values.tls }}
+{{- $ports := include "certfence.ports" . | fromYaml }}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -9,8 +10,14 @@ spec:
   replicas: {{ .Values.replicas }}
   strategy:
     rollingUpdate:
+      {{- if .Values.hostNetwork }}
+      # A new pod cannot start on a node until the old one has freed its ports.
+      maxSurge: 0
+      maxUnavailable: 1
+      {{- else }}
       maxSurge: 1
       maxUnavailable: 0
+      {{- end }}
   selector:
     matchLabels:
       {{- include "certfence.selector" . | nindent 6 }}
@@ -29,6 +36,10 @@ spec:
       serviceAccountName: certfence
       {{- end }}
       enableServiceLinks: false
+      {{- if .Values.hostNetwork }}
+      hostNetwork: true
+      dnsPolicy: ClusterFirstWithHostNet
+      {{- end }}
       securityContext:
         runAsNonRoot: true
         seccompProfile:
@@ -46,6 +57,9 @@ spec:
             {{- else }}
             - --namespace={{ .Release.Namespace }}
             {{- end }}
+            - --webhook-bind-address=:{{ $ports.webhook }}
+            - --metrics-bind-address=:{{ $ports.metrics }}
+            - --health-probe-bind-address=:{{ $ports.health }}
             - --leader-elect
             - --shutdown-delay=5s
             - --challenge-slots={{ .Values.challengeSlots }}
@@ -60,13 +74,21 @@ spec:
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
+          {{- if ((.Values.resources).limits).memory }}
+          env:
+            - name: GOMEMLIMIT
+              valueFrom:
+                resourceFieldRef:
+                  resource: limits.memory
+                  divisor: "1"
+          {{- end }}
           ports:
             - name: webhook
-              containerPort: 9443
+              containerPort: {{ $ports.webhook }}
             - name: metrics
-              containerPort: 8080
+              containerPort: {{ $ports.metrics }}
             - name: health
-              containerPort: 8081
+              containerPort: {{ $ports.health }}
           readinessProbe:
             httpGet:
               path: /readyz

@@ -8,7 +8,7 @@ metadata:
     {{- toYaml . | nindent 4 }}
   {{- end }}
 webhooks:
-  - {{ include "certfence.webhook" (list . "mutate") | indent 4 | trim }}
+  - {{ include "certfence.webhook" (list . "mutate" .Values.timeoutSeconds) | indent 4 | trim }}
     rules:
       - apiGroups: [cert-manager.io]
         apiVersions: [v1]
@@ -41,7 +41,7 @@ metadata:
     {{- toYaml . | nindent 4 }}
   {{- end }}
 webhooks:
-  - {{ include "certfence.webhook" (list . "validate") | indent 4 | trim }}
+  - {{ include "certfence.webhook" (list . "validate" .Values.timeoutSeconds) | indent 4 | trim }}
     rules:
       - apiGroups: [cert-manager.io]
         apiVersions: [v1]
@@ -52,5 +52,19 @@ webhooks:
         apiVersions: [v1]
         resources: [orders{{ if include "certfence.checksTopology" . }}, challenges{{ end }}]
         operations: [CREATE]
+        scope: Namespaced
+  # Only warns, so that a mistake in a policy shows when it is applied.
+  - {{ include "certfence.webhook" (list . "validate-policy" 1) | indent 4 | trim }}
+    namespaceSelector:
+      matchLabels:
+        kubernetes.io/metadata.name: {{ quote .Release.Namespace }}
+    objectSelector:
+      matchLabels:
+        certfence.io/policy: "true"
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [configmaps]
+        operations: [CREATE, UPDATE]
         scope: Namespaced
 {{- end }}

@@ -10,6 +10,9 @@
 {{- if and (eq .Values.controlPlane.part "host") .Values.policy }}
 {{- fail "certfence reads its policy from Karmada's API server: set policy on the karmada part" }}
 {{- end }}
+{{- if ne (include "certfence.ports" . | fromYaml | values | uniq | len) 3 }}
+{{- fail "ports.webhook, ports.metrics and ports.health must all differ" }}
+{{- end }}
 {{- with .Values.tls }}
 {{- if and .caBundle (not .secretName) }}
 {{- fail "tls.caBundle needs tls.secretName: certfence would overwrite it with its own CA" }}

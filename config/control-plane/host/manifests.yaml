@@ -69,10 +69,19 @@ spec:
             - --role=control-plane
             - --kubeconfig=/etc/certfence/karmada/kubeconfig
             - --namespace=certfence
+            - --webhook-bind-address=:9443
+            - --metrics-bind-address=:8080
+            - --health-probe-bind-address=:8081
             - --leader-elect
             - --shutdown-delay=5s
             - --challenge-slots=60
             - --ca-lifetime=8760h
+          env:
+            - name: GOMEMLIMIT
+              valueFrom:
+                resourceFieldRef:
+                  resource: limits.memory
+                  divisor: "1"
           ports:
             - name: webhook
               containerPort: 9443

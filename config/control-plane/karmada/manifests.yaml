@@ -197,6 +197,26 @@ webhooks:
         resources: [orders]
         operations: [CREATE]
         scope: Namespaced
+  # Only warns, so that a mistake in a policy shows when it is applied.
+  - name: validate-policy.certfence.io
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 1
+    clientConfig:
+      url: https://certfence.certfence-control-plane.svc/validate-policy
+    namespaceSelector:
+      matchLabels:
+        kubernetes.io/metadata.name: "certfence"
+    objectSelector:
+      matchLabels:
+        certfence.io/policy: "true"
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [configmaps]
+        operations: [CREATE, UPDATE]
+        scope: Namespaced
 ---
 # To Karmada's API server, a registration stored for propagation is one of its own.
 apiVersion: admissionregistration.k8s.io/v1

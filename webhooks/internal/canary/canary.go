@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
@@ -33,6 +34,8 @@ const (
 	probeTimeout = 15 * time.Second
 	// retryAfter shows a recovery sooner than the interval would.
 	retryAfter = 5 * time.Second
+	// bypassesToBeSure keeps one slow call from passing for an outage.
+	bypassesToBeSure = 2
 )
 
 // A Canary probes the webhooks through the API server.
@@ -43,6 +46,8 @@ type Canary struct {
 	success   *prometheus.GaugeVec
 	warnings  warnings
 	failing   bool
+	// bypasses counts the latest probes in a row that were admitted without a webhook's answer.
+	bypasses atomic.Int32
 }
 
 type warnings []string
@@ -75,10 +80,14 @@ func (c *Canary) Start(ctx context.Context) error {
 	}
 }
 
+// Bypassed reports whether the API server admits Certificates without reaching the webhooks.
+func (c *Canary) Bypassed() bool { return c.bypasses.Load() >= bypassesToBeSure }
+
 // report says how long to wait for the next probe.
 func (c *Canary) report(ctx context.Context, failure error) time.Duration {
 	wasFailing := c.failing
-	if c.failing = failure != nil; !c.failing {
+	c.failing = failure != nil
+	if !c.failing {
 		c.success.WithLabelValues().Set(1)
 		return c.interval
 	}
@@ -100,8 +109,13 @@ func (c *Canary) probe(ctx context.Context) error {
 	}, client.DryRunAll)
 	for _, expected := range []string{Mutated, Validated} {
 		if !slices.Contains(c.warnings, expected) {
+			// A request that was refused may have ended before its turn came.
+			if err == nil {
+				c.bypasses.Add(1)
+			}
 			return errors.Join(fmt.Errorf("the reply lacks the warning %q", expected), err)
 		}
 	}
+	c.bypasses.Store(0)
 	return nil
 }

@@ -2,7 +2,12 @@
 package policies
 
 import (
+	"context"
+	"maps"
+	"reflect"
+	"slices"
 	"strconv"
+	"sync"
 	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
@@ -11,60 +16,140 @@ import (
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/webhooks/internal/audit"
+	"github.com/certfence/certfence/webhooks/internal/publish"
+	"github.com/certfence/certfence/webhooks/status"
 )
+
+// maxErrorBytes leaves room for the consequence in an Event's 1 KiB.
+const maxErrorBytes = 900
 
 // A Keeper holds the policy in force.
 type Keeper struct {
 	auditor audit.Auditor
-	set     policy.Set
+	store   publish.Store
+	listed  func() bool
+	changed chan struct{}
 	current atomic.Pointer[policy.Policy]
+
+	mu      sync.Mutex
+	set     policy.Set
+	entries map[string]*entry
 }
 
-// New returns a Keeper of the default policy.
-func New(auditor audit.Auditor) *Keeper {
-	k := &Keeper{auditor: auditor}
-	k.publish()
+// An entry is what is known of one ConfigMap.
+type entry struct {
+	configMap *corev1.ConfigMap
+	source    status.Source
+	// invalid is nil if the current version is in force.
+	invalid  error
+	lastGood *version
+}
+
+// New returns a Keeper of the default policy. The store is for last good versions,
+// and listed reports whether every ConfigMap has been observed.
+func New(auditor audit.Auditor, store publish.Store, listed func() bool) *Keeper {
+	k := &Keeper{
+		auditor: auditor, store: store, listed: listed,
+		changed: make(chan struct{}, 1), entries: map[string]*entry{},
+	}
+	k.merge()
 	return k
 }
 
 // Current is the policy in force. It must not be changed.
 func (k *Keeper) Current() *policy.Policy { return k.current.Load() }
 
-// Observe takes in a change to the cluster. ConfigMaps come from one watch, so never two at once.
+// Describe gives the policy in force, and the ConfigMaps that it was merged from.
+func (k *Keeper) Describe() (*policy.Policy, []status.Source) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	sources := []status.Source{}
+	for _, name := range slices.Sorted(maps.Keys(k.entries)) {
+		e := k.entries[name]
+		source := e.source
+		if e.invalid != nil {
+			source.Error = e.explain()
+		}
+		sources = append(sources, source)
+	}
+	return k.Current(), sources
+}
+
+// Observe takes in a change to the cluster.
 func (k *Keeper) Observe(key cluster.Key, _, current client.Object) {
 	if key.Kind != cluster.ConfigMap {
 		return
 	}
-	if configMap, exists := current.(*corev1.ConfigMap); !exists {
-		k.set.Remove(key.Name)
-	} else if err := k.set.Put(configMap); err != nil {
-		k.reportInvalid(configMap, err)
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if configMap, exists := current.(*corev1.ConfigMap); exists {
+		k.put(configMap)
+	} else {
+		k.remove(key.Name)
 	}
-	k.publish()
+	k.merge()
+	select {
+	case k.changed <- struct{}{}:
+	default:
+	}
 }
 
-func (k *Keeper) reportInvalid(configMap *corev1.ConfigMap, err error) {
-	consequence := "its last good version stays in force"
-	if !k.set.HasGoodVersion(configMap.Name) {
-		consequence = "certfence knows no good version of it, and enforces nothing until it is mended"
+func (k *Keeper) remove(name string) {
+	k.set.Remove(name)
+	delete(k.entries, name)
+}
+
+func (k *Keeper) put(configMap *corev1.ConfigMap) {
+	e := &entry{configMap: configMap}
+	// A relist can hide that a ConfigMap was deleted and made again.
+	if before := k.entries[configMap.Name]; before != nil && before.configMap.UID == configMap.UID {
+		e.lastGood = before.lastGood
+	} else {
+		k.remove(configMap.Name)
 	}
-	k.auditor.Log.Error(err, "invalid policy", "configMap", configMap.Name, "consequence", consequence)
+	k.entries[configMap.Name] = e
+	e.invalid = k.set.Put(configMap)
+	e.source = describe(configMap, e.invalid == nil)
+	if e.invalid == nil {
+		text := configMap.Data[policy.ConfigMapKey]
+		e.lastGood = &version{UID: configMap.UID, ResourceVersion: configMap.ResourceVersion, Text: text}
+		return
+	}
+	if e.lastGood == nil {
+		// This blocks the watch, since even a moment without enforcement would release every held Order.
+		stored, _ := k.store.Read(context.Background()) // Start retries, and reports the error
+		k.adopt(e, decodeVersion(stored[configMap.Name]))
+	}
+	k.auditor.Log.Error(e.invalid, "invalid policy", "configMap", configMap.Name, "consequence", e.consequence())
 	k.auditor.Events.Record(audit.Event{
-		Regarding: audit.Reference(configMap), Type: corev1.EventTypeWarning, Action: "LoadPolicy", Reason: "InvalidPolicy",
-		Note: policy.Printable(err.Error(), 900) + "; " + consequence,
+		Regarding: audit.Reference(configMap), Type: corev1.EventTypeWarning, Action: "LoadPolicy",
+		Reason: "InvalidPolicy", Note: e.explain(),
 	})
 }
 
-func (k *Keeper) publish() {
+func (e *entry) explain() string {
+	return policy.Printable(e.invalid.Error(), maxErrorBytes) + "; " + e.consequence()
+}
+
+func (e *entry) consequence() string {
+	if e == nil || e.lastGood == nil {
+		return "certfence knows no good version of it, and enforces nothing until it is mended"
+	}
+	return "its last good version stays in force"
+}
+
+// merge puts the set in force. An unchanged policy keeps its pointer, by which others tell a change.
+func (k *Keeper) merge() {
 	m := k.auditor.Metrics
 	m.InvalidPolicies.Set(float64(k.set.Invalid()))
 	merged := k.set.Policy()
-	hash := merged.Hash()
-	if before := k.Current(); before != nil && before.Hash() == hash {
+	if reflect.DeepEqual(merged, k.Current()) {
 		return
 	}
 	k.current.Store(merged)
+	hash, topology, preflight := merged.Hash(), string(merged.Topology.Mode), string(merged.Preflight.Mode)
 	m.PolicyInfo.Reset()
-	m.PolicyInfo.WithLabelValues(hash, string(merged.Topology.Mode), string(merged.Preflight.Mode), strconv.FormatBool(merged.Paused)).Set(1)
-	k.auditor.Log.Info("policy in force", "hash", hash, "topology", merged.Topology.Mode, "preflight", merged.Preflight.Mode, "paused", merged.Paused)
+	m.PolicyInfo.WithLabelValues(hash, topology, preflight, strconv.FormatBool(merged.Paused)).Set(1)
+	k.auditor.Log.Info("policy in force",
+		"hash", hash, "topology", topology, "preflight", preflight, "paused", merged.Paused)
 }

@@ -1,0 +1,63 @@
+package policies
+
+import (
+	"encoding/json"
+	"net/http"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/certfence/certfence/policy"
+)
+
+// maxReviewBytes holds two versions of the largest object that an API server takes.
+const maxReviewBytes = 7 << 20
+
+// A Webhook warns whoever applies a faulty policy ConfigMap. It never denies: Karmada would
+// retry in silence, and a policy must be able to arrive before the issuers that it names.
+type Webhook struct {
+	Keeper    *Keeper
+	Namespace string
+	// Issuers gives the cluster's issuers, or false if they are not known.
+	Issuers func() ([]policy.IssuerID, bool)
+}
+
+func (w *Webhook) ServeHTTP(out http.ResponseWriter, in *http.Request) {
+	response := &admissionv1.AdmissionResponse{Allowed: true}
+	var review admissionv1.AdmissionReview
+	err := json.NewDecoder(http.MaxBytesReader(out, in.Body, maxReviewBytes)).Decode(&review)
+	if err == nil && review.Request != nil {
+		response.UID, response.Warnings = review.Request.UID, w.warnings(review.Request)
+	}
+	out.Header().Set("Content-Type", "application/json")
+	// If the API server has hung up, its failure policy admits.
+	_ = json.NewEncoder(out).Encode(admissionv1.AdmissionReview{
+		TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"},
+		Response: response,
+	})
+}
+
+func (w *Webhook) warnings(request *admissionv1.AdmissionRequest) []string {
+	configMap := &corev1.ConfigMap{}
+	err := json.Unmarshal(request.Object.Raw, configMap)
+	if err != nil || request.Namespace != w.Namespace || configMap.Labels[policy.ConfigMapLabel] != "true" {
+		return nil
+	}
+	var alone policy.Set
+	if err := alone.Put(configMap); err != nil {
+		fault := policy.Printable(err.Error(), maxErrorBytes)
+		return []string{"certfence: invalid policy: " + fault + "; " + w.Keeper.consequenceFor(configMap)}
+	}
+	if issuers, known := w.Issuers(); known {
+		return missingIssuers(alone.Policy(), issuers)
+	}
+	return nil
+}
+
+// consequenceFor says what happens if an invalid version of the ConfigMap is stored.
+func (k *Keeper) consequenceFor(configMap *corev1.ConfigMap) string {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.entries[configMap.Name].consequence()
+}

@@ -1,0 +1,83 @@
+package publish
+
+import (
+	"context"
+	"encoding/json"
+	"reflect"
+	"time"
+
+	"github.com/go-logr/logr"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/certfence/certfence/webhooks/status"
+)
+
+const (
+	// publishInterval bounds the rate of writes while the counts keep changing.
+	publishInterval = time.Second
+	// recheckInterval is how soon a deleted or edited status is restored.
+	recheckInterval = 20 * time.Second
+	retryInterval   = 10 * time.Second
+)
+
+// A Publisher keeps the stored status current for one leader's term.
+type Publisher struct {
+	Store Store
+	// Leader gives the Lease's holder.
+	Leader func(context.Context) (string, error)
+	// Current gives the status, or false if it is not known yet.
+	Current func() (status.Status, bool)
+
+	// last is what Current gave for the last successful write or check.
+	last      status.Status
+	failing   bool
+	nextCheck time.Time
+}
+
+// Run publishes until the context ends.
+func (p *Publisher) Run(ctx context.Context) {
+	wait.UntilWithContext(ctx, func(ctx context.Context) { p.step(ctx, time.Now()) }, publishInterval)
+}
+
+func (p *Publisher) step(ctx context.Context, now time.Time) {
+	if p.failing && now.Before(p.nextCheck) {
+		return
+	}
+	err := p.publish(ctx, now)
+	if err != nil && !p.failing && ctx.Err() == nil {
+		logr.FromContextOrDiscard(ctx).Info("cannot publish the status; retrying", "cause", err.Error())
+	}
+	p.failing = err != nil
+	if p.failing {
+		p.nextCheck = now.Add(retryInterval)
+	}
+}
+
+func (p *Publisher) publish(ctx context.Context, now time.Time) error {
+	leader, err := p.Leader(ctx)
+	if err != nil {
+		return err
+	}
+	current, known := p.Current()
+	current.Leader = leader
+	if !known || (now.Before(p.nextCheck) && reflect.DeepEqual(current, p.last)) {
+		return nil
+	}
+	if err := p.write(ctx, current); err != nil {
+		return err
+	}
+	p.last, p.nextCheck = current, now.Add(recheckInterval)
+	return nil
+}
+
+func (p *Publisher) write(ctx context.Context, current status.Status) error {
+	data, err := p.Store.Read(ctx)
+	if err != nil {
+		return err
+	}
+	encoded, err := json.Marshal(current)
+	if err != nil || string(encoded) == data[status.ConfigMapKey] {
+		return err
+	}
+	return p.Store.Write(ctx, map[string]string{status.ConfigMapKey: string(encoded)})
+}
