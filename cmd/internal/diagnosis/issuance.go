@@ -60,14 +60,14 @@ func (d *Doctor) Listener(ctx context.Context, c *fleet.Cluster, listener fleet.
 	}
 	secret, err := c.Secret(ctx, name)
 	switch missing := secret == nil && err == nil; {
-	case hub == nil && (!missing || issuance.Propagated(listener.Host)):
+	case hub == nil && (!missing || issuance.Propagated(listener.Owner)):
 		return finding, false // it was bought, or comes from a control plane that is out of sight
 	case missing:
 		return Find(policy.Fail, SecretNotIssued, "listener %q of %s needs Secret %s, which does not exist and which no cluster issues; annotate the Gateway with an issuer, or create a Certificate",
-			listener.Name, fleet.Describe(listener.Host), name), true
+			listener.Name, listener.DescribeOwner(), name), true
 	default:
 		return Find(policy.Warn, SecretNotIssued, "listener %q of %s uses Secret %s, which no cluster issues; make sure that something else renews it",
-			listener.Name, fleet.Describe(listener.Host), name), true
+			listener.Name, listener.DescribeOwner(), name), true
 	}
 }
 
@@ -75,10 +75,10 @@ func (d *Doctor) undelivered(ctx context.Context, member *fleet.Cluster, listene
 	switch d.Fleet.Delivery(ctx, member, listener.Secret) {
 	case fleet.Undelivered:
 		return Find(policy.Fail, SecretNotPropagated, "the control plane issues Secret %s for %s, but nothing propagates it to this member; select it in a PropagationPolicy",
-			listener.Secret, fleet.Describe(listener.Host)), true
+			listener.Secret, listener.DescribeOwner()), true
 	case fleet.Obstructed:
 		return Find(policy.Fail, SecretNotPropagated, "the control plane issues Secret %s for %s, but a Secret of the member's own keeps Karmada's out; set conflictResolution: Overwrite in its PropagationPolicy",
-			listener.Secret, fleet.Describe(listener.Host)), true
+			listener.Secret, listener.DescribeOwner()), true
 	default:
 		return finding, false
 	}

@@ -93,8 +93,8 @@ func (t *tracer) nameIn(cert *cmapi.Certificate) string {
 
 // serves counts a listener for every name only if its certificate is for this one.
 func (t *tracer) serves(c *fleet.Cluster, listener fleet.TLSListener) bool {
-	if listener.Hostname != "" {
-		return fleet.Covers(listener.Hostname, t.hostname)
+	if len(listener.Hostnames) > 0 {
+		return fleet.Covers(listener.Hostnames[0], t.hostname)
 	}
 	cert := c.Issuing(listener.Secret)
 	if hub := t.Fleet.ControlPlane; hub != nil {
@@ -104,8 +104,8 @@ func (t *tracer) serves(c *fleet.Cluster, listener fleet.TLSListener) bool {
 }
 
 func (t *tracer) listener(ctx context.Context, c *fleet.Cluster, listener fleet.TLSListener) *link {
-	host := listener.Host
-	l := &link{Kind: host.Kind, Name: host.GetNamespace() + "/" + host.GetName(), State: "listener " + listener.Name, Verdict: policy.Pass}
+	host := listener.Owner
+	l := &link{Kind: listener.Kind, Name: host.GetNamespace() + "/" + host.GetName(), State: "listener " + listener.Name, Verdict: policy.Pass}
 	if c.Role == policy.ControlPlane {
 		return l
 	}

@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"context"
 	"reflect"
 	"slices"
 
@@ -10,9 +9,12 @@ import (
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
 	"github.com/karmada-io/karmada/pkg/util/names"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/cmd/internal/judge"
 	"github.com/certfence/certfence/policy"
@@ -29,25 +31,36 @@ type Cluster struct {
 	Role        policy.Role
 	// Err says why the cluster could not be read. It is then empty.
 	Err error
-	// Client is nil for a dump.
+	// Client and Config are nil for a dump.
 	Client client.Client
+	Config *rest.Config
 	Store  *cluster.Store
 
 	Policy *policy.Policy
 	// PolicyErr says why Policy may lack some of the cluster's own.
 	PolicyErr error
 
-	// Certificates, Challenges and Hosts are those in the fleet's namespace, in order.
+	// Certificates, Challenges, Hosts and Ingresses are those in the fleet's namespace, in order.
 	Certificates []*cmapi.Certificate
 	Challenges   []*cmacme.Challenge
 	Hosts        []*issuance.Host
+	Ingresses    []*networkingv1.Ingress
 
-	secrets  secrets
+	gaps     gaps
+	reads    singleReads
 	issuing  map[types.NamespacedName]*cmapi.Certificate
 	naming   map[types.NamespacedName][]*cmapi.Certificate
 	children map[ownerKey][]client.Object
 	// worksErr says why a control plane's Works or propagation policies are not known.
 	worksErr error
+}
+
+// summary is what is kept of a cluster once it has been examined.
+func (c *Cluster) summary() *Cluster {
+	return &Cluster{
+		Name: c.Name, KarmadaName: c.KarmadaName, Role: c.Role, Err: c.Err,
+		Store: &cluster.Store{}, Policy: c.Policy, PolicyErr: c.PolicyErr, gaps: c.gaps,
+	}
 }
 
 type ownerKey struct {
@@ -59,6 +72,7 @@ func (c *Cluster) index(namespace string) {
 	c.Certificates = within(namespace, judge.Sorted[*cmapi.Certificate](c.Store))
 	c.Challenges = within(namespace, judge.Sorted[*cmacme.Challenge](c.Store))
 	c.Hosts = within(namespace, judge.Hosts(c.Store))
+	c.Ingresses = within(namespace, judge.Sorted[*networkingv1.Ingress](c.Store))
 
 	c.issuing, c.naming = map[types.NamespacedName]*cmapi.Certificate{}, map[types.NamespacedName][]*cmapi.Certificate{}
 	for _, cert := range judge.Sorted[*cmapi.Certificate](c.Store) {
@@ -73,6 +87,9 @@ func (c *Cluster) index(namespace string) {
 	indexOwners[*cmapi.CertificateRequest](c)
 	indexOwners[*cmacme.Order](c)
 	indexOwners[*cmacme.Challenge](c)
+	indexOwners[*corev1.Pod](c)
+	indexOwners[*gwapi.HTTPRoute](c)
+	indexOwners[*networkingv1.Ingress](c)
 }
 
 func within[T metav1.Object](namespace string, objects []T) []T {
@@ -88,7 +105,7 @@ func indexOwners[T client.Object](c *Cluster) {
 	}
 }
 
-// Owned gives the cert-manager objects of one type that an object controls, in order.
+// Owned gives the objects of one type that an object controls, in order.
 func Owned[T client.Object](c *Cluster, owner metav1.Object) (owned []T) {
 	if host, ok := owner.(*issuance.Host); ok {
 		owner = host.Object
@@ -137,24 +154,16 @@ func (c *Cluster) CertificateOf(challenge *cmacme.Challenge) *cmapi.Certificate 
 	return madeUp
 }
 
-// View is the cluster for one judgement.
-func (c *Cluster) View(ctx context.Context) *cluster.View {
-	return c.Store.ViewWithSecrets(func(namespace, name string) (client.Object, error) {
-		secret, err := c.Secret(ctx, types.NamespacedName{Namespace: namespace, Name: name})
-		if err != nil {
-			return nil, errSecretHidden
-		}
-		return secret, nil
-	})
-}
-
 // deliveredTo reads the cluster's name off what Karmada has delivered to it.
 func (c *Cluster) deliveredTo() string {
 	var delivered []metav1.Object
 	for _, host := range judge.Hosts(c.Store) {
 		delivered = append(delivered, host)
 	}
-	delivered = appendAll[*corev1.Namespace](appendAll[*cmapi.ClusterIssuer](appendAll[*cmapi.Certificate](delivered, c), c), c)
+	delivered = appendAll[*networkingv1.Ingress](delivered, c)
+	delivered = appendAll[*cmapi.Certificate](delivered, c)
+	delivered = appendAll[*cmapi.ClusterIssuer](delivered, c)
+	delivered = appendAll[*corev1.Namespace](delivered, c)
 	for _, object := range delivered {
 		if name, err := names.GetClusterName(object.GetAnnotations()[workv1alpha2.WorkNamespaceAnnotation]); err == nil {
 			return name

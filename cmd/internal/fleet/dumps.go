@@ -3,17 +3,18 @@ package fleet
 import (
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -23,25 +24,79 @@ import (
 	"github.com/certfence/certfence/policy/issuance"
 )
 
-// readDumps makes a cluster of each path, or of all the paths that are given one name.
-func readDumps(dumps []string, stdin io.Reader) ([]*Cluster, error) {
-	var clusters []*Cluster
-	for _, dump := range dumps {
-		name, path, named := splitDump(dump)
-		objects, err := manifest.Reader{Stdin: stdin, Namespace: metav1.NamespaceDefault}.Read(path)
-		if err != nil {
-			return nil, err
-		}
-		i := slices.IndexFunc(clusters, func(c *Cluster) bool { return c.Name == name })
+// A dump is the files of one cluster.
+type dump struct {
+	name   string
+	paths  []string
+	reader manifest.Reader
+	// piped keeps what cannot be read a second time, by its index in paths.
+	piped map[int][]client.Object
+}
+
+// groupDumps makes a dump of each path, or of all the paths that are given one name.
+func groupDumps(arguments []string, reader manifest.Reader) ([]*dump, error) {
+	var dumps []*dump
+	for _, argument := range arguments {
+		name, path, named := splitDump(argument)
+		i := slices.IndexFunc(dumps, func(d *dump) bool { return d.name == name })
 		if i < 0 {
-			i, clusters = len(clusters), append(clusters, &Cluster{Name: name, Store: &cluster.Store{}})
+			i, dumps = len(dumps), append(dumps, &dump{name: name, reader: reader, piped: map[int][]client.Object{}})
 		} else if !named {
 			return nil, fmt.Errorf("two dumps would be called %q; name each cluster, as in -f NAME=%s", name, path)
 		}
-		clusters[i].addDump(objects)
+		dumps[i].paths = append(dumps[i].paths, path)
 	}
-	return clusters, nil
+	return dumps, nil
 }
+
+func (d *dump) read() (*Cluster, error) {
+	c := &Cluster{Name: d.name, Store: &cluster.Store{}}
+	for i, path := range d.paths {
+		objects, kept := d.piped[i]
+		if !kept {
+			var err error
+			if objects, err = d.reader.Read(path); err != nil {
+				return nil, err
+			}
+		}
+		if isPipe(path) {
+			d.piped[i] = objects
+		}
+		c.Store.Add(objects...)
+		if c.Name == string(policy.ControlPlane) || slices.ContainsFunc(objects, onlyOnControlPlane) {
+			c.Role = policy.ControlPlane
+		}
+	}
+	if !holds[*workv1alpha1.Work](c) {
+		c.worksErr = errors.New("the control plane's dump holds no Works")
+	}
+	c.gaps = gapsOfDump(c)
+	return c, nil
+}
+
+func isPipe(path string) bool {
+	info, err := os.Stat(path)
+	return path == manifest.Stdin || err != nil || !(info.Mode().IsRegular() || info.IsDir())
+}
+
+// gapsOfDump takes a dump with any object of an optional kind to have them all.
+func gapsOfDump(c *Cluster) gaps {
+	g := gaps{}
+	for kind, held := range map[cluster.Kind]bool{
+		cluster.Secret:             holds[*corev1.Secret](c),
+		cluster.Ingress:            holds[*networkingv1.Ingress](c),
+		cluster.IngressClass:       holds[*networkingv1.Ingress](c),
+		cluster.CertificateRequest: holds[*cmapi.CertificateRequest](c),
+		cluster.Order:              holds[*cmacme.Order](c),
+	} {
+		if !held {
+			g[kind] = gap{}
+		}
+	}
+	return g
+}
+
+func holds[T client.Object](c *Cluster) bool { return len(cluster.All[T](c.Store)) > 0 }
 
 func splitDump(dump string) (name, path string, named bool) {
 	name, path, named = strings.Cut(dump, "=")
@@ -55,22 +110,11 @@ func splitDump(dump string) (name, path string, named bool) {
 	return strings.TrimSuffix(base, filepath.Ext(base)), dump, false
 }
 
-func (c *Cluster) addDump(objects []client.Object) {
-	c.Store.Add(objects...)
-	if c.Name == string(policy.ControlPlane) || slices.ContainsFunc(objects, onlyOnControlPlane) {
-		c.Role = policy.ControlPlane
-	}
-	if c.worksErr = nil; len(cluster.All[*workv1alpha1.Work](c.Store)) == 0 {
-		c.worksErr = errors.New("the control plane's dump holds no Works")
-	}
-	c.secrets.inDump = len(cluster.All[*corev1.Secret](c.Store)) > 0
-}
-
 func onlyOnControlPlane(object client.Object) bool {
 	switch object.(type) {
 	case *clusterv1alpha1.Cluster, *workv1alpha1.Work, *policyv1alpha1.PropagationPolicy, *policyv1alpha1.ClusterPropagationPolicy:
 		return true
-	case *gwapi.Gateway:
+	case *gwapi.Gateway, *networkingv1.Ingress:
 		// A template is claimed by a policy, as its copies are, but has no Work.
 		annotations := object.GetAnnotations()
 		claimed := annotations[policyv1alpha1.PropagationPolicyNameAnnotation]+annotations[policyv1alpha1.ClusterPropagationPolicyAnnotation] != ""

@@ -1,7 +1,8 @@
 package fleet
 
 import (
-	"errors"
+	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -26,21 +27,37 @@ type Flags struct {
 	timeout    time.Duration
 }
 
-// AddFlags adds the flags, which follow kubectl's.
-func (f *Flags) AddFlags(cmd *cobra.Command) {
+// AddClusterFlags adds the flags that choose live clusters. They follow kubectl's.
+func (f *Flags) AddClusterFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "`path` of the kubeconfig file")
-	flags.StringSliceVar(&f.contexts, "context", nil, "kubeconfig `context` of a control plane or a single cluster; repeated, of each cluster to read")
+	flags.StringSliceVar(&f.contexts, "context", nil,
+		"kubeconfig `context` of a control plane or a single cluster; repeated, of each cluster to read")
 	flags.StringSliceVar(&f.members, "member", nil, "`name` of a member to read through the control plane, in place of all (repeatable)")
+	flags.DurationVar(&f.timeout, "request-timeout", 10*time.Second, "how long to wait for one answer from an API server")
+	utilruntime.Must(cmd.RegisterFlagCompletionFunc("context", f.completeContexts))
+}
+
+// AddFlags also adds the flags for dumps, the namespace and the policy.
+func (f *Flags) AddFlags(cmd *cobra.Command) {
+	f.AddClusterFlags(cmd)
+	flags := cmd.Flags()
 	flags.StringArrayVarP(&f.dumps, "filename", "f", nil, "one cluster's dump as `[NAME=]PATH`, in place of live clusters (repeatable)")
 	flags.StringVarP(&f.namespace, "namespace", "n", "", "report on this `namespace` only")
 	flags.BoolP("all-namespaces", "A", false, "report on every namespace, which is the default")
-	flags.DurationVar(&f.timeout, "request-timeout", 10*time.Second, "how long to wait for one answer from an API server")
 	cmd.MarkFlagsMutuallyExclusive("namespace", "all-namespaces")
 	cmd.MarkFlagsMutuallyExclusive("filename", "context")
 	cmd.MarkFlagsMutuallyExclusive("filename", "member")
-	utilruntime.Must(cmd.RegisterFlagCompletionFunc("context", f.completeContexts))
 	f.Policy.AddFlags(cmd)
+}
+
+// Narrow has the commands report on one namespace, as -n does. It fails if -n names another.
+func (f *Flags) Narrow(namespace string) error {
+	if f.namespace != "" && f.namespace != namespace {
+		return fmt.Errorf("the argument is in the namespace %q, but -n names %q", namespace, f.namespace)
+	}
+	f.namespace = namespace
+	return nil
 }
 
 func (f *Flags) loadingRules() *clientcmd.ClientConfigLoadingRules {
@@ -57,23 +74,9 @@ func (f *Flags) completeContexts(*cobra.Command, []string, string) ([]cobra.Comp
 	return slices.Sorted(maps.Keys(config.Contexts)), cobra.ShellCompDirectiveNoFileComp
 }
 
-// Read takes the snapshot. It fails only if no cluster can be read.
-func (f *Flags) Read(cmd *cobra.Command, progress *cli.Progress) (*Fleet, error) {
-	if len(f.members) > 0 && len(f.contexts) > 1 {
-		return nil, errors.New("--member needs a single --context, the control plane's")
-	}
-	if err := f.Policy.Load(cmd.InOrStdin()); err != nil {
-		return nil, err
-	}
-	var clusters []*Cluster
-	var err error
-	if len(f.dumps) > 0 {
-		clusters, err = readDumps(f.dumps, cmd.InOrStdin())
-	} else {
-		clusters, err = (&survey{Flags: f, progress: progress}).run(cmd.Context())
-	}
-	if err != nil {
-		return nil, err
-	}
-	return assemble(clusters, f.namespace, &f.Policy)
+// Connect finds the live clusters, and reads nothing else.
+func (f *Flags) Connect(ctx context.Context, progress *cli.Progress) ([]*Cluster, error) {
+	s := &survey{Flags: f, progress: progress}
+	err := s.findClusters(ctx)
+	return s.clusters, err
 }

@@ -33,39 +33,33 @@ func (f *Fleet) Readable() []*Cluster {
 	return slices.DeleteFunc(slices.Clone(f.Clusters), func(c *Cluster) bool { return c.Err != nil })
 }
 
-// assemble works out what each cluster is to the others.
-func assemble(clusters []*Cluster, namespace string, policies *judge.PolicyFlags) (*Fleet, error) {
-	f := &Fleet{Clusters: clusters, Namespace: namespace}
-	if len(f.Readable()) == 0 {
-		return nil, fmt.Errorf("cannot read %s: %w", clusters[0].Name, clusters[0].Err)
+// adopt makes a cluster the fleet's control plane.
+func (f *Fleet) adopt(c *Cluster) error {
+	if f.ControlPlane != nil {
+		return fmt.Errorf("both %s and %s are Karmada control planes; take one fleet at a time", f.ControlPlane.Name, c.Name)
 	}
-	for _, c := range f.Readable() {
-		if c.Role != policy.ControlPlane {
-			continue
-		}
-		if f.ControlPlane != nil {
-			return nil, fmt.Errorf("both %s and %s are Karmada control planes; take one fleet at a time", f.ControlPlane.Name, c.Name)
-		}
-		f.ControlPlane, f.karmada = c, indexKarmada(c)
-	}
-	for _, c := range f.Clusters {
-		c.index(namespace)
-		f.place(c)
-		var invalid error
-		c.Policy, invalid = policies.For(cluster.All[*corev1.ConfigMap](c.Store))
-		c.PolicyErr = errors.Join(c.PolicyErr, invalid)
-	}
-	slices.SortStableFunc(f.Clusters, func(a, b *Cluster) int {
-		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Name, b.Name))
-	})
-	return f, nil
+	f.ControlPlane, f.karmada = c, indexKarmada(c)
+	return nil
 }
 
-func rank(c *Cluster) int {
-	if c.Role == policy.ControlPlane {
-		return 0
+// prepare indexes a cluster, and works out its role and policy. The control plane must be known by then.
+func (f *Fleet) prepare(c *Cluster, policies *judge.PolicyFlags) {
+	c.index(f.Namespace)
+	f.place(c)
+	var invalid error
+	c.Policy, invalid = policies.For(cluster.All[*corev1.ConfigMap](c.Store))
+	c.PolicyErr = errors.Join(c.PolicyErr, invalid)
+}
+
+// byRoleAndName puts the control plane first.
+func byRoleAndName(a, b *Cluster) int {
+	rank := func(c *Cluster) int {
+		if c.Role == policy.ControlPlane {
+			return 0
+		}
+		return 1
 	}
-	return 1
+	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Name, b.Name))
 }
 
 // place gives a context or a dump its role, and the name that Karmada knows it by.

@@ -7,17 +7,11 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"sync/atomic"
 
-	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
-	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
-	"golang.org/x/sync/errgroup"
-	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/cmd/internal/version"
@@ -25,45 +19,21 @@ import (
 	"github.com/certfence/certfence/policy/cluster"
 )
 
-const clustersAtOnce = 16
-
-// A survey reads live clusters, concurrently.
+// A survey finds live clusters and reads them.
 type survey struct {
 	*Flags
 	progress *cli.Progress
+	// diagnosing has the survey also read the solvers' objects and, with -n, make do with that namespace's permissions.
+	diagnosing bool
 
-	clusters      []*Cluster
-	read, objects atomic.Int64
-}
-
-func (s *survey) run(ctx context.Context) ([]*Cluster, error) {
-	if err := s.findClusters(ctx); err != nil {
-		return nil, err
-	}
-	var reading errgroup.Group
-	reading.SetLimit(clustersAtOnce)
-	for _, c := range s.clusters {
-		reading.Go(func() error {
-			if c.Err == nil {
-				c.Err = s.fill(ctx, c)
-			}
-			if c.Err != nil {
-				c.Store = &cluster.Store{}
-			}
-			s.read.Add(1)
-			s.report()
-			return ctx.Err()
-		})
-	}
-	return s.clusters, reading.Wait()
-}
-
-func (s *survey) report() {
-	s.progress.Show("Read %d of %s, %s", s.read.Load(), cli.Count(len(s.clusters), "cluster"), cli.Count(int(s.objects.Load()), "object"))
+	clusters []*Cluster
 }
 
 // findClusters takes several contexts as they are, and asks a single one for its members.
 func (s *survey) findClusters(ctx context.Context) error {
+	if len(s.members) > 0 && len(s.contexts) > 1 {
+		return errors.New("--member needs a single --context, the control plane's")
+	}
 	s.progress.Show("Looking for clusters")
 	contexts := slices.Compact(slices.Sorted(slices.Values(s.contexts)))
 	if len(contexts) == 0 {
@@ -78,9 +48,9 @@ func (s *survey) findClusters(ctx context.Context) error {
 		s.clusters = append(s.clusters, connect(context, configs[i]))
 	}
 	var probing sync.WaitGroup
-	for i, c := range s.clusters {
+	for _, c := range s.clusters {
 		if c.Err == nil {
-			probing.Go(func() { c.Err = c.probe(ctx, configs[i]) })
+			probing.Go(func() { c.Err = s.probe(ctx, c) })
 		}
 	}
 	probing.Wait()
@@ -107,20 +77,29 @@ func (s *survey) loadContext(context string) (name string, config *rest.Config, 
 }
 
 func connect(name string, config *rest.Config) *Cluster {
-	c := &Cluster{Name: name, Store: &cluster.Store{}, secrets: secrets{turns: make(chan struct{}, maxSecretReads)}}
+	c := &Cluster{Name: name, Store: &cluster.Store{}, Config: config, reads: singleReads{turns: make(chan struct{}, maxSingleReads)}}
 	c.Client, c.Err = cluster.NewClient(config)
 	return c
 }
 
 // probe finds out whether the cluster is a control plane, and if so reads its Clusters.
-func (c *Cluster) probe(ctx context.Context, config *rest.Config) error {
-	if isKarmada, err := servesKarmada(ctx, config); err != nil || !isKarmada {
+func (s *survey) probe(ctx context.Context, c *Cluster) error {
+	if isKarmada, err := servesKarmada(ctx, c.Config); err != nil || !isKarmada {
 		return err
 	}
 	members, err := list(ctx, c.Client, &clusterv1alpha1.ClusterList{})
 	c.Role = policy.ControlPlane
 	c.Store.Add(members...)
+	if s.excuses(err) {
+		c.gaps = gaps{kindCluster: {err: err}}
+		return nil
+	}
 	return err
+}
+
+// excuses reports whether an error only shows that the user is confined to the namespace of -n.
+func (s *survey) excuses(err error) bool {
+	return s.diagnosing && s.namespace != "" && apierrors.IsForbidden(err)
 }
 
 func (s *survey) addMembers(controlPlane *Cluster, config *rest.Config) error {
@@ -143,36 +122,3 @@ func (s *survey) addMembers(controlPlane *Cluster, config *rest.Config) error {
 	return nil
 }
 
-// fill reads what the engine needs. Without any of it a verdict could be false, so the cluster is then unknown.
-func (s *survey) fill(ctx context.Context, c *Cluster) error {
-	keep := func(objects []client.Object, err error) error {
-		c.Store.Add(objects...)
-		s.objects.Add(int64(len(objects)))
-		s.report()
-		return err
-	}
-	var lists errgroup.Group
-	// Every cluster serves Namespaces, so here a 404 is the proxy's, and must not pass for an empty cluster.
-	lists.Go(func() error { return keep(list(ctx, c.Client, &corev1.NamespaceList{})) })
-	// A solver's Gateway may be in any namespace, and so may a listener's Secret.
-	for _, empty := range []client.ObjectList{&gwapi.GatewayList{}, &gwapi.ListenerSetList{}, &cmapi.ClusterIssuerList{}, &cmapi.CertificateList{}} {
-		lists.Go(func() error { return keep(List(ctx, c.Client, empty)) })
-	}
-	for _, empty := range []client.ObjectList{&cmapi.IssuerList{}, &cmapi.CertificateRequestList{}, &cmacme.OrderList{}, &cmacme.ChallengeList{}} {
-		lists.Go(func() error { return keep(List(ctx, c.Client, empty, client.InNamespace(s.namespace))) })
-	}
-	if !s.Policy.Given() {
-		lists.Go(func() error {
-			c.PolicyErr = keep(list(ctx, c.Client, &corev1.ConfigMapList{},
-				client.InNamespace(s.Policy.Namespace), client.MatchingLabels{policy.ConfigMapLabel: "true"}))
-			return nil
-		})
-	}
-	if c.Role == policy.ControlPlane {
-		lists.Go(func() error {
-			c.readKarmada(ctx, keep)
-			return nil
-		})
-	}
-	return lists.Wait()
-}

@@ -3,6 +3,7 @@ package scan
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
@@ -117,8 +118,8 @@ func (e examination) listenerFaults(ctx context.Context) []finding {
 	return collect(ctx, e.cluster.TLSListeners(), func(listener fleet.TLSListener) finding {
 		fault, _ := e.Listener(ctx, e.cluster, listener)
 		return finding{
-			problem: listenerLacking, Cluster: e.cluster.Name, Hostname: listener.Hostname,
-			Kind: listener.Host.Kind, Namespace: listener.Host.GetNamespace(), Name: listener.Host.GetName(),
+			problem: listenerLacking, Cluster: e.cluster.Name, Hostname: strings.Join(listener.Hostnames, ","),
+			Kind: listener.Kind, Namespace: listener.Owner.GetNamespace(), Name: listener.Owner.GetName(),
 		}.saying(fault)
 	})
 }
