@@ -73,7 +73,7 @@ func (o *options) run(cmd *cobra.Command) error {
 	if err := o.policy.Load(cmd.InOrStdin()); err != nil {
 		return err
 	}
-	objects, err := manifest.Reader{Stdin: cmd.InOrStdin(), Namespace: o.namespace, Strict: true}.Read(o.paths...)
+	objects, err := manifest.Reader{Stdin: cmd.InOrStdin(), Namespace: o.namespace}.Read(o.paths...)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/cmd/internal/manifest"
 	"github.com/certfence/certfence/policy"
@@ -23,9 +24,11 @@ func readPolicy(reader manifest.Reader, paths []string) (*policy.Policy, error) 
 		if err != nil {
 			return nil, err
 		}
-		if manifest.HasObjects(text) {
-			err = putConfigMaps(&set, text)
-		} else {
+		objects, hasObjects, err := reader.Decode(text)
+		switch {
+		case hasObjects && err == nil:
+			err = putConfigMaps(&set, objects)
+		case !hasObjects:
 			err = set.Put(&corev1.ConfigMap{
 				ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprintf("~%04d", i)},
 				Data:       map[string]string{policy.ConfigMapKey: string(text)},
@@ -38,11 +41,7 @@ func readPolicy(reader manifest.Reader, paths []string) (*policy.Policy, error) 
 	return set.Policy(), nil
 }
 
-func putConfigMaps(set *policy.Set, text []byte) error {
-	objects, err := manifest.Decode(text)
-	if err != nil {
-		return err
-	}
+func putConfigMaps(set *policy.Set, objects []client.Object) error {
 	var outcomes []error
 	for _, object := range objects {
 		if configMap, ok := object.(*corev1.ConfigMap); ok && (isPolicy(configMap) || configMap.Data[policy.ConfigMapKey] != "") {

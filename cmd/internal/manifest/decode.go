@@ -1,180 +1,236 @@
 package manifest
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"strings"
+	"runtime"
 
-	"k8s.io/apimachinery/pkg/api/validation"
+	"go.yaml.in/yaml/v3"
+	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
-	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// A decoder collects the objects of YAML and JSON streams.
-type decoder struct {
-	namespace string
-	strict    bool
-	// inFolder passes over YAML that is no manifest, such as a chart's values.
-	inFolder bool
+const (
+	// batchBytes is how much text is read before it is decoded.
+	batchBytes = 1 << 20
+	// perTask is how many documents or items one goroutine decodes.
+	perTask = 32
+	// largeListBytes is the size from which a YAML List is parsed item by item.
+	largeListBytes = 64 << 10
+)
 
-	objects   []client.Object
+var errNoObject = errors.New("it is not a Kubernetes object, which is a mapping with an apiVersion and a kind")
+
+// contents are what some files hold.
+type contents struct {
+	entries []Entry
+	notes   []string
+	// sawObject counts objects of unrelated kinds too.
 	sawObject bool
 }
 
-// Decode reads the objects in UTF-8 text.
-func Decode(text []byte) ([]client.Object, error) {
-	var d decoder
-	err := d.stream(text)
-	return d.objects, err
+func (c *contents) add(more contents) {
+	c.entries, c.notes = append(c.entries, more.entries...), append(c.notes, more.notes...)
+	c.sawObject = c.sawObject || more.sawObject
 }
 
-// HasObjects reports whether text starts with a Kubernetes object or list.
-func HasObjects(text []byte) bool {
-	var d decoder
-	_ = d.stream(text) // Decode would report it
-	return d.sawObject
+func (c *contents) objects() []client.Object {
+	objects := make([]client.Object, len(c.entries))
+	for i, entry := range c.entries {
+		objects[i] = entry.Object
+	}
+	return objects
 }
 
-func (d *decoder) stream(text []byte) error {
-	documents := utilyaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(text)))
-	for number, line := 1, 1; ; number++ {
-		document, err := documents.Read()
-		if errors.Is(err, io.EOF) {
+type settings struct {
+	file      file
+	namespace string
+	// handwritten files have not been through an API server, so they may have slips and placeholders.
+	handwritten bool
+	limits      *limits
+}
+
+// A decoder collects the objects of one file, or of a part of it.
+type decoder struct {
+	settings
+	contents
+}
+
+// each decodes n things in parallel. What they hold, and the first error, come in their own order.
+func (d *decoder) each(n int, decode func(d *decoder, i int) error) error {
+	tasks := (n + perTask - 1) / perTask
+	parts, failures := make([]decoder, tasks), make([]error, tasks)
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for task := range tasks {
+		parts[task].settings = d.settings
+		group.Go(func() error {
+			for i := task * perTask; i < min(n, (task+1)*perTask) && failures[task] == nil; i++ {
+				failures[task] = decode(&parts[task], i)
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // the errors are in failures
+	for _, part := range parts {
+		d.add(part.contents)
+	}
+	return cmp.Or(failures...)
+}
+
+func (d *decoder) stream(input io.Reader) error {
+	var batch []fragment
+	size, done := 0, 0
+	failure := func(i int, document fragment, err error) error {
+		if err == nil {
 			return nil
 		}
-		if err == nil {
-			err = d.document(document)
-		}
-		if err != nil {
-			return fmt.Errorf("document %d, which starts at line %d: %w", number, line, err)
-		}
-		line += bytes.Count(document, []byte("\n")) + 1
+		return fmt.Errorf("document %d, which starts at line %d: %w", done+i+1, document.line, err)
 	}
+	flush := func() error {
+		err := d.each(len(batch), func(d *decoder, i int) error { return failure(i, batch[i], d.document(batch[i])) })
+		batch, size, done = nil, 0, done+len(batch)
+		return err
+	}
+	for document, err := range documents(input, d.limits) {
+		if err != nil {
+			return cmp.Or(flush(), failure(0, document, err))
+		}
+		size += len(document.text)
+		if size < batchBytes {
+			batch = append(batch, fragment{bytes.Clone(document.text), document.line})
+			continue
+		}
+		batch = append(batch, document)
+		if err := flush(); err != nil {
+			return err
+		}
+	}
+	return flush()
 }
 
 // document decodes the text between two separators: one YAML value, or any number in JSON.
-func (d *decoder) document(text []byte) error {
-	if bytes.IndexByte(text, 0) >= 0 {
-		return errors.New("it is not text; save it as UTF-8, or as UTF-16 with a byte-order mark")
+func (d *decoder) document(document fragment) error {
+	if !startsAsJSON(document.text) {
+		return d.yamlDocument(document)
 	}
-	// In these two cases YAML would keep one object, and drop the others unseen.
-	if bytes.Contains(text, []byte("\r---")) {
-		return errors.New("its lines end in CR alone; save it with LF or CRLF")
+	values, outlines, err := splitJSON(document)
+	if err == nil {
+		return d.each(len(values), func(d *decoder, i int) error { return d.outlined(values[i], outlines[i]) })
 	}
-	if bytes.Count(append([]byte("\n"), text...), []byte("\nkind:")) > 1 {
-		return errors.New(`it has "kind" twice; put a line of --- between objects`)
+	// JSON with a comment or a trailing comma is still YAML.
+	if _, notYAML := parseYAML(document, d.limits); notYAML != nil {
+		return err
 	}
-	values := utilyaml.NewYAMLOrJSONDecoder(bytes.NewReader(text), len(text))
-	for {
-		var value json.RawMessage
-		err := values.Decode(&value)
-		if errors.Is(err, io.EOF) {
-			return nil
+	return d.yamlDocument(document)
+}
+
+func (d *decoder) yamlDocument(document fragment) error {
+	if len(document.text) >= largeListBytes && len(document.text) <= d.limits.documentBytes() {
+		list := decoder{settings: d.settings}
+		isList, err := list.largeList(document)
+		// After an error, only the whole document tells whether the cuts were to blame.
+		if isList && (err == nil || d.limits.checkText(document.text) != nil) {
+			d.add(list.contents)
+			return err
 		}
+	}
+	roots, err := parseYAML(document, d.limits)
+	if err != nil {
+		return err
+	}
+	return d.nodes(roots, document.line, metav1.TypeMeta{})
+}
+
+// largeList decodes a YAML List item by item, which takes a fraction of the memory and can use every core.
+func (d *decoder) largeList(document fragment) (isList bool, err error) {
+	rest, items := splitItems(document)
+	itemType, isList := d.listType(rest)
+	if !isList || len(items) == 0 {
+		return false, nil
+	}
+	d.sawObject = true
+	return true, d.each(len(items), func(d *decoder, i int) error {
+		roots, err := parseYAML(items[i], d.limits)
 		if err == nil {
-			err = d.value(value, metav1.TypeMeta{})
+			err = d.nodes(roots[0].Content, items[i].line, itemType)
+		}
+		return inItem(i, err)
+	})
+}
+
+func (d *decoder) listType(withoutItems fragment) (itemType metav1.TypeMeta, isList bool) {
+	if len(withoutItems.text) >= largeListBytes {
+		return itemType, false
+	}
+	roots, err := parseYAML(withoutItems, d.limits)
+	if err != nil || len(roots) != 1 {
+		return itemType, false
+	}
+	v, err := valueOf(roots[0], withoutItems.line)
+	if err != nil {
+		return itemType, false
+	}
+	o, err := v.outline(false)
+	itemType, isList = o.itemType()
+	return itemType, isList && !o.hasItems && err == nil
+}
+
+func (d *decoder) nodes(nodes []*yaml.Node, firstLine int, implied metav1.TypeMeta) error {
+	for _, node := range nodes {
+		v, err := valueOf(node, firstLine)
+		if err == nil {
+			err = d.value(v, implied)
 		}
 		if err != nil {
 			return err
 		}
 	}
+	return nil
 }
 
 // value decodes an object or a list. The items of a typed list may leave their type implied.
-func (d *decoder) value(data json.RawMessage, implied metav1.TypeMeta) error {
-	if len(data) == 0 || string(data) == "null" {
+func (d *decoder) value(v value, implied metav1.TypeMeta) error {
+	if string(v.json) == "null" {
 		return nil
 	}
-	header := struct {
-		metav1.TypeMeta `json:",inline"`
-		Metadata        json.RawMessage `json:"metadata"`
-		Items           json.RawMessage `json:"items"`
-	}{TypeMeta: implied}
-	err := utiljson.Unmarshal(data, &header)
-	itemKind, isList := strings.CutSuffix(header.Kind, "List")
+	o, err := v.outline(false)
+	if err != nil {
+		return err
+	}
+	o.APIVersion, o.Kind = cmp.Or(o.APIVersion, implied.APIVersion), cmp.Or(o.Kind, implied.Kind)
+	return d.outlined(v, o)
+}
+
+func (d *decoder) outlined(v value, o outline) error {
+	itemType, isList := o.itemType()
 	switch {
-	case d.inFolder && header.Kind == "" && header.Metadata == nil && header.Items == nil:
-		return nil
-	case data[0] != '{':
-		return errors.New("it is not a Kubernetes object, which is a mapping with an apiVersion and a kind")
-	case err != nil:
-		return explainMistyped(err)
-	case header.Kind == "":
+	case d.file.inFolder && o.Kind == "" && !o.hasMetadata && !o.hasItems:
+		return nil // no manifest, such as a chart's values
+	case !o.isMapping:
+		return errNoObject
+	case o.Kind == "":
 		return errors.New("it has no kind")
-	case isList && header.Items != nil:
+	case isList && o.hasItems && o.items == nil:
+		return errors.New("items must be a list")
+	case isList && o.hasItems:
 		d.sawObject = true
-		return d.items(header.Items, metav1.TypeMeta{APIVersion: header.APIVersion, Kind: itemKind})
-	case header.APIVersion == "":
-		return fmt.Errorf("the %s has no apiVersion", header.Kind)
+		return d.each(len(o.items), func(d *decoder, i int) error { return inItem(i, d.value(o.items[i], itemType)) })
+	case o.APIVersion == "":
+		return fmt.Errorf("the %s has no apiVersion", o.Kind)
 	default:
 		d.sawObject = true
-		return d.object(header.TypeMeta, header.Metadata, data)
+		return d.object(o.TypeMeta, v)
 	}
 }
 
-func (d *decoder) items(list json.RawMessage, implied metav1.TypeMeta) error {
-	var items []json.RawMessage
-	if err := json.Unmarshal(list, &items); err != nil {
-		return errors.New("items must be a list")
+func inItem(i int, err error) error {
+	if err == nil {
+		return nil
 	}
-	for i, item := range items {
-		if err := d.value(item, implied); err != nil {
-			return fmt.Errorf("item %d: %w", i+1, err)
-		}
-	}
-	return nil
-}
-
-func (d *decoder) object(typeMeta metav1.TypeMeta, metadata, data json.RawMessage) error {
-	kind, err := findKind(typeMeta)
-	if kind == nil {
-		return err
-	}
-	if kind.metadataOnly != nil && kind.metadataOnly(data) {
-		data = fmt.Appendf(nil, `{"metadata":%s}`, cmp.Or(string(metadata), "null"))
-	}
-	object := kind.empty()
-	if err := utiljson.Unmarshal(data, object); err != nil {
-		return fmt.Errorf("%s %q: %w", typeMeta.Kind, object.GetName(), explainMistyped(err))
-	}
-	if object.SetName(cmp.Or(object.GetName(), object.GetGenerateName())); object.GetName() == "" {
-		return fmt.Errorf("the %s has no metadata.name", typeMeta.Kind)
-	}
-	if object.SetNamespace(cmp.Or(object.GetNamespace(), d.namespace)); kind.clusterScoped {
-		object.SetNamespace("")
-	}
-	if d.strict {
-		if err := checkNames(object); err != nil {
-			return fmt.Errorf("%s %q: %w", typeMeta.Kind, object.GetName(), err)
-		}
-	}
-	d.objects = append(d.objects, Slim(object))
-	return nil
-}
-
-// checkNames catches a slip that would otherwise show only as a reference that matches nothing.
-func checkNames(object metav1.Object) error {
-	if faults := validation.NameIsDNSSubdomain(object.GetName(), object.GetGenerateName() != ""); len(faults) > 0 {
-		return fmt.Errorf("metadata.name: %s", faults[0])
-	}
-	if faults := validation.ValidateNamespaceName(object.GetNamespace(), false); len(faults) > 0 && object.GetNamespace() != "" {
-		return fmt.Errorf("metadata.namespace is %q: %s", object.GetNamespace(), faults[0])
-	}
-	return nil
-}
-
-// explainMistyped words a decoding error in YAML's terms and not in Go's.
-func explainMistyped(err error) error {
-	mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err)
-	if !ok {
-		return err
-	}
-	return fmt.Errorf("%s must be %s, but is of type %s", mistyped.Field, describeType(mistyped.Type), mistyped.Value)
+	return fmt.Errorf("item %d: %w", i+1, err)
 }

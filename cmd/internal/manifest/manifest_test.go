@@ -1,16 +1,17 @@
 package manifest
 
 import (
-	"os"
-	"path/filepath"
+	"encoding/json"
+	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"golang.org/x/text/encoding/unicode"
 	corev1 "k8s.io/api/core/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 )
 
 const (
@@ -24,13 +25,22 @@ const (
 
 var wantBoth = []string{"Certificate shop/web", "Gateway edge/public"}
 
-func read(text string) ([]client.Object, error) {
-	return Reader{Stdin: strings.NewReader(text), Namespace: "shop", Strict: true}.Read(Stdin)
+func read(text string) (Repository, error) {
+	return Reader{Stdin: strings.NewReader(text), Namespace: "shop"}.ReadRepository([]string{Stdin}, nil)
 }
 
-func describe(objects []client.Object) (names []string) {
-	for _, object := range objects {
-		names = append(names, reflect.TypeOf(object).Elem().Name()+" "+client.ObjectKeyFromObject(object).String())
+func mustRead(t *testing.T, text string) Repository {
+	t.Helper()
+	repository, err := read(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return repository
+}
+
+func describe(repository Repository) (names []string) {
+	for _, entry := range repository.Entries {
+		names = append(names, Name(entry.Object))
 	}
 	return names
 }
@@ -47,16 +57,21 @@ func utf16(t *testing.T, order unicode.Endianness, mark unicode.BOMPolicy, text 
 func TestFormsOfOneFile(t *testing.T) {
 	crlf := strings.ReplaceAll(both, "\n", "\r\n")
 	for name, text := range map[string]string{
-		"plain":             both,
-		"CRLF":              crlf,
-		"a byte-order mark": "\ufeff" + both,
-		"PowerShell's":      utf16(t, unicode.LittleEndian, unicode.UseBOM, crlf),
-		"big-endian":        utf16(t, unicode.BigEndian, unicode.UseBOM, both),
-		"Gateway v1beta1":   strings.Replace(both, "k8s.io/v1", "k8s.io/v1beta1", 1),
-		"newer fields":      strings.Replace(both, "spec:", "spec:\n  invented: true", 1),
-		"a JSON stream":     certificateJSON + "\n" + gatewayJSON,
-		"a List":            `{"apiVersion": "v1", "kind": "List", "items": [` + certificateJSON + "," + gatewayJSON + "]}",
-		"a typed list":      "apiVersion: cert-manager.io/v1\nkind: CertificateList\nitems:\n- metadata: {name: web}\n---\n" + gateway,
+		"plain":                        both,
+		"CRLF":                         crlf,
+		"CR":                           strings.ReplaceAll(both, "\n", "\r"),
+		"comments on the separators":   "--- # first\n" + certificate + "...\n---\t# second\n" + gateway + "---",
+		"values on the separators":     "--- " + certificateJSON + "\n--- " + gatewayJSON,
+		"JSON with a comment":          certificateJSON + " # web\n---\n" + gatewayJSON,
+		"a List whose kind comes last": `{"apiVersion": "cert-manager.io/v1", "items": [{"metadata": {"name": "web"}}, ` + gatewayJSON + `], "kind": "CertificateList"}`,
+		"a byte-order mark":            "\ufeff" + both,
+		"PowerShell's":                 utf16(t, unicode.LittleEndian, unicode.UseBOM, crlf),
+		"big-endian":                   utf16(t, unicode.BigEndian, unicode.UseBOM, both),
+		"Gateway v1beta1":              strings.Replace(both, "k8s.io/v1", "k8s.io/v1beta1", 1),
+		"newer fields":                 strings.Replace(both, "spec:", "spec:\n  invented: true", 1),
+		"a JSON stream":                certificateJSON + "\n" + gatewayJSON,
+		"a List":                       `{"apiVersion": "v1", "kind": "List", "items": [` + certificateJSON + "," + gatewayJSON + "]}",
+		"a typed list":                 "apiVersion: cert-manager.io/v1\nkind: CertificateList\nitems:\n- metadata: {name: web}\n---\n" + gateway,
 		"a rendered chart": "---\n# Source: empty.yaml\n---\n\n---\n" + both +
 			"---\napiVersion: networking.istio.io/v1\nkind: Gateway\nmetadata: {name: mesh}\nspec: {listeners: 1}\n" +
 			"---\napiVersion: apps/v1\nkind: Deployment\nmetadata: {name: web, labels: {a: b, a: c}}\n---\n",
@@ -72,15 +87,18 @@ func TestFormsOfOneFile(t *testing.T) {
 
 func TestErrorsNameTheCause(t *testing.T) {
 	for want, text := range map[string]string{
-		"no Kubernetes objects in standard input":                                    "# nothing\n",
-		"standard input: document 2, which starts at line 5: error converting YAML":  gateway + "---\n\tkind: x",
-		`Certificate "web": spec.dnsNames must be a list, but is of type string`:     strings.Replace(certificate, "[shop.example.com]", "shop.example.com", 1),
-		`it has "kind" twice; put a line of --- between objects`:                     certificate + gateway,
-		"item 2: it has no kind":                                                     `{"kind": "List", "items": [` + gatewayJSON + ", {}]}",
-		"it is not a Kubernetes object":                                              "No resources found",
+		"no Kubernetes objects in standard input":                                                   "# nothing\n",
+		"standard input: document 2, which starts at line 5: it is not valid YAML: line 6: mapping": gateway + "---\na: b\nc: d: e",
+		`Certificate "web": spec.dnsNames must be a list, but is of type string`:                    strings.Replace(certificate, "[shop.example.com]", "shop.example.com", 1),
+		`it has "kind" twice; put a line of --- between objects`:                                    certificate + gateway,
+		"item 2: it has no kind":        `{"kind": "List", "items": [` + gatewayJSON + ", {}]}",
+		"it is not a Kubernetes object": "No resources found",
 		"reads a Certificate as cert-manager.io/v1, not as cert-manager.io/v1alpha2": strings.Replace(certificate, "/v1", "/v1alpha2", 1),
 		`cert-manager.io/v1 has no kind "certificate"`:                               strings.Replace(certificate, "Cert", "cert", 1),
-		"its lines end in CR alone":                                                  strings.ReplaceAll(both, "\n", "\r"),
+		"it is a template; render it first":                                          strings.Replace(certificate, "web", "{{ .Release.Name }}", 1),
+		"it is not valid JSON":                                                       `{"kind": "List", "items": [` + gatewayJSON,
+		"items must be a list":                                                       "apiVersion: v1\nkind: List\nitems: none",
+		"kind must be text, but is of type number":                                   "kind: 1",
 		"the Gateway has no metadata.name":                                           strings.Replace(gateway, "name: public, ", "", 1),
 		`metadata.namespace is "Edge"`:                                               strings.Replace(gateway, "edge", "Edge", 1),
 		"it is not text; save it as UTF-8, or as UTF-16 with a byte-order mark":      utf16(t, unicode.LittleEndian, unicode.IgnoreBOM, both),
@@ -91,48 +109,127 @@ func TestErrorsNameTheCause(t *testing.T) {
 	}
 }
 
-func TestFolder(t *testing.T) {
-	dir := t.TempDir()
-	for name, text := range map[string]string{
-		"a/web.YAML": certificate, "b.json": gatewayJSON,
-		"README.md": "# Shop", "values.yaml": "replicas: 2", "Chart.yaml": "apiVersion: v2", ".git/old.yaml": certificate,
+// The conversion is our own, so it is held to the library that kubectl uses.
+func TestYAMLMeansWhatItDoesToKubectl(t *testing.T) {
+	for _, text := range []string{
+		"[yes, No, on, OFF, y, 'yes', \"no\", !!str on, true, False, ~, null, '', nULL]",
+		"[1, -2, 0x1f, 0755, 0o17, 1_000, 1.5, 1e3, 08, '80', 1.2.3, 12:30, !!binary aGk=]",
+		"[2026-01-02, 2026-01-02T03:04:05Z, \"a\\\"b\\\\c\\n\\x01\", bücher, !custom tagged]",
+		"a: |\n  one\n  two\nb: >-\n  one\n  two\nc:\n80: port\n",
+		"base: &base {a: 1, b: {c: 2}}\nmore: &more {a: 3, d: 4}\nuse: {<<: [*base, *more], b: {e: 5}}\ncopy: *more\n",
+		"a: {b: 1}\na: {c: 2}\n",
 	} {
-		path := filepath.Join(dir, name)
-		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		roots, err := parseYAML(fragment{[]byte(text), 1}, &limits{documentMiB: 1})
+		if err != nil {
 			t.Fatal(err)
 		}
-		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+		var got, want any
+		if err := yaml.Unmarshal([]byte(text), &want); err != nil {
 			t.Fatal(err)
 		}
+		if err := json.Unmarshal(appendJSON(nil, roots[0]), &got); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%s\ngot  %v, %v\nwant %v", text, got, err, want)
+		}
 	}
-	objects, err := Reader{Namespace: "shop"}.Read(dir)
-	if got := describe(objects); err != nil || !slices.Equal(got, wantBoth) {
-		t.Errorf("got %v, %v", got, err)
+}
+
+// asItem indents an object as an item of a YAML List.
+func asItem(object, indent string) string {
+	return indent + "- " + strings.ReplaceAll(strings.TrimSpace(object), "\n", "\n  "+indent) + "\n"
+}
+
+func TestLines(t *testing.T) {
+	// It makes a List large enough to be parsed item by item.
+	padding := "apiVersion: example.com/v1\nkind: Padding\ntext: " + strings.Repeat("x", largeListBytes)
+	list := func(indent string, objects ...string) string {
+		text := "apiVersion: v1\nitems:\n"
+		for _, object := range objects {
+			text += asItem(object, indent)
+		}
+		return text + "kind: List\n"
 	}
-	if _, err := (Reader{}).Read(filepath.Join(dir, "values.yaml")); err == nil {
-		t.Error("a file that was named must be a manifest")
+	for name, tt := range map[string]struct {
+		text string
+		want []int
+	}{
+		"documents":              {"---\n# web\n\n" + both, []int{4, 11}},
+		"a YAML List":            {list("", certificate, gateway), []int{3, 9}},
+		"a large List":           {"---\n" + list("", certificate, padding, gateway), []int{4, 13}},
+		"a large, indented List": {list("  ", certificate, padding, gateway), []int{3, 12}},
+		"a dash inside a string": {strings.Replace(list("", certificate, padding+"\nmore: 'a b'", gateway), "a b", "a\n- b", 1), []int{3, 14}},
+		"an alias between items": {list("", certificate, padding+"\nname: &name public", strings.Replace(gateway, "public", "*name ", 1)), []int{3, 13}},
+		"a JSON stream":          {"\n" + certificateJSON + "\n\n" + gatewayJSON, []int{2, 4}},
+		"a JSON List":            {"{\"kind\": \"List\",\n\"items\": [\n" + certificateJSON + ",\n\n" + gatewayJSON + "]}", []int{3, 5}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			reader := Reader{Stdin: iotest.OneByteReader(strings.NewReader(tt.text)), Namespace: "shop"}
+			repository, err := reader.ReadRepository([]string{Stdin}, nil)
+			var lines []int
+			for _, entry := range repository.Entries {
+				lines = append(lines, entry.Source.Line)
+			}
+			if got := describe(repository); err != nil || !slices.Equal(got, wantBoth) || !slices.Equal(lines, tt.want) {
+				t.Errorf("got %v at lines %v, %v; want lines %v", got, lines, err, tt.want)
+			}
+		})
+	}
+}
+
+func TestManyDocumentsKeepTheirOrder(t *testing.T) {
+	const count = 300
+	var text strings.Builder
+	for i := range count {
+		fmt.Fprintf(&text, "---\n%s#%s\n", strings.Replace(gateway, "public", fmt.Sprint("g", i), 1), strings.Repeat("x", 8<<10))
+	}
+	entries := mustRead(t, text.String()).Entries
+	if len(entries) != count {
+		t.Fatalf("got %d objects", len(entries))
+	}
+	for i, entry := range entries {
+		if entry.Object.GetName() != fmt.Sprint("g", i) || entry.Source.Line != 5*i+2 {
+			t.Fatalf("object %d is %s, at %s", i, Name(entry.Object), entry.Source)
+		}
+	}
+	_, err := read(text.String() + "---\na\n---\nb\n")
+	if want := "document 301, which starts at line 1502"; err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("got %v, want %s", err, want)
+	}
+}
+
+func TestKinds(t *testing.T) {
+	const solver = ", labels: {acme.cert-manager.io/http01-solver: 'true'}"
+	object := func(apiVersion, kind, metadata, rest string) string {
+		return fmt.Sprintf("---\napiVersion: %s\nkind: %s\nmetadata: {name: %s}\n%s\n", apiVersion, kind, metadata, rest)
+	}
+	repository := mustRead(t, object("networking.k8s.io/v1", "Ingress", "web", "")+
+		object("networking.k8s.io/v1", "IngressClass", "nginx", "")+
+		object("gateway.networking.k8s.io/v1", "HTTPRoute", "solver"+solver, "")+
+		object("v1", "Pod", "solver"+solver, "")+
+		object("policy.karmada.io/v1alpha1", "OverridePolicy", "local", "")+
+		object("work.karmada.io/v1alpha2", "ResourceBinding", "web-secret", "")+
+		object("gateway.networking.k8s.io/v1", "HTTPRoute", "app", "")+
+		object("v1", "Pod", "app", "spec: {containers: 1}")+
+		object("networking.k8s.io/v1beta1", "Ingress", "old", "")+
+		object("networking.k8s.io/v1", "Ingress", "plain", "spec: {rules: 1}"))
+	want := []string{
+		"Ingress shop/web", "IngressClass nginx", "HTTPRoute shop/solver", "Pod shop/solver",
+		"OverridePolicy shop/local", "ResourceBinding shop/web-secret",
+	}
+	if got := describe(repository); !slices.Equal(got, want) {
+		t.Errorf("got %v", got)
+	}
+	wantNotes := []string{
+		"standard input:42: passed over: certfence reads an Ingress as networking.k8s.io/v1, not as networking.k8s.io/v1beta1",
+		`standard input:47: passed over: Ingress "plain": spec.rules must be a list, but is of type number`,
+	}
+	if !slices.Equal(repository.Notes, wantNotes) {
+		t.Errorf("got notes %q", repository.Notes)
 	}
 }
 
 func TestSecretDataIsDropped(t *testing.T) {
-	objects, err := read("apiVersion: v1\nkind: Secret\nmetadata: {name: web}\ndata: {tls.key: 'ENC[not base64]'}\n")
-	if err != nil || len(objects) != 1 || objects[0].(*corev1.Secret).Data != nil {
-		t.Errorf("got %v, %v", objects, err)
-	}
-}
-
-func TestSizeLimit(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "sparse.yaml")
-	if err := os.WriteFile(path, nil, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.Truncate(path, maxFileMiB<<20+1); err != nil {
-		t.Fatal(err)
-	}
-	if _, err := (Reader{}).Read(path); err == nil || !strings.Contains(err.Error(), "sparse.yaml: it is larger than the limit of 512 MiB") {
-		t.Errorf("a file: got %v", err)
-	}
-	if _, err := (Reader{Stdin: strings.NewReader(strings.Repeat("#", 1<<20+1))}).Text(Stdin, 1); err == nil {
-		t.Error("a stream past the limit was cut short in silence")
+	repository := mustRead(t, "apiVersion: v1\nkind: Secret\nmetadata: {name: web}\ndata: {tls.key: 'ENC[not base64]'}\nsops: {}\n")
+	if len(repository.Entries) != 1 || repository.Entries[0].Object.(*corev1.Secret).Data != nil || len(repository.Notes) > 0 {
+		t.Errorf("got %v", repository)
 	}
 }

@@ -1,0 +1,81 @@
+package manifest
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+
+	"github.com/certfence/certfence/policy/cluster"
+)
+
+// decidingKinds are those without which a verdict of "certfence check" could be wrong.
+var decidingKinds = []cluster.Kind{
+	cluster.Certificate, cluster.Issuer, cluster.ClusterIssuer, cluster.Gateway, cluster.ListenerSet,
+	cluster.Ingress, cluster.IngressClass, cluster.Namespace, "PropagationPolicy", "ClusterPropagationPolicy",
+}
+
+// declaredBytes is how much of an unreadable file is searched for kinds.
+const declaredBytes = 8 << 20
+
+var (
+	kindField       = regexp.MustCompile(`kind["']?[ \t]*:[ \t]*["']?(\w+)`)
+	apiVersionField = regexp.MustCompile(`apiVersion["']?[ \t]*:[ \t]*["']?([\w./-]+)`)
+)
+
+// declaredKinds gives the deciding kinds in a file that does not parse, as far as its text shows them.
+func declaredKinds(file file) (kinds []cluster.Kind) {
+	if file.irregular {
+		return nil
+	}
+	input, err := os.Open(file.path)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = input.Close() }()
+	text, _ := io.ReadAll(io.LimitReader(asUTF8(input), declaredBytes)) // any part of it helps
+	// UTF-16 without a byte-order mark is ASCII among zeros.
+	text = bytes.ReplaceAll(text, []byte{0}, nil)
+	for document := range bytes.SplitSeq(text, []byte("\n---")) {
+		kinds = append(kinds, declaredIn(document)...)
+	}
+	return kinds
+}
+
+func declaredIn(document []byte) (kinds []cluster.Kind) {
+	topKinds, allKinds := fieldValues(kindField, document)
+	topVersions, versions := fieldValues(apiVersionField, document)
+	// Below the top of an object, a kind is only a reference. In a List or in JSON, every kind is indented.
+	isObject := len(topKinds) > 0 && !strings.HasSuffix(topKinds[0], "List")
+	if isObject {
+		allKinds, versions = topKinds, topVersions
+	}
+	for _, name := range allKinds {
+		kind := cluster.Kind(strings.TrimSuffix(name, "List"))
+		decides := slices.Contains(decidingKinds, kind) || (kind == cluster.ConfigMap && isPolicy(document))
+		ours := slices.ContainsFunc(versions, func(version string) bool { return inGroup(kind, version) })
+		unversioned := isObject && len(versions) == 0
+		misspelt := isObject && !ours && slices.Contains(versions, cmapi.SchemeGroupVersion.String())
+		if (decides && (ours || unversioned)) || misspelt {
+			kinds = append(kinds, kind)
+		}
+	}
+	return kinds
+}
+
+// fieldValues gives the distinct values of a field: those at the start of a line, and all.
+func fieldValues(field *regexp.Regexp, text []byte) (top, all []string) {
+	for _, match := range field.FindAllSubmatchIndex(text, -1) {
+		value := string(text[match[2]:match[3]])
+		all = append(all, value)
+		if match[0] == 0 || text[match[0]-1] == '\n' {
+			top = append(top, value)
+		}
+	}
+	slices.Sort(all)
+	return top, slices.Compact(all)
+}

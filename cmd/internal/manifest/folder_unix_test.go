@@ -1,0 +1,30 @@
+//go:build unix
+
+package manifest
+
+import (
+	"errors"
+	"os"
+	"slices"
+	"syscall"
+	"testing"
+)
+
+func TestFolderWithPipesAndLinks(t *testing.T) {
+	tree{".shared/both.yaml": both}.write(t)
+	err := errors.Join(syscall.Mkfifo("pipe.yaml", 0o600), syscall.Mkfifo("kustomization.yaml", 0o600),
+		os.Symlink(".shared/both.yaml", "link.yaml"), os.Symlink("gone", "dangling.yaml"), os.Symlink(".", "loop"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	repository, err := readFolder()
+	wantNotes := []string{
+		"Passed over dangling.yaml: no such file or directory", "Passed over pipe.yaml: it is not a regular file",
+	}
+	if err != nil || !slices.Equal(describe(repository), wantBoth) || !slices.Equal(repository.Notes, wantNotes) {
+		t.Errorf("got %v, %q, %v", describe(repository), repository.Notes, err)
+	}
+	if objects, err := (Reader{}).ReadRepository([]string{"."}, Patterns{"link.yaml"}); err == nil {
+		t.Errorf("a folder with nothing to read gave %v", objects)
+	}
+}

@@ -1,0 +1,172 @@
+package manifest
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	"k8s.io/apimachinery/pkg/api/validation"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	kjson "sigs.k8s.io/json"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/cluster"
+)
+
+// object keeps an object of a kind that certfence reads. A fault in one that no verdict needs is only a note.
+func (d *decoder) object(typeMeta metav1.TypeMeta, v value) error {
+	kind, source := cluster.Kind(typeMeta.Kind), Source{d.file.path, v.line}
+	if !inGroup(kind, typeMeta.APIVersion) {
+		// cert-manager has no other kinds, so this one is misspelt.
+		if typeMeta.APIVersion == cmapi.SchemeGroupVersion.String() && !strings.HasSuffix(typeMeta.Kind, "List") {
+			return fmt.Errorf("%s has no kind %q", typeMeta.APIVersion, kind)
+		}
+		return nil
+	}
+	if (kind == "Pod" || kind == "HTTPRoute") && !mentions(v.json, cmacme.SolverIdentificationLabelKey) {
+		return nil
+	}
+	var err error
+	if versions := kind.APIVersions(); slices.Contains(versions, typeMeta.APIVersion) {
+		err = d.keep(typeMeta, v.json, source)
+		if kind == cluster.Ingress && asksForCertificate(v.json) {
+			return err
+		}
+	} else {
+		err = fmt.Errorf("certfence reads %s as %s, not as %s", withArticle(kind), strings.Join(versions, " or "), typeMeta.APIVersion)
+	}
+	if err != nil && kind.Optional() {
+		d.notes = append(d.notes, fmt.Sprintf("%s: passed over: %v", source, err))
+		return nil
+	}
+	return err
+}
+
+// inGroup is false of an unrelated kind with the same name, such as Istio's Gateway.
+func inGroup(kind cluster.Kind, apiVersion string) bool {
+	versions := kind.APIVersions()
+	group, _, _ := strings.Cut(apiVersion, "/")
+	return len(versions) > 0 && (versions[0] == apiVersion || strings.HasPrefix(versions[0], group+"/"))
+}
+
+func withArticle(kind cluster.Kind) string {
+	if strings.ContainsAny(string(kind[:1]), "AEIO") {
+		return "an " + string(kind)
+	}
+	return "a " + string(kind)
+}
+
+func mentions(data []byte, words ...string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(data, []byte(word)) })
+}
+
+func asksForCertificate(ingress []byte) bool {
+	return mentions(ingress, "cert-manager.io/", "kubernetes.io/tls-acme")
+}
+
+// isPolicy looks for the label too, so that an error can name a misspelt key.
+func isPolicy(configMap []byte) bool {
+	return mentions(configMap, policy.ConfigMapKey, policy.ConfigMapLabel)
+}
+
+func (d *decoder) keep(typeMeta metav1.TypeMeta, data []byte, source Source) error {
+	kind := cluster.Kind(typeMeta.Kind)
+	if kind == cluster.Secret || (kind == cluster.ConfigMap && !isPolicy(data)) {
+		data = metadataOf(data)
+	}
+	entry := Entry{Object: kind.New(), Source: source}
+	unknown, err := kjson.UnmarshalStrict(data, entry.Object, kjson.DisallowUnknownFields)
+	if err != nil && d.handwritten && placeholder.Match(data) {
+		data, entry.Unfilled = dropUnfilled(kind, data)
+		entry.Object = kind.New()
+		unknown, err = kjson.UnmarshalStrict(data, entry.Object, kjson.DisallowUnknownFields)
+	}
+	object := entry.Object
+	if err != nil {
+		return fmt.Errorf("%s %q: %w", kind, object.GetName(), explainMistyped(err))
+	}
+	object.GetObjectKind().SetGroupVersionKind(typeMeta.GroupVersionKind())
+	object.SetName(cmp.Or(object.GetName(), object.GetGenerateName()))
+	if object.GetName() == "" {
+		return fmt.Errorf("the %s has no metadata.name", kind)
+	}
+	object.SetNamespace(cmp.Or(object.GetNamespace(), d.namespace))
+	if !kind.Namespaced() {
+		object.SetNamespace("")
+	}
+	if d.handwritten {
+		if err := checkNames(kind, object); err != nil {
+			return fmt.Errorf("%s %q: %w", kind, object.GetName(), err)
+		}
+		for _, field := range unknown {
+			d.notes = append(d.notes, fmt.Sprintf("%s: %s has the %v, which was ignored", source, Name(object), field))
+		}
+	}
+	cluster.Trim(object)
+	d.entries = append(d.entries, entry)
+	return nil
+}
+
+func metadataOf(object []byte) []byte {
+	var only struct {
+		Metadata json.RawMessage `json:"metadata"`
+	}
+	_ = utiljson.Unmarshal(object, &only) // it is known to be a JSON object
+	return fmt.Appendf(nil, `{"metadata":%s}`, cmp.Or(string(only.Metadata), "null"))
+}
+
+// checkNames catches a slip that would otherwise show only as a reference that matches nothing.
+func checkNames(kind cluster.Kind, object metav1.Object) error {
+	if !slices.Contains(decidingKinds, kind) {
+		return nil
+	}
+	name, namespace := object.GetName(), object.GetNamespace()
+	faults := validation.NameIsDNSSubdomain(name, object.GetGenerateName() != "")
+	if len(faults) > 0 && !standsIn(name) {
+		return fmt.Errorf("metadata.name: %s", faults[0])
+	}
+	faults = validation.ValidateNamespaceName(namespace, false)
+	if len(faults) > 0 && namespace != "" && !standsIn(namespace) {
+		return fmt.Errorf("metadata.namespace is %q: %s", namespace, faults[0])
+	}
+	return nil
+}
+
+// Name names an object in a message, as in "Gateway edge/public".
+func Name(object client.Object) string {
+	key := cluster.KeyOf(object)
+	return string(key.Kind) + " " + strings.TrimPrefix(key.Namespace+"/"+key.Name, "/")
+}
+
+// explainMistyped words a decoding error in YAML's terms and not in Go's.
+func explainMistyped(err error) error {
+	mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err)
+	if !ok {
+		return err
+	}
+	return fmt.Errorf("%s must be %s, but is of type %s", mistyped.Field, describeType(mistyped.Type), mistyped.Value)
+}
+
+func describeType(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.Bool:
+		return "true or false"
+	case reflect.String:
+		return "text"
+	case reflect.Slice:
+		return "a list"
+	case reflect.Struct, reflect.Map:
+		return "a mapping"
+	default:
+		return "a whole number"
+	}
+}

@@ -1,0 +1,109 @@
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	utiljson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/certfence/certfence/policy/cluster"
+)
+
+var errTemplate = errors.New("it is a template; render it first, and pipe the result to -f -")
+
+var (
+	// placeholder matches what Flux, envsubst, kustomize's vars, Helm and Jinja fill in.
+	placeholder = regexp.MustCompile(`\$\{[^{}]+\}|\$\([A-Z_][A-Z0-9_]*\)|\$[A-Z_][A-Z0-9_]+|\{\{.*?\}\}`)
+	// markedName matches the names that people write for another tool to replace, such as _, NAME or <name>.
+	markedName = regexp.MustCompile(`^_+$|__|[A-Z]{2}|<.+>|%.+%|@.+@|\$\w|\$\(.+\)`)
+	// action matches a line of Go's or Jinja's template language, outside a comment.
+	action = regexp.MustCompile(`(?m)^[^#\n]*\{[{%]`)
+)
+
+// Placeholder gives the first ${VARIABLE} or {{ template }} in the text, or "".
+func Placeholder(text string) string {
+	if !strings.ContainsAny(text, "${") {
+		return ""
+	}
+	return placeholder.FindString(text)
+}
+
+// MayBecome reports whether filling in the placeholders of text could give the value.
+func MayBecome(text, value string) bool {
+	literals := placeholder.Split(text, -1)
+	for i, literal := range literals {
+		literals[i] = regexp.QuoteMeta(literal)
+	}
+	matches, _ := regexp.MatchString("^"+strings.Join(literals, ".*")+"$", value) // false if it is not UTF-8
+	return matches
+}
+
+// standsIn reports whether an invalid name is there to be replaced, and so is no slip.
+func standsIn(name string) bool { return Placeholder(name) != "" || markedName.MatchString(name) }
+
+// isTemplate reports whether templating is why the text does not parse.
+func isTemplate(text []byte) bool {
+	if action.Match(text) {
+		return true
+	}
+	if !placeholder.Match(text) {
+		return false
+	}
+	// A variable breaks YAML inside brackets, or where it stands for whole lines.
+	_, err := parseRoots(bytes.NewReader(placeholder.ReplaceAllLiteral(wholeLine.ReplaceAll(text, nil), []byte("x"))))
+	return err == nil
+}
+
+var wholeLine = regexp.MustCompile(`(?m)^\s*\$\{[^{}]+\}\s*$`)
+
+// hasBareAction finds an unquoted {{ action }}, which YAML takes for a mapping whose key is a mapping.
+func hasBareAction(node *yaml.Node) bool {
+	if node.Kind == yaml.MappingNode && len(node.Content) > 0 && node.Content[0].Kind == yaml.MappingNode {
+		return true
+	}
+	return slices.ContainsFunc(node.Content, hasBareAction)
+}
+
+// dropUnfilled empties the fields that cannot hold their placeholder, such as a port or a duration.
+func dropUnfilled(kind cluster.Kind, object []byte) (rest []byte, unfilled []string) {
+	var tree any
+	if err := utiljson.Unmarshal(object, &tree); err != nil {
+		return object, nil
+	}
+	// alone builds an object that has only this field.
+	var visit func(field any, alone func(any) any) any
+	visit = func(field any, alone func(any) any) any {
+		switch v := field.(type) {
+		case map[string]any:
+			for _, key := range slices.Sorted(maps.Keys(v)) {
+				v[key] = visit(v[key], func(inner any) any { return alone(map[string]any{key: inner}) })
+			}
+		case []any:
+			for i := range v {
+				v[i] = visit(v[i], func(inner any) any { return alone([]any{inner}) })
+			}
+		case string:
+			if found := Placeholder(v); found != "" && !fits(kind, alone(v)) {
+				unfilled = append(unfilled, found)
+				return nil
+			}
+		}
+		return field
+	}
+	rest, err := json.Marshal(visit(tree, func(whole any) any { return whole }))
+	if err != nil {
+		return object, nil
+	}
+	return rest, unfilled
+}
+
+func fits(kind cluster.Kind, object any) bool {
+	data, err := json.Marshal(object)
+	return err == nil && utiljson.Unmarshal(data, kind.New()) == nil
+}

@@ -1,0 +1,106 @@
+package manifest
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/certfence/certfence/cmd/internal/cli"
+	"github.com/certfence/certfence/policy/cluster"
+)
+
+// maxFilesAtOnce bounds memory, since each file may hold a document of the largest size.
+const maxFilesAtOnce = 4
+
+// A Repository is what some hand-written files hold.
+type Repository struct {
+	// Entries has each object once, in the order of the files.
+	Entries []Entry
+	// Notes say what was passed over or is in doubt.
+	Notes []string
+}
+
+// ReadRepository reads files as they stand in version control. In a folder, it
+// passes over templates, kustomize's patches, and unreadable files that no
+// verdict needs. A file that is named outright must be readable.
+func (r Reader) ReadRepository(paths []string, exclude Patterns) (Repository, error) {
+	files, notes := r.withoutKustomize(findFiles(paths, exclude))
+	read, failures := make([]contents, len(files)), make([]error, len(files))
+	var group errgroup.Group
+	group.SetLimit(min(runtime.GOMAXPROCS(0), maxFilesAtOnce))
+	for i, file := range files {
+		if file.irregular {
+			failures[i] = fmt.Errorf("%s: it is not a regular file", file.path)
+			continue
+		}
+		group.Go(func() error {
+			read[i], failures[i] = r.readFile(file, true)
+			return nil
+		})
+	}
+	_ = group.Wait() // the errors are in failures
+
+	var all contents
+	templates := templateFolders{}
+	for i, file := range files {
+		err := failures[i]
+		switch {
+		case err == nil:
+			all.add(read[i])
+		case !file.inFolder:
+			return Repository{}, err
+		case errors.Is(err, errTemplate):
+			templates.add(file.path, declaredKinds(file))
+		case len(declaredKinds(file)) > 0:
+			return Repository{}, fmt.Errorf("%w (to leave the file out, use --exclude)", err)
+		default:
+			all.notes = append(all.notes, "Passed over "+err.Error())
+		}
+	}
+	notes = append(notes, templates.notes()...)
+	if !all.sawObject && len(notes) == 0 {
+		return Repository{}, errors.Join(append([]error{noObjects(paths)}, failures...)...)
+	}
+	entries, duplicates := withoutDuplicates(all.entries)
+	return Repository{Entries: entries, Notes: slices.Concat(notes, duplicates, all.notes)}, nil
+}
+
+// templateFolders gathers templates by folder, so that a chart gets one note.
+type templateFolders map[string]templateFolder
+
+type templateFolder struct {
+	names []string
+	kinds []cluster.Kind
+}
+
+func (t templateFolders) add(path string, kinds []cluster.Kind) {
+	dir, name := filepath.Split(path)
+	t[dir] = templateFolder{append(t[dir].names, name), append(t[dir].kinds, kinds...)}
+}
+
+func (t templateFolders) notes() (notes []string) {
+	const namesListed = 5
+	for _, dir := range slices.Sorted(maps.Keys(t)) {
+		names := t[dir].names
+		note := fmt.Sprintf("Passed over the template %s%s", dir, names[0])
+		if len(names) > 1 {
+			note = fmt.Sprintf("Passed over %d templates in %s: %s", len(names), filepath.Clean(dir), cli.Abridge(names, namesListed))
+		}
+		var kinds []string
+		for _, kind := range slices.Compact(slices.Sorted(slices.Values(t[dir].kinds))) {
+			kinds = append(kinds, string(kind))
+		}
+		if len(kinds) > 0 {
+			note += fmt.Sprintf(". The verdicts lack what is declared there (%s); to include it, render it and pipe it in: "+
+				"helm template CHART | certfence check -f - ...", strings.Join(kinds, ", "))
+		}
+		notes = append(notes, note)
+	}
+	return notes
+}
