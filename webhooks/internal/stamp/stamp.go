@@ -4,6 +4,7 @@ package stamp
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 
 	"github.com/certfence/certfence/policy"
@@ -37,6 +38,7 @@ type nameDetail struct {
 	Verdict policy.Verdict `json:"verdict"`
 	Reason  policy.Reason  `json:"reason"`
 	Message string         `json:"message,omitempty"`
+	Remedy  policy.Remedy  `json:"remedy,omitzero"`
 }
 
 // Of makes the stamp for an outcome.
@@ -52,9 +54,10 @@ func Of(outcome policy.Outcome) Stamp {
 		entry := nameDetail{Name: policy.Printable(name.Name, 260), Verdict: name.Verdict, Reason: name.Reason}
 		// A passing name's message would only add addresses that go stale.
 		if name.Verdict != policy.Pass {
-			entry.Message = name.Message
+			entry.Message, entry.Remedy = name.Message, name.Remedy
 		}
-		if room -= len(encode(entry)) + 1; room < 0 && len(d.Names) > 0 {
+		room -= len(encode(entry)) + 1
+		if room < 0 && len(d.Names) > 0 {
 			break
 		}
 		d.Names = append(d.Names, entry)
@@ -78,8 +81,26 @@ func (s Stamp) Annotations() map[string]string {
 	return map[string]string{VerdictKey: s.Verdict, ReasonKey: s.Reason, DetailKey: s.Detail}
 }
 
-// SameVerdicts compares all but the messages, which change as addresses rotate.
+// Without copies annotations, less the stamp.
+func Without(annotations map[string]string) map[string]string {
+	others := maps.Clone(annotations)
+	for key := range (Stamp{}).Annotations() {
+		delete(others, key)
+	}
+	return others
+}
+
+// SameVerdicts compares the verdicts and reasons, of the whole and of each name.
 func (s Stamp) SameVerdicts(other Stamp) bool {
+	return s.same(other, func(name *nameDetail) { name.Message, name.Remedy = "", policy.Remedy{} })
+}
+
+// SameButForMessages also compares the remedies. Messages change as addresses rotate.
+func (s Stamp) SameButForMessages(other Stamp) bool {
+	return s.same(other, func(name *nameDetail) { name.Message = "" })
+}
+
+func (s Stamp) same(other Stamp, ignore func(*nameDetail)) bool {
 	if s.Verdict != other.Verdict || s.Reason != other.Reason {
 		return false
 	}
@@ -94,6 +115,8 @@ func (s Stamp) SameVerdicts(other Stamp) bool {
 	shown := min(len(ours.Names), len(theirs.Names))
 	return len(ours.Names)+ours.Omitted == len(theirs.Names)+theirs.Omitted &&
 		slices.EqualFunc(ours.Names[:shown], theirs.Names[:shown], func(a, b nameDetail) bool {
-			return a.Name == b.Name && a.Verdict == b.Verdict && a.Reason == b.Reason
+			ignore(&a)
+			ignore(&b)
+			return a == b
 		})
 }

@@ -33,6 +33,21 @@ func TestFormat(t *testing.T) {
 	}
 }
 
+func TestARemedyIsGivenAndKeptCurrent(t *testing.T) {
+	missing := name("a.example.com", policy.NoSuchName, "add it")
+	before := of(missing)
+	missing.Remedy = policy.Remedy{Type: "CNAME", Name: "a.example.com", Value: "edge.example.net"}
+	after := of(missing)
+	const want = `{"names":[{"name":"a.example.com","verdict":"Fail","reason":"NoSuchName","message":"add it",` +
+		`"remedy":{"type":"CNAME","name":"a.example.com","value":"edge.example.net"}}]}`
+	if after.Detail != want {
+		t.Errorf("got  %s\nwant %s", after.Detail, want)
+	}
+	if !before.SameVerdicts(after) || before.SameButForMessages(after) {
+		t.Error("want another remedy to be a change, but not of the verdict")
+	}
+}
+
 func TestDetailIsBoundedAndKeepsTheWorst(t *testing.T) {
 	var names []policy.NameFinding
 	for i := range 999 {
