@@ -129,6 +129,9 @@ func stripCertificate(cert *cmapi.Certificate) {
 			Type: sharedText(c.Type), Status: sharedText(c.Status), Reason: sharedText(c.Reason),
 			LastTransitionTime: c.LastTransitionTime, ObservedGeneration: c.ObservedGeneration,
 		}
+		if c.Type == cmapi.CertificateConditionIssuing && c.Reason == "IncorrectIssuer" {
+			cert.Status.Conditions[i].Message = c.Message // it names the issuer of the Secret
+		}
 	}
 }
 
@@ -182,13 +185,14 @@ func stripListenerSet(set *gwapi.ListenerSet) {
 	}
 }
 
-// faults keeps the conditions that say that a parent or listener is not accepted, or is in conflict.
+// faults keeps the conditions that say that a parent or listener is not accepted, not programmed or in conflict.
 // The rest change with every route, and each change would have its Certificates judged again.
 func faults(conditions []metav1.Condition) (found []metav1.Condition) {
 	for _, c := range conditions {
 		notAccepted := c.Type == string(gwapi.ListenerConditionAccepted) && c.Status != metav1.ConditionTrue
 		conflicted := c.Type == string(gwapi.ListenerConditionConflicted) && c.Status == metav1.ConditionTrue
-		if notAccepted || conflicted {
+		notProgrammed := c.Type == string(gwapi.ListenerConditionProgrammed) && c.Status == metav1.ConditionFalse
+		if notAccepted || conflicted || notProgrammed {
 			found = append(found, metav1.Condition{Type: sharedText(c.Type), Status: sharedText(c.Status), Reason: sharedText(c.Reason)})
 		}
 	}
