@@ -16,6 +16,7 @@ import (
 	"github.com/certfence/certfence/cmd/internal/fix"
 	"github.com/certfence/certfence/cmd/internal/scan"
 	"github.com/certfence/certfence/cmd/internal/serve"
+	"github.com/certfence/certfence/cmd/internal/status"
 	"github.com/certfence/certfence/cmd/internal/version"
 )
 
@@ -59,6 +60,9 @@ func newRoot(program string) *cobra.Command {
 	if strings.HasPrefix(program, "kubectl-") {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl certfence"}
 	}
-	root.AddCommand(check.Command(), scan.Command(), explain.Command(), fix.Command(), serve.Command(), version.Command())
+	root.AddCommand(
+		check.Command(), scan.Command(), explain.Command(), fix.Command(), status.Command(),
+		serve.Command(), version.Command(),
+	)
 	return root
 }

@@ -1,0 +1,143 @@
+package status
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/duration"
+	"k8s.io/utils/ptr"
+
+	"github.com/certfence/certfence/cmd/internal/cli"
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/webhooks/status"
+)
+
+const (
+	// downAfter is longer than another replica takes to replace a leader that died, which is up to 20 s.
+	downAfter = 30 * time.Second
+	// handover is how long a replica may take to pick up a released Lease, and then to publish.
+	handover = 10 * time.Second
+	// exemptionNotice is how long before its end an exemption is pointed out.
+	exemptionNotice = 14 * 24 * time.Hour
+)
+
+// assess says what can be told from one cluster alone.
+func assess(name string, role policy.Role, seen *observation) *Cluster {
+	c := &Cluster{Name: name, Role: cmp.Or(seen.registeredRole(), role)}
+	if seen.mutating == nil && seen.validating == nil && !seen.leaderAlive() {
+		c.State = Absent
+		return c
+	}
+	if seen.statusIsCurrent() {
+		c.Role, c.Published = seen.status.Role, publishedFrom(seen.status)
+	}
+	c.assessState(seen)
+	if c.Published != nil {
+		c.assessPolicy(seen.now)
+	} else if c.State == Running {
+		c.notef("publishes no status: it runs an older version, or may not write ConfigMap %s/%s; upgrade it with its chart",
+			seen.namespace, status.ConfigMapName)
+	}
+	return c
+}
+
+func (c *Cluster) assessState(seen *observation) {
+	const consequence = "the API server admits everything unchecked"
+	c.State = Down
+	switch {
+	case seen.lease == nil && seen.status == nil && seen.caWasInjected():
+		c.State = Unknown
+		c.notef("has no Lease in namespace %s: it runs an older version without --leader-elect, "+
+			"or in another namespace; give that as --policy-namespace", seen.namespace)
+	case seen.lease == nil || seen.lease.Spec.RenewTime == nil:
+		c.problemf("is registered, but no replica has a Lease in namespace %s, so %s; look at its pods",
+			seen.namespace, consequence)
+	case !seen.leaderAlive():
+		c.problemf("has had no leader for %s, so %s; look at its pods",
+			duration.HumanDuration(seen.now.Sub(seen.lease.Spec.RenewTime.Time)), consequence)
+	case seen.mutating == nil || seen.validating == nil:
+		c.problemf("runs, but the API server does not call it: it lacks %s; apply its manifests again", seen.missing())
+	case c.Published != nil && seen.status.Bypassed:
+		c.problemf("runs, but the API server cannot reach its webhooks; check that the network lets it reach the pods' port")
+	default:
+		c.State = Running
+	}
+}
+
+func (c *Cluster) assessPolicy(now time.Time) {
+	for _, source := range c.sources {
+		if source.Error != "" {
+			c.problemf("policy %s is invalid: %s", source.Name, source.Error)
+		}
+	}
+	if c.Contradicted > 0 {
+		c.notef("%s issued although certfence said that it could not; read the VerdictContradicted Events before you enforce",
+			cli.Count(c.Contradicted, "Certificate"))
+	}
+	for _, exemption := range c.Policy.Exemptions {
+		end, ends := exemption.End()
+		if left := end.Sub(now); ends && left > 0 && left <= exemptionNotice {
+			c.notef("the exemption %s ends at %s", describeExemption(exemption), end.UTC().Format("2006-01-02 15:04 MST"))
+		}
+	}
+}
+
+func describeExemption(e policy.Exemption) string {
+	text := "of " + cmp.Or(cli.Abridge(slices.Concat(e.Namespaces, e.Issuers, e.Hostnames), 3), "everything")
+	if e.Why != "" {
+		text += " (" + policy.Printable(e.Why, 60) + ")"
+	}
+	return text
+}
+
+func (o *observation) holder() string { return ptr.Deref(o.lease.Spec.HolderIdentity, "") }
+
+func (o *observation) within(limit time.Duration, of *metav1.MicroTime) bool {
+	return of != nil && o.now.Sub(of.Time) <= limit
+}
+
+func (o *observation) leaderAlive() bool {
+	if o.lease == nil {
+		return false
+	}
+	if o.holder() == "" {
+		return o.within(handover, o.lease.Spec.RenewTime)
+	}
+	return o.within(downAfter, o.lease.Spec.RenewTime)
+}
+
+// statusIsCurrent is false if a leader that publishes nothing has taken over, as after a downgrade.
+func (o *observation) statusIsCurrent() bool {
+	if o.status == nil || o.lease == nil {
+		return o.status != nil
+	}
+	return o.holder() == "" || o.holder() == o.status.Leader || o.within(handover, o.lease.Spec.AcquireTime)
+}
+
+func (o *observation) registeredRole() policy.Role {
+	if o.validating == nil {
+		return ""
+	}
+	return policy.Role(o.validating.Labels["certfence.io/role"])
+}
+
+// caWasInjected shows that a replica has run here at some time.
+func (o *observation) caWasInjected() bool {
+	return o.validating != nil && slices.ContainsFunc(o.validating.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager == "certfence"
+	})
+}
+
+func (o *observation) missing() string {
+	var kinds []string
+	if o.mutating == nil {
+		kinds = append(kinds, "MutatingWebhookConfiguration")
+	}
+	if o.validating == nil {
+		kinds = append(kinds, "ValidatingWebhookConfiguration")
+	}
+	return "the " + strings.Join(kinds, " and ") + " " + registrationName
+}
