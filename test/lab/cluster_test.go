@@ -16,6 +16,7 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/api/meta"
 )
 
 func must(t *testing.T, err error) {
@@ -33,8 +34,13 @@ func TestClusterRestartsAndChangesCRDs(t *testing.T) {
 	if err := c.Create(ctx, issuer); err == nil {
 		t.Fatal("created an issuer without its CRD")
 	}
-	must(t, c.InstallCRDs(ctx, CertManagerCRDs))
+	must(t, c.InstallCRDs(ctx, CertManagerCRDs, GatewayCRDs))
 	must(t, c.Create(ctx, issuer))
+	gateway := Gateway("default", "web", HTTPListener())
+	must(t, c.Create(ctx, gateway))
+	if !meta.IsStatusConditionTrue(gateway.Status.Conditions, "Accepted") {
+		t.Errorf("a new Gateway has the status %+v, want it accepted", gateway.Status)
+	}
 
 	must(t, c.KillAPIServer())
 	if err := c.Has(issuer)(ctx); err == nil {

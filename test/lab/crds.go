@@ -24,6 +24,7 @@ var (
 	CertManagerCRDs = CRDs{"github.com/cert-manager/cert-manager", []string{"deploy/crds/*.yaml"}}
 
 	// GatewayCRDs are Gateway, HTTPRoute and ListenerSet, from the standard channel.
+	// A new Gateway or ListenerSet starts as accepted.
 	GatewayCRDs = CRDs{"sigs.k8s.io/gateway-api", []string{
 		"config/crd/standard/*_gateways.yaml",
 		"config/crd/standard/*_httproutes.yaml",
@@ -86,5 +87,26 @@ func (l *Lab) readCRDs(ctx context.Context, sets []CRDs) ([]*apiextensionsv1.Cus
 	if err := envtest.ReadCRDFiles(&options); err != nil {
 		return nil, err
 	}
+	for _, crd := range options.CRDs {
+		if kind := crd.Spec.Names.Kind; kind == "Gateway" || kind == "ListenerSet" {
+			acceptByDefault(crd)
+		}
+	}
 	return options.CRDs, nil
+}
+
+// acceptByDefault stands in for a Gateway implementation's status writes: it
+// changes the kind's default status from Pending to accepted. A test that needs
+// another status writes it.
+func acceptByDefault(crd *apiextensionsv1.CustomResourceDefinition) {
+	const accepted = `{"conditions": [
+		{"type": "Accepted", "status": "True", "reason": "Accepted", "message": "", "lastTransitionTime": "1970-01-01T00:00:00Z"},
+		{"type": "Programmed", "status": "True", "reason": "Programmed", "message": "", "lastTransitionTime": "1970-01-01T00:00:00Z"}
+	]}`
+	for _, version := range crd.Spec.Versions {
+		fields := version.Schema.OpenAPIV3Schema.Properties
+		status := fields["status"]
+		status.Default = &apiextensionsv1.JSON{Raw: []byte(accepted)}
+		fields["status"] = status
+	}
 }
