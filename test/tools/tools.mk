@@ -6,10 +6,11 @@ KUBERNETES_VERSION    := 1.34.3
 HELM_VERSION          := 4.2.0
 PROMETHEUS_VERSION    := 2.42.0
 GOLANGCI_LINT_VERSION := 2.12.2
+TRAEFIK_VERSION       := 3.7.1
 
 KUBE_TOOLS    := $(addprefix $(BIN)/,kube-apiserver kube-controller-manager kubectl etcd)
 ACME_TOOLS    := $(addprefix $(BIN)/,cert-manager pebble)
-KARMADA_TOOLS := $(addprefix $(BIN)/karmada-,controller-manager scheduler webhook aggregated-apiserver)
+KARMADA_TOOLS := $(addprefix $(BIN)/karmada-,controller-manager scheduler webhook aggregated-apiserver agent)
 
 .PHONY: kube-tools
 kube-tools: $(KUBE_TOOLS) ## Fetch kube-apiserver, kube-controller-manager, kubectl and etcd
@@ -26,6 +27,18 @@ endef
 
 $(BIN)/cert-manager: test/tools/acme/go.mod $(wildcard test/tools/acme/cert-manager/*.go)
 	$(call go-build,test/tools/acme,./cert-manager)
+
+$(BIN)/cert-manager-webhook: test/tools/acme/go.mod test/tools/acme/webhook/main.go
+	$(call go-build,test/tools/acme,./webhook)
+
+# An older cert-manager is built from the same mains, with a copy of their go.mod.
+$(BIN)/cert-manager-v1.19.%/webhook: test/tools/acme/go.mod $(wildcard test/tools/acme/*/*.go)
+	@echo "Building cert-manager v1.19.$*"
+	@mkdir -p $(@D) && cp test/tools/acme/go.mod test/tools/acme/go.sum $(@D)
+	@go mod edit -require=github.com/cert-manager/cert-manager@v1.19.$* $(@D)/go.mod
+	@go -C test/tools/acme build -v -ldflags='-s -w' -mod=mod -modfile=$(@D)/go.mod -tags certmanager1.19 \
+		-o $(@D) ./cert-manager ./webhook $(progress)
+	@touch $@
 
 $(BIN)/pebble: test/tools/acme/go.mod
 	$(call go-build,test/tools/acme,github.com/letsencrypt/pebble/v2/cmd/pebble)
@@ -58,7 +71,7 @@ endef
 
 $(BIN)/kube-apiserver:
 	$(call conda,kubernetes-server,$(KUBERNETES_VERSION))
-$(BIN)/kube-controller-manager: | $(BIN)/kube-apiserver
+$(BIN)/kube-controller-manager $(BIN)/kube-scheduler: | $(BIN)/kube-apiserver
 	$(call conda,kubernetes-server,$(KUBERNETES_VERSION))
 $(BIN)/kubectl:
 	$(call conda,kubernetes-client,$(KUBERNETES_VERSION))
@@ -68,6 +81,8 @@ $(BIN)/helm:
 	$(call conda,kubernetes-helm,$(HELM_VERSION))
 $(BIN)/golangci-lint:
 	$(call conda,golangci-lint,$(GOLANGCI_LINT_VERSION))
+$(BIN)/traefik:
+	$(call conda,traefik,$(TRAEFIK_VERSION))
 
 else
 
@@ -89,7 +104,7 @@ $(BIN)/kube-apiserver $(BIN)/kube-controller-manager: | $(KUBERNETES_SOURCE)
 	$(call go-build,$(KUBERNETES_SOURCE),./cmd/$(@F))
 ETCD_ARCHIVE := zip
 else
-$(BIN)/kube-apiserver $(BIN)/kube-controller-manager:
+$(BIN)/kube-apiserver $(BIN)/kube-controller-manager $(BIN)/kube-scheduler:
 	$(call download,https://dl.k8s.io/v$(KUBERNETES_VERSION)/bin/$(OS)/$(ARCH)/$(@F))
 ETCD_ARCHIVE := tar.gz
 endif
@@ -104,20 +119,44 @@ $(BIN)/helm:
 	GOBIN=$(BIN) go install helm.sh/helm/v4/cmd/helm@v$(HELM_VERSION)
 $(BIN)/golangci-lint:
 	GOBIN=$(BIN) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
+$(BIN)/traefik:
+	$(call unpack,https://github.com/traefik/traefik/releases/download/v$(TRAEFIK_VERSION)/traefik_v$(TRAEFIK_VERSION)_$(OS)_$(ARCH).tar.gz,traefik)
 
 endif
 
-# conda-forge's Prometheus has no promtool. Debian 12 has this same version, and
-# unpacking it with package lists of our own needs no root.
+# apt runs apt-get with its package lists and downloads in folder $(1), which needs no root.
+apt = apt-get -qq -o Dir::State::Lists=$(1)/lists -o Dir::Cache=$(1) -o Debug::NoLocking=1 -o APT::Sandbox::User=$(shell id -un)
+
+# conda-forge's Prometheus has no promtool. Debian 12 has this same version.
 ifneq ($(shell grep -s '^VERSION_CODENAME=bookworm$$' /etc/os-release),)
-APT := apt-get -qq -o Dir::State::Lists=$(BIN)/.apt/lists -o Dir::Cache=$(BIN)/.apt -o APT::Sandbox::User=$(shell id -un)
 $(BIN)/promtool:
 	@echo "Fetching promtool"
 	@mkdir -p $(BIN)/.apt/lists/partial
-	@cd $(BIN)/.apt && $(APT) update && $(APT) download prometheus && dpkg-deb -x prometheus_*.deb .
+	@cd $(BIN)/.apt && $(call apt,$(BIN)/.apt) update && $(call apt,$(BIN)/.apt) download prometheus
+	@cd $(BIN)/.apt && dpkg-deb -x prometheus_*.deb .
 	@mv $(BIN)/.apt/usr/bin/promtool $@ && rm -r $(BIN)/.apt
 else
 PROMETHEUS_RELEASE := prometheus-$(PROMETHEUS_VERSION).$(OS)-$(ARCH)
 $(BIN)/promtool:
 	$(call unpack,https://github.com/prometheus/prometheus/releases/download/v$(PROMETHEUS_VERSION)/$(PROMETHEUS_RELEASE).tar.gz,$(PROMETHEUS_RELEASE)/promtool)
+endif
+
+# conda-forge has no DNS servers. Where there is apt, their packages are unpacked
+# under bin/ with the libraries that the system lacks. Elsewhere they must be installed.
+NETWORK_TOOLS := $(addprefix $(BIN)/,named dnssec-keygen dnssec-signzone unbound ip)
+
+ifneq ($(shell command -v apt-get),)
+$(BIN)/.debian:
+	@echo "Fetching BIND, Unbound and iproute2"
+	@mkdir -p $@.part/lists/partial $@.part/archives/partial
+	@$(call apt,$@.part) update
+	@$(call apt,$@.part) install --download-only --reinstall --no-install-recommends bind9 bind9-utils unbound iproute2
+	@for package in $@.part/archives/*.deb; do dpkg-deb -x $$package $@.part/root || exit; done
+	@mv $@.part/root $@ && rm -r $@.part
+$(NETWORK_TOOLS): | $(BIN)/.debian
+	@ln -sf ../test/tools/debian.sh $@
+else
+$(NETWORK_TOOLS):
+	@program=$$(PATH=$$PATH:/usr/sbin command -v $(@F)) && mkdir -p $(BIN) && ln -sf $$program $@ || \
+		{ echo "$(@F) is missing: install BIND with its DNSSEC tools, Unbound and iproute2" >&2; exit 1; }
 endif

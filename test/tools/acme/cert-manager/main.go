@@ -43,10 +43,8 @@ import (
 // of the machine that runs the tests.
 func defaults() controller.ContextOptions {
 	return controller.ContextOptions{
-		KubernetesAPIQPS:   20,
-		KubernetesAPIBurst: 50,
-		IssuerOptions:      controller.IssuerOptions{ClusterResourceNamespace: "cert-manager"},
-		ConfigOptions:      controller.ConfigOptions{EnableGatewayAPI: true},
+		IssuerOptions: controller.IssuerOptions{ClusterResourceNamespace: "cert-manager"},
+		ConfigOptions: controller.ConfigOptions{EnableGatewayAPI: true},
 		IngressShimOptions: controller.IngressShimOptions{
 			DefaultIssuerKind:                 "Issuer",
 			DefaultIssuerGroup:                "cert-manager.io",
@@ -75,11 +73,14 @@ func main() {
 		"make each Certificate the owner of its Secret")
 	flag.IntVar(&options.MaxConcurrentChallenges, "max-concurrent-challenges", 60,
 		"Challenges that may be processing at once")
+	qps := flag.Float64("kube-api-qps", 20, "requests a second to the API server")
+	flag.IntVar(&options.KubernetesAPIBurst, "kube-api-burst", 50, "requests at once to the API server")
 	workers := flag.Int("concurrent-workers", 5, "workers per controller")
 	shims := flag.Bool("shims", true, "make Certificates for annotated Ingresses, Gateways and ListenerSets")
 	nameserver := flag.String("nameserver", "", "`host:port` of the only resolver to use")
 	klog.InitFlags(nil)
 	flag.Parse()
+	options.KubernetesAPIQPS = float32(*qps)
 	options.HTTP01SolverNameservers = []string{*nameserver}
 	options.DNS01Nameservers = []string{*nameserver}
 	// An issuer that names a real CA or DNS provider must not reach it.
