@@ -109,8 +109,10 @@ func Serve(ctx context.Context, config *rest.Config, options Options) error {
 		}
 		s.tasks = append(s.tasks, s.canary)
 	}
-	ctrlmetrics.Registry.MustRegister(&health{live: s.live, source: source},
-		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	ctrlmetrics.Registry.MustRegister(&health{live: s.live, source: source})
+	// controller-runtime has registered these already if its controller package is linked in.
+	_ = ctrlmetrics.Registry.Register(collectors.NewGoCollector())
+	_ = ctrlmetrics.Registry.Register(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	readiness := map[string]healthz.Checker{"cluster": s.live.Ready, "webhooks": listener.ready}
 	return s.run(outlive(ctx, options.ShutdownDelay), readiness)
 }
