@@ -42,10 +42,10 @@ func newAuthority(now time.Time, lifetime time.Duration) (authority, error) {
 
 func (a authority) created() time.Time { return a.certificate.NotBefore.Add(clockSkew) }
 
-// needsSuccessor is true in the last third of the CA's life.
-func (a authority) needsSuccessor(now time.Time) bool {
+// successorDue is the start of the last third of the CA's life.
+func (a authority) successorDue() time.Time {
 	lifetime := a.certificate.NotAfter.Sub(a.created())
-	return a.certificate.NotAfter.Sub(now) <= lifetime/3
+	return a.certificate.NotAfter.Add(-lifetime / 3)
 }
 
 // issue makes a serving certificate. Its key never leaves this process, so it

@@ -92,7 +92,7 @@ func (k keyring) advance(now time.Time, timing schedule) (keyring, error) {
 		return now.After(ca.certificate.NotAfter) || now.Before(ca.certificate.NotBefore)
 	})
 	signers := ring.signers()
-	if len(signers) == 0 || signers[len(signers)-1].needsSuccessor(now) {
+	if len(signers) == 0 || !now.Before(signers[len(signers)-1].successorDue()) {
 		successor, err := newAuthority(now, timing.lifetime)
 		if err != nil {
 			return nil, err

@@ -80,6 +80,7 @@ func (r *rotator) ready() error {
 	return errNoCertificate
 }
 
+// Start syncs when the Secret or a registration changes, and when a step of the rotation is due.
 func (r *rotator) Start(ctx context.Context) error {
 	log := logr.FromContextOrDiscard(ctx)
 	changed := make(chan struct{}, 1)
@@ -90,9 +91,12 @@ func (r *rotator) Start(ctx context.Context) error {
 	}
 
 	for ctx.Err() == nil {
-		delay := r.timing.poll()
-		if err := r.sync(ctx); err != nil && ctx.Err() == nil {
-			delay = min(delay, retryDelay)
+		began := time.Now()
+		err := r.sync(ctx)
+		// Counted from before the sync, so that a step which fell due during it is not missed.
+		delay := r.timing.untilNextStep(r.secret.known, r.trusted, began) - time.Since(began)
+		if err != nil && ctx.Err() == nil {
+			delay = min(retryDelay, r.timing.settle()/2)
 			r.report(log, err)
 		} else {
 			r.lastError.Store(nil)

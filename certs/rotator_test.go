@@ -63,3 +63,20 @@ func TestHostsComeFromTheRegistrations(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestTheRotatorSleepsUntilItsNextStep(t *testing.T) {
+	timing := schedule{90 * day}
+	ca := mustAuthority(t, epoch, 90*day)
+	trusted := trustRecord{"serial": epoch.Add(time.Second)}
+	for name, test := range map[string]struct{ age, want time.Duration }{
+		"API servers load the bundle": {time.Second, timing.settle()},
+		"a lost key's CA is dropped":  {time.Minute, timing.handover() - time.Minute},
+		"nothing is due":              {day, maxWait},
+		"a successor is due":          {60*day - time.Second, time.Second},
+		"it expires":                  {90*day - time.Minute, time.Minute},
+	} {
+		if got := timing.untilNextStep(keyring{ca}, trusted, epoch.Add(test.age)); got != test.want {
+			t.Errorf("%s: sleeps for %s, want %s", name, got, test.want)
+		}
+	}
+}
