@@ -167,13 +167,20 @@ func ownedBy(name string, records []dns.RR) (owned []dns.RR) {
 	return owned
 }
 
-func first[T dns.RR](records []dns.RR) (found T, ok bool) {
+func recordsOf[T dns.RR](records []dns.RR) (found []T) {
 	for _, record := range records {
-		if found, ok = record.(T); ok {
-			break
+		if typed, ok := record.(T); ok {
+			found = append(found, typed)
 		}
 	}
-	return found, ok
+	return found
+}
+
+func first[T dns.RR](records []dns.RR) (record T, ok bool) {
+	if found := recordsOf[T](records); len(found) > 0 {
+		return found[0], true
+	}
+	return record, false
 }
 
 // plainName writes a name from the wire as package preflight does.

@@ -33,7 +33,8 @@ func (s server) exchange(ctx context.Context, query *dns.Msg) (reply *dns.Msg, p
 	if problem != "" || !reply.Truncated {
 		return reply, problem
 	}
-	if reply, problem = s.over(ctx, "tcp", query, exchangeStream); problem != "" || reply.Truncated {
+	reply, problem = s.over(ctx, "tcp", query, exchangeStream)
+	if problem != "" || reply.Truncated {
 		return nil, problemTruncated
 	}
 	return reply, ""
@@ -109,7 +110,8 @@ func decode(packet []byte, query *dns.Msg, overflowed bool) *dns.Msg {
 	if len(packet) < headerSize || reply.Id != query.Id || !reply.Response || reply.Opcode != query.Opcode {
 		return nil
 	}
-	if reply.Truncated = reply.Truncated || overflowed; reply.Truncated {
+	reply.Truncated = reply.Truncated || overflowed
+	if reply.Truncated {
 		return reply // it may end anywhere, and will not be read
 	}
 	// The library accepts a message that stops short of the records it announces.

@@ -15,9 +15,10 @@ const (
 	failureLifetime     = 5 * time.Second
 )
 
-// Why lookups fail, besides error codes. The wording is fixed, so that a fault
+// Why lookups fail, besides other error codes. The wording is fixed, so that a fault
 // that lasts gives the same message each time.
 const (
+	problemServfail         = "SERVFAIL"
 	problemTimeout          = "no reply"
 	problemGarbled          = "no valid reply"
 	problemUnreachable      = "cannot connect"

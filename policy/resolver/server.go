@@ -2,7 +2,6 @@ package resolver
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/miekg/dns"
@@ -18,6 +17,16 @@ type server struct {
 
 // resolve answers a question, with as many queries as that takes.
 func (s server) resolve(ctx context.Context, question preflight.Question) resolution {
+	found := s.walk(ctx, question)
+	if found.Problem == problemServfail && question.Type != preflight.TypeCNAME {
+		if loop, looped := s.findLoop(ctx, question.Name); looped {
+			return loop
+		}
+	}
+	return found
+}
+
+func (s server) walk(ctx context.Context, question preflight.Question) resolution {
 	walk := newChain(question)
 	for {
 		query := newQuery(walk.end(), dns.StringToType[string(question.Type)])
@@ -26,47 +35,17 @@ func (s server) resolve(ctx context.Context, question preflight.Question) resolu
 			return failure(problem)
 		}
 		if reply.Rcode == dns.RcodeServerFailure && len(reply.Answer) == 0 {
-			var verdict resolution
-			if reply, verdict = s.diagnose(ctx, query, reply); reply == nil {
-				return verdict
+			better, diagnosis := s.diagnose(ctx, query, reply)
+			if better == nil {
+				return diagnosis
 			}
+			reply = better
 		}
 		// Every reply that does not end the walk lengthens the chain, which is bounded.
 		if found, ended := walk.follow(reply); ended {
 			return found
 		}
 	}
-}
-
-// diagnose looks into a SERVFAIL. It gives a better reply, or else what went
-// wrong. Broken signatures block a certificate, so every other cause is ruled out first.
-func (s server) diagnose(ctx context.Context, query, refusal *dns.Msg) (*dns.Msg, resolution) {
-	servfail := failure(dns.RcodeToString[dns.RcodeServerFailure])
-	if codes := extendedErrors(refusal); len(codes) > 0 && !slices.ContainsFunc(codes, blamesDNSSEC) {
-		return nil, servfail
-	}
-	unchecked := newQuery(query.Question[0].Name, query.Question[0].Qtype)
-	unchecked.CheckingDisabled = true
-	if reply, problem := s.exchange(ctx, unchecked); problem != "" || !conclusive(reply) || !reply.RecursionAvailable {
-		return nil, servfail
-	}
-	// The first failure may have been a passing one.
-	again, problem := s.exchange(ctx, newQuery(query.Question[0].Name, query.Question[0].Qtype))
-	if problem != "" {
-		return nil, servfail
-	}
-	if again.Rcode != dns.RcodeServerFailure {
-		return again, resolution{}
-	}
-	// A resolver with a wrong clock or trust anchor finds every signature bad.
-	root, problem := s.exchange(ctx, newQuery(".", dns.TypeSOA))
-	if problem != "" {
-		return nil, servfail
-	}
-	if root.Rcode == dns.RcodeServerFailure {
-		return nil, failure(problemValidation)
-	}
-	return nil, resolution{Answer: preflight.Answer{Status: preflight.Bogus}}
 }
 
 // conclusive reports whether the reply's code says something of the name.

@@ -73,6 +73,7 @@ func explaining(rcode int, extended uint16) step {
 func TestUnusualReplies(t *testing.T) {
 	t.Parallel()
 	good, servfail := replying(dns.RcodeSuccess, atEdge), replying(dns.RcodeServerFailure)
+	empty := replying(dns.RcodeSuccess)
 	afterNoise := func(t *testing.T, reply *dns.Msg) [][]byte {
 		header := replying(dns.RcodeSuccess)(t, reply)[0]
 		whole := good(t, reply)[0]
@@ -86,15 +87,15 @@ func TestUnusualReplies(t *testing.T) {
 		steps []step
 		want  string // the problem, or else the label
 	}{
-		"noise and cut-off packets first": {[]step{afterNoise}, "answer"},
-		"truncation without TCP":          {[]step{truncated}, problemTruncated},
-		"a passing SERVFAIL":              {[]step{servfail, good, good}, "answer"},
-		"bogus without an extended error": {[]step{servfail, good, servfail, replying(dns.RcodeSuccess)}, "broken"},
-		"SERVFAIL for another cause":      {[]step{explaining(dns.RcodeServerFailure, dns.ExtendedErrorCodeCachedError)}, "SERVFAIL"},
-		"a filtered name":                 {[]step{explaining(dns.RcodeNameError, dns.ExtendedErrorCodeBlocked)}, problemUnreliable},
-		"a loop with SERVFAIL":            {[]step{replying(dns.RcodeServerFailure, "app.example.com. CNAME app.example.com.")}, "broken"},
-		"an address without data":         {[]step{replying(dns.RcodeSuccess, "app.example.com. A")}, problemMalformed},
-		"another class":                   {[]step{replying(dns.RcodeSuccess, "app.example.com. CH A 192.0.2.10")}, "negative"},
+		"noise and cut-off packets first":       {[]step{afterNoise}, "answer"},
+		"truncation without TCP":                {[]step{truncated}, problemTruncated},
+		"a passing SERVFAIL":                    {[]step{servfail, good, good}, "answer"},
+		"a cached SERVFAIL in an unsigned zone": {[]step{servfail, good, servfail, empty, empty, empty, empty, empty}, "SERVFAIL"},
+		"SERVFAIL for another cause":            {[]step{explaining(dns.RcodeServerFailure, dns.ExtendedErrorCodeCachedError), empty}, "SERVFAIL"},
+		"a filtered name":                       {[]step{explaining(dns.RcodeNameError, dns.ExtendedErrorCodeBlocked)}, problemUnreliable},
+		"a loop with SERVFAIL":                  {[]step{replying(dns.RcodeServerFailure, "app.example.com. CNAME app.example.com.")}, "broken"},
+		"an address without data":               {[]step{replying(dns.RcodeSuccess, "app.example.com. A")}, problemMalformed},
+		"another class":                         {[]step{replying(dns.RcodeSuccess, "app.example.com. CH A 192.0.2.10")}, "negative"},
 		"an alias left unfollowed": {[]step{
 			replying(dns.RcodeSuccess, "app.example.com. CNAME lb.example.org."), replying(dns.RcodeSuccess, "lb.example.org. A 192.0.2.10"),
 		}, "answer"},

@@ -63,7 +63,8 @@ func (u *upstream) resolve(ctx context.Context, question preflight.Question) res
 	for tried := range addresses {
 		index := (first + tried) % len(addresses)
 		s := server{address: addresses[index], timeout: u.timeout / time.Duration(len(addresses))}
-		if found = s.resolve(ctx, question); found.Status != preflight.Failed {
+		found = s.resolve(ctx, question)
+		if found.Status != preflight.Failed {
 			u.preferred.Store(int64(index))
 			break
 		}
