@@ -3,6 +3,7 @@ package preflight
 import (
 	"net/netip"
 	"slices"
+	"strings"
 
 	"github.com/certfence/certfence/policy"
 )
@@ -16,32 +17,52 @@ func (c *Check) judgeAddresses(s subject, view View) opinion {
 	}
 	var finding policy.Finding
 	if len(d.addresses) == 0 {
-		finding = judgeAbsence(d, s.edge)
+		finding = c.judgeAbsence(d)
 	} else {
 		finding = c.judgePlaces(s, d, view)
 	}
-	// The CA needs only one family, and may be able to look up the one that we could not.
-	if incomplete && finding.Verdict == policy.Fail {
-		finding = doubt
+	o := opinion{Finding: finding, addresses: d.addresses}
+	switch {
+	case finding.Verdict != policy.Fail:
+	case incomplete:
+		// The CA needs only one family, and may be able to look up the one that we could not.
+		o.Finding = doubt
+	case finding.Reason != policy.DNSSECBogus:
+		o.Finding = c.withRemedy(finding, s, d, view.noting(&o.unfinished))
 	}
-	return opinion{Finding: finding, addresses: d.addresses}
+	return o
 }
 
 // judgeAbsence says why a name has no address.
-func judgeAbsence(d destination, e edge) policy.Finding {
+func (c *Check) judgeAbsence(d destination) policy.Finding {
 	for _, status := range []Status{Bogus, Looped} {
 		if family, found := d.find(status); found {
 			return family.broken()
 		}
 	}
 	// Some servers deny the name when they lack only the type, so both families must agree.
-	if _, exists := d.find(Answered); exists {
-		return policy.NoAddress.Because("%s has no A or AAAA record, so the CA cannot reach it; %s", d, remedy(d, e))
+	_, exists := d.find(Answered)
+	switch {
+	case c.mayBePrivate(d.host) && len(d.aliases) == 0 && (!exists || parent(d.host) == ""):
+		return privateView(d.host)
+	case exists:
+		return policy.NoAddress.Because("%s has no A or AAAA record, so the CA cannot reach it", d)
+	case len(d.aliases) > 0:
+		return policy.DanglingCNAME.Because("%s does not exist, so the CA cannot reach it", d)
+	default:
+		return policy.NoSuchName.Because("%s does not exist in DNS, so the CA cannot reach it", d)
 	}
-	if len(d.aliases) > 0 {
-		return policy.DanglingCNAME.Because("%s does not exist, so the CA cannot reach it; %s", d, remedy(d, e))
-	}
-	return policy.NoSuchName.Because("%s does not exist in DNS, so the CA cannot reach it; %s", d, remedy(d, e))
+}
+
+// mayBePrivate reports whether the CA may know a name that our resolvers do not.
+func (c *Check) mayBePrivate(host string) bool {
+	public := icannSuffix(host) != "" && !strings.HasSuffix(host, ".home.arpa")
+	return !public && !c.authority.BuiltIn && !c.authority.Declared
+}
+
+func privateView(host string) policy.Finding {
+	return policy.PrivateView.Because("%s is not a public name and our resolvers do not know it, but the CA's may; "+
+		"to have it checked, declare the CA and its resolvers in preflight.authorities", show(host))
 }
 
 func (c *Check) judgePlaces(s subject, d destination, view View) policy.Finding {
@@ -56,31 +77,32 @@ func (c *Check) judgePlaces(s subject, d destination, view View) policy.Finding 
 	}
 	switch {
 	case len(ours)+len(others) == 0:
-		return policy.ReservedAddress.Because("%s private or reserved, and a public CA dials no such address; %s",
-			leadsTo(d, d.addresses), publicRemedy(d, s.edge))
+		return policy.ReservedAddress.Because(
+			"%s private or reserved, and a public CA dials no such address", leadsTo(d, d.addresses))
 	case len(others) == 0:
 		return policy.AtEdge.Because("%s at the edge", leadsTo(d, ours))
 	case len(ours) == 0 && len(proxied) > 0:
 		return behindProxy(d, proxied, foreign)
 	case s.edge.empty():
 		return policy.EdgeUnknown.Because(
-			"%s not known to be the edge: no edge is configured and no Gateway has an address; set preflight.edge",
+			"%s not known to be the edge: no edge is configured and no Gateway or Ingress has an address; set preflight.edge",
 			leadsTo(d, others))
-	case !s.edge.configured:
+	case s.edge.source == fromStatus:
 		return policy.EdgeUnknown.Because(
-			"%s not the Gateways' %s, but there may be NAT between; set preflight.edge to be sure", leadsTo(d, others), s.edge)
+			"%s not the load balancer's %s, but there may be NAT between; set preflight.edge to be sure",
+			leadsTo(d, others), s.edge)
 	case len(ours) > 0:
 		return policy.PartlyElsewhere.Because(
-			"%s at the edge, but also to %s; the CA may pick either and tries IPv6 first; remove or correct the other %s of %s",
+			"%s on this platform, but also to %s; the CA may pick either and tries IPv6 first; remove the other %s of %s",
 			leadsTo(d, ours), showAddresses(others), recordsHolding(others), show(d.end()))
 	default:
-		return policy.PointsElsewhere.Because("%s not at the edge; %s", leadsTo(d, foreign), remedy(d, s.edge))
+		return policy.PointsElsewhere.Because("%s not on this platform", leadsTo(d, foreign))
 	}
 }
 
 func behindProxy(d destination, proxied, foreign []netip.Addr) policy.Finding {
 	finding := policy.BehindProxy.Because(
-		"%s at a declared proxy; make sure that it forwards /.well-known/acme-challenge/ to the edge", leadsTo(d, proxied))
+		"%s at a proxy; make sure that it forwards /.well-known/acme-challenge/ to this platform", leadsTo(d, proxied))
 	if len(foreign) > 0 {
 		finding.Message += ", and remove the " + recordsHolding(foreign) + " for " + showAddresses(foreign)
 	}
@@ -93,44 +115,4 @@ func leadsTo(d destination, addresses []netip.Addr) string {
 		return d.String() + " is"
 	}
 	return d.String() + " resolves to " + showAddresses(addresses) + plural(addresses, ", which is", ", which are")
-}
-
-// remedy names the record to change, and what it should point at.
-func remedy(d destination, e edge) string {
-	target := "the edge"
-	if e.configured {
-		target = e.String()
-	}
-	return remedyTowards(target, d, e)
-}
-
-// publicRemedy does not quote the edge, whose own address may be the reserved one.
-func publicRemedy(d destination, e edge) string {
-	return remedyTowards("a public address of the edge", d, e) + ", or use a private issuer"
-}
-
-func remedyTowards(target string, d destination, e edge) string {
-	switch {
-	case len(d.families) == 0:
-		return "replace it in the certificate with " + target
-	case e.isNamedBy(d):
-		return "the operator should give the edge's hostname a public address"
-	case len(d.aliases) > 0:
-		return "change the CNAME record of " + show(d.host) + " so that it leads to " + target
-	case len(d.addresses) > 0:
-		return "change the " + recordsHolding(d.addresses) + " of " + show(d.host) + " to point at " + target
-	default:
-		return "add an A, AAAA or CNAME record for " + show(d.host) + " that points at " + target
-	}
-}
-
-func recordsHolding(addresses []netip.Addr) string {
-	switch v4, v6 := slices.ContainsFunc(addresses, netip.Addr.Is4), slices.ContainsFunc(addresses, netip.Addr.Is6); {
-	case v4 && v6:
-		return "A and AAAA records"
-	case v4:
-		return plural(addresses, "A record", "A records")
-	default:
-		return plural(addresses, "AAAA record", "AAAA records")
-	}
 }

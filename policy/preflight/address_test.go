@@ -11,27 +11,27 @@ func TestFaultsOfTheName(t *testing.T) {
 		"no such name": {
 			dns: answers{app: nxdomain}, want: policy.NoSuchName,
 			message: "app.example.com does not exist in DNS, so the CA cannot reach it; " +
-				"add an A, AAAA or CNAME record for app.example.com that points at 192.0.2.8/29 or 2001:db8:e::10",
+				"add this record: app.example.com A 192.0.2.10",
 		},
 		"no address": {
 			edge: &policy.Edge{}, want: policy.NoAddress,
 			message: "app.example.com has no A or AAAA record, so the CA cannot reach it; " +
-				"add an A, AAAA or CNAME record for app.example.com that points at the edge",
+				"ask the platform's operator where app.example.com should point",
 		},
 		"dangling alias": {
 			edge: &byHostname, dns: answers{app: via(nxdomain, "lb.example.org", "gone.example.org")}, want: policy.DanglingCNAME,
 			message: "app.example.com is an alias of lb.example.org, then gone.example.org, which does not exist, so the CA cannot reach it; " +
-				"change the CNAME record of app.example.com so that it leads to edge.example.net",
+				"replace the CNAME record of app.example.com with this record: app.example.com CNAME edge.example.net",
 		},
 		"the edge's own hostname is gone": {
 			edge: &byHostname, dns: answers{app: via(nxdomain, "edge.example.net")}, want: policy.DanglingCNAME,
 			message: "app.example.com is an alias of edge.example.net, which does not exist, so the CA cannot reach it; " +
-				"the operator should give the edge's hostname a public address",
+				"the platform's operator must give that hostname a public address",
 		},
 		"loop": {
 			dns: answers{app: via(Answer{Status: Looped}, "b.example.com", app)}, want: policy.CNAMELoop,
 			message: "the aliases of app.example.com form a loop (app.example.com, then b.example.com, then app.example.com), " +
-				"so the CA cannot look it up; correct one of these CNAME records",
+				"so the CA cannot look it up; replace the CNAME record of app.example.com with this record: app.example.com A 192.0.2.10",
 		},
 		"bad signatures": {
 			dns: answers{app: bogus}, want: policy.DNSSECBogus,
@@ -75,29 +75,29 @@ func TestAddresses(t *testing.T) {
 		},
 		"elsewhere": {
 			dns: answers{app + " A": at(foreign)}, want: policy.PointsElsewhere,
-			message: "app.example.com resolves to 198.51.100.7, which is not at the edge; " +
-				"change the A record of app.example.com to point at 192.0.2.8/29 or 2001:db8:e::10",
+			message: "app.example.com resolves to 198.51.100.7, which is not on this platform; " +
+				"replace its A record with this record: app.example.com A 192.0.2.10",
 		},
 		"many addresses behind an alias": {
 			dns:  answers{app + " A": via(at("198.51.100.6", "198.51.100.5", "198.51.100.4", "198.51.100.3", "198.51.100.2", "198.51.100.1"), "old.example.org")},
 			want: policy.PointsElsewhere,
 			message: "app.example.com is an alias of old.example.org, which resolves to 198.51.100.1, 198.51.100.2, 198.51.100.3, 198.51.100.4 and 2 more, " +
-				"which are not at the edge; change the CNAME record of app.example.com so that it leads to 192.0.2.8/29 or 2001:db8:e::10",
+				"which are not on this platform; replace the CNAME record of app.example.com with this record: app.example.com A 192.0.2.10",
 		},
 		"stale AAAA": {
 			dns: answers{app + " A": at(ours), app + " AAAA": at(foreign6)}, want: policy.PartlyElsewhere,
-			message: "app.example.com resolves to 192.0.2.10, which is at the edge, but also to 2001:db8:f::7; " +
-				"the CA may pick either and tries IPv6 first; remove or correct the other AAAA record of app.example.com",
+			message: "app.example.com resolves to 192.0.2.10, which is on this platform, but also to 2001:db8:f::7; " +
+				"the CA may pick either and tries IPv6 first; remove the other AAAA record of app.example.com",
 		},
 		"a proxy and a stray": {
 			dns: answers{app + " A": at(proxy, foreign)}, want: policy.BehindProxy,
-			message: "app.example.com resolves to 203.0.113.9, which is at a declared proxy; " +
-				"make sure that it forwards /.well-known/acme-challenge/ to the edge, and remove the A record for 198.51.100.7",
+			message: "app.example.com resolves to 203.0.113.9, which is at a proxy; " +
+				"make sure that it forwards /.well-known/acme-challenge/ to this platform, and remove the A record for 198.51.100.7",
 		},
 		"private, though ours": {
 			edge: &policy.Edge{Addresses: policy.Ranges{"10.0.0.5"}}, dns: answers{app + " A": at("10.0.0.5")}, want: policy.ReservedAddress,
 			message: "app.example.com resolves to 10.0.0.5, which is private or reserved, and a public CA dials no such address; " +
-				"change the A record of app.example.com to point at a public address of the edge, or use a private issuer",
+				"ask the platform's operator where app.example.com should point",
 		},
 		"private, with a private CA": {
 			directory: privateCA, edge: &policy.Edge{Addresses: policy.Ranges{"10.0.0.5"}},
@@ -127,7 +127,7 @@ func TestEdgeHostnames(t *testing.T) {
 		"the edge does not exist": {
 			dns: answers{app + " A": at(foreign), edge: nxdomain}, want: policy.EdgeUnknown,
 			message: "app.example.com cannot be compared with the edge, whose hostname edge.example.net does not resolve to an address that the CA can use; " +
-				"the operator should mend that name or preflight.edge.hostnames",
+				"the operator should correct that name or preflight.edge.hostnames",
 		},
 	}
 	for title, s := range scenarios {
@@ -145,13 +145,13 @@ func TestGatewaysStandInForTheEdge(t *testing.T) {
 		"by hostname": {name: gateways, edge: none, dns: answers{app + " A": at(foreign), "lb.example.org A": at(foreign)}, want: policy.AtEdge},
 		"a mismatch": {
 			name: gateways, edge: none, dns: answers{app + " A": at(ours, foreign), "lb.example.org A": at(ours)}, want: policy.EdgeUnknown,
-			message: "app.example.com resolves to 198.51.100.7, which is not the Gateways' lb.example.org or 192.0.2.10, " +
+			message: "app.example.com resolves to 198.51.100.7, which is not the load balancer's lb.example.org or 192.0.2.10, " +
 				"but there may be NAT between; set preflight.edge to be sure",
 		},
 		"no Gateway address": {
 			edge: none, dns: answers{app + " A": at(ours)}, want: policy.EdgeUnknown,
 			message: "app.example.com resolves to 192.0.2.10, which is not known to be the edge: " +
-				"no edge is configured and no Gateway has an address; set preflight.edge",
+				"no edge is configured and no Gateway or Ingress has an address; set preflight.edge",
 		},
 		"proxies alone are no edge": {edge: &policy.Edge{Proxies: byAddress.Proxies}, dns: answers{app + " A": at(foreign)}, want: policy.EdgeUnknown},
 		"a configured edge wins": {
@@ -165,13 +165,62 @@ func TestIPIdentifiers(t *testing.T) {
 		"ours": {name: Name{Value: ours6, Method: HTTP01}, want: policy.AtEdge, message: "2001:db8:e::10 is at the edge"},
 		"foreign": {
 			name: Name{Value: foreign, Method: HTTP01}, want: policy.PointsElsewhere,
-			message: "198.51.100.7 is not at the edge; replace it in the certificate with 192.0.2.8/29 or 2001:db8:e::10",
+			message: "198.51.100.7 is not on this platform; replace it in the certificate with 192.0.2.10",
 		},
 		"reserved": {
 			name: Name{Value: "10.0.0.5", Method: HTTP01}, want: policy.ReservedAddress,
 			message: "10.0.0.5 is private or reserved, and a public CA dials no such address; " +
-				"replace it in the certificate with a public address of the edge, or use a private issuer",
+				"replace it in the certificate with 192.0.2.10",
 		},
 		"by DNS-01": {name: Name{Value: ours, Method: DNS01}, want: policy.NoSolver},
+	})
+}
+
+func TestAnInferredEdge(t *testing.T) {
+	none, inferred := &policy.Edge{}, policy.Edge{Addresses: policy.Ranges{ours}}
+	run(t, map[string]scenario{
+		"passes a name": {edge: none, inferred: inferred, dns: answers{app + " A": at(ours)}, want: policy.AtEdge},
+		"fails a name, and is not quoted": {
+			edge: none, inferred: inferred, dns: answers{app + " A": at(foreign)}, want: policy.PointsElsewhere, remedy: "none",
+			message: "app.example.com resolves to 198.51.100.7, which is not on this platform; " +
+				"ask the platform's operator where app.example.com should point",
+		},
+		"adds to the Gateway's addresses": {
+			name: Name{Value: app, Method: HTTP01, GatewayAddresses: []string{foreign}},
+			edge: none, inferred: inferred, dns: answers{app + " A": at(foreign)}, want: policy.AtEdge,
+		},
+		"yields to a configured one": {
+			inferred: policy.Edge{Addresses: policy.Ranges{foreign}}, dns: answers{app + " A": at(foreign)}, want: policy.PointsElsewhere,
+		},
+	})
+}
+
+func TestCAsThatSeeOtherDNS(t *testing.T) {
+	const wiki = "wiki.corp.internal"
+	name := Name{Value: wiki, Method: HTTP01}
+	run(t, map[string]scenario{
+		"a private name that we do not know": {
+			name: name, directory: privateCA, dns: answers{wiki: nxdomain}, want: policy.PrivateView,
+			message: "wiki.corp.internal is not a public name and our resolvers do not know it, but the CA's may; " +
+				"to have it checked, declare the CA and its resolvers in preflight.authorities",
+		},
+		"a home network's name": {
+			name: Name{Value: "nas.home.arpa", Method: HTTP01}, directory: privateCA, dns: answers{"nas.home.arpa": nxdomain},
+			want: policy.PrivateView,
+		},
+		"one resolver knows it": {
+			name: name, directory: privateCA, dns: answers{wiki: nxdomain}, dns2: answers{wiki + " A": at(ours)}, want: policy.AtEdge,
+		},
+		"a private name that we know": {name: name, directory: privateCA, dns: answers{wiki + " A": at(foreign)}, want: policy.PointsElsewhere},
+		"a public name":               {directory: privateCA, dns: answers{app: nxdomain}, want: policy.NoSuchName},
+		"a declared CA": {
+			name: name, directory: privateCA, authorities: []policy.Authority{{Directory: privateCA}},
+			dns: answers{wiki: nxdomain}, want: policy.NoSuchName,
+		},
+		"its own edge": {
+			name: name, directory: privateCA,
+			authorities: []policy.Authority{{Directory: privateCA, Edge: policy.Edge{Addresses: policy.Ranges{"10.0.0.5"}}}},
+			dns:         answers{wiki + " A": at(ours)}, want: policy.PointsElsewhere, remedy: wiki + " A 10.0.0.5",
+		},
 	})
 }

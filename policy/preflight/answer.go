@@ -76,6 +76,15 @@ func (v View) lookup(name string, recordType RecordType) lookup {
 	return lookup{question, v.Answer(question)}
 }
 
+// noting gives the same view, which also sets *unanswered whenever it lacks an answer.
+func (v View) noting(unanswered *bool) View {
+	return View{Resolver: v.Resolver, Answer: func(question Question) Answer {
+		answer := v.Answer(question)
+		*unanswered = *unanswered || answer.Status == Unanswered
+		return answer
+	}}
+}
+
 // inconclusive is the finding for a lookup that is unanswered or failed.
 func (l lookup) inconclusive(view View) policy.Finding {
 	if l.Status == Unanswered {
@@ -89,7 +98,7 @@ func (l lookup) inconclusive(view View) policy.Finding {
 // broken is the finding for a lookup that is bogus or looped, which will fail for the CA too.
 func (l lookup) broken() policy.Finding {
 	if l.Status == Looped {
-		return policy.CNAMELoop.Because("the aliases of %s form a loop (%s), so the CA cannot look it up; correct one of these CNAME records",
+		return policy.CNAMELoop.Because("the aliases of %s form a loop (%s), so the CA cannot look it up",
 			show(l.Name), showChain(append([]string{l.Name}, l.Aliases...)))
 	}
 	return policy.DNSSECBogus.Because(

@@ -29,7 +29,7 @@ func (r CAA) String() string { return fmt.Sprintf("%d %s %s", r.Flags, show(r.Ta
 func climb(host string, view View) (last lookup) {
 	for owner := range ancestry(host) {
 		last = view.lookup(owner, TypeCAA)
-		if len(last.CAA) > 0 || last.Status != Answered && last.Status != NXDomain {
+		if len(last.CAA) > 0 || (last.Status != Answered && last.Status != NXDomain) {
 			break
 		}
 	}
@@ -39,7 +39,7 @@ func climb(host string, view View) (last lookup) {
 // judgeCAA decides whether the name's CAA records let the CA issue.
 func (c *Check) judgeCAA(s subject, view View) opinion {
 	set := climb(s.host, view)
-	if set.Status == NXDomain && c.authority.public {
+	if set.Status == NXDomain && c.authority.Public {
 		set.Status, set.Problem = Failed, "it denies that a public top-level domain exists"
 	}
 	var finding policy.Finding
@@ -51,6 +51,9 @@ func (c *Check) judgeCAA(s subject, view View) opinion {
 	default:
 		finding = set.inconclusive(view)
 	}
+	if set.Status == Looped {
+		finding.Message += "; correct one of these CNAME records"
+	}
 	if set.Name != s.Value {
 		finding.Message = show(s.Value) + " depends on the CAA records of " + show(set.Name) + ": " + finding.Message
 	}
@@ -58,11 +61,12 @@ func (c *Check) judgeCAA(s subject, view View) opinion {
 }
 
 func (c *Check) judgeCAASet(s subject, set lookup) policy.Finding {
-	owner := show(set.Name)
+	holder, owner := set.Name, show(set.Name)
 	if len(set.Aliases) > 0 {
-		owner = show(set.Aliases[len(set.Aliases)-1]) + " (the alias target of " + owner + ")"
+		holder = set.Aliases[len(set.Aliases)-1]
+		owner = show(holder) + " (the alias target of " + owner + ")"
 	}
-	if blockers := filter(set.CAA, c.authority.stumblesOn); len(blockers) > 0 {
+	if blockers := filter(set.CAA, c.isCriticalAndUnknown); len(blockers) > 0 {
 		return policy.CAAForbids.Because(
 			"%s is governed by the CAA records of %s, where %s is critical and unknown to the CA; remove it or set its flags to 0",
 			show(s.Value), owner, showRecords(blockers))
@@ -84,9 +88,14 @@ func (c *Check) judgeCAASet(s subject, set lookup) policy.Finding {
 			"%s is governed by the CAA records of %s (%s), which allow only certain ACME accounts, and the issuer has not registered its own yet",
 			show(s.Value), owner, showRecords(properties))
 	}
-	grant := CAA{Tag: tag, Value: c.authority.identities[0]}
-	return policy.CAAForbids.Because("%s is governed by the CAA records of %s (%s), which %s; add the record CAA %s there",
-		show(s.Value), owner, showRecords(properties), c.describeRefusal(closest, s.Method), grant)
+	fault := policy.CAAForbids.Because("%s is governed by the CAA records of %s (%s), which %s",
+		show(s.Value), owner, showRecords(properties), c.describeRefusal(closest, s.Method))
+	grant := CAA{Tag: tag, Value: c.authority.Identities[0]}
+	if !askable(holder) {
+		fault.Message += "; add the record CAA " + grant.String() + " there"
+		return fault
+	}
+	return prescribe(fault, "add", policy.Remedy{Type: string(TypeCAA), Name: holder, Value: grant.String()})
 }
 
 // A match is how close a property comes to allowing an order.
@@ -103,13 +112,13 @@ const (
 
 // match applies RFC 8657's parameters as well. One that is repeated voids the property.
 func (c *Check) match(value string, method Method) match {
-	issuer, parameters, wellFormed := parseIssueValue(value)
-	if c.authority.lenient {
+	issuer, parameters, wellFormed := parseIssueValue(value, !c.authority.Boulder)
+	if !c.authority.Boulder {
 		issuer = canonical(issuer)
 	}
 	methods, accounts := parameters["validationmethods"], parameters["accounturi"]
 	switch {
-	case !slices.Contains(c.authority.identities, canonical(issuer)):
+	case !slices.Contains(c.authority.Identities, canonical(issuer)):
 		return otherIssuer
 	case !wellFormed || issuer != canonical(issuer) || len(methods) > 1 || len(accounts) > 1:
 		return malformed
@@ -117,10 +126,25 @@ func (c *Check) match(value string, method Method) match {
 		return otherMethod
 	case len(accounts) == 1 && c.account == "":
 		return unknownAccount
-	case len(accounts) == 1 && accounts[0] != c.account:
+	case len(accounts) == 1 && !c.isAccount(accounts[0]):
 		return otherAccount
 	default:
 		return granted
+	}
+}
+
+// isAccount reports whether a URI names the issuer's account. Boulder also takes the URI that it had under ACMEv1.
+func (c *Check) isAccount(uri string) bool {
+	_, id, numbered := strings.Cut(c.account, "/acme/acct/")
+	switch {
+	case uri == c.account:
+		return true
+	case !c.authority.Boulder || !numbered:
+		return false
+	case c.authority.LegacyAccounts != "":
+		return uri == c.authority.LegacyAccounts+id
+	default:
+		return strings.HasSuffix(uri, "/acme/reg/"+id)
 	}
 }
 
@@ -133,20 +157,19 @@ func (c *Check) describeRefusal(closest match, method Method) string {
 	case otherAccount:
 		return "do not allow the issuer's account " + quote(c.account)
 	default:
-		return "do not allow " + show(c.authority.identities[0])
+		return "do not allow " + show(c.authority.Identities[0])
 	}
 }
 
-// stumblesOn reports whether a record is critical and means nothing to the CA.
-func (a authority) stumblesOn(record CAA) bool {
+func (c *Check) isCriticalAndUnknown(record CAA) bool {
 	critical := record.Flags&criticalFlag != 0
 	switch strings.ToLower(record.Tag) {
 	case "issue", "issuewild", "iodef", "issuemail", "issuevmc":
 		return false
 	case "contactemail", "contactphone":
-		critical = critical && !a.lenient
+		critical = critical && c.authority.Boulder
 	}
-	return critical || record.Flags&misplacedCriticalFlag != 0 && !a.lenient
+	return critical || (record.Flags&misplacedCriticalFlag != 0 && c.authority.Boulder)
 }
 
 func withTag(records []CAA, tag string) []CAA {

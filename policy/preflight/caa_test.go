@@ -18,30 +18,35 @@ func TestCAAProperties(t *testing.T) {
 		records         []CAA
 		want            policy.Reason
 	}{
-		"granted":                       {records: []CAA{issue("letsencrypt.org")}, want: allow},
-		"one grant is enough":           {records: []CAA{issue(";"), {Tag: "ISSUE", Value: " letsencrypt.org\t; "}}, want: allow},
-		"nobody":                        {records: []CAA{issue(";")}, want: forbid},
-		"no applicable property":        {records: []CAA{{Tag: "iodef", Value: "mailto:a@example.com"}, wild(";")}, want: allow},
-		"capitals":                      {records: []CAA{issue("LetsEncrypt.org")}, want: forbid},
-		"final dot":                     {records: []CAA{issue("letsencrypt.org.")}, want: forbid},
-		"unknown parameter":             {records: []CAA{issue("letsencrypt.org; AccountURI=x")}, want: allow},
-		"semicolon after parameters":    {records: []CAA{issue("letsencrypt.org; a=b;")}, want: forbid},
-		"hyphenated parameter":          {records: []CAA{issue("letsencrypt.org; a-b=c")}, want: forbid},
-		"our method":                    {records: []CAA{issue("letsencrypt.org; validationmethods=http-01,dns-01")}, want: allow},
-		"another method":                {records: []CAA{issue("letsencrypt.org; validationmethods=http-01")}, want: forbid},
-		"a space among methods":         {records: []CAA{issue("letsencrypt.org; validationmethods=dns-01, http-01")}, want: forbid},
-		"our account":                   {records: []CAA{issue("letsencrypt.org; accounturi = " + account)}, want: allow},
-		"another account":               {records: []CAA{issue("letsencrypt.org; accounturi=" + account + "0")}, want: forbid},
-		"a repeated account":            {records: []CAA{issue("letsencrypt.org; accounturi=" + account + "; accounturi=" + account)}, want: forbid},
-		"critical and known":            {records: []CAA{{128, "issue", "letsencrypt.org"}, {128, "issuevmc", ";"}}, want: allow},
-		"critical and unknown":          {records: []CAA{issue("letsencrypt.org"), {130, "future", ""}}, want: forbid},
-		"the misplaced critical flag":   {records: []CAA{{1, "future", ""}}, want: forbid},
-		"unknown and not critical":      {records: []CAA{{2, "future", ""}}, want: allow},
-		"a wildcard falls to issue":     {name: "*." + app, records: []CAA{issue(";")}, want: forbid},
-		"issuewild grants":              {name: "*." + app, records: []CAA{issue(";"), wild("letsencrypt.org")}, want: allow},
-		"issuewild forbids":             {name: "*." + app, records: []CAA{issue("letsencrypt.org"), wild(";")}, want: forbid},
-		"no Boulder rules for others":   {directory: lenientCA, records: []CAA{issue("PKI.goog."), {1, "future", ""}}, want: allow},
-		"no CAA without its identities": {directory: privateCA, records: []CAA{issue(";")}, want: allow},
+		"granted":                         {records: []CAA{issue("letsencrypt.org")}, want: allow},
+		"one grant is enough":             {records: []CAA{issue(";"), {Tag: "ISSUE", Value: " letsencrypt.org\t; "}}, want: allow},
+		"nobody":                          {records: []CAA{issue(";")}, want: forbid},
+		"no applicable property":          {records: []CAA{{Tag: "iodef", Value: "mailto:a@example.com"}, wild(";")}, want: allow},
+		"capitals":                        {records: []CAA{issue("LetsEncrypt.org")}, want: forbid},
+		"final dot":                       {records: []CAA{issue("letsencrypt.org.")}, want: forbid},
+		"unknown parameter":               {records: []CAA{issue("letsencrypt.org; AccountURI=x")}, want: allow},
+		"semicolon after parameters":      {records: []CAA{issue("letsencrypt.org; a=b;")}, want: forbid},
+		"hyphenated parameter":            {records: []CAA{issue("letsencrypt.org; a-b=c")}, want: forbid},
+		"our method":                      {records: []CAA{issue("letsencrypt.org; validationmethods=http-01,dns-01")}, want: allow},
+		"another method":                  {records: []CAA{issue("letsencrypt.org; validationmethods=http-01")}, want: forbid},
+		"a space among methods":           {records: []CAA{issue("letsencrypt.org; validationmethods=dns-01, http-01")}, want: forbid},
+		"our account":                     {records: []CAA{issue("letsencrypt.org; accounturi = " + account)}, want: allow},
+		"another account":                 {records: []CAA{issue("letsencrypt.org; accounturi=" + account + "0")}, want: forbid},
+		"our account under ACMEv1":        {records: []CAA{issue("letsencrypt.org; accounturi=https://acme-v01.api.letsencrypt.org/acme/reg/1")}, want: allow},
+		"another under ACMEv1":            {records: []CAA{issue("letsencrypt.org; accounturi=https://acme-v01.api.letsencrypt.org/acme/reg/11")}, want: forbid},
+		"staging's under ACMEv1":          {records: []CAA{issue("letsencrypt.org; accounturi=https://acme-staging.api.letsencrypt.org/acme/reg/1")}, want: forbid},
+		"a hyphen, by the standard":       {directory: lenientCA, records: []CAA{issue("pki.goog; cost-center=42")}, want: allow},
+		"a final hyphen, by the standard": {directory: lenientCA, records: []CAA{issue("pki.goog; cost-=42")}, want: forbid},
+		"a repeated account":              {records: []CAA{issue("letsencrypt.org; accounturi=" + account + "; accounturi=" + account)}, want: forbid},
+		"critical and known":              {records: []CAA{{128, "issue", "letsencrypt.org"}, {128, "issuevmc", ";"}}, want: allow},
+		"critical and unknown":            {records: []CAA{issue("letsencrypt.org"), {130, "future", ""}}, want: forbid},
+		"the misplaced critical flag":     {records: []CAA{{1, "future", ""}}, want: forbid},
+		"unknown and not critical":        {records: []CAA{{2, "future", ""}}, want: allow},
+		"a wildcard falls to issue":       {name: "*." + app, records: []CAA{issue(";")}, want: forbid},
+		"issuewild grants":                {name: "*." + app, records: []CAA{issue(";"), wild("letsencrypt.org")}, want: allow},
+		"issuewild forbids":               {name: "*." + app, records: []CAA{issue("letsencrypt.org"), wild(";")}, want: forbid},
+		"no Boulder rules for others":     {directory: lenientCA, records: []CAA{issue("PKI.goog."), {1, "future", ""}}, want: allow},
+		"no CAA without its identities":   {directory: privateCA, records: []CAA{issue(";")}, want: allow},
 	} {
 		if row.name == "" {
 			row.name = app
@@ -53,6 +58,29 @@ func TestCAAProperties(t *testing.T) {
 	run(t, scenarios)
 }
 
+func TestBouldersRulesAreOptional(t *testing.T) {
+	const deep = "a.b.c.d.e.f.g.h.i.example.com"
+	for _, boulder := range []bool{false, true} {
+		declared := []policy.Authority{{Directory: privateCA, Public: true, CAAIdentities: []string{"ca.example.net"}, Boulder: boulder}}
+		expect := func(name string, record CAA, withBoulder, without policy.Reason) scenario {
+			s := scenario{name: Name{Value: name, Method: DNS01}, directory: privateCA, authorities: declared, want: without}
+			s.dns = answers{name + " CAA": caa(record)}
+			if boulder {
+				s.want = withBoulder
+			}
+			return s
+		}
+		const allow, forbid = policy.NotForbidden, policy.CAAForbids
+		run(t, map[string]scenario{
+			"eleven labels": expect(deep, issue("ca.example.net"), policy.InvalidName, allow),
+			"capitals":      expect(app, issue("CA.example.net"), forbid, allow),
+			"a hyphen":      expect(app, issue("ca.example.net; a-b=c"), forbid, allow),
+			"flag 1":        expect(app, CAA{1, "future", ""}, forbid, allow),
+			"ACMEv1":        expect(app, issue("ca.example.net; accounturi=https://old.example.net/acme/reg/1"), allow, forbid),
+		})
+	}
+}
+
 func TestCAAClimb(t *testing.T) {
 	name := Name{Value: app, Method: DNS01}
 	nobody, granted := caa(issue(";")), caa(issue("letsencrypt.org"))
@@ -60,14 +88,15 @@ func TestCAAClimb(t *testing.T) {
 		"the parent decides": {
 			name: name, dns: answers{app: nxdomain, "example.com": caa(issue("z.example.org"), issue("a.example.org"))}, want: policy.CAAForbids,
 			message: `app.example.com is governed by the CAA records of example.com (0 issue "a.example.org" and 0 issue "z.example.org"), ` +
-				`which do not allow letsencrypt.org; add the record CAA 0 issue "letsencrypt.org" there`,
+				`which do not allow letsencrypt.org; add this record: example.com CAA 0 issue "letsencrypt.org"`,
+			remedy: `example.com CAA 0 issue "letsencrypt.org"`,
 		},
 		"the alias target decides": {
 			name: name, dns: answers{app: via(caa(issue("letsencrypt.org; validationmethods=http-01")), "lb.example.org"), "example.com": granted},
 			want: policy.CAAForbids,
 			message: `app.example.com is governed by the CAA records of lb.example.org (the alias target of app.example.com) ` +
 				`(0 issue "letsencrypt.org; validationmethods=http-01"), which do not allow validation by dns-01; ` +
-				`add the record CAA 0 issue "letsencrypt.org" there`,
+				`add this record: lb.example.org CAA 0 issue "letsencrypt.org"`,
 		},
 		"a failure below the deciding set": {
 			name: name, dns: answers{"example.com": servfail, "com": nobody}, want: policy.LookupFailed,
@@ -111,7 +140,7 @@ func FuzzParseIssueValue(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		issuer, parameters, wellFormed := parseIssueValue(text)
+		issuer, parameters, wellFormed := parseIssueValue(text, true)
 		if strings.Contains(issuer, ";") || !strings.HasPrefix(strings.TrimLeft(text, blanks), issuer) {
 			t.Fatalf("%q gave the issuer %q", text, issuer)
 		}
@@ -124,7 +153,7 @@ func FuzzParseIssueValue(f *testing.F) {
 				rebuilt += " ;\t" + name + " = " + value
 			}
 		}
-		issuerAgain, parametersAgain, ok := parseIssueValue(rebuilt)
+		issuerAgain, parametersAgain, ok := parseIssueValue(rebuilt, true)
 		if !ok || issuerAgain != issuer || !cmp.Equal(parameters, parametersAgain) {
 			t.Fatalf("%q and %q parse differently", text, rebuilt)
 		}

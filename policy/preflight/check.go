@@ -2,14 +2,15 @@ package preflight
 
 import (
 	"net/netip"
-	"strings"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/internal/ca"
 )
 
 // A Check judges the names of one order under one policy.
 type Check struct {
-	authority authority
+	authority ca.Authority
+	resolvers []string
 	account   string
 	subjects  []subject
 }
@@ -27,21 +28,22 @@ type subject struct {
 
 // NewCheck applies the rules that need no DNS, and prepares for the rest.
 func NewCheck(order Order, config policy.Preflight) *Check {
-	c := &Check{authority: findAuthority(order.Directory, config.Authorities), account: order.Account}
+	authority := ca.Find(order.Directory, config.Authorities)
+	c := &Check{authority: authority, resolvers: authority.Resolvers(config), account: order.Account}
 	ordered := make(map[string]bool, len(order.Names))
 	for _, name := range order.Names {
 		ordered[name.Value] = true
 	}
-	configured := configuredEdge(config.Edge)
+	common := newEdge(authority.Edge(config), order.InferredEdge)
 	c.subjects = make([]subject, len(order.Names))
 	for i, name := range order.Names {
-		s := subject{Name: name, edge: configured}
-		s.host, s.wildcard = strings.CutPrefix(canonical(name.Value), "*.")
+		s := subject{Name: name, edge: common}
+		s.host, s.wildcard = hostOf(name.Value)
 		if ip, err := netip.ParseAddr(name.Value); err == nil {
 			s.ip = ip.Unmap()
 		}
-		if !configured.configured {
-			s.edge = configured.withGateways(name.GatewayAddresses)
+		if common.source != fromPolicy {
+			s.edge = common.withGateways(name.GatewayAddresses)
 		}
 		s.decided = c.judgeSpelling(s, ordered)
 		c.subjects[i] = s
@@ -49,17 +51,24 @@ func NewCheck(order Order, config policy.Preflight) *Check {
 	return c
 }
 
-// Questions lists, once each, the questions that depend on no earlier answer.
+// Resolvers are those to ask: the CA's own if the policy gives any, and otherwise the preflight's.
+func (c *Check) Resolvers() []string { return c.resolvers }
+
+// Questions lists, once each, all that Judge may need to ask.
 func (c *Check) Questions() []Question {
 	var questions []Question
 	listed := map[Question]bool{}
+	list := func(question Question) {
+		if !listed[question] {
+			listed[question] = true
+			questions = append(questions, question)
+		}
+	}
 	for _, s := range c.subjects {
-		c.firstQuestions(s, func(question Question) {
-			if !listed[question] {
-				listed[question] = true
-				questions = append(questions, question)
-			}
-		})
+		c.firstQuestions(s, list)
+		if s.decided.Reason == "" && s.needsAddress() && !s.ip.IsValid() && len(s.edge.hostnames) > 0 {
+			list(Question{s.host, TypeSOA}) // for a remedy
+		}
 	}
 	return questions
 }
@@ -103,29 +112,30 @@ func (c *Check) Judge(i int, views []View) (finding policy.NameFinding, final bo
 	c.startLookups(s, views)
 	// Addresses and CAA are reconciled apart, so that a resolver that fails at
 	// one still has its say on the other.
+	var address opinion
 	if s.needsAddress() {
-		finding.Finding = reconcile(s, views, c.judgeAddresses)
+		address = reconcile(s, views, c.judgeAddresses)
 	} else {
-		finding.Finding = policy.NotForbidden.Because(
+		address.Finding = policy.NotForbidden.Because(
 			"%s is validated by DNS-01, which needs no address, and %s", show(s.Value), c.describeCAACheck())
 	}
-	final = finding.Reason != policy.Pending
+	finding.Finding = address.Finding
 	if finding.Verdict == policy.Fail || !c.needsCAA(s) {
-		return finding, final
+		return finding, address.final()
 	}
 	caa := reconcile(s, views, c.judgeCAA)
-	if caa.Verdict.WorseThan(finding.Verdict) || caa.Reason == policy.Pending && finding.Verdict == policy.Unknown {
-		finding.Finding = caa
+	if caa.Verdict.WorseThan(finding.Verdict) || (caa.Reason == policy.Pending && finding.Verdict == policy.Unknown) {
+		finding.Finding = caa.Finding
 	}
-	return finding, final && caa.Reason != policy.Pending
+	return finding, address.final() && caa.final()
 }
 
 func (s subject) needsAddress() bool { return s.Method == HTTP01 }
 
-func (c *Check) needsCAA(s subject) bool { return len(c.authority.identities) > 0 && !s.ip.IsValid() }
+func (c *Check) needsCAA(s subject) bool { return len(c.authority.Identities) > 0 && !s.ip.IsValid() }
 
 func (c *Check) describeCAACheck() string {
-	if len(c.authority.identities) == 0 {
+	if len(c.authority.Identities) == 0 {
 		return "CAA is not checked for this CA"
 	}
 	return "no CAA record forbids the CA"

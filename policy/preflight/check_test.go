@@ -19,28 +19,10 @@ func TestQuestions(t *testing.T) {
 	}}
 	want := []Question{
 		{app, TypeA}, {app, TypeAAAA}, {"edge.example.net", TypeA}, {"edge.example.net", TypeAAAA},
-		{app, TypeCAA}, {"example.com", TypeCAA}, {"com", TypeCAA}, {"shop.example.com", TypeCAA},
+		{app, TypeCAA}, {"example.com", TypeCAA}, {"com", TypeCAA}, {app, TypeSOA}, {"shop.example.com", TypeCAA},
 	}
 	if diff := cmp.Diff(want, NewCheck(order, policy.Preflight{Edge: byHostname}).Questions()); diff != "" {
 		t.Error(diff)
-	}
-}
-
-func TestFindAuthority(t *testing.T) {
-	declared := []policy.Authority{
-		{Directory: privateCA + "/", Public: true, CAAIdentities: []string{"CA.example.net."}},
-		{Directory: publicCA},
-	}
-	for directory, want := range map[string]authority{
-		privateCA: {public: true, identities: []string{"ca.example.net"}},
-		publicCA:  {},
-		"https://ACME-staging-v02.api.letsencrypt.org:443/directory": letsEncrypt,
-		"https://acme.zerossl.com.example.net/":                      {},
-		"::":                                                         {},
-	} {
-		if diff := cmp.Diff(want, findAuthority(directory, declared), cmp.AllowUnexported(authority{})); diff != "" {
-			t.Errorf("%s: %s", directory, diff)
-		}
 	}
 }
 
@@ -58,6 +40,24 @@ func TestTrace(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, check.Trace(0, views[0]), cmpopts.EquateComparable(netip.Addr{})); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestTracesTellAddressesFromCAA(t *testing.T) {
+	dns := answers{app + " A": at(foreign), "example.com CAA": caa(issue(";"))}
+	check, views := scenario{dns: dns, dns2: dns}.check()
+	traces, final := check.Traces(0, views)
+	if len(traces) != 2 || !final {
+		t.Fatalf("got %d traces, final %v", len(traces), final)
+	}
+	for _, trace := range traces {
+		if trace.AddressFinding.Reason != policy.PointsElsewhere || trace.CAAFinding.Reason != policy.CAAForbids {
+			t.Errorf("got %s and %s", trace.AddressFinding, trace.CAAFinding)
+		}
+	}
+	dns["example.com CAA"] = pending
+	if _, final := check.Traces(0, views); final {
+		t.Error("the traces are final without their CAA records")
 	}
 }
 
@@ -120,11 +120,17 @@ func checkProperties(t *testing.T, seed uint64, name, text string) {
 	if whole.Message == "" || len(whole.Message) > 4096 || strings.ContainsFunc(whole.Message, unsafe) {
 		t.Errorf("seed %d: the message is not bounded, plain text: %q", seed, whole.Message)
 	}
+	if whole.Remedy.Type != "" && !strings.HasSuffix(whole.Message, showRemedy(whole.Remedy)) {
+		t.Errorf("seed %d: %q does not end in its remedy %v", seed, whole.Message, whole.Remedy)
+	}
+	if whole.Verdict == policy.Fail && (strings.Contains(whole.Message, "the edge") || strings.Contains(whole.Message, "/29")) {
+		t.Errorf("seed %d: a tenant cannot act on %q", seed, whole.Message)
+	}
 	if shuffled, _ := judge(worlds, reversed); shuffled != whole {
 		t.Errorf("seed %d: the order of records turned %s into %s", seed, whole.Finding, shuffled.Finding)
 	}
 	early, final := judge(worlds, sometimes(pending))
-	if final && early != whole || early.Verdict == policy.Fail && whole.Verdict != policy.Fail {
+	if (final && early != whole) || (early.Verdict == policy.Fail && whole.Verdict != policy.Fail) {
 		t.Errorf("seed %d: some answers gave %s, but all gave %s", seed, early.Finding, whole.Finding)
 	}
 	healthy, _ := judge(worlds[:1], func(answer Answer) Answer { return answer })

@@ -12,16 +12,31 @@ type edge struct {
 	addresses policy.Ranges
 	hostnames []string
 	proxies   policy.Ranges
-	// configured is false if the edge is only inferred from Gateways, which may be behind NAT.
-	configured bool
+	source    edgeSource
 }
 
-func configuredEdge(config policy.Edge) edge {
-	e := edge{addresses: config.Addresses, proxies: config.Proxies}
-	for _, hostname := range config.Hostnames {
+type edgeSource int
+
+const (
+	// fromStatus is an edge known only from Gateways and Ingresses, which may be behind NAT.
+	fromStatus edgeSource = iota
+	fromInference
+	fromPolicy
+)
+
+func newEdge(configured, inferred policy.Edge) edge {
+	e := edge{proxies: configured.Proxies}
+	var chosen policy.Edge
+	switch {
+	case len(configured.Addresses)+len(configured.Hostnames) > 0:
+		chosen, e.source = configured, fromPolicy
+	case len(inferred.Addresses)+len(inferred.Hostnames) > 0:
+		chosen, e.source = inferred, fromInference
+	}
+	e.addresses = chosen.Addresses
+	for _, hostname := range chosen.Hostnames {
 		e.hostnames = append(e.hostnames, canonical(hostname))
 	}
-	e.configured = !e.empty()
 	return e
 }
 
@@ -38,7 +53,7 @@ func (e edge) withGateways(statusAddresses []string) edge {
 
 func (e edge) empty() bool { return len(e.addresses)+len(e.hostnames) == 0 }
 
-// String lists what a name may point at.
+// String lists its hostnames, addresses and ranges, for the operator.
 func (e edge) String() string {
 	return showList(slices.Concat(e.hostnames, e.addresses), "or", show)
 }
@@ -61,7 +76,7 @@ func (c *Check) locate(d destination, e edge, view View) map[Place][]netip.Addr 
 	for _, addr := range d.addresses {
 		place := PlaceElsewhere
 		switch {
-		case !c.authority.dials(addr):
+		case !c.dials(addr):
 			place = PlaceReserved
 		case e.addresses.Contains(addr) || e.isNamedBy(d) || e.resolvesTo(addr, d, view):
 			place = PlaceEdge
@@ -102,10 +117,10 @@ func (c *Check) edgeDoubt(s subject, view View) (doubt policy.Finding, found boo
 		case inconclusive:
 			finding.Message = show(s.Value) + " cannot be compared with the edge: " + finding.Message
 			doubt, found = finding, true
-		case bogus || !slices.ContainsFunc(ours.addresses, c.authority.dials):
+		case bogus || !slices.ContainsFunc(ours.addresses, c.dials):
 			doubt, found = policy.EdgeUnknown.Because(
 				"%s cannot be compared with the edge, whose hostname %s does not resolve to an address that the CA can use; "+
-					"the operator should mend that name or preflight.edge.hostnames", show(s.Value), show(hostname)), true
+					"the operator should correct that name or preflight.edge.hostnames", show(s.Value), show(hostname)), true
 		}
 	}
 	return doubt, found

@@ -14,14 +14,14 @@ const (
 	foreign   = "198.51.100.7"
 	foreign6  = "2001:db8:f::7"
 	proxy     = "203.0.113.9"
-	account   = "https://ca.example.net/acct/1"
+	account   = "https://acme-v02.api.letsencrypt.org/acme/acct/1"
 	publicCA  = "https://acme-v02.api.letsencrypt.org/directory"
 	lenientCA = "https://dv.acme-v02.api.pki.goog/directory"
 	privateCA = "https://ca.example.net/directory"
 )
 
 var (
-	byAddress  = policy.Edge{Addresses: policy.Ranges{"192.0.2.8/29", ours6}, Proxies: policy.Ranges{"203.0.113.0/24"}}
+	byAddress  = policy.Edge{Addresses: policy.Ranges{"192.0.2.8/29", ours6, ours + "/32"}, Proxies: policy.Ranges{"203.0.113.0/24"}}
 	byHostname = policy.Edge{Hostnames: []string{"Edge.example.net."}}
 
 	pending  = Answer{}
@@ -67,16 +67,19 @@ type scenario struct {
 	directory    string
 	unregistered bool
 	edge         *policy.Edge
+	inferred     policy.Edge
+	authorities  []policy.Authority
 	dns, dns2    answers
 
 	want       policy.Reason
 	message    string // checked if set
+	remedy     string // "NAME TYPE VALUE" or "none", checked if set
 	unfinished bool
 }
 
 func (s scenario) check() (*Check, []View) {
-	order := Order{Directory: publicCA, Account: account, Names: []Name{s.name}}
-	config := policy.Preflight{Edge: byAddress}
+	order := Order{Directory: publicCA, Account: account, Names: []Name{s.name}, InferredEdge: s.inferred}
+	config := policy.Preflight{Edge: byAddress, Authorities: s.authorities}
 	if s.name.Value == "" {
 		order.Names[0].Value, order.Names[0].Method = app, HTTP01
 	}
@@ -102,12 +105,22 @@ func run(t *testing.T, scenarios map[string]scenario) {
 		t.Run(title, func(t *testing.T) {
 			check, views := s.check()
 			got, final := check.Judge(0, views)
-			if got.Reason != s.want || s.message != "" && got.Message != s.message {
+			if got.Reason != s.want || (s.message != "" && got.Message != s.message) {
 				t.Errorf("\n got %s\nwant %s: %s", got.Finding, s.want, s.message)
+			}
+			if remedy := showRemedy(got.Remedy); s.remedy != "" && remedy != s.remedy {
+				t.Errorf("the remedy is %s, want %s", remedy, s.remedy)
 			}
 			if wantFinal := !s.unfinished && s.want != policy.Pending; final != wantFinal {
 				t.Errorf("final is %v, want %v", final, wantFinal)
 			}
 		})
 	}
+}
+
+func showRemedy(remedy policy.Remedy) string {
+	if remedy == (policy.Remedy{}) {
+		return "none"
+	}
+	return remedy.Name + " " + remedy.Type + " " + remedy.Value
 }

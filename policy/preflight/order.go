@@ -1,6 +1,6 @@
 // Package preflight decides from DNS answers whether a CA will reach the edge
 // for an order's names, and whether it may issue. It does no I/O and reads no
-// clock: a Check lists its questions, and judges whatever answers it is given.
+// clock: a Check puts its questions to Views, and judges the answers that they have so far.
 package preflight
 
 import "github.com/certfence/certfence/policy"
@@ -22,8 +22,8 @@ type Name struct {
 	Method Method
 	// Unsolvable says why Method is empty.
 	Unsolvable policy.Finding
-	// GatewayAddresses are the IP addresses and hostnames in the status of the
-	// solver's and the owner's Gateways. They stand in for an unconfigured edge.
+	// GatewayAddresses are the IP addresses and hostnames in the status of the solver's
+	// and the owner's Gateways or Ingresses. They stand in for an unconfigured edge.
 	GatewayAddresses []string
 }
 
@@ -34,4 +34,7 @@ type Order struct {
 	// Account is the URI of the ACME account, or empty until it is registered.
 	Account string
 	Names   []Name
+	// InferredEdge stands in for an edge that is not configured. Unlike the
+	// GatewayAddresses it can fail a name. It is never quoted as a place to point at.
+	InferredEdge policy.Edge
 }

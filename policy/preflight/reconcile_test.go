@@ -14,8 +14,8 @@ func TestSeveralResolvers(t *testing.T) {
 			dns: bad, dns2: good, want: policy.ResolversDisagree,
 			message: "the resolvers disagree about app.example.com: " +
 				"by resolver two, app.example.com resolves to 192.0.2.10, which is at the edge; " +
-				"but by resolver one, app.example.com resolves to 198.51.100.7, which is not at the edge; " +
-				"change the A record of app.example.com to point at 192.0.2.8/29 or 2001:db8:e::10",
+				"but by resolver one, app.example.com resolves to 198.51.100.7, which is not on this platform; " +
+				"replace its A record with this record: app.example.com A 192.0.2.10",
 		},
 		"different addresses of ours": {dns: good, dns2: answers{app + " A": at("192.0.2.11")}, want: policy.AtEdge},
 		"different faults":            {dns: answers{app: nxdomain}, dns2: bad, want: policy.NoSuchName},

@@ -46,6 +46,6 @@ func prefixes(texts ...string) []netip.Prefix {
 }
 
 // dials reports whether the CA would try an address. A public one discards reserved addresses.
-func (a authority) dials(addr netip.Addr) bool {
-	return !a.public || !slices.ContainsFunc(reservedRanges, func(r netip.Prefix) bool { return r.Contains(addr) })
+func (c *Check) dials(addr netip.Addr) bool {
+	return !c.authority.Public || !slices.ContainsFunc(reservedRanges, func(r netip.Prefix) bool { return r.Contains(addr) })
 }

@@ -24,12 +24,18 @@ const (
 // holds all the order's names.
 func (c *Check) judgeSpelling(s subject, ordered map[string]bool) policy.Finding {
 	isIP := s.ip.IsValid()
-	if c.authority.public && !isIP {
-		if flaw := c.authority.flawIn(s); flaw != "" {
+	if c.authority.Public && !isIP {
+		if flaw := flawIn(s); flaw != "" {
 			return policy.InvalidName.Because(
 				"%s %s, so a public CA refuses it; correct or remove the name, or use a private issuer for it", show(s.Value), flaw)
 		}
-		if cover := "*." + parent(s.host); !s.wildcard && ordered[cover] && !c.authority.lenient {
+	}
+	if c.authority.Boulder && !isIP {
+		if strings.Count(s.host, ".") >= maxLabels {
+			return policy.InvalidName.Because(
+				"%s has more than %d labels, so the CA refuses it; correct or remove the name", show(s.Value), maxLabels)
+		}
+		if cover := "*." + parent(s.host); !s.wildcard && ordered[cover] {
 			return policy.RedundantName.Because(
 				"%s is covered by %s in the same certificate, and the CA refuses such an order; remove one of the two",
 				show(s.Value), show(cover))
@@ -52,8 +58,7 @@ func (c *Check) judgeSpelling(s subject, ordered map[string]bool) policy.Finding
 }
 
 // flawIn says why a public CA would refuse a DNS name, or nothing.
-func (a authority) flawIn(s subject) string {
-	labels := strings.Split(s.host, ".")
+func flawIn(s subject) string {
 	switch {
 	case len(s.Value) > maxNameLength:
 		return fmt.Sprintf("is longer than %d bytes", maxNameLength)
@@ -61,10 +66,8 @@ func (a authority) flawIn(s subject) string {
 		return "ends in a dot"
 	case strings.Contains(s.host, "*"):
 		return "has a * that is not the whole of its first label"
-	case len(labels) > maxLabels && !a.lenient:
-		return fmt.Sprintf("has more than %d labels", maxLabels)
 	}
-	for _, label := range labels {
+	for label := range strings.SplitSeq(s.host, ".") {
 		if flaw := flawInLabel(label); flaw != "" {
 			return flaw
 		}
@@ -118,6 +121,23 @@ func icannSuffix(name string) string {
 		}
 	}
 	return ""
+}
+
+// registeredDomain is the name's ancestor that a registrar sells, or "" if it has none.
+func registeredDomain(name string) string {
+	if suffix := icannSuffix(name); suffix != "" {
+		for owner := range ancestry(name) {
+			if parent(owner) == suffix {
+				return owner
+			}
+		}
+	}
+	return ""
+}
+
+// hostOf gives what to look up for a name in a certificate.
+func hostOf(name string) (host string, wildcard bool) {
+	return strings.CutPrefix(canonical(name), "*.")
 }
 
 // askable reports whether a name can go into a query without escaping.

@@ -24,7 +24,6 @@ func TestNameRules(t *testing.T) {
 		"a--b.1.example.com":                 "",
 		"*.a.b.c.d.e.f.g.h.example.com":      "",
 		label + ".com":                       "",
-		"a.b.c.d.e.f.g.h.i.example.com":      "has more than 10 labels",
 		label + "a.com":                      "has a label longer than 63 bytes",
 		strings.Repeat(label+".", 4) + "com": "is longer than 253 bytes",
 		"example.com.":                       "ends in a dot",
@@ -44,7 +43,7 @@ func TestNameRules(t *testing.T) {
 		"web.shop.svc.cluster.local":         "does not end in a public suffix such as .com",
 	} {
 		check := NewCheck(Order{Directory: publicCA, Names: []Name{{Value: name, Method: DNS01}}}, policy.Preflight{})
-		if got := check.authority.flawIn(check.subjects[0]); got != want {
+		if got := flawIn(check.subjects[0]); got != want {
 			t.Errorf("%s: got %q, want %q", name, got, want)
 		}
 	}
@@ -58,6 +57,11 @@ func TestFindingsThatNeedNoDNS(t *testing.T) {
 			name: Name{Value: "web.local", Unsolvable: noSolver}, want: policy.InvalidName,
 			message: "web.local does not end in a public suffix such as .com, so a public CA refuses it; " +
 				"correct or remove the name, or use a private issuer for it",
+		},
+		"ten labels": {name: Name{Value: "*.a.b.c.d.e.f.g.h.example.com", Method: DNS01}, want: policy.NotForbidden},
+		"eleven labels": {
+			name: Name{Value: "a.b.c.d.e.f.g.h.i.example.com", Method: DNS01}, want: policy.InvalidName,
+			message: "a.b.c.d.e.f.g.h.i.example.com has more than 10 labels, so the CA refuses it; correct or remove the name",
 		},
 		"a wildcard by HTTP-01":     {name: Name{Value: "*." + app, Method: HTTP01}, want: policy.WildcardNeedsDNS01},
 		"a private CA has no rules": {name: Name{Value: "a_b", Method: HTTP01}, directory: privateCA, dns: answers{"a_b A": at(ours)}, want: policy.AtEdge},

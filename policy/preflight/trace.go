@@ -1,6 +1,11 @@
 package preflight
 
-import "net/netip"
+import (
+	"net/netip"
+	"slices"
+
+	"github.com/certfence/certfence/policy"
+)
 
 // A Trace is the evidence about one name at one resolver, for display. Its
 // strings are escaped like those in messages.
@@ -16,6 +21,14 @@ type Trace struct {
 	CAAOwner string
 	// CAA holds those records as in a zone file, sorted.
 	CAA []string
+
+	// Only Check.Traces sets the rest.
+
+	// Challenge is nil unless the name is validated by DNS-01.
+	Challenge *ChallengeTrace
+	// AddressFinding and CAAFinding are the two parts of the name's finding, by all resolvers together.
+	// A part that is not checked is empty, and a finding that needs no DNS is the AddressFinding.
+	AddressFinding, CAAFinding policy.Finding
 }
 
 // A TracedAddress is an address with its place.
@@ -26,16 +39,29 @@ type TracedAddress struct {
 
 // Traces gives the Trace of the order's i-th name in each view. They are final if no answer was missing.
 func (c *Check) Traces(i int, views []View) (traces []Trace, final bool) {
-	c.startLookups(c.subjects[i], views)
-	final = true
-	for _, view := range views {
-		traces = append(traces, c.Trace(i, View{Resolver: view.Resolver, Answer: func(question Question) Answer {
-			answer := view.Answer(question)
-			final = final && answer.Status != Unanswered
-			return answer
-		}}))
+	s := c.subjects[i]
+	c.startLookups(s, views)
+	var unfinished bool
+	views = slices.Clone(views)
+	for j := range views {
+		views[j] = views[j].noting(&unfinished)
 	}
-	return traces, final
+	address, caa := s.decided, policy.Finding{}
+	if s.decided.Reason == "" && s.needsAddress() {
+		address = reconcile(s, views, c.judgeAddresses).Finding
+	}
+	if s.decided.Reason == "" && c.needsCAA(s) {
+		caa = reconcile(s, views, c.judgeCAA).Finding
+	}
+	for _, view := range views {
+		trace := c.Trace(i, view)
+		trace.AddressFinding, trace.CAAFinding = address, caa
+		if s.decided.Reason == "" && s.Method == DNS01 {
+			trace.Challenge = traceChallenge(s, view)
+		}
+		traces = append(traces, trace)
+	}
+	return traces, !unfinished
 }
 
 // Trace gathers what a view shows of the order's i-th name. A name that was
@@ -58,10 +84,24 @@ func (c *Check) Trace(i int, view View) Trace {
 			}
 		}
 	}
-	if trace.CAAChecked = c.needsCAA(s); trace.CAAChecked {
+	trace.CAAChecked = c.needsCAA(s)
+	if trace.CAAChecked {
 		if set := climb(s.host, view); len(set.CAA) > 0 {
 			trace.CAAOwner, trace.CAA = show(set.Name), sortedTexts(set.CAA)
 		}
 	}
 	return trace
+}
+
+func traceChallenge(s subject, view View) *ChallengeTrace {
+	challenge := view.Challenge(s.Value)
+	if challenge == nil {
+		return nil
+	}
+	txt := view.lookup(challenge.Name, TypeTXT)
+	challenge.TXTKnown = txt.Status == Answered || txt.Status == NXDomain
+	for _, value := range slices.Sorted(slices.Values(txt.TXT)) {
+		challenge.TXT = append(challenge.TXT, show(value))
+	}
+	return challenge
 }

@@ -2,6 +2,8 @@ package resolver
 
 import (
 	"errors"
+	"fmt"
+	"sync"
 	"testing"
 	"time"
 
@@ -50,5 +52,56 @@ func BenchmarkRefresh(b *testing.B) {
 		must(b, callers.Wait())
 		r.Close()
 		b.ReportMetric(float64(r.cache.bytes)/(1<<20), "cache-MiB")
+	}
+}
+
+// BenchmarkBesideSlowZones asks about 3,000 slow or dead names at once, and about a new
+// healthy one every 250 ms until all have a verdict. It reports the longest healthy wait.
+func BenchmarkBesideSlowZones(b *testing.B) {
+	for _, row := range []struct {
+		title, format, faults string
+		want                  policy.Reason
+	}{
+		{"slow/apart", "www.slow%d.net", "*.net * DELAY=1500ms", policy.NoSuchName},
+		{"slow/together", "n%d.slow.example.com", "*.slow.example.com * DELAY=1500ms", policy.NoSuchName},
+		{"dead/apart", "www.dead%d.net", "*.net * TIMEOUT", policy.LookupFailed},
+		{"dead/together", "n%d.dead.example.com", "*.dead.example.com * TIMEOUT", policy.LookupFailed},
+	} {
+		b.Run(row.title, func(b *testing.B) {
+			server := serve(b, wildcardAtEdge+"\nslow.example.com. TXT x", row.faults)
+			var longest time.Duration
+			for b.Loop() {
+				r := start(b, Options{})
+				var callers sync.WaitGroup
+				for _, name := range numbered(row.format, 3000) {
+					callers.Go(func() {
+						if got := r.Preflight(b.Context(), orderOf(name), through(server)); got.Reason != row.want {
+							b.Errorf("got %s", got.Finding)
+						}
+					})
+				}
+				done := make(chan struct{})
+				go func() {
+					callers.Wait()
+					close(done)
+				}()
+				longest = max(longest, longestHealthyWait(b, r, through(server), done))
+				r.Close()
+			}
+			b.ReportMetric(longest.Seconds(), "healthy-s")
+		})
+	}
+}
+
+func longestHealthyWait(b *testing.B, r *Resolver, config policy.Preflight, done <-chan struct{}) (longest time.Duration) {
+	for n := 0; ; n++ {
+		select {
+		case <-done:
+			return longest
+		case <-time.After(250 * time.Millisecond):
+		}
+		started := time.Now()
+		expect(b, r.Preflight(b.Context(), orderOf(fmt.Sprintf("healthy%d.example.com", n)), config), policy.AtEdge)
+		longest = max(longest, time.Since(started))
 	}
 }

@@ -75,7 +75,7 @@ func (r *Resolver) dispatch(u *upstream) {
 func (r *Resolver) run(u *upstream, s *slot) {
 	defer logPanic()
 	if s.express {
-		timer := time.AfterFunc(r.options.Timeout/expressHoldDivisor, func() { r.leaveExpress(u, s) })
+		timer := time.AfterFunc(r.expressHold, func() { r.leaveExpress(u, s) })
 		defer timer.Stop()
 	}
 	started := time.Now()

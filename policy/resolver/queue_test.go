@@ -62,3 +62,30 @@ func TestQueueIsBounded(t *testing.T) {
 		t.Errorf("started %d lookups, want %d", got, maxRunning+maxExpress)
 	}
 }
+
+func TestASharedLookupOutlivesOneOwnersBacklog(t *testing.T) {
+	q, now := newQueue(4*time.Second), time.Unix(0, 0)
+	enqueue(q, numbered("n%d.dead.example.com", minWindow))
+	slots := startAll(q)
+	shared := &lookup{key: key{Question: preflight.Question{Name: "example.com"}}}
+	q.add(shared, "owner", now)
+	q.add(shared, "another", now)
+	if hopeless := q.release(slots[0], failure(problemTimeout), now, now.Add(4*time.Second)); len(hopeless) > 0 {
+		t.Errorf("dropped %s", hopeless[0].key.Name)
+	}
+	if next := startAll(q); len(next) != 1 || next[0].lookup != shared {
+		t.Errorf("started %d lookups, want the shared one", len(next))
+	}
+}
+
+func TestANameThatWasSlowGetsNoExpressSlot(t *testing.T) {
+	q := newQueue(time.Second)
+	enqueue(q, numbered("example%d.org", maxRunning))
+	startAll(q)
+	fresh := &lookup{key: key{Question: preflight.Question{Name: "fresh.example.com"}}}
+	q.add(fresh, "fresh", time.Time{})
+	q.add(&lookup{key: key{Question: preflight.Question{Name: "slow.example.com"}}, wasSlow: true}, "slow", time.Time{})
+	if next := startAll(q); len(next) != 1 || next[0].lookup != fresh {
+		t.Errorf("started %d lookups, want only the fresh one", len(next))
+	}
+}

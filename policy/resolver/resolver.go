@@ -46,6 +46,8 @@ type Options struct {
 // A Resolver runs preflights. It is safe for concurrent use.
 type Resolver struct {
 	options Options
+	// expressHold is the longest that a lookup counts against the express lane.
+	expressHold time.Duration
 	// lifetime outlasts any caller's context, and ends at Close.
 	lifetime context.Context
 	cancel   context.CancelFunc
@@ -68,10 +70,11 @@ func New(options Options) *Resolver {
 		options.OnQuery = func(string) {}
 	}
 	r := &Resolver{
-		options:   options,
-		cache:     newCache(maxCacheEntries, maxCacheBytes),
-		lookups:   map[key]*lookup{},
-		upstreams: map[string]*upstream{},
+		options:     options,
+		expressHold: options.Timeout / expressHoldDivisor,
+		cache:       newCache(maxCacheEntries, maxCacheBytes),
+		lookups:     map[key]*lookup{},
+		upstreams:   map[string]*upstream{},
 	}
 	r.lifetime, r.cancel = context.WithCancel(context.Background())
 	return r
@@ -109,7 +112,7 @@ func (r *Resolver) Preflight(ctx context.Context, order preflight.Order, config 
 	}
 	check := preflight.NewCheck(order, config)
 	findings := make([]policy.NameFinding, len(order.Names))
-	ttl, final := r.Ask(ctx, config.Resolvers, len(findings), func(i int, views []preflight.View) (final bool) {
+	ttl, final := r.Ask(ctx, check.Resolvers(), len(findings), func(i int, views []preflight.View) (final bool) {
 		findings[i], final = check.Judge(i, views)
 		return final
 	})
@@ -121,7 +124,7 @@ func (r *Resolver) Preflight(ctx context.Context, order preflight.Order, config 
 func (r *Resolver) Trace(ctx context.Context, order preflight.Order, config policy.Preflight) []preflight.Trace {
 	check := preflight.NewCheck(order, config)
 	traces := make([][]preflight.Trace, len(order.Names))
-	r.Ask(ctx, config.Resolvers, len(traces), func(i int, views []preflight.View) (final bool) {
+	r.Ask(ctx, check.Resolvers(), len(traces), func(i int, views []preflight.View) (final bool) {
 		traces[i], final = check.Traces(i, views)
 		return final
 	})

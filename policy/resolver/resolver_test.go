@@ -44,6 +44,7 @@ func TestOnTheWire(t *testing.T) {
 	for i := range maxAliases + 1 {
 		fmt.Fprintf(&longChain, "%d.example.com. CNAME %d.example.com.\n", i, i+1)
 	}
+	const onlyAliases = "* A SERVFAIL\n* AAAA SERVFAIL\n* CAA SERVFAIL"
 	const forbidden = atEdge + "app.example.com. CAA 0 issue \";\"\n"
 	for title, row := range map[string]struct {
 		zone, faults string
@@ -65,6 +66,15 @@ func TestOnTheWire(t *testing.T) {
 		"thousand refusals":     {zone: atEdge + bigSet.String(), want: policy.CAAForbids, mentions: "and 996 more"},
 		"markup in an alias":    {zone: `app.example.com. CNAME <b>\027.example.org.`, want: policy.DanglingCNAME, mentions: `"\x3cb\x3e\\027.example.org"`},
 		"markup in CAA":         {zone: atEdge + `example.com. CAA 0 issue "<b>\010\027"`, want: policy.CAAForbids, mentions: `"\x3cb\x3e\n\x1b"`},
+
+		"loop behind a SERVFAIL": {
+			zone: "app.example.com. CNAME b.example.org.\nb.example.org. CNAME app.example.com.", faults: onlyAliases,
+			want: policy.CNAMELoop, mentions: "(app.example.com, then b.example.org, then app.example.com)",
+		},
+		"chain behind a SERVFAIL": {
+			zone: "app.example.com. CNAME 0.example.com.\n" + longChain.String(), faults: onlyAliases, want: policy.LookupFailed,
+		},
+		"alias behind a SERVFAIL": {zone: "app.example.com. CNAME b.example.org.", faults: onlyAliases, want: policy.LookupFailed},
 
 		"SERVFAIL":          {zone: elsewhere, faults: "* * SERVFAIL", want: policy.LookupFailed, mentions: "(SERVFAIL)"},
 		"REFUSED":           {zone: elsewhere, faults: "* * REFUSED", want: policy.LookupFailed, mentions: "(REFUSED)"},
@@ -189,6 +199,27 @@ func TestDeadSubzoneDoesNotDelayASmallOrder(t *testing.T) {
 	expect(t, r.Preflight(ctx, orderOf(app), through(server)), policy.AtEdge)
 }
 
+// No lookup of a dead zone ends during the test, so the healthy one cannot have waited for a slot.
+func TestAHealthyNamePassesThousandsOfDeadOnes(t *testing.T) {
+	t.Parallel()
+	for title, row := range map[string]struct{ format, faults string }{
+		"in their own domains": {"www.dead%d.net", "*.net * TIMEOUT"},
+		"in its domain":        {"n%d.dead.example.com", "*.dead.example.com * TIMEOUT"},
+	} {
+		t.Run(title, func(t *testing.T) {
+			t.Parallel()
+			server, r := serve(t, atEdge, row.faults), start(t, Options{Timeout: time.Hour})
+			r.expressHold = time.Second
+			for _, name := range numbered(row.format, 3000) {
+				r.Preflight(cancelled(), orderOf(name), through(server))
+			}
+			ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+			defer cancel()
+			expect(t, r.Preflight(ctx, orderOf(app), through(server)), policy.AtEdge)
+		})
+	}
+}
+
 func TestSilenceFailsTheBacklogUnsent(t *testing.T) {
 	t.Parallel()
 	for _, format := range []string{"n%d.example.com", "example%d.com"} {
@@ -207,6 +238,17 @@ func TestSeveralResolvers(t *testing.T) {
 	r := start(t, Options{})
 	expect(t, r.Preflight(t.Context(), orderOf(app), through(good, bad)), policy.ResolversDisagree)
 	expect(t, r.Preflight(t.Context(), orderOf(app), through(refusing, bad)), policy.PointsElsewhere)
+}
+
+func TestAnAuthorityHasItsOwnResolvers(t *testing.T) {
+	t.Parallel()
+	public, own := serve(t, "", ""), serve(t, atEdge, "")
+	order, config := orderOf(app), through(public)
+	config.Authorities = []policy.Authority{{Directory: order.Directory, Resolvers: []string{own.Addr()}}}
+	expect(t, start(t, Options{}).Preflight(t.Context(), order, config), policy.AtEdge)
+	if public.Queries() > 0 {
+		t.Error("the preflight's resolver was asked too")
+	}
 }
 
 func TestASilentResolverIsNotWaitedForAgain(t *testing.T) {

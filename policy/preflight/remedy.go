@@ -1,0 +1,120 @@
+package preflight
+
+import (
+	"net/netip"
+	"slices"
+
+	"github.com/certfence/certfence/policy"
+)
+
+// withRemedy ends a fault's message with what the name's owner should do, and
+// attaches the record if one can be given. Only the policy's edge is ever quoted.
+func (c *Check) withRemedy(fault policy.Finding, s subject, d destination, view View) policy.Finding {
+	if !s.ip.IsValid() && s.edge.isNamedBy(d) {
+		fault.Message += "; the platform's operator must give that hostname a public address"
+		return fault
+	}
+	record := c.recordFor(s, d, view)
+	switch {
+	case s.ip.IsValid() && record.Value == "":
+		fault.Message += "; ask the platform's operator which address to put in the certificate"
+	case s.ip.IsValid():
+		fault.Message += "; replace it in the certificate with " + record.Value
+	case record.Value == "":
+		fault.Message += "; ask the platform's operator where " + show(d.host) + " should point"
+	case len(d.aliases) > 0:
+		fault = prescribe(fault, "replace the CNAME record of "+show(d.host)+" with", record)
+	case len(d.addresses) > 0:
+		fault = prescribe(fault, "replace its "+recordsHolding(d.addresses)+" with", record)
+	default:
+		fault = prescribe(fault, "add", record)
+	}
+	return fault
+}
+
+// prescribe puts the same record in a finding's message and in its Remedy.
+func prescribe(fault policy.Finding, verb string, record policy.Remedy) policy.Finding {
+	fault.Message += "; " + verb + " this record: " + record.Name + " " + record.Type + " " + record.Value
+	fault.Remedy = record
+	return fault
+}
+
+// recordFor gives the record that would lead a name to the edge, or the zero Remedy.
+func (c *Check) recordFor(s subject, d destination, view View) policy.Remedy {
+	if s.edge.source != fromPolicy {
+		return policy.Remedy{}
+	}
+	if hostname := c.aliasTarget(s, view); hostname != "" && !s.ip.IsValid() && !isApex(d, view) {
+		return policy.Remedy{Type: string(TypeCNAME), Name: d.host, Value: hostname}
+	}
+	addr := c.edgeAddress(s, view)
+	switch {
+	case addr.Is4():
+		return policy.Remedy{Type: string(TypeA), Name: d.host, Value: addr.String()}
+	case addr.Is6():
+		return policy.Remedy{Type: string(TypeAAAA), Name: d.host, Value: addr.String()}
+	default:
+		return policy.Remedy{}
+	}
+}
+
+// aliasTarget picks a hostname of the edge, and prefers one that is seen to work.
+func (c *Check) aliasTarget(s subject, view View) (target string) {
+	for _, hostname := range s.edge.hostnames {
+		ours := view.destinationOf(hostname)
+		switch {
+		case slices.Contains(ours.aliases, s.host): // the alias would make a loop
+		case slices.ContainsFunc(ours.addresses, c.dials):
+			return hostname
+		case len(ours.addresses) == 0 && target == "":
+			target = hostname
+		}
+	}
+	return target
+}
+
+// edgeAddress picks an address that is known to be in use, IPv4 if it can. Any
+// other address in a range may be idle. It gives the zero Addr if there is none.
+func (c *Check) edgeAddress(s subject, view View) netip.Addr {
+	var known []netip.Addr
+	for _, text := range s.edge.addresses {
+		if addr, err := netip.ParseAddr(text); err == nil {
+			known = append(known, addr.Unmap())
+		} else if prefix, err := netip.ParsePrefix(text); err == nil && prefix.IsSingleIP() {
+			known = append(known, prefix.Addr())
+		}
+	}
+	for _, hostname := range s.edge.hostnames {
+		known = append(known, view.destinationOf(hostname).addresses...)
+	}
+	for _, text := range s.GatewayAddresses {
+		if addr, err := netip.ParseAddr(text); err == nil && s.edge.addresses.Contains(addr) {
+			known = append(known, addr.Unmap())
+		}
+	}
+	known = filter(known, c.dials)
+	if len(known) == 0 {
+		return netip.Addr{}
+	}
+	return known[max(0, slices.IndexFunc(known, netip.Addr.Is4))]
+}
+
+// isApex reports whether the name is the top of a zone, where no CNAME may stand.
+func isApex(d destination, view View) bool {
+	if d.host == registeredDomain(d.host) {
+		return true
+	}
+	_, exists := d.find(Answered)
+	return exists && len(d.aliases) == 0 && view.lookup(d.host, TypeSOA).SOA
+}
+
+func recordsHolding(addresses []netip.Addr) string {
+	switch v4, v6 := slices.ContainsFunc(addresses, netip.Addr.Is4), slices.ContainsFunc(addresses, netip.Addr.Is6); {
+	case v4 && v6:
+		return "A and AAAA records"
+	case v4:
+		return plural(addresses, "A record", "A records")
+	default:
+		return plural(addresses, "AAAA record", "AAAA records")
+	}
+}
