@@ -22,14 +22,15 @@ const Exempt = "an exemption covers it"
 // Unexcused gives those of a Certificate's names that fail and that no exemption covers.
 func (p *Policy) Unexcused(namespace string, issuer IssuerID, names []NameFinding, now time.Time) (failures []NameFinding) {
 	for _, name := range names {
-		if name.Verdict == Fail && !p.excuses(namespace, issuer, name.Name, now) {
+		if name.Verdict == Fail && !p.Excuses(namespace, issuer, name.Name, now) {
 			failures = append(failures, name)
 		}
 	}
 	return failures
 }
 
-func (p *Policy) excuses(namespace string, issuer IssuerID, name string, now time.Time) bool {
+// Excuses reports whether an exemption covers one name of a Certificate.
+func (p *Policy) Excuses(namespace string, issuer IssuerID, name string, now time.Time) bool {
 	isName := func(hostname string) bool {
 		return strings.EqualFold(strings.TrimSuffix(hostname, "."), strings.TrimSuffix(name, "."))
 	}
@@ -41,12 +42,15 @@ func (p *Policy) excuses(namespace string, issuer IssuerID, name string, now tim
 	})
 }
 
-func (e Exemption) expired(now time.Time) bool {
-	if e.Until == "" {
-		return false
-	}
+// End is the first moment at which the exemption no longer holds, if there is one.
+func (e Exemption) End() (end time.Time, ends bool) {
 	end, err := parseUntil(e.Until)
-	return err == nil && !now.Before(end)
+	return end, err == nil
+}
+
+func (e Exemption) expired(now time.Time) bool {
+	end, ends := e.End()
+	return ends && !now.Before(end)
 }
 
 func parseUntil(text string) (time.Time, error) {

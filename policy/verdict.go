@@ -125,6 +125,10 @@ type Decision struct {
 	Action Action `json:"action"`
 	// Spared says why a Fail is not acted on.
 	Spared string `json:"spared,omitempty"`
+	// HeldBecause says why it is held, where the policy asks for a rejection or a redirect.
+	HeldBecause string `json:"heldBecause,omitempty"`
+	// RedirectedTo names the target of a redirect.
+	RedirectedTo string `json:"redirectedTo,omitempty"`
 	// Cause is the finding to report. It is the outcome's, unless that name is
 	// spared and another is not.
 	Cause Finding `json:"-"`
@@ -137,6 +141,6 @@ func Allowed(outcome Outcome) Decision {
 
 // Sparing returns the decision to do nothing about a Fail, and says why.
 func (d Decision) Sparing(why string) Decision {
-	d.Action, d.Spared = Allow, why
+	d.Action, d.Spared, d.HeldBecause = Allow, why, ""
 	return d
 }

@@ -1,5 +1,5 @@
-// Package engine runs the checks that a role and a policy call for. The
-// webhooks, the refresher and the commands all decide through it.
+// Package engine judges Certificates. Admission, the leader and the commands
+// all call Evaluate, and read the Report that it gives.
 package engine
 
 import (
@@ -10,13 +10,15 @@ import (
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/internal/attempt"
+	"github.com/certfence/certfence/policy/internal/checks"
+	"github.com/certfence/certfence/policy/internal/enforce"
 	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/preflight"
 	"github.com/certfence/certfence/policy/resolver"
-	"github.com/certfence/certfence/policy/topology"
 )
 
-// An Engine judges Certificates under one policy, at one moment. Its actions
-// are what enforce would do, whatever the mode.
+// An Engine judges Certificates under one policy, at one moment.
 type Engine struct {
 	Role     policy.Role
 	Policy   *policy.Policy
@@ -24,100 +26,119 @@ type Engine struct {
 	Now      time.Time
 }
 
-// A Result is the judgement of one Certificate. A check that is disabled, or
-// not the role's, is nil.
-type Result struct {
-	Namespace string           `json:"namespace"`
-	Name      string           `json:"name"`
-	Action    policy.Action    `json:"action"`
-	Topology  *policy.Decision `json:"topology,omitempty"`
-	Preflight *policy.Decision `json:"preflight,omitempty"`
+// A Subject is a Certificate to judge, and how to judge it.
+type Subject struct {
+	// Certificate is, for an Order or a Challenge, the Certificate as the Order asks for it.
+	Certificate *cmapi.Certificate
+	Stage       policy.Stage
+	// Old is the stored Certificate, in an update.
+	Old *cmapi.Certificate
+	// Challenge narrows the judgement to its name and solver.
+	Challenge *cmacme.Challenge
+
+	// Only leaves the other check out.
+	Only policy.Check
+	// Diagnose also runs a check that the role or the policy leaves out. That check causes no action.
+	Diagnose bool
+	// AssumeEnforce has the preflight follow a redirect that enforce would make, even if this policy only audits.
+	AssumeEnforce bool
+	// InferEdge is asked for the edge's addresses if a name has none to be compared with. It may be nil.
+	InferEdge func() []string
+
+	shimFault policy.Finding
 }
 
-// Failed reports whether either check's verdict is Fail, acted on or not.
-func (r Result) Failed() bool {
-	return r.Topology != nil && r.Topology.Verdict == policy.Fail || r.Preflight != nil && r.Preflight.Verdict == policy.Fail
+// Evaluate predicts what cert-manager will do with the subject, runs the checks
+// and applies the policy. It waits for DNS until the context ends.
+func (e Engine) Evaluate(ctx context.Context, subject Subject, cluster issuance.Cluster) Report {
+	report := Report{Certificate: subject.Certificate, Would: policy.Allow, Does: policy.Allow, Final: true}
+	topologyMode, withTopology := e.runs(policy.TopologyCheck, subject, cluster)
+	preflightMode, withPreflight := e.runs(policy.PreflightCheck, subject, cluster)
+	if !withTopology && !withPreflight {
+		return report
+	}
+	a := e.attempt(subject, cluster)
+	report.Issuer, report.NoIssuer, report.Names = a.Issuer, a.NoIssuer, a.Names
+
+	if withTopology {
+		ruling := enforce.Topology(a, checks.Topology(a), topologyMode)
+		report.Topology, report.Would, report.Does = &ruling, ruling.Action, ruling.Does
+		if ruling.Does == policy.Redirect || (ruling.Action == policy.Redirect && subject.AssumeEnforce) {
+			a = e.redirected(a)
+			report.Certificate = a.Certificate
+		}
+	}
+	if withPreflight {
+		result := checks.Preflight(a, func(resolvers []string, count int, judge func(int, []preflight.View) bool) {
+			report.TTL, report.Final = e.Resolver.Ask(ctx, resolvers, count, judge)
+		}, subject.InferEdge)
+		ruling := enforce.Preflight(a, result.Outcome, result.Inferred, preflightMode)
+		report.Preflight, report.Order, report.Inferred = &ruling, result.Order, result.Inferred
+		report.Would, report.Does = stronger(report.Would, ruling.Action), stronger(report.Does, ruling.Does)
+	}
+	return report
+}
+
+// runs reports whether a check is run on the subject, and in which mode.
+func (e Engine) runs(check policy.Check, subject Subject, cluster issuance.Cluster) (mode policy.Mode, runs bool) {
+	mode = e.mode(check)
+	admission := subject.Stage >= policy.CertificateCreate
+	switch {
+	case subject.Only != "" && subject.Only != check:
+		return mode, false
+	case subject.shimFault.Reason != "":
+		// There will be no order to preflight, and that is as much a fault on the control plane.
+		return mode, check == policy.TopologyCheck && (subject.Diagnose || e.Policy.Topology.Mode != policy.Disabled)
+	case subject.Diagnose:
+		return mode, true
+	case check == policy.TopologyCheck && admission && mode != policy.Disabled:
+		// Other people's Certificates are neither delayed nor commented on.
+		return mode, e.Policy.Topology.Scope == policy.ScopeAll || issuance.ShimOf(subject.Certificate, cluster) != ""
+	default:
+		return mode, mode != policy.Disabled
+	}
+}
+
+func (e Engine) mode(check policy.Check) policy.Mode {
+	switch {
+	case check == policy.TopologyCheck && e.Role.ChecksTopology():
+		return e.Policy.Topology.Mode
+	case check == policy.PreflightCheck && e.Role.ChecksPreflight():
+		return e.Policy.Preflight.Mode
+	default:
+		return policy.Disabled
+	}
+}
+
+func (e Engine) attempt(subject Subject, cluster issuance.Cluster) *attempt.Attempt {
+	return attempt.New(attempt.Input{
+		Certificate: subject.Certificate, Stage: subject.Stage, Old: subject.Old, Challenge: subject.Challenge,
+		ShimFault: subject.shimFault, Role: e.Role, Policy: e.Policy, Now: e.Now,
+	}, cluster)
+}
+
+// redirected is the attempt that follows a redirect. One to a Gateway leaves the Certificate as it is.
+func (e Engine) redirected(a *attempt.Attempt) *attempt.Attempt {
+	switch target := e.Policy.Topology.Redirect.Issuer; {
+	case e.Policy.InDoubt && a.Old != nil:
+		return a.WithIssuer(a.Old.Spec.IssuerRef)
+	case target != nil && a.Challenge == nil:
+		return a.WithIssuer(attempt.IssuerRef(target))
+	default:
+		return a
+	}
+}
+
+// stronger adds the preflight's hold to the topology's action. Only a rejection outranks it.
+func stronger(topology, preflight policy.Action) policy.Action {
+	if preflight == policy.Hold && topology != policy.Reject {
+		return policy.Hold
+	}
+	return topology
 }
 
 // ChecksTopology reports whether the role and the policy call for that check.
-func (e Engine) ChecksTopology() bool {
-	return e.Role.ChecksTopology() && e.Policy.Topology.Mode != policy.Disabled
-}
+func (e Engine) ChecksTopology() bool { return e.mode(policy.TopologyCheck) != policy.Disabled }
 
 // ChecksPreflight reports whether the role and the policy call for that check.
-func (e Engine) ChecksPreflight() bool {
-	return e.Role.ChecksPreflight() && e.Policy.Preflight.Mode != policy.Disabled
-}
-
-// EnforcesTopology reports whether that check's actions are carried out.
-func (e Engine) EnforcesTopology() bool {
-	return e.ChecksTopology() && e.Policy.Topology.Mode == policy.Enforce && !e.Policy.Paused
-}
-
-// EnforcesPreflight reports whether that check's holds are carried out.
-func (e Engine) EnforcesPreflight() bool {
-	return e.ChecksPreflight() && e.Policy.Preflight.Mode == policy.Enforce && !e.Policy.Paused
-}
-
-// RedirectsIssuers reports whether Certificates may be given another issuer.
-func (e Engine) RedirectsIssuers() bool {
-	return e.EnforcesTopology() && e.Policy.Topology.Action == policy.Redirect && e.Policy.Topology.Redirect.Issuer != nil
-}
-
-// Judge runs both checks. It waits for DNS until the context ends.
-func (e Engine) Judge(ctx context.Context, cert *cmapi.Certificate, cluster issuance.Cluster) Result {
-	result := Result{Namespace: cert.Namespace, Name: cert.Name, Action: policy.Allow}
-	if e.ChecksTopology() {
-		decision := e.Topology(cert, cluster)
-		result.Topology, result.Action = &decision, decision.Action
-		cert = e.Redirected(cert, decision)
-	}
-	if e.ChecksPreflight() {
-		decision := e.Preflight(ctx, cert, cluster)
-		result.Preflight = &decision
-		if decision.Action == policy.Hold && result.Action != policy.Reject {
-			result.Action = policy.Hold
-		}
-	}
-	return result
-}
-
-// Topology runs the topology check on a Certificate.
-func (e Engine) Topology(cert *cmapi.Certificate, cluster issuance.Cluster) policy.Decision {
-	return e.unlessPaused(topology.Decide(cert, cluster, e.Policy, e.Now))
-}
-
-// OrderTopology runs the topology check on a Certificate as its Order asks for
-// it. The Order is denied unless the action is allow.
-func (e Engine) OrderTopology(ordered *cmapi.Certificate, cluster issuance.Cluster) policy.Decision {
-	decision := e.Topology(ordered, cluster)
-	switch {
-	case decision.Action != policy.Redirect:
-	case e.Policy.Topology.Redirect.Issuer != nil:
-		// It was placed before its Certificate was redirected, and is doomed.
-		decision.Action = policy.Hold
-	default:
-		decision = decision.Sparing("its Challenges are redirected")
-	}
-	return decision
-}
-
-// ChallengeTopology runs the topology check on a Challenge of the Certificate.
-func (e Engine) ChallengeTopology(challenge *cmacme.Challenge, cert *cmapi.Certificate, cluster issuance.Cluster) policy.Decision {
-	return e.unlessPaused(topology.DecideChallenge(challenge, cert, cluster, e.Policy, e.Now))
-}
-
-// Redirected is the Certificate as a topology decision leaves it: with another issuer, or as it was.
-func (e Engine) Redirected(cert *cmapi.Certificate, decision policy.Decision) *cmapi.Certificate {
-	if target := e.Policy.Topology.Redirect.Issuer; target != nil && decision.Action == policy.Redirect {
-		return topology.RedirectedCertificate(target, cert)
-	}
-	return cert
-}
-
-func (e Engine) unlessPaused(decision policy.Decision) policy.Decision {
-	if e.Policy.Paused && decision.Action != policy.Allow {
-		return decision.Sparing("the policy is paused")
-	}
-	return decision
-}
+func (e Engine) ChecksPreflight() bool { return e.mode(policy.PreflightCheck) != policy.Disabled }

@@ -28,12 +28,23 @@ func Names(cert *cmapi.Certificate) []string {
 			names[i] = addr.String()
 		}
 	}
+	return distinct(names)
+}
+
+// distinct keeps the first of each, in place.
+func distinct(names []string) []string {
 	seen := make(map[string]bool)
 	return slices.DeleteFunc(names, func(name string) bool {
 		repeated := seen[name]
 		seen[name] = true
 		return repeated
 	})
+}
+
+// Covers reports whether a certificate's name, which may be a wildcard, is valid for a hostname.
+func Covers(name, hostname string) bool {
+	_, parent, _ := strings.Cut(hostname, ".")
+	return name == hostname || name == "*."+parent
 }
 
 // TooManyNames gives the finding for a Certificate that is too large to judge.

@@ -1,15 +1,12 @@
 package issuance
 
 import (
-	"strings"
-
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 )
 
-// A Host is a Gateway or a ListenerSet: something with listeners, which can be
-// a route's parent and a Certificate's owner.
+// A Host is a Gateway or a ListenerSet: something with listeners, which can be a route's parent.
 type Host struct {
 	metav1.Object
 	Kind      string
@@ -43,11 +40,10 @@ func FindHost(cluster Cluster, kind, namespace, name string) *Host {
 
 // OwnerRef is the Certificate's controller if that is a Gateway or a ListenerSet, and otherwise nil.
 func OwnerRef(cert *cmapi.Certificate) *metav1.OwnerReference {
-	ref := metav1.GetControllerOfNoCopy(cert)
-	if ref == nil || !strings.HasPrefix(ref.APIVersion, gwapi.GroupName+"/") || ref.Kind != GatewayKind && ref.Kind != ListenerSetKind {
-		return nil
+	if ref := ControllerRef(cert); ref != nil && ref.Kind != IngressKind {
+		return ref
 	}
-	return ref
+	return nil
 }
 
 // OwnerOf gives the host that controls the Certificate, or nil.

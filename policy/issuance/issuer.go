@@ -40,8 +40,11 @@ func ACMEIssuer(cert *cmapi.Certificate, cluster Cluster) (cmapi.GenericIssuer, 
 	}
 	issuer := cluster.Issuer(id)
 	switch {
+	case id.Name == "" && ControllerRef(cert) != nil:
+		return nil, policy.IssuerNotFound.Because("%s asks for cert-manager's default issuer, which no object shows; to have it judged, name the issuer in the annotation %s",
+			tlsACMEAnnotation, cmapi.IngressClusterIssuerNameAnnotationKey)
 	case issuer == nil:
-		return nil, policy.IssuerNotFound.Because("%s does not exist, though it may still arrive; %s", DescribeIssuer(id), nearMatch(id, cert.Namespace, cluster))
+		return nil, policy.IssuerNotFound.Because("%s does not exist, though it may still arrive; %s", DescribeIssuer(id), cureMissingIssuer(id, cert, cluster))
 	case issuer.GetSpec().ACME == nil:
 		return nil, policy.NotACME.Because("%s is not an ACME issuer; there is nothing to check", DescribeIssuer(id))
 	default:
@@ -49,14 +52,29 @@ func ACMEIssuer(cert *cmapi.Certificate, cluster Cluster) (cmapi.GenericIssuer, 
 	}
 }
 
-func nearMatch(missing policy.IssuerID, namespace string, cluster Cluster) string {
+// cureMissingIssuer speaks of the owner's annotation for a shim's Certificate, since the shim undoes any edit of issuerRef.
+func cureMissingIssuer(missing policy.IssuerID, cert *cmapi.Certificate, cluster Cluster) string {
+	annotationFor := map[string]string{
+		cmapi.IssuerKind:        cmapi.IngressIssuerNameAnnotationKey,
+		cmapi.ClusterIssuerKind: cmapi.IngressClusterIssuerNameAnnotationKey,
+	}
+	owner := ControllerRef(cert)
+	byShim := owner != nil && ShimOf(cert, cluster) != ""
 	for _, other := range []policy.IssuerID{
 		{Kind: cmapi.ClusterIssuerKind, Name: missing.Name},
-		{Kind: cmapi.IssuerKind, Namespace: namespace, Name: missing.Name},
+		{Kind: cmapi.IssuerKind, Namespace: cert.Namespace, Name: missing.Name},
 	} {
-		if other != missing && cluster.Issuer(other) != nil {
+		switch {
+		case other == missing || cluster.Issuer(other) == nil:
+		case byShim:
+			return fmt.Sprintf("%s does: name it with the annotation %s on %s %s", DescribeIssuer(other), annotationFor[other.Kind], owner.Kind, owner.Name)
+		default:
 			return fmt.Sprintf("%s does: set issuerRef.kind to %s", DescribeIssuer(other), other.Kind)
 		}
+	}
+	if byShim {
+		return fmt.Sprintf("create it, or correct the annotation %s on %s %s",
+			cmp.Or(annotationFor[missing.Kind], cmapi.IssuerKindAnnotationKey), owner.Kind, owner.Name)
 	}
 	return "create it, or correct issuerRef"
 }

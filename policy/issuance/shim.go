@@ -5,156 +5,137 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
-	"github.com/cert-manager/cert-manager/pkg/apis/certmanager"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
-	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/utils/ptr"
-	gwapi "sigs.k8s.io/gateway-api/apis/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/certfence/certfence/policy"
 )
 
-// The shims' field managers. All of cert-manager's controllers share one user,
-// and other operators make Certificates with the same owners, so nothing else
-// singles the shims out.
 const (
-	gatewayShim     = "cert-manager-gateway-shim"
-	listenerSetShim = "cert-manager-listenerset"
+	applySetLabel = "applyset.kubernetes.io/part-of"
+	// maxPredictedNames bounds one owner's predictions, since its alt-names are repeated in each Certificate.
+	maxPredictedNames = 100_000
 )
 
-const applySetLabel = "applyset.kubernetes.io/part-of"
-
-// MadeByShim reports whether cert-manager's gateway or ListenerSet shim made the Certificate.
-func MadeByShim(cert *cmapi.Certificate, cluster Cluster) bool {
-	if len(cert.ManagedFields) > 0 {
-		return slices.ContainsFunc(cert.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
-			return entry.Manager == gatewayShim || entry.Manager == listenerSetShim
-		})
-	}
-	// kubectl get drops managedFields.
-	owner := OwnerOf(cert, cluster)
-	return owner != nil && namesIssuer(owner.shimAnnotations())
+// A Request is one certificate that an owner asks its shim for.
+type Request struct {
+	// Certificate is what cert-manager 1.21's shim makes, or would have made.
+	// It shares its maps with the owner's other ones, and must not be changed.
+	Certificate *cmapi.Certificate
+	// Secret is the one that the owner serves, for these Hosts.
+	Secret types.NamespacedName
+	Hosts  []string
+	// Fault says why the shim makes no such Certificate, or why it is not predicted.
+	Fault policy.Finding
 }
 
-// ShimCertificates gives the Certificates that cert-manager 1.21's shim makes for the host.
-func (h *Host) ShimCertificates() []*cmapi.Certificate { return h.ShimCertificatesBeside("") }
-
-// ShimCertificatesBeside leaves out the one of that name.
-func (h *Host) ShimCertificatesBeside(name string) []*cmapi.Certificate {
-	annotations := h.shimAnnotations()
-	issuer, ok := shimIssuer(annotations)
-	if !ok || h.GetDeletionTimestamp() != nil || h.Gateway == nil {
+// Requests gives all that the owner asks for, in its own order.
+func (o *Owner) Requests() []Request {
+	orphaned := o.host != nil && o.host.Gateway == nil
+	if orphaned || o.GetDeletionTimestamp() != nil || !o.AsksForCertificates() {
 		return nil
 	}
-	var certs []*cmapi.Certificate
-	for _, listener := range h.Listeners {
-		if !h.shimServes(listener) {
-			continue
-		}
-		for _, secret := range listener.TLS.CertificateRefs {
-			if string(secret.Name) == name {
-				continue
-			}
-			i := slices.IndexFunc(certs, func(cert *cmapi.Certificate) bool { return cert.Name == string(secret.Name) })
-			if i < 0 {
-				i, certs = len(certs), append(certs, h.shimCertificate(string(secret.Name), issuer))
-			}
-			if hostname := string(*listener.Hostname); !slices.Contains(certs[i].Spec.DNSNames, hostname) {
-				certs[i].Spec.DNSNames = append(certs[i].Spec.DNSNames, hostname)
-			}
+	entries, tlsErr := o.tlsEntries()
+	annotations := o.shimAnnotations()
+	issuer, issuerErr := shimIssuer(annotations)
+	spec, specErr := shimSpec(annotations)
+	spec.IssuerRef = issuer
+
+	var fault policy.Finding
+	if err := cmp.Or(issuerErr, tlsErr, specErr); err != nil {
+		fault = policy.ShimRefuses.Because("cert-manager makes no Certificate for %s: %v", o, err)
+	}
+	if added := len(spec.DNSNames) + len(spec.IPAddresses); added*len(entries) > maxPredictedNames {
+		fault = cmp.Or(fault, policy.TooManyNames.Because(
+			"%s adds %d names to each of %d certificates, and certfence predicts at most %d in all; split it",
+			o, added, len(entries), maxPredictedNames))
+		spec.DNSNames, spec.IPAddresses = nil, nil
+	}
+
+	meta := o.certificateMeta()
+	requests := make([]Request, len(entries))
+	for i, entry := range entries {
+		cert := &cmapi.Certificate{ObjectMeta: meta, Spec: spec}
+		cert.Name = cmp.Or(entry.secret.Name, o.GetName())
+		cert.Spec.SecretName = cert.Name
+		dnsNames, ipAddresses := splitHosts(entry.hosts)
+		cert.Spec.DNSNames, cert.Spec.IPAddresses = append(dnsNames, spec.DNSNames...), append(ipAddresses, spec.IPAddresses...)
+		requests[i] = Request{Certificate: cert, Secret: entry.secret, Hosts: entry.hosts, Fault: fault}
+		if fault.Reason == "" && entry.skipped != "" {
+			requests[i].Fault = policy.ShimRefuses.Because("cert-manager makes no Certificate for %s: %s", o, entry.skipped)
 		}
 	}
-	for _, cert := range certs {
-		cert.Spec.CommonName = annotations[cmapi.CommonNameAnnotationKey]
-		cert.Spec.DNSNames = append(cert.Spec.DNSNames, commaList(annotations[cmapi.AltNamesAnnotationKey])...)
-		cert.Spec.IPAddresses = commaList(annotations[cmapi.IPSANAnnotationKey])
-	}
-	return certs
+	return requests
 }
 
-// shimAnnotations are the host's own, with those that a ListenerSet inherits.
-func (h *Host) shimAnnotations() map[string]string {
-	if h.Kind == GatewayKind || h.Gateway == nil {
-		return h.GetAnnotations()
-	}
-	inherited := []string{cmapi.IssuerKindAnnotationKey, cmapi.IssuerGroupAnnotationKey}
-	if !namesIssuer(h.GetAnnotations()) {
-		inherited = append(inherited, cmapi.IngressIssuerNameAnnotationKey, cmapi.IngressClusterIssuerNameAnnotationKey)
-	}
-	annotations := map[string]string{}
-	maps.Copy(annotations, h.GetAnnotations())
-	for _, key := range inherited {
-		if value, found := h.Gateway.Annotations[key]; found {
-			annotations[key] = value
+func splitHosts(hosts []string) (dnsNames, ipAddresses []string) {
+	for _, host := range hosts {
+		if IsIP(host) {
+			ipAddresses = append(ipAddresses, host)
+		} else {
+			dnsNames = append(dnsNames, host)
 		}
+	}
+	return dnsNames, ipAddresses
+}
+
+func (o *Owner) certificateMeta() metav1.ObjectMeta {
+	labels := maps.Clone(o.GetLabels())
+	delete(labels, applySetLabel)
+	kind := schema.GroupVersionKind{Group: groupOf(o.Kind), Version: "v1", Kind: o.Kind}
+	return metav1.ObjectMeta{
+		Namespace: o.GetNamespace(), Labels: labels, Annotations: o.SolverAnnotations(),
+		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(o, kind)},
+		ManagedFields:   []metav1.ManagedFieldsEntry{{Manager: shimManagers[o.Kind]}},
+	}
+}
+
+// SolverAnnotations are those that the shim puts on a Certificate when it creates one, and never updates.
+func (o *Owner) SolverAnnotations() map[string]string {
+	own, annotations := o.GetAnnotations(), map[string]string{}
+	if own[cmacme.IngressEditInPlaceAnnotationKey] == "true" {
+		annotations[cmacme.ACMECertificateHTTP01IngressNameOverride] = o.GetName()
+		annotations[cmapi.IssueTemporaryCertificateAnnotation] = "true"
+	}
+	if class := own[cmapi.IngressACMEIssuerHTTP01IngressClassAnnotationKey]; class != "" {
+		annotations[cmacme.ACMECertificateHTTP01IngressClassOverride] = class
+	}
+	if class := own[cmapi.IngressACMEIssuerHTTP01IngressClassNameAnnotationKey]; class != "" {
+		annotations[cmacme.ACMECertificateHTTP01IngressClassNameOverride] = class
+	}
+	fallback, _ := strconv.ParseBool(own[cmacme.ACMECertificateHTTP01ParentRefFallback])
+	switch {
+	case o.Kind == ListenerSetKind && fallback:
+		annotations[cmacme.ACMECertificateHTTP01ParentRefKind] = GatewayKind
+		annotations[cmacme.ACMECertificateHTTP01ParentRefName] = o.host.GatewayRef.Name
+		annotations[cmacme.ACMECertificateHTTP01ParentRefNamespace] = o.host.GatewayRef.Namespace
+	case o.Kind != IngressKind:
+		annotations[cmacme.ACMECertificateHTTP01ParentRefKind] = o.Kind
+		annotations[cmacme.ACMECertificateHTTP01ParentRefName] = o.GetName()
 	}
 	return annotations
 }
 
-func namesIssuer(annotations map[string]string) bool {
-	_, issuer := annotations[cmapi.IngressIssuerNameAnnotationKey]
-	_, clusterIssuer := annotations[cmapi.IngressClusterIssuerNameAnnotationKey]
-	return issuer || clusterIssuer
+// MadeByShim reports whether cert-manager's gateway or ListenerSet shim made the Certificate.
+func MadeByShim(cert *cmapi.Certificate, cluster Cluster) bool {
+	return ShimOf(cert, cluster) == policy.GatewayShim
 }
 
-// shimIssuer is not ok where the shim would do nothing, or refuse the annotations.
-func shimIssuer(annotations map[string]string) (ref cmmeta.IssuerReference, ok bool) {
-	name, hasName := annotations[cmapi.IngressIssuerNameAnnotationKey]
-	kind, hasKind := annotations[cmapi.IssuerKindAnnotationKey]
-	group, hasGroup := annotations[cmapi.IssuerGroupAnnotationKey]
-	if clusterName, found := annotations[cmapi.IngressClusterIssuerNameAnnotationKey]; found {
-		ref = cmmeta.IssuerReference{Group: certmanager.GroupName, Kind: cmapi.ClusterIssuerKind, Name: clusterName}
-		return ref, clusterName != "" && !hasName && !hasKind && !hasGroup
-	}
-	return cmmeta.IssuerReference{Group: cmp.Or(group, certmanager.GroupName), Kind: cmp.Or(kind, cmapi.IssuerKind), Name: name}, name != ""
-}
-
-func (h *Host) shimServes(listener gwapi.Listener) bool {
-	foreign := func(ref gwapi.SecretObjectReference) bool {
-		group, kind := ptr.Deref(ref.Group, ""), ptr.Deref(ref.Kind, "")
-		return group != "" && group != "core" || kind != "" && kind != "Secret" ||
-			ref.Namespace != nil && string(*ref.Namespace) != h.GetNamespace()
-	}
-	return (listener.Protocol == gwapi.HTTPSProtocolType || listener.Protocol == gwapi.TLSProtocolType) &&
-		ptr.Deref(listener.Hostname, "") != "" &&
-		listener.TLS != nil && ptr.Deref(listener.TLS.Mode, gwapi.TLSModeTerminate) == gwapi.TLSModeTerminate &&
-		!slices.ContainsFunc(listener.TLS.CertificateRefs, foreign) &&
-		!slices.Contains(commaList(h.GetAnnotations()[cmapi.CertificateIgnoreTLSListeners]), string(listener.Name))
-}
-
-func (h *Host) shimCertificate(secret string, issuer cmmeta.IssuerReference) *cmapi.Certificate {
-	labels := maps.Clone(h.GetLabels())
-	delete(labels, applySetLabel)
-	annotations := map[string]string{
-		cmacme.ACMECertificateHTTP01ParentRefKind: h.Kind,
-		cmacme.ACMECertificateHTTP01ParentRefName: h.GetName(),
-	}
-	if h.GetAnnotations()[cmacme.IngressEditInPlaceAnnotationKey] == "true" {
-		annotations[cmapi.IssueTemporaryCertificateAnnotation] = "true"
-	}
-	manager := gatewayShim
-	if h.Kind == ListenerSetKind {
-		manager = listenerSetShim
-		if fallback, _ := strconv.ParseBool(h.GetAnnotations()[cmacme.ACMECertificateHTTP01ParentRefFallback]); fallback {
-			annotations[cmacme.ACMECertificateHTTP01ParentRefKind] = GatewayKind
-			annotations[cmacme.ACMECertificateHTTP01ParentRefName] = h.GatewayRef.Name
-			annotations[cmacme.ACMECertificateHTTP01ParentRefNamespace] = h.GatewayRef.Namespace
+// ShimCertificates gives the Certificates that cert-manager 1.21's shim makes for the host.
+func (h *Host) ShimCertificates() (certs []*cmapi.Certificate) {
+	for _, request := range h.asOwner().Requests() {
+		if request.Fault.Reason == "" {
+			certs = append(certs, request.Certificate.DeepCopy())
 		}
 	}
-	kind := schema.GroupVersionKind{Group: gwapi.GroupName, Version: gwapi.GroupVersion.Version, Kind: h.Kind}
-	return &cmapi.Certificate{
-		ObjectMeta: metav1.ObjectMeta{
-			Namespace: h.GetNamespace(), Name: secret, Labels: labels, Annotations: annotations,
-			OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(h, kind)},
-			ManagedFields:   []metav1.ManagedFieldsEntry{{Manager: manager}},
-		},
-		Spec: cmapi.CertificateSpec{SecretName: secret, IssuerRef: issuer},
-	}
+	return certs
 }
 
-func commaList(text string) []string {
-	return strings.Fields(strings.ReplaceAll(text, ",", " "))
+// ShimCertificatesBeside leaves out the one of that name.
+func (h *Host) ShimCertificatesBeside(name string) []*cmapi.Certificate {
+	return slices.DeleteFunc(h.ShimCertificates(), func(cert *cmapi.Certificate) bool { return cert.Name == name })
 }

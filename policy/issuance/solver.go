@@ -23,6 +23,16 @@ var (
 // quiet keeps cert-manager's picker from logging.
 var quiet = logr.NewContext(context.Background(), logr.Discard())
 
+// An Identifier is one name of an order, with the way in which cert-manager will prove it.
+type Identifier struct {
+	Value string
+	// Solver is nil if none serves the name. Unsolvable then says why.
+	Solver     *cmacme.ACMEChallengeSolver
+	Unsolvable policy.Finding
+	// Parents are those of the solver's HTTPRoute, if it makes one.
+	Parents Parents
+}
+
 // PickSolver gives the solver that cert-manager would use for one name. If it
 // gives nil, the finding says why none serves.
 func PickSolver(cert *cmapi.Certificate, issuer cmapi.GenericIssuer, name string) (*cmacme.ACMEChallengeSolver, policy.Finding) {

@@ -1,0 +1,27 @@
+package cluster
+
+import (
+	"cmp"
+	"slices"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certfence/certfence/policy/issuance"
+)
+
+// Owners gives the store's Gateways, then its ListenerSets, then its Ingresses, each by namespace and name.
+func (s *Store) Owners() (owners []*issuance.Owner) {
+	for _, kind := range []Kind{Gateway, ListenerSet, Ingress} {
+		objects := allOf[client.Object](s, kind)
+		slices.SortFunc(objects, func(a, b client.Object) int {
+			return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
+		})
+		for _, object := range objects {
+			// A live store may have lost it meanwhile.
+			if owner := issuance.FindOwner(s.View(), string(kind), object.GetNamespace(), object.GetName()); owner != nil {
+				owners = append(owners, owner)
+			}
+		}
+	}
+	return owners
+}

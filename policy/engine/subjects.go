@@ -1,0 +1,110 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/internal/attempt"
+	"github.com/certfence/certfence/policy/issuance"
+)
+
+// Refused reports whether the subject is a Certificate that an owner asks for and that its shim will never make.
+func (s Subject) Refused() bool { return s.shimFault.Verdict.WorseThan(policy.Unknown) }
+
+// Subjects gives the store's Certificates, and those that its Gateways, ListenerSets and Ingresses
+// ask for and lack, by namespace and name. A Refused subject may follow another of the same name.
+func Subjects(store *cluster.Store) []Subject {
+	var subjects, refused []Subject
+	for _, cert := range cluster.All[*cmapi.Certificate](store) {
+		subjects = append(subjects, Subject{Certificate: cert})
+	}
+	predicted := map[cluster.Key]*cmapi.Certificate{}
+	for _, owner := range store.Owners() {
+		for _, subject := range Requested(owner, store.View()) {
+			key := cluster.KeyOf(subject.Certificate)
+			switch first := predicted[key]; {
+			case subject.Refused():
+				refused = append(refused, subject)
+			case first == nil:
+				predicted[key], subjects = subject.Certificate, append(subjects, subject)
+			default:
+				subject.shimFault = rivalRequest(owner, subject.Certificate, first)
+				if subject.Refused() {
+					subjects = append(subjects, subject)
+				}
+			}
+		}
+	}
+	// What one owner is refused, another may get made.
+	for _, subject := range refused {
+		if predicted[cluster.KeyOf(subject.Certificate)] == nil {
+			subjects = append(subjects, subject)
+		}
+	}
+	slices.SortStableFunc(subjects, func(a, b Subject) int {
+		return cmp.Or(cmp.Compare(a.Certificate.Namespace, b.Certificate.Namespace), cmp.Compare(a.Certificate.Name, b.Certificate.Name))
+	})
+	return subjects
+}
+
+// Requested gives the Certificates that an owner asks its shim for, and that it lacks.
+func Requested(owner *issuance.Owner, in issuance.Cluster) (subjects []Subject) {
+	for _, request := range owner.Requests() {
+		subject := Subject{Certificate: request.Certificate, Stage: policy.Predicted, shimFault: request.Fault}
+		existing := attempt.Extend(in).CertificatesOfSecret(request.Secret.Namespace, request.Secret.Name)
+		namesake := slices.IndexFunc(existing, func(cert *cmapi.Certificate) bool { return cert.Name == request.Secret.Name })
+		switch {
+		case request.Fault.Reason != "" && len(existing) > 0:
+		case namesake < 0:
+			subjects = append(subjects, subject)
+		case !controls(owner, existing[namesake]):
+			subject.shimFault = secretTaken(owner, request.Hosts, existing[namesake])
+			if subject.Refused() {
+				subjects = append(subjects, subject)
+			}
+		}
+	}
+	return subjects
+}
+
+// controls goes by name, since manifests have no UIDs.
+func controls(owner *issuance.Owner, cert *cmapi.Certificate) bool {
+	ref := issuance.ControllerRef(cert)
+	return ref != nil && ref.Kind == owner.Kind && ref.Name == owner.GetName()
+}
+
+// secretTaken finds the hosts that are left out because the shim does not touch another's Certificate.
+func secretTaken(owner *issuance.Owner, hosts []string, holder *cmapi.Certificate) policy.Finding {
+	missing := uncovered(hosts, holder)
+	if len(missing) == 0 {
+		return policy.Finding{}
+	}
+	whose := "which no shim made"
+	if ref := issuance.ControllerRef(holder); ref != nil {
+		whose = "which is for " + ref.Kind + " " + ref.Name
+	}
+	return policy.SecretTaken.Because(
+		"%s asks for %s in Secret %s, but cert-manager adds no names to Certificate %s, %s; name another Secret in this %s",
+		owner, strings.Join(missing, ", "), holder.Name, holder.Name, whose, owner.Kind)
+}
+
+// rivalRequest judges the second of two owners that ask for one Certificate. Whichever the shim sees first gets it.
+func rivalRequest(owner *issuance.Owner, second, first *cmapi.Certificate) policy.Finding {
+	finding := secretTaken(owner, issuance.Names(second), first)
+	if len(uncovered(issuance.Names(first), second)) == 0 {
+		return finding.Likely()
+	}
+	return finding
+}
+
+func uncovered(hosts []string, cert *cmapi.Certificate) []string {
+	names := issuance.Names(cert)
+	return slices.DeleteFunc(slices.Clone(hosts), func(host string) bool {
+		return slices.ContainsFunc(names, func(name string) bool { return issuance.Covers(name, strings.ToLower(host)) })
+	})
+}

@@ -1,0 +1,131 @@
+// Package attempt predicts, once for all checks, what cert-manager will do with
+// a Certificate: its owner, its issuer, and each name's solver and route.
+package attempt
+
+import (
+	"cmp"
+	"time"
+
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+	"github.com/cert-manager/cert-manager/pkg/apis/certmanager"
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/internal/ca"
+	"github.com/certfence/certfence/policy/issuance"
+)
+
+// Input is what an attempt is predicted from.
+type Input struct {
+	Certificate *cmapi.Certificate
+	Stage       policy.Stage
+	// Old is the stored Certificate, in an update.
+	Old *cmapi.Certificate
+	// Challenge narrows the attempt to one name, whose solver is already picked.
+	Challenge *cmacme.Challenge
+	// ShimFault says why a predicted Certificate will never exist.
+	ShimFault policy.Finding
+
+	Role   policy.Role
+	Policy *policy.Policy
+	Now    time.Time
+}
+
+// An Attempt is one try at issuing a Certificate. What only some checks need
+// is read on first use, so it is not safe for concurrent use.
+type Attempt struct {
+	Input
+	Cluster Cluster
+
+	IssuerID policy.IssuerID
+	// Issuer is nil unless it is an ACME one. NoIssuer then says why.
+	Issuer   cmapi.GenericIssuer
+	NoIssuer policy.Finding
+	// IssuerErr is a failure to read the cluster as far as the issuer.
+	IssuerErr error
+	CA        ca.Authority
+	// Names have no solvers if there is no ACME issuer, or there are too many of them.
+	Names []issuance.Identifier
+	// TooMany is the finding for a Certificate that is too large to judge.
+	TooMany policy.Finding
+
+	owner       *issuance.Owner
+	ownerRead   bool
+	secretReads int
+}
+
+// New predicts an attempt.
+func New(in Input, cluster issuance.Cluster) *Attempt {
+	a := &Attempt{Input: in, Cluster: Extend(cluster), IssuerID: issuance.IssuerOf(in.Certificate)}
+	a.Issuer, a.NoIssuer = issuance.ACMEIssuer(in.Certificate, cluster)
+	a.IssuerErr = cluster.Err()
+	if a.Issuer != nil {
+		a.CA = ca.Find(a.Issuer.GetSpec().ACME.Server, in.Policy.Preflight.Authorities)
+	}
+
+	names := issuance.Names(in.Certificate)
+	if in.Challenge != nil {
+		names = []string{issuance.ChallengeName(in.Challenge)}
+	}
+	a.TooMany, _ = issuance.TooManyNames(names)
+	a.Names = make([]issuance.Identifier, len(names))
+	for i, name := range names {
+		a.Names[i].Value = name
+		if a.Issuer != nil && a.TooMany.Reason == "" {
+			a.pickSolver(&a.Names[i])
+		}
+	}
+	return a
+}
+
+func (a *Attempt) pickSolver(name *issuance.Identifier) {
+	name.Solver, name.Unsolvable = issuance.PickSolver(a.Certificate, a.Issuer, name.Value)
+	ofIssuer := issuance.RouteSolver(name.Solver)
+	if a.Challenge == nil {
+		if ofIssuer != nil {
+			name.Parents = issuance.ParentsOf(a.Certificate, ofIssuer)
+		}
+		return
+	}
+	name.Solver, name.Unsolvable = &a.Challenge.Spec.Solver, policy.Finding{}
+	if merged := issuance.RouteSolver(name.Solver); merged != nil {
+		name.Parents = issuance.ParentsInChallenge(a.Certificate, merged, ofIssuer)
+	}
+}
+
+// WithIssuer predicts the attempt of the same Certificate under another issuer.
+func (a *Attempt) WithIssuer(ref cmmeta.IssuerReference) *Attempt {
+	in, cert := a.Input, *a.Certificate
+	cert.Spec.IssuerRef = ref
+	in.Certificate, in.Challenge = &cert, nil
+	return New(in, a.Cluster)
+}
+
+// IssuerRef refers to a redirect's target.
+func IssuerRef(target *policy.IssuerTarget) cmmeta.IssuerReference {
+	return cmmeta.IssuerReference{Group: certmanager.GroupName, Kind: cmp.Or(target.Kind, cmapi.IssuerKind), Name: target.Name}
+}
+
+// DescribeIssuer names the issuer in a message.
+func (a *Attempt) DescribeIssuer() string { return issuance.DescribeIssuer(a.IssuerID) }
+
+// Owner is the Gateway, ListenerSet or Ingress that controls the Certificate, or nil.
+func (a *Attempt) Owner() *issuance.Owner {
+	if !a.ownerRead {
+		a.owner, a.ownerRead = issuance.ControllerOf(a.Certificate, a.Cluster), true
+	}
+	return a.owner
+}
+
+// OwnerPropagated reports whether Karmada delivered the owner.
+func (a *Attempt) OwnerPropagated() bool { return a.Owner() != nil && issuance.Propagated(a.Owner()) }
+
+// Shim is the shim that made the Certificate, or "".
+func (a *Attempt) Shim() policy.Shim { return issuance.ShimOf(a.Certificate, a.Cluster) }
+
+// MayNotValidate reports whether the issuer has an account binding at a CA that
+// is not known to validate. Such a CA often has authorized the domains beforehand.
+func (a *Attempt) MayNotValidate() bool {
+	return a.Issuer != nil && a.Issuer.GetSpec().ACME.ExternalAccountBinding != nil && !a.CA.AlwaysValidates && !a.CA.Declared
+}

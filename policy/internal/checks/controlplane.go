@@ -1,0 +1,33 @@
+package checks
+
+import (
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/internal/attempt"
+	"github.com/certfence/certfence/policy/issuance"
+)
+
+// issuedByControlPlane means nothing on the control plane itself, which may have the fleet's policy too.
+func issuedByControlPlane(a *attempt.Attempt) policy.Finding {
+	if a.Role == policy.ControlPlane || !a.Policy.Topology.ControlPlaneIssuers.Match(a.IssuerID) {
+		return policy.Finding{}
+	}
+	return policy.IssuedByControlPlane.Because(
+		"%s issues on the control plane (topology.controlPlaneIssuers), so this cluster must not; %s, or use a local issuer",
+		a.DescribeIssuer(), stopAsking(a))
+}
+
+func secretPropagated(a *attempt.Attempt) policy.Finding {
+	if a.Role == policy.ControlPlane || a.Issuer == nil || !a.SecretPropagated() {
+		return policy.Finding{}
+	}
+	return policy.SecretPropagated.Because(
+		"Karmada delivers Secret %s/%s, and issuing here would overwrite it; %s, or stop propagating the Secret",
+		a.Certificate.Namespace, a.Certificate.Spec.SecretName, stopAsking(a))
+}
+
+func stopAsking(a *attempt.Attempt) string {
+	if ref := issuance.ControllerRef(a.Certificate); ref != nil {
+		return "take the issuer annotation off this member's " + ref.Kind
+	}
+	return "remove this member's Certificate"
+}

@@ -1,0 +1,44 @@
+package checks
+
+import (
+	"slices"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/internal/attempt"
+	"github.com/certfence/certfence/policy/issuance"
+)
+
+// gatewayRoute asks whether the solver's HTTPRoute attaches. One parent that accepts it is enough.
+func gatewayRoute(a *attempt.Attempt, name issuance.Identifier) policy.Finding {
+	if issuance.RouteSolver(name.Solver) == nil {
+		return policy.Finding{}
+	}
+	wanted := attempt.Wanted(name.Parents)
+	if a.AnyExists(wanted) {
+		return attached(a, name.Value, a.AttachAll(name.Value, name.Parents.Effective))
+	}
+	missing, owner := a.AttachAll(name.Value, wanted), name.Parents.Annotated
+	if owner == nil || a.Attach(name.Value, *owner).Serves != attempt.Yes {
+		return notFound(a, name.Value, missing, nil)
+	}
+	if !a.FallbackApplies(*owner) {
+		return notFound(a, name.Value, missing, owner)
+	}
+	return policy.OwnerFallback.Because(
+		"%s solves %s through %s, which this cluster does not have; it can issue through %s alone, so correct the solver's parentRefs",
+		a.DescribeIssuer(), name.Value, list(missing, " or ", describeMissing), *owner)
+}
+
+// Deliberate reports whether a Fail says only that issuing is not this cluster's job.
+func Deliberate(a *attempt.Attempt, outcome policy.Outcome) bool {
+	if outcome.Reason == policy.IssuedByControlPlane || outcome.Reason == policy.SecretPropagated {
+		return true
+	}
+	serves := func(at attempt.Attachment) bool { return at.Serves == attempt.Yes }
+	for i, finding := range outcome.Names {
+		if finding.Verdict == policy.Fail && !slices.ContainsFunc(a.AttachAll(finding.Name, a.Names[i].Parents.Effective), serves) {
+			return false
+		}
+	}
+	return len(outcome.Names) > 0
+}

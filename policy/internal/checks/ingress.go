@@ -1,0 +1,97 @@
+package checks
+
+import (
+	"slices"
+	"strings"
+
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/internal/attempt"
+	"github.com/certfence/certfence/policy/issuance"
+)
+
+// ownerAnnotationFor gives the annotation that the shim turns into each override.
+var ownerAnnotationFor = map[string]string{
+	cmacme.ACMECertificateHTTP01IngressNameOverride:      cmacme.IngressEditInPlaceAnnotationKey,
+	cmacme.ACMECertificateHTTP01IngressClassOverride:     cmapi.IngressACMEIssuerHTTP01IngressClassAnnotationKey,
+	cmacme.ACMECertificateHTTP01IngressClassNameOverride: cmapi.IngressACMEIssuerHTTP01IngressClassNameAnnotationKey,
+}
+
+// ingressSolver looks at the Certificate's overrides, and at the Ingress that the solver edits in place.
+func ingressSolver(a *attempt.Attempt, name issuance.Identifier) policy.Finding {
+	solver := a.IngressSolver(name)
+	if solver == nil {
+		return policy.Finding{}
+	}
+	if a.Challenge == nil && len(a.Overrides()) > 1 {
+		return conflictingOverrides(a, name.Value)
+	}
+	if solver.Name == "" {
+		return staleOverrides(a)
+	}
+	namespace := a.Certificate.Namespace
+	switch ingress, known := a.Cluster.Ingress(namespace, solver.Name); {
+	case ingress == nil && known:
+		return policy.IngressNotFound.Because("%s solves %s by editing Ingress %s/%s, which does not exist; create it, or %s",
+			a.DescribeIssuer(), name.Value, namespace, solver.Name, stopNaming(a))
+	case ingress != nil && issuance.Propagated(ingress):
+		return policy.IngressNotServed.Because(
+			"%s solves %s by editing Ingress %s/%s, and Karmada undoes such edits; issue it on the control plane, or %s",
+			a.DescribeIssuer(), name.Value, namespace, solver.Name, stopNaming(a))
+	default:
+		return staleOverrides(a)
+	}
+}
+
+func conflictingOverrides(a *attempt.Attempt, name string) policy.Finding {
+	keys := a.Overrides()
+	ref := issuance.ControllerRef(a.Certificate)
+	if ref == nil || a.Shim() == "" {
+		// Before 1.20 cert-manager ignores this one. Only a shim's copy of it shows the version.
+		keys = slices.DeleteFunc(keys, func(key string) bool { return key == cmacme.ACMECertificateHTTP01IngressClassNameOverride })
+		if len(keys) < 2 {
+			return policy.Finding{}
+		}
+		return policy.ConflictingOverrides.Because(
+			"the Certificate has the annotations %s, and cert-manager solves %s with one of them at most; remove one",
+			strings.Join(keys, " and "), name)
+	}
+	for i, key := range keys {
+		keys[i] = ownerAnnotationFor[key]
+	}
+	return policy.ConflictingOverrides.Because(
+		"%s %s gave the Certificate overrides for %s, and cert-manager solves %s with one of them at most; "+
+			"keep one of those annotations, then delete the Certificate so that it is made again",
+		ref.Kind, ref.Name, strings.Join(keys, " and "), name)
+}
+
+// stopNaming says how to keep the solver from editing a named Ingress.
+func stopNaming(a *attempt.Attempt) string {
+	_, overridden := a.Certificate.Annotations[cmacme.ACMECertificateHTTP01IngressNameOverride]
+	switch ref := issuance.ControllerRef(a.Certificate); {
+	case !overridden:
+		return "give the solver an ingressClassName in place of its name"
+	case ref != nil && a.Shim() != "":
+		return "take " + cmacme.IngressEditInPlaceAnnotationKey + " off " + ref.Kind + " " + ref.Name + " and delete the Certificate"
+	default:
+		return "remove the annotation " + cmacme.ACMECertificateHTTP01IngressNameOverride
+	}
+}
+
+// staleOverrides finds an annotation that was put on the Ingress after its Certificate was made.
+func staleOverrides(a *attempt.Attempt) policy.Finding {
+	if a.OwnerIngress() == nil || a.Shim() == "" {
+		return policy.Finding{}
+	}
+	wanted := a.Owner().SolverAnnotations()
+	for _, key := range attempt.IngressOverrides {
+		if value := wanted[key]; value != "" && value != a.Certificate.Annotations[key] {
+			return policy.IngressNotServed.Because(
+				"%s has the annotation %s, which cert-manager reads only when it creates the Certificate; delete the Certificate so that it is made again",
+				a.Owner(), ownerAnnotationFor[key])
+		}
+	}
+	return policy.Finding{}
+}

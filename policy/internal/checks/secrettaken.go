@@ -1,0 +1,71 @@
+package checks
+
+import (
+	"cmp"
+	"slices"
+
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/internal/attempt"
+	"github.com/certfence/certfence/policy/issuance"
+)
+
+// secretTaken follows cert-manager's rule for Certificates that share a Secret: the
+// one that the Secret names has it, or else the oldest. The others never start to issue.
+func secretTaken(a *attempt.Attempt) policy.Finding {
+	cert := a.Certificate
+	// An Order shows that cert-manager has started.
+	if a.Stage == policy.OrderCreate || a.Challenge != nil || cert.Spec.SecretName == "" {
+		return policy.Finding{}
+	}
+	rivals := slices.DeleteFunc(a.Cluster.CertificatesOfSecret(cert.Namespace, cert.Spec.SecretName), func(other *cmapi.Certificate) bool {
+		return other.Name == cert.Name || other.Spec.SecretName != cert.Spec.SecretName || other.DeletionTimestamp != nil
+	})
+	if len(rivals) == 0 {
+		return policy.Finding{}
+	}
+	holder, certain := holderOfSecret(a, rivals)
+	if holder == cert {
+		return policy.Finding{}
+	}
+	advice := "give one of them another secretName, or delete one"
+	if ref := issuance.ControllerRef(cert); ref != nil && a.Shim() != "" {
+		advice = "name another Secret in " + ref.Kind + " " + ref.Name + ", or take its issuer annotation off"
+	}
+	if !certain {
+		return policy.SecretTaken.Because("Certificate %s also writes Secret %s/%s, and cert-manager issues only one of the two; %s",
+			holder.Name, cert.Namespace, cert.Spec.SecretName, advice).Likely()
+	}
+	return policy.SecretTaken.Because("Secret %s/%s belongs to Certificate %s, so cert-manager never issues this one; %s",
+		cert.Namespace, cert.Spec.SecretName, holder.Name, advice)
+}
+
+func holderOfSecret(a *attempt.Attempt, rivals []*cmapi.Certificate) (holder *cmapi.Certificate, certain bool) {
+	slices.SortFunc(rivals, byAge)
+	all := slices.Concat(rivals, []*cmapi.Certificate{a.Certificate})
+	if a.Stage != policy.Predicted && a.Stage != policy.CertificateCreate {
+		slices.SortFunc(all, byAge)
+	}
+	secret, readable := a.Cluster.Secret(a.Certificate.Namespace, a.Certificate.Spec.SecretName)
+	if secret != nil {
+		named := secret.GetAnnotations()[cmapi.CertificateNameKey]
+		return all[max(0, slices.IndexFunc(all, func(cert *cmapi.Certificate) bool { return cert.Name == named }))], true
+	}
+	isReady := func(cert *cmapi.Certificate) bool {
+		return issuance.Condition(cert, cmapi.CertificateConditionReady) != nil
+	}
+	if i := slices.IndexFunc(all, isReady); i >= 0 {
+		return all[i], true
+	}
+	return all[0], readable
+}
+
+// byAge takes a Certificate with no creation time, as in a manifest, to be the youngest.
+func byAge(a, b *cmapi.Certificate) int {
+	order := a.CreationTimestamp.Compare(b.CreationTimestamp.Time)
+	if a.CreationTimestamp.IsZero() || b.CreationTimestamp.IsZero() {
+		order = -order
+	}
+	return cmp.Or(order, cmp.Compare(a.Name, b.Name))
+}

@@ -1,0 +1,110 @@
+// Package enforce turns a check's outcome into a ruling. It is the one place
+// where scope, exemptions, the pause and the mode are applied.
+package enforce
+
+import (
+	"slices"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/internal/attempt"
+)
+
+const (
+	sparedByPause   = "the policy is paused"
+	sparedByBinding = "the issuer has an external account binding, so its CA may not validate; declare the CA in preflight.authorities to hold these"
+)
+
+// A ruling is a policy.Ruling in the making.
+type ruling struct {
+	policy.Ruling
+	attempt *attempt.Attempt
+	// failures are the failing names that nothing has spared so far.
+	failures []policy.NameFinding
+}
+
+// rule applies what both checks have in common. act is called only for a Fail that no exemption covers.
+func rule(a *attempt.Attempt, outcome policy.Outcome, mode policy.Mode, act func(*ruling)) policy.Ruling {
+	r := &ruling{Ruling: policy.Ruling{Decision: policy.Allowed(outcome), Mode: mode, Does: policy.Allow}, attempt: a}
+	if i := slices.IndexFunc(outcome.Names, func(name policy.NameFinding) bool { return name.Finding == outcome.Finding }); i >= 0 {
+		r.Name = outcome.Names[i].Name
+	}
+	if outcome.Verdict != policy.Fail {
+		return r.Ruling
+	}
+	r.failures = a.Policy.Unexcused(a.Certificate.Namespace, a.IssuerID, findingsByName(a, outcome), a.Now)
+	if len(r.failures) == 0 {
+		r.Exempt, r.Spared = true, policy.Exempt
+		return r.Ruling
+	}
+	act(r)
+	if len(r.failures) > 0 && len(outcome.Names) > 0 {
+		r.Cause, r.Name = r.failures[0].Finding, r.failures[0].Name
+	}
+
+	switch {
+	case r.Action == policy.Allow:
+	case mode == policy.Disabled:
+		r.Decision = r.Sparing("this check does not run here")
+	case a.Policy.Paused:
+		r.Decision = r.Sparing(sparedByPause)
+	case mode == policy.Enforce:
+		r.Does = r.Action
+	}
+	return r.Ruling
+}
+
+// findingsByName counts a Fail of the whole Certificate against each name.
+func findingsByName(a *attempt.Attempt, outcome policy.Outcome) []policy.NameFinding {
+	if len(outcome.Names) > 0 {
+		return outcome.Names
+	}
+	findings := make([]policy.NameFinding, max(1, len(a.Names)))
+	for i := range findings {
+		findings[i].Finding = outcome.Finding
+	}
+	for i, name := range a.Names {
+		findings[i].Name = name.Value
+	}
+	return findings
+}
+
+// spare drops the failures that have one of the reasons, and reports whether none is left.
+func (r *ruling) spare(why string, reasons ...policy.Reason) (all bool) {
+	return r.spareIf(why, func(f policy.NameFinding) bool { return slices.Contains(reasons, f.Reason) })
+}
+
+func (r *ruling) spareIf(why string, spared func(policy.NameFinding) bool) (all bool) {
+	r.failures = slices.DeleteFunc(r.failures, spared)
+	if len(r.failures) == 0 {
+		r.Spared = why
+	}
+	return len(r.failures) == 0
+}
+
+// unneededIfPreAuthorized are the faults of solvers and addresses, which an order with no challenge never meets.
+var unneededIfPreAuthorized = []policy.Reason{
+	policy.NoSolver, policy.WildcardNeedsDNS01, policy.PointsElsewhere, policy.NoSuchName, policy.NoAddress,
+	policy.DanglingCNAME, policy.CNAMELoop, policy.ReservedAddress, policy.DNSSECBogus, policy.ChallengeAliasIgnored,
+}
+
+// spareBoundAccount reports whether nothing is left to act on.
+func (r *ruling) spareBoundAccount() bool {
+	r.CAUnsure = r.attempt.MayNotValidate() && r.spare(sparedByBinding, unneededIfPreAuthorized...)
+	return r.CAUnsure
+}
+
+var faultsOfSolver = []policy.Reason{
+	policy.NoSolver, policy.WildcardNeedsDNS01, policy.IngressNotFound, policy.ConflictingOverrides, policy.GatewayNotFound,
+	policy.NoMatchingParent, policy.NotAllowedByListeners, policy.NoMatchingListenerHostname, policy.NoHTTPListener,
+}
+
+// spareRenewal lets a Certificate that has issued here try again: its solver has
+// worked, perhaps in a way that no object shows. It reports whether nothing is left to act on.
+func (r *ruling) spareRenewal() bool {
+	a := r.attempt
+	ofSolver := slices.ContainsFunc(r.failures, func(f policy.NameFinding) bool { return slices.Contains(faultsOfSolver, f.Reason) })
+	if !ofSolver || a.Policy.Topology.HoldRenewals || !attempt.IssuedHere(a.Certificate) || a.OwnerPropagated() || a.SecretPropagated() {
+		return false
+	}
+	return r.spare("it has issued here before; topology.holdRenewals holds such renewals too", faultsOfSolver...)
+}

@@ -1,0 +1,50 @@
+package enforce
+
+import (
+	"slices"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/internal/attempt"
+	"github.com/certfence/certfence/policy/issuance"
+)
+
+const (
+	sparedForSystemResolvers = "no Order is held until preflight.resolvers is set, since the system's resolvers may have a private view"
+	sparedForUnknownCA       = "no Order is held until its CA is declared in preflight.authorities, since that CA may see other DNS"
+	sparedForInferredEdge    = "no Order is held for an inferred edge; set preflight.edge"
+	sparedAsRenewal          = "it renews a valid certificate, which an undeclared CDN would let through; preflight.holdRenewals holds these too"
+)
+
+// Preflight rules on the outcome of the preflight checks. Nothing is held
+// for the inferred names, which a webhook has no edge to compare with.
+func Preflight(a *attempt.Attempt, outcome policy.Outcome, inferred []string, mode policy.Mode) policy.Ruling {
+	ruled := rule(a, outcome, mode, func(r *ruling) {
+		if !r.spareIf(sparedForInferredEdge, func(f policy.NameFinding) bool { return slices.Contains(inferred, f.Name) }) {
+			r.actOnPreflight()
+		}
+	})
+	// The annotation is all that most people see, and under enforce they expect a hold.
+	if mode == policy.Enforce && (ruled.CAUnsure || ruled.Spared == sparedForSystemResolvers) {
+		ruled.Message += " (" + ruled.Spared + ")"
+	}
+	return ruled
+}
+
+func (r *ruling) actOnPreflight() {
+	a := r.attempt
+	if r.spareBoundAccount() {
+		return
+	}
+	unknownCA := a.Issuer != nil && !a.CA.BuiltIn && !a.CA.Declared
+	renewal := !a.Policy.Preflight.HoldRenewals && issuance.Serving(a.Certificate, a.Now) && !attempt.NotReady(a.Certificate)
+	switch {
+	case len(a.CA.Resolvers(a.Policy.Preflight)) == 0:
+		r.CAUnsure, r.Spared = unknownCA, sparedForSystemResolvers
+	case unknownCA:
+		r.CAUnsure, r.Spared = true, sparedForUnknownCA
+	case renewal && r.spare(sparedAsRenewal, policy.PointsElsewhere):
+	case r.spareRenewal():
+	default:
+		r.Action = policy.Hold
+	}
+}

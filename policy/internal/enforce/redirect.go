@@ -1,0 +1,165 @@
+package enforce
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/internal/attempt"
+	"github.com/certfence/certfence/policy/internal/checks"
+	"github.com/certfence/certfence/policy/issuance"
+)
+
+// redirect rules for a Certificate that has no obstacle to a redirect.
+func (r *ruling) redirect() {
+	a, target := r.attempt, r.attempt.Policy.Topology.Redirect
+	if target.Gateway != nil {
+		r.Action, r.RedirectedTo = policy.Redirect, targetParent(a).String()
+		if a.Stage == policy.OrderCreate {
+			r.Decision = r.Sparing("its Challenges are redirected to " + r.RedirectedTo)
+		}
+		return
+	}
+	r.RedirectedTo = issuance.DescribeIssuer(targetIssuer(a))
+	issuing := issuance.Condition(a.Certificate, cmapi.CertificateConditionIssuing) != nil
+	switch {
+	case a.Stage == policy.OrderCreate:
+		r.Action, r.HeldBecause = policy.Hold, "its Certificate is about to be redirected to "+r.RedirectedTo
+	case issuing || redirectInPlace(a) || a.SecretExists() == attempt.No:
+		r.Action = policy.Redirect
+	default:
+		// Another issuer would have cert-manager replace the serving certificate at once.
+		r.Deferred, r.Spared = true, "it is redirected to "+r.RedirectedTo+" when it is next issued"
+	}
+}
+
+// obstacleToRedirect says why the Certificate is held instead, or "".
+func obstacleToRedirect(a *attempt.Attempt, failures []policy.NameFinding) string {
+	if slices.ContainsFunc(failures, func(f policy.NameFinding) bool { return !attempt.AboutAttachment(f.Reason) }) {
+		return "only a route that cannot attach is redirected"
+	}
+	switch target := a.Policy.Topology.Redirect; {
+	case target.Gateway != nil:
+		return cmp.Or(faultOfGateway(a, failures), doubtAboutSecret(a))
+	case target.Issuer == nil:
+		return "topology.redirect names no target"
+	case a.Shim() == "":
+		return "only a shim can be relied on to put the original issuer back"
+	case !redirectInPlace(a):
+		return cmp.Or(faultOfIssuer(a), doubtAboutSecret(a))
+	// The redirect stays whatever becomes of its target, or the serving certificate would be replaced.
+	// Against another writer its Order is held. With no Order to hold, only undoing it ends the fight.
+	case a.SecretPropagated() || placesNoOrder(a.WithIssuer(attempt.IssuerRef(target.Issuer))):
+		return anotherWriter(a)
+	default:
+		return ""
+	}
+}
+
+func faultOfGateway(a *attempt.Attempt, failures []policy.NameFinding) string {
+	for _, failure := range failures {
+		if reason := a.Attach(failure.Name, targetParent(a)).Reason; reason != policy.Attachable {
+			return "the target, " + targetParent(a).String() + ", gives " + string(reason)
+		}
+	}
+	return ""
+}
+
+func faultOfIssuer(a *attempt.Attempt) string {
+	outcome := checks.Solvers(a.WithIssuer(attempt.IssuerRef(a.Policy.Topology.Redirect.Issuer)))
+	if outcome.Verdict.WorseThan(policy.Pass) {
+		return "the target, " + issuance.DescribeIssuer(targetIssuer(a)) + ", gives " + string(outcome.Reason)
+	}
+	return ""
+}
+
+// doubtAboutSecret is "" if issuing here is known to overwrite nothing of Karmada's.
+// Where Secrets may not be read, the Certificate's status tells.
+func doubtAboutSecret(a *attempt.Attempt) string {
+	if writer := anotherWriter(a); writer != "" || a.SecretReadable() {
+		return writer
+	}
+	cert := a.Certificate
+	issuing := issuance.Condition(cert, cmapi.CertificateConditionIssuing)
+	// A temporary certificate makes the Secret exist, and is cert-manager's own.
+	temporary := issuance.WantsTemporary(cert) && issuing != nil && issuing.Reason == attempt.DoesNotExist
+	switch {
+	case attempt.ShowsNoSecret(cert) || temporary || cert.Status.Revision != nil:
+		return ""
+	case issuance.Condition(cert, cmapi.CertificateConditionReady) != nil || attempt.NotReady(cert):
+		return "its Secret exists and was not issued here, so Karmada may deliver it"
+	default:
+		return "its status does not yet show whether Karmada delivers its Secret"
+	}
+}
+
+// anotherWriter says what shows that something other than this Certificate writes its Secret, or "".
+func anotherWriter(a *attempt.Attempt) string {
+	if a.SecretPropagated() {
+		return "Karmada delivers its Secret"
+	}
+	issuing := attempt.Overwritten(a.Certificate)
+	if issuing == nil || a.SecretReadable() || causedByRedirect(a, issuing) {
+		return ""
+	}
+	return "it is issuing for " + issuing.Reason + ", so another writer may have its Secret; rbac.readSecrets lets certfence see"
+}
+
+// causedByRedirect recognises IncorrectIssuer after a redirect was undone, when the Secret
+// is still the target's, and after an attempt under the target failed, when it is not yet.
+func causedByRedirect(a *attempt.Attempt, issuing *cmapi.CertificateCondition) bool {
+	target := a.Policy.Topology.Redirect.Issuer
+	if target == nil || issuing.Reason != attempt.IncorrectIssuer {
+		return false
+	}
+	ref := attempt.IssuerRef(target)
+	retrying := a.Certificate.Status.LastFailureTime != nil && (redirectInPlace(a) || a.IssuerID == targetIssuer(a))
+	return retrying || strings.Contains(issuing.Message, `"`+ref.Kind+"."+ref.Group+"/"+ref.Name+`"`)
+}
+
+// redirectInPlace reports whether an update would take the target off the Certificate, as each of the shim's does.
+func redirectInPlace(a *attempt.Attempt) bool {
+	return a.Old != nil && issuance.IssuerOf(a.Old) == targetIssuer(a)
+}
+
+// redirectedOverAnotherWriter gives the attempt under the owner's own issuer, and its Fail, for a
+// redirected Certificate whose Secret another writer has taken. Reissuing would start a fight over it.
+func redirectedOverAnotherWriter(a *attempt.Attempt, outcome policy.Outcome) (original *attempt.Attempt, failure policy.Outcome, found bool) {
+	t := a.Policy.Topology
+	redirected := t.Action == policy.Redirect && t.Redirect.Issuer != nil && a.IssuerID == targetIssuer(a)
+	if !redirected || a.Old != nil || outcome.Verdict == policy.Fail || a.Issuer == nil || anotherWriter(a) == "" || a.Owner() == nil {
+		return nil, failure, false
+	}
+	for _, request := range a.Owner().Requests() {
+		if request.Certificate.Name == a.Certificate.Name {
+			original = a.WithIssuer(request.Certificate.Spec.IssuerRef)
+			failure = checks.Solvers(original)
+			return original, failure, failure.Verdict == policy.Fail
+		}
+	}
+	return nil, failure, false
+}
+
+// keepsRedirectInDoubt is true of an update that would put a doomed issuer back while the policy
+// is in doubt. The target is not known then, so the stored issuer is taken to be it.
+func keepsRedirectInDoubt(a *attempt.Attempt, outcome policy.Outcome, mode policy.Mode) bool {
+	if !a.Policy.InDoubt || a.Policy.Paused || mode == policy.Disabled || a.Old == nil {
+		return false
+	}
+	doomed := outcome.Verdict == policy.Fail && attempt.AboutAttachment(outcome.Reason)
+	return doomed && issuance.IssuerOf(a.Old) != a.IssuerID && a.Shim() != ""
+}
+
+func targetParent(a *attempt.Attempt) issuance.Parent {
+	namespace := a.Certificate.Namespace
+	return issuance.ParentOf(attempt.ParentRef(a.Policy.Topology.Redirect.Gateway, namespace), namespace)
+}
+
+func targetIssuer(a *attempt.Attempt) policy.IssuerID {
+	redirected := cmapi.Certificate{Spec: cmapi.CertificateSpec{IssuerRef: attempt.IssuerRef(a.Policy.Topology.Redirect.Issuer)}}
+	redirected.Namespace = a.Certificate.Namespace
+	return issuance.IssuerOf(&redirected)
+}

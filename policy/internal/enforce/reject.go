@@ -1,0 +1,86 @@
+package enforce
+
+import (
+	"slices"
+	"strings"
+
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/internal/attempt"
+	"github.com/certfence/certfence/policy/issuance"
+)
+
+// obstacleToRejection says why the Certificate is held instead, or "". A denial stops the
+// shim's whole sync for that owner, and keeps cert-manager from writing a temporary certificate.
+func obstacleToRejection(a *attempt.Attempt, reason policy.Reason) string {
+	lacksGateways := reason == policy.GatewayNotFound && everySolverLacksItsGateway(a)
+	if reason != policy.IssuedByControlPlane && !lacksGateways {
+		return "that would also stop its owner's other certificates, which this fault may not affect"
+	}
+	// Under a propagated owner, a temporary Secret would keep Karmada's out.
+	if issuance.WantsTemporary(a.Certificate) && !a.OwnerPropagated() {
+		return "it asks for a temporary certificate"
+	}
+	if ref := issuance.ControllerRef(a.Certificate); ref != nil && ref.Kind == issuance.IngressKind {
+		if _, known := a.Cluster.Ingress(a.Certificate.Namespace, ref.Name); !known {
+			return "certfence cannot read its Ingress to see the other certificates"
+		}
+	}
+
+	var fallback *issuance.Parent
+	if lacksGateways {
+		fallback = fallbackParent(a)
+	}
+	if fallback != nil && slices.ContainsFunc(a.Names, func(name issuance.Identifier) bool {
+		return a.Attach(name.Value, *fallback).Serves == attempt.Maybe
+	}) {
+		return "it could issue through " + fallback.String() + " if its Secret exists, which is not known yet"
+	}
+	if sibling := siblingThatMayIssue(a, fallback, lacksGateways && a.MayNotValidate()); sibling != "" {
+		return "that would also stop Certificate " + sibling + ", which may issue"
+	}
+	return ""
+}
+
+func everySolverLacksItsGateway(a *attempt.Attempt) bool {
+	return !slices.ContainsFunc(a.Issuer.GetSpec().ACME.Solvers, func(solver cmacme.ACMEChallengeSolver) bool {
+		route := issuance.RouteSolver(&solver)
+		return route == nil || a.AnyExists(attempt.Wanted(issuance.ParentsOf(a.Certificate, route)))
+	})
+}
+
+// fallbackParent is the annotated parent if the Certificate and its siblings may issue through it, and otherwise nil.
+func fallbackParent(a *attempt.Attempt) *issuance.Parent {
+	annotated := issuance.ParentsOf(a.Certificate, &cmacme.ACMEChallengeSolverHTTP01GatewayHTTPRoute{}).Annotated
+	if annotated == nil || !a.FallbackApplies(*annotated) {
+		return nil
+	}
+	return annotated
+}
+
+// siblingThatMayIssue names another Certificate of the owner that would not be stopped, or gives "".
+// Siblings share the issuer and so the fault. Only their names can set them apart.
+func siblingThatMayIssue(a *attempt.Attempt, fallback *issuance.Parent, mayNotValidate bool) string {
+	byHostname := slices.ContainsFunc(a.Policy.Exemptions, func(e policy.Exemption) bool { return len(e.Hostnames) > 0 })
+	if (fallback == nil && !byHostname && !mayNotValidate) || a.Owner() == nil {
+		return ""
+	}
+	doomed := func(name string) bool {
+		wildcard := strings.HasPrefix(name, "*.")
+		switch {
+		case a.Policy.Excuses(a.Certificate.Namespace, a.IssuerID, name, a.Now):
+			return false
+		case wildcard:
+			return !mayNotValidate
+		default:
+			return fallback == nil || a.Attach(name, *fallback).Serves == attempt.No
+		}
+	}
+	for _, request := range a.Owner().Requests() {
+		if request.Fault.Verdict != policy.Fail && request.Secret.Name != a.Certificate.Name && !slices.ContainsFunc(request.Hosts, doomed) {
+			return request.Secret.Name
+		}
+	}
+	return ""
+}

@@ -1,0 +1,91 @@
+package enforce
+
+import (
+	"slices"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/internal/attempt"
+	"github.com/certfence/certfence/policy/internal/checks"
+	"github.com/certfence/certfence/policy/issuance"
+)
+
+// Topology rules on the outcome of the topology checks.
+func Topology(a *attempt.Attempt, outcome policy.Outcome, mode policy.Mode) policy.Ruling {
+	if original, failure, found := redirectedOverAnotherWriter(a, outcome); found {
+		a, outcome = original, failure
+	}
+	ruled := rule(a, outcome, mode, (*ruling).actOnTopology)
+	if outcome.Verdict == policy.Fail {
+		ruled.Deliberate = checks.Deliberate(a, outcome)
+	}
+	if keepsRedirectInDoubt(a, outcome, mode) {
+		ruled.Action, ruled.Does, ruled.Spared, ruled.HeldBecause = policy.Redirect, policy.Redirect, "", ""
+		ruled.RedirectedTo = issuance.DescribeIssuer(issuance.IssuerOf(a.Old))
+	}
+	if err := a.Cluster.Err(); err != nil {
+		return rule(a, policy.Whole(issuance.Unreadable(err)), mode, nil)
+	}
+	return ruled
+}
+
+// InScope reports whether the policy acts on the Certificates of a shim, or with "" on those of none.
+func InScope(shim policy.Shim, p *policy.Policy) bool {
+	if p.Topology.Scope == policy.ScopeAll {
+		return true
+	}
+	if len(p.Topology.Shims) == 0 {
+		return shim == policy.GatewayShim
+	}
+	return slices.Contains(p.Topology.Shims, shim)
+}
+
+func (r *ruling) actOnTopology() {
+	a, wanted := r.attempt, r.attempt.Policy.Topology.Action
+	switch shim := a.Shim(); {
+	case a.ShimFault.Reason != "" || r.Reason == policy.SecretTaken:
+		r.Spared = "cert-manager places no order for it"
+		return
+	case InScope(shim, a.Policy):
+	case shim == "":
+		r.OutOfScope, r.Spared = true, "the shim did not make it, and topology.scope is shim"
+		return
+	default:
+		r.OutOfScope, r.Spared = true, "the "+string(shim)+" shim made it, and topology.shims leaves that one out"
+		return
+	}
+	if r.spareBoundAccount() {
+		return
+	}
+	if r.Reason == policy.IssuedByControlPlane && placesNoOrder(a) {
+		r.Action = policy.Reject
+		return
+	}
+
+	var obstacle string
+	if wanted == policy.Redirect {
+		obstacle = obstacleToRedirect(a, r.failures)
+		if obstacle == "" {
+			r.redirect()
+			return
+		}
+	}
+	if r.spareRenewal() {
+		return
+	}
+	if wanted == policy.Reject {
+		obstacle = obstacleToRejection(a, r.failures[0].Reason)
+		if obstacle == "" {
+			r.Action = policy.Reject
+			return
+		}
+	}
+	r.Action = policy.Hold
+	if obstacle != "" {
+		r.HeldBecause = "not " + string(wanted) + "ed, since " + obstacle
+	}
+}
+
+// placesNoOrder reports whether the issuer is known to sign without ACME, which leaves nothing to hold.
+func placesNoOrder(a *attempt.Attempt) bool {
+	return a.Issuer == nil && a.Cluster.Issuer(a.IssuerID) != nil
+}
