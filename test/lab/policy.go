@@ -15,7 +15,8 @@ import (
 
 const (
 	// LabPolicyName sorts first. Its policy names the lab's DNS and edge, so
-	// that certfence never asks the system's resolvers.
+	// that certfence never asks the system's resolvers. It also declares
+	// the lab's CA, without which the preflight would hold nothing.
 	LabPolicyName = "0-lab"
 	// PolicyName is the ConfigMap that [Certfence.SetPolicy] writes. It overrides 00-fleet and yields to 99-local.
 	PolicyName = "50-test"
@@ -73,7 +74,8 @@ func (f *Certfence) PolicyInForce(ctx context.Context) error {
 
 func (f *Certfence) writeFirstPolicies(ctx context.Context, text string) error {
 	err := f.writePolicy(ctx, LabPolicyName, fmt.Sprintf(
-		"{version: 1, preflight: {resolvers: [%q], edge: {addresses: [%q]}}}", f.cluster.lab.DNS.Addr(), EdgeAddress))
+		"{version: 1, preflight: {resolvers: [%q], edge: {addresses: [%q]}, authorities: [{directory: %q}]}}",
+		f.cluster.lab.DNS.Addr(), EdgeAddress, f.cluster.lab.CA.Directory))
 	if text != "" {
 		err = errors.Join(err, f.writePolicy(ctx, PolicyName, text))
 	}
