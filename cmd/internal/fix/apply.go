@@ -6,161 +6,214 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
-	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/cmd/internal/fleet"
-	"github.com/certfence/certfence/cmd/internal/judge"
-	"github.com/certfence/certfence/policy/cluster"
 )
 
 var (
 	errNoOverride  = errors.New("the override that must come first could not be written")
 	errStillWanted = errors.New("the issuer annotation is still on the member, so the shim would make it again")
 	errRemade      = errors.New("a Certificate of that name is still there, or is back")
-	errLingering   = errors.New("it is gone, but a Challenge of its is not; see that the member's garbage collector and cert-manager are running")
+	errLingering   = errors.New("it is gone, but one of its Challenges is not; " +
+		"check that the cluster's garbage collector and cert-manager are running")
 )
 
-// An applier carries a plan out, and notes in it what went wrong.
+// An applier carries a plan out, and records in it what went wrong.
 type applier struct {
+	pace
 	fleet    *fleet.Fleet
 	progress *cli.Progress
-	// rate limits the writes to each cluster.
-	rate rate.Limit
-	// timeout limits each wait for a member, and interval spaces the looks at it.
-	timeout, interval time.Duration
 
 	deleted atomic.Int64
 }
 
 func (a *applier) apply(ctx context.Context, p *plan) {
 	p.Applied = true
-	limiter := rate.NewLimiter(a.rate, 1)
+	writes := a.newThrottle()
+	for i, r := range p.Removals {
+		a.progress.Show("Removing override %d of %d", i+1, len(p.Removals))
+		err := writes.run(ctx, func() error { return r.carryOut(ctx, a.fleet.ControlPlane.Client) })
+		r.Removed, r.Error = err == nil, errorText(err)
+	}
 	for i, o := range p.Overrides {
 		a.progress.Show("Writing override %d of %d", i+1, len(p.Overrides))
-		err := limiter.Wait(ctx)
-		if err == nil {
-			err = o.write(ctx, a.fleet.ControlPlane.Client)
-		}
-		o.Error = describe(err)
+		o.Error = errorText(writes.run(ctx, func() error { return o.write(ctx, a.fleet.ControlPlane.Client) }))
 	}
-	a.progress.Show("Waiting for the overrides to reach the members")
-	var members sync.WaitGroup
-	for _, member := range a.fleet.Clusters {
-		deletions := slices.DeleteFunc(slices.Clone(p.Deletions), func(d *deletion) bool { return d.Cluster != member.Name })
-		members.Go(func() {
-			a.deleteWhenUnwanted(ctx, member.Client, deletions)
-			a.confirm(ctx, member.Client, deletions)
+
+	a.progress.Show("Waiting for the clusters")
+	var running sync.WaitGroup
+	runs := make([]*memberRun, len(a.fleet.Clusters))
+	for i, c := range a.fleet.Clusters {
+		runs[i] = a.newMemberRun(c, p)
+		orders := filter(p.Orders, func(o *order) bool { return o.Cluster == c.Name })
+		running.Go(func() {
+			runs[i].run(ctx)
+			a.clearOrders(ctx, c.Client, orders)
 		})
 	}
-	members.Wait()
-}
-
-func describe(err error) string {
-	if err == nil {
-		return ""
+	running.Wait()
+	for _, o := range p.Overrides {
+		a.takeBackUnseen(ctx, writes, o, runs)
 	}
-	return err.Error()
 }
 
-// deleteWhenUnwanted deletes each Certificate once the member's shim no longer asks for it.
-func (a *applier) deleteWhenUnwanted(ctx context.Context, member client.Client, deletions []*deletion) {
-	waiting := slices.DeleteFunc(slices.Clone(deletions), func(d *deletion) bool {
+// takeBackUnseen undoes an override on the members where it was not seen to take effect.
+// Left in place, it could be what keeps Karmada from updating the object.
+func (a *applier) takeBackUnseen(ctx context.Context, writes throttle, o *override, runs []*memberRun) {
+	var members []string
+	var readErr error
+	for _, run := range runs {
+		if run.unseen.Has(o) {
+			members, readErr = append(members, run.member.KarmadaName), cmp.Or(readErr, run.readErr)
+		}
+	}
+	if len(members) == 0 {
+		return
+	}
+	o.Error = "it was not seen to take effect on " + strings.Join(members, ", ")
+	err := writes.run(ctx, func() error { return takeBack(ctx, a.fleet.ControlPlane.Client, o.owner(), members) })
+	switch {
+	case err != nil:
+		o.Error += fmt.Sprintf(", and could not be taken back: %v", err)
+	case readErr != nil:
+		o.TakenBack = members
+		o.Error += fmt.Sprintf(", so it was taken back: %v", readErr)
+	default:
+		o.TakenBack = members
+		o.Error += fmt.Sprintf(", so it was taken back; see the Events of %s on the control plane", describe(o.owner()))
+	}
+}
+
+// A memberRun is one member's share of the overrides and deletions.
+type memberRun struct {
+	*applier
+	member *fleet.Cluster
+	writes throttle
+	// unseen are the overrides that have not been seen to take effect here.
+	unseen sets.Set[*override]
+	// waiting are the deletions that have not been tried.
+	deletions, waiting []*deletion
+	// readErr is that of the latest look at the member.
+	readErr error
+}
+
+func (a *applier) newMemberRun(member *fleet.Cluster, p *plan) *memberRun {
+	m := &memberRun{applier: a, member: member, writes: a.newThrottle(), unseen: sets.New[*override]()}
+	for _, o := range p.Overrides {
+		if o.Error == "" && slices.Contains(o.Members, member.KarmadaName) {
+			m.unseen.Insert(o)
+		}
+	}
+	m.deletions = filter(p.Deletions, func(d *deletion) bool { return d.Cluster == member.Name })
+	for _, d := range m.deletions {
 		if d.after != nil && d.after.Error != "" {
-			d.Error = describe(errNoOverride)
+			d.Error = errNoOverride.Error()
+		} else {
+			m.waiting = append(m.waiting, d)
 		}
-		return d.Error != ""
-	})
-	limiter := rate.NewLimiter(a.rate, 1)
-	for deadline := time.Now().Add(a.timeout); len(waiting) > 0; {
-		last := time.Now().After(deadline)
-		wanted, err := wantedByShim(ctx, member)
-		// This also gives the shim's cache time to see what we have seen.
-		err = errors.Join(err, a.pause(ctx))
-		waiting = slices.DeleteFunc(waiting, func(d *deletion) (done bool) {
-			if err != nil || wanted.Has(types.NamespacedName{Namespace: d.Namespace, Name: d.Name}) {
-				d.Error = describe(cmp.Or(err, errStillWanted))
-				return last || ctx.Err() != nil
-			}
-			err := limiter.Wait(ctx)
-			if err == nil {
-				err = d.carryOut(ctx, member)
-			}
-			if d.Deleted, d.Error = err == nil, describe(err); d.Deleted {
-				a.progress.Show("Deleted %s", cli.Count(int(a.deleted.Add(1)), "Certificate"))
-			}
-			return true
-		})
+	}
+	return m
+}
+
+func (m *memberRun) run(ctx context.Context) {
+	if m.unseen.Len()+len(m.waiting) > 0 {
+		m.poll(ctx, listInterval, func() bool { return m.deleteUnwanted(ctx) })
+	}
+	deleted := filter(m.deletions, func(d *deletion) bool { return d.Deleted })
+	if len(deleted) > 0 {
+		m.poll(ctx, listInterval, func() bool { return m.confirm(ctx, deleted) })
 	}
 }
 
-func wantedByShim(ctx context.Context, member client.Reader) (sets.Set[types.NamespacedName], error) {
-	var hosts cluster.Store
-	for _, empty := range []client.ObjectList{&gwapi.GatewayList{}, &gwapi.ListenerSetList{}} {
-		objects, err := fleet.List(ctx, member, empty)
-		if err != nil {
-			return nil, fmt.Errorf("looking for the override on the member: %w", err)
+// deleteUnwanted deletes the Certificates that the member's shims no longer ask for. It returns true when nothing is left.
+func (m *memberRun) deleteUnwanted(ctx context.Context) bool {
+	owners, err := readOwners(ctx, m.member)
+	if err == nil {
+		err = sleep(ctx, listInterval) // lets the shim's cache see what we have seen
+	}
+	m.readErr = err
+	if err != nil {
+		for _, d := range m.waiting {
+			d.Error = "looking for the override on the member: " + err.Error()
 		}
-		hosts.Add(objects...)
+		return false
 	}
-	wanted := sets.New[types.NamespacedName]()
-	for _, cert := range judge.Predicted(&hosts) {
-		wanted.Insert(client.ObjectKeyFromObject(cert))
+	for o := range m.unseen {
+		copied := owners.Get(o.owner())
+		if copied == nil || !annotated(o.Kind, copied) {
+			m.unseen.Delete(o)
+		}
 	}
-	return wanted, nil
+	wanted := wantedByShims(owners)
+	var stillWaiting []*deletion
+	for _, d := range m.waiting {
+		if m.unseen.Has(d.after) || wanted.Has(types.NamespacedName{Namespace: d.Namespace, Name: d.Name}) {
+			d.Error = errStillWanted.Error()
+			stillWaiting = append(stillWaiting, d)
+			continue
+		}
+		err := m.writes.run(ctx, func() error { return d.carryOut(ctx, m.member.Client) })
+		d.Deleted, d.Error = err == nil, errorText(err)
+		if d.Deleted {
+			m.progress.Show("Deleted %s", cli.Count(int(m.deleted.Add(1)), "Certificate"))
+		}
+	}
+	m.waiting = stillWaiting
+	return m.unseen.Len()+len(m.waiting) == 0
 }
 
-// confirm waits until the deleted Certificates and their Challenges are gone, and have stayed so.
-func (a *applier) confirm(ctx context.Context, member client.Reader, deletions []*deletion) {
-	deleted := slices.DeleteFunc(slices.Clone(deletions), func(d *deletion) bool { return !d.Deleted })
-	for deadline := time.Now().Add(a.timeout); len(deleted) > 0; {
-		err := a.pause(ctx)
-		certs, certsErr := fleet.List(ctx, member, &cmapi.CertificateList{})
-		challenges, challengesErr := fleet.List(ctx, member, &cmacme.ChallengeList{})
-		names, uids := sets.New[types.NamespacedName](), sets.New[types.UID]()
-		for _, cert := range certs {
-			names.Insert(client.ObjectKeyFromObject(cert))
-		}
-		for _, challenge := range challenges {
-			uids.Insert(challenge.GetUID())
-		}
-		remaining := 0
-		for _, d := range deleted {
-			switch err := cmp.Or(err, certsErr, challengesErr); {
-			case err != nil:
-				d.Error = "it was deleted, but could not be seen to go: " + err.Error()
-			case names.Has(types.NamespacedName{Namespace: d.Namespace, Name: d.Name}):
-				d.Error = describe(errRemade)
-			case uids.HasAny(d.challengeUIDs...):
-				d.Error = describe(errLingering)
-			default:
-				d.Error = ""
-				continue
-			}
-			remaining++
-		}
-		if remaining == 0 || ctx.Err() != nil || time.Now().After(deadline) {
-			return
-		}
-		a.progress.Show("Waiting for the Challenges of %s to go", cli.Count(remaining, "Certificate"))
+// confirm reports whether the deleted Certificates and their Challenges are gone.
+func (m *memberRun) confirm(ctx context.Context, deleted []*deletion) bool {
+	sleepErr := sleep(ctx, listInterval) // gives a shim time to make one again
+	certs, certsErr := fleet.ListServed(ctx, m.member.Client, &cmapi.CertificateList{})
+	challenges, challengesErr := listChallengeUIDs(ctx, m.member.Client)
+	err := cmp.Or(sleepErr, certsErr, challengesErr)
+	names := sets.New[types.NamespacedName]()
+	for _, cert := range certs {
+		names.Insert(client.ObjectKeyFromObject(cert))
 	}
+	remaining := 0
+	for _, d := range deleted {
+		switch {
+		case err != nil:
+			d.Error = unconfirmed(err)
+		case names.Has(types.NamespacedName{Namespace: d.Namespace, Name: d.Name}):
+			d.Error = errRemade.Error()
+		case challenges.HasAny(d.challengeUIDs...):
+			d.Error = errLingering.Error()
+		default:
+			d.Error = ""
+			continue
+		}
+		remaining++
+	}
+	m.progress.Show("Waiting for the Challenges of %s to go", cli.Count(remaining, "Certificate"))
+	return remaining == 0
 }
 
-func (a *applier) pause(ctx context.Context) error {
-	select {
-	case <-time.After(a.interval):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
+func unconfirmed(err error) string {
+	return "it was deleted, but could not be seen to go: " + err.Error()
+}
+
+func listChallengeUIDs(ctx context.Context, c client.Reader) (sets.Set[types.UID], error) {
+	challenges, err := fleet.ListServed(ctx, c, &cmacme.ChallengeList{})
+	uids := sets.New[types.UID]()
+	for _, challenge := range challenges {
+		uids.Insert(challenge.GetUID())
 	}
+	return uids, err
+}
+
+func filter[T any](items []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
 }

@@ -15,15 +15,18 @@ import (
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/fake"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/cmd/internal/fleet"
+	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/test/lab"
 )
 
@@ -49,26 +52,54 @@ func planFor(certs ...*cmapi.Certificate) *plan {
 
 // standIn honours a UID precondition, which the fake client alone does not.
 func standIn(funcs interceptor.Funcs, objects ...client.Object) client.Client {
-	funcs.Delete = func(ctx context.Context, c client.WithWatch, object client.Object, options ...client.DeleteOption) error {
+	byUID := func(ctx context.Context, c client.WithWatch, object client.Object, options ...client.DeleteOption) error {
 		wanted := new(client.DeleteOptions).ApplyOptions(options).Preconditions.UID
 		if err := c.Get(ctx, client.ObjectKeyFromObject(object), object); err == nil && object.GetUID() != *wanted {
 			return apierrors.NewConflict(cmapi.Resource("certificates"), object.GetName(), errors.New("UID"))
 		}
 		return c.Delete(ctx, object)
 	}
-	return fake.NewClientBuilder().WithScheme(lab.Scheme).WithObjects(objects...).WithInterceptorFuncs(funcs).Build()
+	inner := fake.NewClientBuilder().WithScheme(lab.Scheme).WithObjects(objects...).WithInterceptorFuncs(interceptor.Funcs{Delete: byUID})
+	return interceptor.NewClient(inner.Build(), funcs)
 }
 
+// carryOut applies a plan that was made when the member had a Gateway.
 func carryOut(t *testing.T, p *plan, controlPlane, member client.Client) (took time.Duration) {
 	t.Helper()
 	hub := &fleet.Cluster{Name: "hub", Client: controlPlane}
-	f := &fleet.Fleet{ControlPlane: hub, Clusters: []*fleet.Cluster{hub, {Name: "east", Client: member}}}
+	east := &fleet.Cluster{Name: "east", KarmadaName: "east", Client: member, Store: &cluster.Store{}}
+	east.Store.Add(annotatedGateway())
+	f := &fleet.Fleet{ControlPlane: hub, Clusters: []*fleet.Cluster{hub, east}}
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()
-		(&applier{fleet: f, progress: cli.NewProgress(io.Discard), rate: 2, timeout: time.Minute, interval: time.Second}).apply(t.Context(), p)
+		a := &applier{pace: pace{rate: 2, timeout: time.Minute}, fleet: f, progress: cli.NewProgress(io.Discard)}
+		a.apply(t.Context(), p)
 		took = time.Since(start)
 	})
 	return took
+}
+
+func annotatedGateway() client.Object {
+	return lab.TenantGateway(namespace, "web", lab.SelfSignedIssuer("acme"), hostname)
+}
+
+// storedMembers gives the members of the Gateway's OverridePolicy, or "none" if there is no policy.
+func storedMembers(t *testing.T, controlPlane client.Client) string {
+	t.Helper()
+	var stored policyv1alpha1.OverridePolicy
+	err := controlPlane.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: "certfence-gateway-web"}, &stored)
+	if apierrors.IsNotFound(err) {
+		return "none"
+	}
+	must(t, err)
+	return strings.Join(sets.List(membersOf(&stored)), ",")
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
 }
 
 func TestACertificateIsKept(t *testing.T) {
@@ -82,7 +113,7 @@ func TestACertificateIsKept(t *testing.T) {
 		want                 string
 	}{
 		"while the override has not arrived": {
-			member: []client.Object{lab.TenantGateway(namespace, "web", lab.SelfSignedIssuer("acme"), hostname)}, want: errStillWanted.Error(),
+			member: []client.Object{annotatedGateway()}, want: errStillWanted.Error(),
 		},
 		"if someone else's policy has the name": {
 			controlPlane: []client.Object{&policyv1alpha1.OverridePolicy{ObjectMeta: lab.Meta(namespace, "certfence-gateway-web")}}, want: errNoOverride.Error(),
@@ -162,5 +193,56 @@ func TestALaterRunAddsItsMembers(t *testing.T) {
 	}
 	if got := stored.Spec.OverrideRules[0].TargetCluster.ClusterNames; !slices.Equal(got, []string{"east", "west"}) || stored.ResourceVersion != "2" {
 		t.Errorf("got %v after %s writes", got, stored.ResourceVersion)
+	}
+}
+
+func TestAnOverrideWithNoEffectIsTakenBack(t *testing.T) {
+	for name, tt := range map[string]struct {
+		certs         []*cmapi.Certificate
+		earlier, want string
+	}{
+		"with a Certificate waiting":        {certs: []*cmapi.Certificate{doomed(hostname)}, want: "none"},
+		"with nothing to delete":            {want: "none"},
+		"beside a member of an earlier run": {earlier: "west", want: "west"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			controlPlane, p := standIn(interceptor.Funcs{}), planFor(tt.certs...)
+			if tt.earlier != "" {
+				earlier := planFor().Overrides[0]
+				earlier.Members = []string{tt.earlier}
+				must(t, earlier.write(t.Context(), controlPlane))
+			}
+			carryOut(t, p, controlPlane, standIn(interceptor.Funcs{}, annotatedGateway()))
+			const message = "it was not seen to take effect on east, so it was taken back; see the Events of Gateway shop/web on the control plane"
+			if o := p.Overrides[0]; o.Error != message || !slices.Equal(o.TakenBack, []string{"east"}) || p.done() {
+				t.Errorf("got %+v", o)
+			}
+			if got := storedMembers(t, controlPlane); got != tt.want {
+				t.Errorf("the policy names %s, want %s", got, tt.want)
+			}
+		})
+	}
+}
+
+func TestAnOverrideThatTookEffectStays(t *testing.T) {
+	controlPlane, p := standIn(interceptor.Funcs{}), planFor(doomed(hostname))
+	carryOut(t, p, controlPlane, standIn(interceptor.Funcs{}, lab.Gateway(namespace, "web"), doomed(hostname)))
+	if got := storedMembers(t, controlPlane); got != "east" || !p.done() || !p.Deletions[0].Deleted {
+		t.Errorf("the policy names %s, after %+v and %+v", got, p.Overrides[0], p.Deletions[0])
+	}
+}
+
+func TestAnOverrideIsPrunedOnlyWhileItsOwnerIsGone(t *testing.T) {
+	owner := cluster.Key{Kind: cluster.Ingress, Namespace: namespace, Name: "web"}
+	o := &override{Kind: owner.Kind, Namespace: namespace, Name: owner.Name, Policy: policyName(owner), Members: []string{"east"}}
+	for gone, objects := range map[bool][]client.Object{true: nil, false: {&networkingv1.Ingress{ObjectMeta: lab.Meta(namespace, "web")}}} {
+		controlPlane := standIn(interceptor.Funcs{}, objects...)
+		must(t, o.write(t.Context(), controlPlane))
+		p := &plan{Removals: []*removal{{Namespace: namespace, Policy: o.Policy, owner: owner}}}
+		carryOut(t, p, controlPlane, standIn(interceptor.Funcs{}))
+		err := controlPlane.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: o.Policy}, &policyv1alpha1.OverridePolicy{})
+		if apierrors.IsNotFound(err) != gone || p.Removals[0].Removed != gone {
+			t.Errorf("where gone is %t, reading the policy gives %v after %+v", gone, err, p.Removals[0])
+		}
 	}
 }

@@ -23,22 +23,27 @@ var errReplaced = errors.New("another Certificate has taken its name since the p
 // carryOut deletes the Certificate, and leaves its request, Order and Challenges to the garbage collector.
 func (d *deletion) carryOut(ctx context.Context, member client.Client) error {
 	for _, name := range d.secrets {
-		if err := d.anchor(ctx, member, name); err != nil {
+		if err := d.keepSecret(ctx, member, name); err != nil {
 			return fmt.Errorf("its Secret %s could not be made safe: %w", name, err)
 		}
 	}
 	cert := &cmapi.Certificate{ObjectMeta: metav1.ObjectMeta{Namespace: d.Namespace, Name: d.Name}}
-	err := member.Delete(ctx, cert, client.Preconditions{UID: &d.UID}, client.PropagationPolicy(metav1.DeletePropagationBackground))
+	err := deleteByUID(ctx, member, cert, d.UID)
 	if apierrors.IsConflict(err) {
 		return errReplaced
 	}
-	return client.IgnoreNotFound(err)
+	return fleet.IgnoreGone(err, "certificates", d.Name)
 }
 
-// anchor gives a Secret that the Certificate owns a second owner, its own
+// deleteByUID fails with a Conflict if another object has taken the name.
+func deleteByUID(ctx context.Context, c client.Writer, object client.Object, uid types.UID) error {
+	return c.Delete(ctx, object, client.Preconditions{UID: &uid}, client.PropagationPolicy(metav1.DeletePropagationBackground))
+}
+
+// keepSecret gives a Secret that the Certificate owns a second owner, its own
 // Namespace, so that the garbage collector keeps it. To take the first owner
 // away, or to orphan the Secret, would race with cert-manager putting it back.
-func (d *deletion) anchor(ctx context.Context, member client.Client, name string) error {
+func (d *deletion) keepSecret(ctx context.Context, member client.Client, name string) error {
 	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
 		secret, err := fleet.GetSecretMetadata(ctx, member, types.NamespacedName{Namespace: d.Namespace, Name: name})
 		if secret == nil || !ownedBy(secret, d.UID) {

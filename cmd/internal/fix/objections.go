@@ -10,130 +10,179 @@ import (
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/policy/issuance"
 )
 
-// The reasons for leaving something alone.
-const (
-	unreadable              = "Unreadable"
-	issuesLocally           = "IssuesLocally"
-	spared                  = "SparedByPolicy"
-	notFromControlPlane     = "NotFromControlPlane"
-	inheritsIssuer          = "InheritsIssuer"
-	notIssuedByControlPlane = "NotIssuedByControlPlane"
-	secretNotPropagated     = "SecretNotPropagated"
-	sharedCertificate       = "SharedCertificate"
-)
-
-// issuerAnnotations set the shim going.
-var issuerAnnotations = []string{cmapi.IngressClusterIssuerNameAnnotationKey, cmapi.IngressIssuerNameAnnotationKey}
-
-func annotated(object metav1.Object) bool {
-	return slices.ContainsFunc(issuerAnnotations, func(key string) bool {
-		_, found := object.GetAnnotations()[key]
-		return found
-	})
-}
-
 // objectTo gives nil only if the member cannot or must not issue any of the
 // request's Certificates, and the control plane will see to all of them.
-func (p *planner) objectTo(ctx context.Context, member *fleet.Cluster, r request) *objection {
+func (p *planner) objectTo(ctx context.Context, member *fleet.Cluster, r *request) *why {
+	if r.unpredicted != "" {
+		return because(issuesLocally, "%s", r.unpredicted)
+	}
+	e := p.engine(member)
 	for _, cert := range r.certs {
-		if o := p.objectToStopping(ctx, member, cert); o != nil {
-			return o
+		subject := engine.Subject{Certificate: cert, Only: policy.TopologyCheck}
+		if !exists(member, cert) {
+			subject.Stage = policy.Predicted
 		}
+		ruling := e.Evaluate(ctx, subject, member.View(ctx)).Topology
+		if objection := objectToStopping(cert, ruling); objection != nil {
+			return objection
+		}
+		r.reasons[cert] = ruling.Reason
 	}
-	if o := p.objectToOverride(member, r.host); o != nil {
-		return o
+	if objection := p.objectToOwner(member, r); objection != nil {
+		return objection
 	}
 	for _, cert := range r.certs {
-		if o := p.objectToRelying(ctx, member, cert); o != nil {
-			return o
+		objection := p.objectToIssuance(cert)
+		if objection == nil {
+			objection = p.objectToDelivery(ctx, member, secretOf(cert))
+		}
+		if objection != nil {
+			return objection
 		}
 	}
 	return nil
 }
 
-// objectToStopping asks whether the Certificate is doomed.
-func (p *planner) objectToStopping(ctx context.Context, member *fleet.Cluster, cert *cmapi.Certificate) *objection {
-	switch decision := p.judge(ctx, member, cert); {
-	case decision.Verdict != policy.Fail:
-		return object(issuesLocally, "Certificate %s may issue here (%s)", cert.Name, decision.Reason)
-	case decision.Action == policy.Redirect:
-		return object(issuesLocally, "the member's policy redirects Certificate %s, so that it issues here", cert.Name)
-	case decision.Spared != "":
-		return object(spared, "Certificate %s fails with %s, but %s", cert.Name, decision.Reason, decision.Spared)
+// engine judges by the member's policy, whatever its mode and its shims: those only say what the webhook does.
+func (p *planner) engine(member *fleet.Cluster) engine.Engine {
+	adjusted := *member.Policy
+	adjusted.Topology.Mode, adjusted.Topology.Shims = policy.Enforce, []policy.Shim{policy.GatewayShim, policy.IngressShim}
+	if adjusted.Topology.Action == policy.Reject {
+		adjusted.Topology.Action = policy.Hold // the same to fix, and it needs no look at each Certificate's siblings
+	}
+	return engine.Engine{Role: policy.Member, Policy: &adjusted, Now: p.now}
+}
+
+// objectToStopping gives nil if the member's policy would stop the Certificate.
+func objectToStopping(cert *cmapi.Certificate, ruling *policy.Ruling) *why {
+	switch {
+	case ruling.Verdict != policy.Fail:
+		return because(issuesLocally, "Certificate %s may issue here (%s)", cert.Name, ruling.Reason)
+	case ruling.Action == policy.Redirect || ruling.Deferred:
+		return because(issuesLocally, "the member's policy redirects Certificate %s, so that it issues here", cert.Name)
+	case ruling.Action == policy.Allow:
+		return because(spared, "Certificate %s fails with %s, but %s", cert.Name, ruling.Reason, ruling.Spared)
 	default:
 		return nil
 	}
 }
 
-// objectToOverride asks whether an override on this control plane would take the annotation off.
-func (p *planner) objectToOverride(member *fleet.Cluster, host *issuance.Host) *objection {
-	annotations := host.GetAnnotations()
-	template := issuance.FindHost(p.fleet.ControlPlane.Store.View(), host.Kind, host.GetNamespace(), host.GetName())
-	copiedFrom := types.UID(annotations[workv1alpha2.ResourceTemplateUIDAnnotation])
-	if template == nil || !issuance.Propagated(host) || !p.fleet.Sends(member, host.Kind, host) || copiedFrom != "" && copiedFrom != template.GetUID() {
-		return object(notFromControlPlane, "the control plane does not propagate this %s, so no override reaches it", host.Kind)
+// objectToOwner asks whether an override on this control plane would take the annotation off, and do no harm.
+func (p *planner) objectToOwner(member *fleet.Cluster, r *request) *why {
+	annotations := r.owner.GetAnnotations()
+	template := p.fleet.ControlPlane.Store.Get(r.key)
+	if template == nil && !p.fleet.ControlPlane.Lists(r.key.Kind, r.key.Namespace) {
+		return because(unreadable, "it is not known whether the control plane has this %s", r.key.Kind)
 	}
-	for _, key := range issuerAnnotations {
-		_, found := annotations[key]
-		managed, recorded := annotations[workv1alpha2.ManagedAnnotation]
-		if found && recorded && !slices.Contains(strings.Split(managed, ","), key) {
-			return object(notFromControlPlane, "the annotation %s was added on the member, where no override removes it", key)
+	if template == nil || !isCopyOf(r.owner, template) || !p.fleet.Sends(member, string(r.key.Kind), r.owner) {
+		return because(notFromControlPlane, "the control plane does not propagate this %s, so no override reaches it", r.key.Kind)
+	}
+	active := activeTriggers(r.key.Kind, r.owner)
+	managed, recorded := annotations[workv1alpha2.ManagedAnnotation]
+	for _, key := range active {
+		if recorded && !slices.Contains(strings.Split(managed, ","), key) {
+			return because(notFromControlPlane, "the annotation %s was added on the member, where no override removes it", key)
 		}
 	}
-	if host.Kind == issuance.ListenerSetKind && host.Gateway != nil && annotated(host.Gateway) {
-		return object(inheritsIssuer, "without its own annotation it would inherit that of %s; run fix again once that is off", host.GatewayRef)
+	if r.gateway != nil && annotated(cluster.Gateway, r.gateway) {
+		return because(inheritsIssuer, "without its own annotation it would inherit that of Gateway %s; run fix again once that is off",
+			client.ObjectKeyFromObject(r.gateway))
+	}
+	if len(active) == 0 {
+		return nil // no override is needed
+	}
+	return p.objectToOverriding(member, r.key, r.owner)
+}
+
+func isCopyOf(copied, template metav1.Object) bool {
+	uid := types.UID(copied.GetAnnotations()[workv1alpha2.ResourceTemplateUIDAnnotation])
+	return issuance.Propagated(copied) && (uid == "" || uid == template.GetUID())
+}
+
+// objectToOverriding asks whether anything on the control plane stands in an override's way.
+func (p *planner) objectToOverriding(member *fleet.Cluster, owner cluster.Key, copied metav1.Object) *why {
+	if objection := p.objectToConflict(member, owner); objection != nil {
+		return objection
+	}
+	if finding, stopped := p.fleet.UpdatesStopped(member, string(owner.Kind), copied); stopped {
+		return &why{deliveryStopped, finding.Message}
 	}
 	return nil
 }
 
-// objectToRelying asks whether the member gets an equal certificate from the control plane.
-func (p *planner) objectToRelying(ctx context.Context, member *fleet.Cluster, cert *cmapi.Certificate) *objection {
-	secret := types.NamespacedName{Namespace: cert.Namespace, Name: cert.Spec.SecretName}
-	issuing := p.fleet.ControlPlane.Issuing(secret)
+func secretOf(cert *cmapi.Certificate) types.NamespacedName {
+	return types.NamespacedName{Namespace: cert.Namespace, Name: cert.Spec.SecretName}
+}
+
+// objectToIssuance asks whether the control plane issues and renews an equal certificate.
+func (p *planner) objectToIssuance(cert *cmapi.Certificate) *why {
+	issuing := p.fleet.ControlPlane.Issuing(secretOf(cert))
 	if issuing == nil || issuing.DeletionTimestamp != nil {
-		return object(notIssuedByControlPlane, "no Certificate on the control plane issues Secret %s", secret)
+		return because(notIssuedByControlPlane, "no Certificate on the control plane issues Secret %s", secretOf(cert))
 	}
+	issued := issuance.Names(issuing)
 	for _, name := range issuance.Names(cert) {
-		if !slices.ContainsFunc(issuance.Names(issuing), func(issued string) bool { return fleet.Covers(issued, name) }) {
-			return object(notIssuedByControlPlane, "the control plane's Certificate %s does not cover %s", issuing.Name, name)
+		if !slices.ContainsFunc(issued, func(other string) bool { return fleet.Covers(other, name) }) {
+			return because(notIssuedByControlPlane, "the control plane's Certificate %s does not cover %s", issuing.Name, name)
 		}
 	}
+	if renewal := issuing.Spec.Renewal; renewal != nil && renewal.Policy == cmapi.CertificateRenewalPolicyDisabled {
+		return because(notIssuedByControlPlane, "the control plane never renews Certificate %s, whose renewal.policy is Disabled", issuing.Name)
+	}
+	if notAfter := issuing.Status.NotAfter; notAfter != nil && notAfter.Time.Before(p.now) {
+		return because(notIssuedByControlPlane, "the control plane's Certificate %s has expired without being renewed", issuing.Name)
+	}
+	return nil
+}
+
+// objectToDelivery asks whether a Secret and its renewals reach the member.
+func (p *planner) objectToDelivery(ctx context.Context, member *fleet.Cluster, secret types.NamespacedName) *why {
 	if _, err := member.Secret(ctx, secret); err != nil && !errors.Is(err, fleet.ErrNoSecretsInDump) {
-		return object(unreadable, "Secret %s could not be checked: %v", secret, err)
+		return because(unreadable, "Secret %s could not be checked: %v", secret, err)
 	}
 	switch p.fleet.Delivery(ctx, member, secret) {
 	case fleet.Delivered, fleet.Awaited:
 		return nil
+	case fleet.Stopped:
+		finding, _ := p.fleet.DeliveryStopped(ctx, member, secret)
+		return &why{deliveryStopped, finding.Message}
 	case fleet.Obstructed:
-		return object(secretNotPropagated, "the member has a Secret %s of its own, which keeps Karmada's out", secret)
+		return because(secretNotPropagated, "the member has a Secret %s of its own, which keeps Karmada's out", secret)
 	case fleet.DeliveryUnknown:
-		return object(unreadable, "it is not known whether Secret %s is propagated: %v", secret, p.fleet.PropagationErr())
+		return because(unreadable, "it is not known whether Secret %s is propagated: %v", secret, p.fleet.PropagationErr())
 	default:
-		return object(secretNotPropagated, "nothing is known to propagate Secret %s to this member", secret)
+		return because(secretNotPropagated, "nothing is known to propagate Secret %s to this member", secret)
 	}
 }
 
-// objectToShared spares a request that shares a Certificate with one that is
-// left alone, whose shim would only make it again.
-func objectToShared(requests []request, objections []*objection) {
-	stays := map[types.NamespacedName]*issuance.Host{}
-	for i, r := range requests {
+// objectToShared leaves a request alone if it shares a Certificate with one that
+// is left alone, whose shim would only make it again.
+func objectToShared(requests []*request) {
+	askedBy := map[types.NamespacedName][]*request{}
+	for _, r := range requests {
 		for _, cert := range r.certs {
-			if objections[i] != nil {
-				stays[types.NamespacedName{Namespace: cert.Namespace, Name: cert.Name}] = r.host
-			}
+			name := client.ObjectKeyFromObject(cert)
+			askedBy[name] = append(askedBy[name], r)
 		}
 	}
-	for i, r := range requests {
-		for _, cert := range r.certs {
-			if host := stays[types.NamespacedName{Namespace: cert.Namespace, Name: cert.Name}]; host != nil && objections[i] == nil {
-				objections[i] = object(sharedCertificate, "%s, which is left alone, also asks for Certificate %s", fleet.Describe(host), cert.Name)
+	// A request that is left alone here can in turn share another Certificate.
+	queue := filter(requests, func(r *request) bool { return r.objection != nil })
+	for i := 0; i < len(queue); i++ {
+		for _, cert := range queue[i].certs {
+			for _, other := range askedBy[client.ObjectKeyFromObject(cert)] {
+				if other.objection == nil {
+					other.objection = because(sharedCertificate, "%s, which is left alone, also asks for Certificate %s", describe(queue[i].key), cert.Name)
+					queue = append(queue, other)
+				}
 			}
 		}
 	}

@@ -10,13 +10,15 @@ import (
 
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
-	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/cmd/internal/fleet"
+	"github.com/certfence/certfence/policy/cluster"
 )
 
 const (
@@ -24,13 +26,39 @@ const (
 	managedBy      = "certfence"
 )
 
+var errNotOurs = errors.New("an OverridePolicy of that name exists, and is not certfence's")
+
 // policyName is the same on each run, which makes fix safe to repeat.
-func policyName(host hostKey) string {
-	prefix := "certfence-" + strings.ToLower(host.kind) + "-"
-	if len(prefix+host.name) > validation.DNS1123SubdomainMaxLength {
-		return fmt.Sprintf("%s%x", prefix, sha256.Sum256([]byte(host.name)))
+func policyName(owner cluster.Key) string {
+	prefix := "certfence-" + strings.ToLower(string(owner.Kind)) + "-"
+	if len(prefix+owner.Name) > validation.DNS1123SubdomainMaxLength {
+		return fmt.Sprintf("%s%x", prefix, sha256.Sum256([]byte(owner.Name)))
 	}
-	return prefix + host.name
+	return prefix + owner.Name
+}
+
+// writtenFor gives the object for which fix wrote a policy. It returns false for anyone else's policy.
+func writtenFor(p *policyv1alpha1.OverridePolicy) (owner cluster.Key, ours bool) {
+	if p.Labels[managedByLabel] != managedBy || len(p.Spec.ResourceSelectors) == 0 {
+		return owner, false
+	}
+	first := p.Spec.ResourceSelectors[0]
+	owner = cluster.Key{Kind: cluster.Kind(first.Kind), Namespace: p.Namespace, Name: first.Name}
+	selectsOthers := slices.ContainsFunc(p.Spec.ResourceSelectors, func(s policyv1alpha1.ResourceSelector) bool {
+		return s.Kind != first.Kind || s.Name != first.Name
+	})
+	return owner, ownerResources[owner.Kind] != "" && p.Name == policyName(owner) && !selectsOthers
+}
+
+// membersOf gives the members that one of our policies names.
+func membersOf(p *policyv1alpha1.OverridePolicy) sets.Set[string] {
+	members := sets.New[string]()
+	for _, rule := range p.Spec.OverrideRules {
+		if rule.TargetCluster != nil {
+			members.Insert(rule.TargetCluster.ClusterNames...)
+		}
+	}
+	return members
 }
 
 // write creates the OverridePolicy, or adds members to the one from an earlier run.
@@ -39,40 +67,63 @@ func (o *override) write(ctx context.Context, controlPlane client.Client) error 
 		stored := &policyv1alpha1.OverridePolicy{ObjectMeta: metav1.ObjectMeta{Namespace: o.Namespace, Name: o.Policy}}
 		_, err := controllerutil.CreateOrUpdate(ctx, controlPlane, stored, func() error {
 			if stored.ResourceVersion != "" && stored.Labels[managedByLabel] != managedBy {
-				return errors.New("an OverridePolicy of that name exists, and is not certfence's")
-			}
-			members := slices.Clone(o.Members)
-			for _, rule := range stored.Spec.OverrideRules {
-				if rule.TargetCluster != nil {
-					members = append(members, rule.TargetCluster.ClusterNames...)
-				}
+				return errNotOurs
 			}
 			metav1.SetMetaDataLabel(&stored.ObjectMeta, managedByLabel, managedBy)
-			stored.Spec = o.spec(slices.Compact(slices.Sorted(slices.Values(members))))
+			stored.Spec = specFor(o.owner(), membersOf(stored).Insert(o.Members...))
 			return nil
 		})
 		return err
 	})
 }
 
-// spec names one object and its members outright, so that no later one is caught unexamined.
-func (o *override) spec(members []string) policyv1alpha1.OverrideSpec {
-	versions := []string{gwapi.GroupVersion.Version}
-	if o.Kind == issuance.GatewayKind {
-		versions = append(versions, "v1beta1") // Karmada matches the version exactly
+// takeBack takes members out of an owner's OverridePolicy, and deletes the policy if none is left.
+func takeBack(ctx context.Context, controlPlane client.Client, owner cluster.Key, members []string) error {
+	name := types.NamespacedName{Namespace: owner.Namespace, Name: policyName(owner)}
+	err := retry.RetryOnConflict(retry.DefaultRetry, func() error {
+		var stored policyv1alpha1.OverridePolicy
+		if err := controlPlane.Get(ctx, name, &stored); err != nil {
+			return err
+		}
+		if _, ours := writtenFor(&stored); !ours {
+			return errNotOurs
+		}
+		left := membersOf(&stored).Delete(members...)
+		if left.Len() == 0 { // an empty list would mean every member
+			return controlPlane.Delete(ctx, &stored, client.Preconditions{UID: &stored.UID, ResourceVersion: &stored.ResourceVersion})
+		}
+		stored.Spec = specFor(owner, left)
+		return controlPlane.Update(ctx, &stored)
+	})
+	return fleet.IgnoreGone(err, "overridepolicies", name.Name)
+}
+
+// specFor names one object and its members outright, so that it covers nothing that fix has not examined.
+func specFor(owner cluster.Key, members sets.Set[string]) policyv1alpha1.OverrideSpec {
+	selector := policyv1alpha1.ResourceSelector{Namespace: owner.Namespace, Name: owner.Name}
+	return policyv1alpha1.OverrideSpec{
+		ResourceSelectors: selectorsFor(owner.Kind, selector),
+		OverrideRules:     removalRules(owner.Kind, &policyv1alpha1.ClusterAffinity{ClusterNames: sets.List(members)}),
 	}
-	var spec policyv1alpha1.OverrideSpec
-	for _, version := range versions {
-		spec.ResourceSelectors = append(spec.ResourceSelectors,
-			policyv1alpha1.ResourceSelector{APIVersion: gwapi.GroupName + "/" + version, Kind: o.Kind, Namespace: o.Namespace, Name: o.Name})
+}
+
+// selectorsFor repeats a selector for each version of a kind, since Karmada matches the version exactly.
+func selectorsFor(kind cluster.Kind, selector policyv1alpha1.ResourceSelector) (selectors []policyv1alpha1.ResourceSelector) {
+	for _, apiVersion := range kind.APIVersions() {
+		selector.APIVersion, selector.Kind = apiVersion, string(kind)
+		selectors = append(selectors, selector)
 	}
-	removal := policyv1alpha1.LabelAnnotationOverrider{Operator: policyv1alpha1.OverriderOpRemove, Value: map[string]string{}}
-	for _, key := range issuerAnnotations {
-		removal.Value[key] = ""
+	return selectors
+}
+
+// removalRules take a kind's triggers off on some members or, with nil, on all.
+func removalRules(kind cluster.Kind, members *policyv1alpha1.ClusterAffinity) []policyv1alpha1.RuleWithCluster {
+	remove := policyv1alpha1.LabelAnnotationOverrider{Operator: policyv1alpha1.OverriderOpRemove, Value: map[string]string{}}
+	for _, key := range triggers(kind) {
+		remove.Value[key] = ""
 	}
-	spec.OverrideRules = []policyv1alpha1.RuleWithCluster{{
-		TargetCluster: &policyv1alpha1.ClusterAffinity{ClusterNames: members},
-		Overriders:    policyv1alpha1.Overriders{AnnotationsOverrider: []policyv1alpha1.LabelAnnotationOverrider{removal}},
+	return []policyv1alpha1.RuleWithCluster{{
+		TargetCluster: members,
+		Overriders:    policyv1alpha1.Overriders{AnnotationsOverrider: []policyv1alpha1.LabelAnnotationOverrider{remove}},
 	}}
-	return spec
 }

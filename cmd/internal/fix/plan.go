@@ -2,31 +2,58 @@ package fix
 
 import (
 	"fmt"
+	"slices"
 
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/cluster"
 )
 
 // A plan is fix's JSON. docs/fix.md describes each field.
 type plan struct {
 	Overrides []*override `json:"overrides"`
 	Deletions []*deletion `json:"deletions"`
+	Removals  []*removal  `json:"removals"`
+	Orders    []*order    `json:"orders"`
 	LeftAlone []leftAlone `json:"leftAlone"`
+	Notes     []string    `json:"notes"`
 	Applied   bool        `json:"applied"`
 }
 
-// An override takes the issuer annotation off one Gateway or ListenerSet, on some members.
+func newPlan() *plan {
+	return &plan{
+		Overrides: []*override{}, Deletions: []*deletion{}, Removals: []*removal{}, Orders: []*order{},
+		LeftAlone: []leftAlone{}, Notes: []string{},
+	}
+}
+
+// done is false if a step failed, or something could not be read.
+func (p *plan) done() bool {
+	return !slices.ContainsFunc(p.Overrides, func(o *override) bool { return o.Error != "" }) &&
+		!slices.ContainsFunc(p.Deletions, func(d *deletion) bool { return d.Error != "" }) &&
+		!slices.ContainsFunc(p.Removals, func(r *removal) bool { return r.Error != "" }) &&
+		!slices.ContainsFunc(p.Orders, func(o *order) bool { return o.Error != "" }) &&
+		!slices.ContainsFunc(p.LeftAlone, func(l leftAlone) bool { return l.Reason == unreadable })
+}
+
+// An override takes the issuer annotation off one Gateway, ListenerSet or Ingress, on some members.
 type override struct {
-	Kind      string   `json:"kind"`
-	Namespace string   `json:"namespace"`
-	Name      string   `json:"name"`
-	Policy    string   `json:"policy"`
-	Members   []string `json:"members"`
+	Kind      cluster.Kind `json:"kind"`
+	Namespace string       `json:"namespace"`
+	Name      string       `json:"name"`
+	Policy    string       `json:"policy"`
+	Members   []string     `json:"members"`
+	// TakenBack are the members on which it did not take effect, and which the policy no longer names.
+	TakenBack []string `json:"takenBack,omitempty"`
 	Error     string   `json:"error,omitempty"`
 }
 
-// A deletion is that of one doomed Certificate.
+func (o *override) owner() cluster.Key {
+	return cluster.Key{Kind: o.Kind, Namespace: o.Namespace, Name: o.Name}
+}
+
+// A deletion is that of one Certificate that cannot issue.
 type deletion struct {
 	Cluster    string        `json:"cluster"`
 	Namespace  string        `json:"namespace"`
@@ -37,7 +64,7 @@ type deletion struct {
 	Deleted    bool          `json:"deleted"`
 	Error      string        `json:"error,omitempty"`
 
-	// secrets are those that it might take with it.
+	// secrets are those that the garbage collector might delete with it.
 	secrets []string
 	// challengeUIDs are those that should go with it.
 	challengeUIDs []types.UID
@@ -45,21 +72,90 @@ type deletion struct {
 	after *override
 }
 
-// leftAlone is a Gateway, a ListenerSet or a whole cluster that fix does not touch.
-type leftAlone struct {
-	Cluster   string `json:"cluster"`
-	Kind      string `json:"kind,omitempty"`
-	Namespace string `json:"namespace,omitempty"`
-	Name      string `json:"name,omitempty"`
-	objection `json:",inline"`
+// A removal undoes an override that an earlier run wrote.
+type removal struct {
+	Namespace string `json:"namespace"`
+	Policy    string `json:"policy"`
+	// Members are those to take out of the policy. With none, the whole policy goes.
+	Members []string `json:"members,omitempty"`
+	why     `json:",inline"`
+	Removed bool   `json:"removed"`
+	Error   string `json:"error,omitempty"`
+
+	owner cluster.Key
+	uid   types.UID
 }
 
-// An objection is why something is left alone.
-type objection struct {
+// An order is a stuck Order whose replacement the policy holds.
+type order struct {
+	Cluster     string        `json:"cluster"`
+	Namespace   string        `json:"namespace"`
+	Name        string        `json:"name"`
+	UID         types.UID     `json:"uid"`
+	Certificate string        `json:"certificate"`
+	Reason      policy.Reason `json:"reason"`
+	Challenges  int           `json:"challenges"`
+	Slots       int           `json:"slots"`
+	Deleted     bool          `json:"deleted"`
+	Held        bool          `json:"held"`
+	Error       string        `json:"error,omitempty"`
+
+	// request is the CertificateRequest that makes the replacement.
+	request       string
+	challengeUIDs []types.UID
+}
+
+// leftAlone is an object or a whole cluster that fix does not touch.
+type leftAlone struct {
+	Cluster   string       `json:"cluster"`
+	Kind      cluster.Kind `json:"kind,omitempty"`
+	Namespace string       `json:"namespace,omitempty"`
+	Name      string       `json:"name,omitempty"`
+	why       `json:",inline"`
+}
+
+func leave(clusterName string, object cluster.Key, objection *why) leftAlone {
+	return leftAlone{Cluster: clusterName, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name, why: *objection}
+}
+
+// A why explains a removal, or why something is left alone.
+type why struct {
 	Reason  string `json:"reason"`
 	Message string `json:"message"`
 }
 
-func object(reason, format string, args ...any) *objection {
-	return &objection{Reason: reason, Message: fmt.Sprintf(format, args...)}
+func because(reason, format string, args ...any) *why {
+	return &why{Reason: reason, Message: fmt.Sprintf(format, args...)}
+}
+
+// The reasons for leaving something alone.
+const (
+	unreadable              = "Unreadable"
+	issuesLocally           = "IssuesLocally"
+	spared                  = "SparedByPolicy"
+	notFromControlPlane     = "NotFromControlPlane"
+	inheritsIssuer          = "InheritsIssuer"
+	otherOverride           = "OtherOverride"
+	notIssuedByControlPlane = "NotIssuedByControlPlane"
+	secretNotPropagated     = string(policy.SecretNotPropagated)
+	deliveryStopped         = string(policy.DeliveryStopped)
+	sharedCertificate       = "SharedCertificate"
+	notEnforcing            = "NotEnforcing"
+)
+
+// The reasons for a removal.
+const (
+	ownerGone = "OwnerGone"
+	noEffect  = "NoEffect"
+)
+
+func describe(key cluster.Key) string {
+	return fmt.Sprintf("%s %s/%s", key.Kind, key.Namespace, key.Name)
+}
+
+func errorText(err error) string {
+	if err == nil {
+		return ""
+	}
+	return err.Error()
 }

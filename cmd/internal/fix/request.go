@@ -1,58 +1,134 @@
 package fix
 
 import (
-	"slices"
+	"cmp"
+	"context"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/sets"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/cmd/internal/fleet"
-	"github.com/certfence/certfence/cmd/internal/judge"
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/issuance"
 )
 
-// A request is all that one issuer annotation has the shim do. An override stops all of it or none.
-type request struct {
-	// host has the annotation, or had it.
-	host *issuance.Host
-	// certs are those that exist and, with no UID, those that the shim would make.
-	certs []*cmapi.Certificate
+// ownerResources are the kinds that have a shim, with their names in the API.
+var ownerResources = map[cluster.Kind]string{
+	cluster.Gateway: "gateways", cluster.ListenerSet: "listenersets", cluster.Ingress: "ingresses",
 }
 
-type hostKey struct{ kind, namespace, name string }
+// A request is all that one issuer annotation has a shim do. An override stops all of it or none.
+type request struct {
+	// owner has the annotation, or had it.
+	owner metav1.Object
+	key   cluster.Key
+	// gateway is the parent of an owner that is a ListenerSet.
+	gateway *gwapi.Gateway
+	// certs are those that exist and, with no UID, those that the shim would make.
+	certs []*cmapi.Certificate
+	// unpredicted says why certs may lack some that the shim would make.
+	unpredicted string
 
-func keyOf(host *issuance.Host) hostKey {
-	return hostKey{host.Kind, host.GetNamespace(), host.GetName()}
+	// reasons say why each Certificate must go.
+	reasons   map[*cmapi.Certificate]policy.Reason
+	objection *why
 }
 
 // requestsOn groups a member's shim Certificates by the annotation behind them.
-func requestsOn(member *fleet.Cluster, namespace string) (requests []request) {
-	index := map[hostKey]int{}
+func requestsOn(member *fleet.Cluster, namespace string) (requests []*request) {
+	byKey := map[cluster.Key]*request{}
 	// A ListenerSet in any namespace may inherit the annotation, and has a say in its removal.
-	for _, host := range judge.Hosts(member.Store) {
-		certs := shimCertificates(member, host)
-		if host.Kind == issuance.ListenerSetKind && !annotated(host) && host.Gateway != nil && annotated(host.Gateway) {
-			host = issuance.FindHost(member.Store.View(), issuance.GatewayKind, host.Gateway.Namespace, host.Gateway.Name)
-		}
-		if len(certs) == 0 || namespace != "" && host.GetNamespace() != namespace {
+	for _, owner := range member.Store.Owners() {
+		r := newRequest(member, owner)
+		if namespace != "" && r.key.Namespace != namespace {
 			continue
 		}
-		i, found := index[keyOf(host)]
-		if !found {
-			i, index[keyOf(host)], requests = len(requests), len(requests), append(requests, request{host: host})
+		certs, unpredicted := shimCertificates(member, owner)
+		if len(certs) == 0 && unpredicted == "" {
+			continue
 		}
-		requests[i].certs = append(requests[i].certs, certs...)
+		if byKey[r.key] == nil {
+			byKey[r.key], requests = r, append(requests, r)
+		}
+		r = byKey[r.key]
+		r.certs, r.unpredicted = append(r.certs, certs...), cmp.Or(r.unpredicted, unpredicted)
 	}
 	return requests
 }
 
-func shimCertificates(member *fleet.Cluster, host *issuance.Host) []*cmapi.Certificate {
-	certs := slices.DeleteFunc(fleet.Owned[*cmapi.Certificate](member, host), func(cert *cmapi.Certificate) bool {
-		return !issuance.MadeByShim(cert, member.Store.View()) || issuance.Propagated(cert)
-	})
-	for _, wanted := range host.ShimCertificates() {
-		if !slices.ContainsFunc(certs, func(cert *cmapi.Certificate) bool { return cert.Name == wanted.Name }) {
-			certs = append(certs, wanted)
+// newRequest is for the owner, or for the Gateway whose annotation it inherits.
+func newRequest(member *fleet.Cluster, owner *issuance.Owner) *request {
+	r := &request{owner: owner.Object, reasons: map[*cmapi.Certificate]policy.Reason{}}
+	kind := cluster.Kind(owner.Kind)
+	if kind == cluster.ListenerSet {
+		r.gateway = issuance.FindHost(member.Store.View(), owner.Kind, owner.GetNamespace(), owner.GetName()).Gateway
+	}
+	if r.gateway != nil && !annotated(kind, owner) && annotated(cluster.Gateway, r.gateway) {
+		kind, r.owner, r.gateway = cluster.Gateway, r.gateway, nil
+	}
+	r.key = cluster.Key{Kind: kind, Namespace: r.owner.GetNamespace(), Name: r.owner.GetName()}
+	return r
+}
+
+func shimCertificates(member *fleet.Cluster, owner *issuance.Owner) (certs []*cmapi.Certificate, unpredicted string) {
+	made := sets.New[string]()
+	for _, cert := range fleet.Owned[*cmapi.Certificate](member, owner.Object) {
+		if issuance.ShimOf(cert, member.Store.View()) != "" && !issuance.Propagated(cert) {
+			certs = append(certs, cert)
+			made.Insert(cert.Name)
 		}
 	}
-	return certs
+	for _, wanted := range owner.Requests() {
+		switch {
+		case made.Has(wanted.Certificate.Name), wanted.Fault.Verdict == policy.Fail:
+		case wanted.Fault.Reason != "":
+			unpredicted = wanted.Fault.Message
+		default:
+			certs = append(certs, wanted.Certificate)
+		}
+	}
+	return certs, unpredicted
+}
+
+// exists is false of a Certificate that is only predicted.
+func exists(member *fleet.Cluster, cert *cmapi.Certificate) bool {
+	return member.Certificate(cert.Namespace, cert.Name) == cert
+}
+
+// readOwners reads a member's Gateways, ListenerSets and Ingresses afresh.
+func readOwners(ctx context.Context, member *fleet.Cluster) (*cluster.Store, error) {
+	owners := &cluster.Store{}
+	err := cmp.Or(
+		reread[*gwapi.Gateway](ctx, member, &gwapi.GatewayList{}, owners),
+		reread[*gwapi.ListenerSet](ctx, member, &gwapi.ListenerSetList{}, owners),
+		reread[*networkingv1.Ingress](ctx, member, &networkingv1.IngressList{}, owners))
+	return owners, err
+}
+
+// reread lists a kind if the plan saw any object of it. The kind is then served, so a 404 is an error.
+func reread[T client.Object](ctx context.Context, member *fleet.Cluster, empty client.ObjectList, into *cluster.Store) error {
+	if len(cluster.All[T](member.Store)) == 0 {
+		return nil
+	}
+	objects, err := fleet.ListServed(ctx, member.Client, empty)
+	into.Add(objects...)
+	return err
+}
+
+func wantedByShims(owners *cluster.Store) sets.Set[types.NamespacedName] {
+	wanted := sets.New[types.NamespacedName]()
+	for _, owner := range owners.Owners() {
+		for _, r := range owner.Requests() {
+			if r.Fault.Verdict != policy.Fail {
+				wanted.Insert(client.ObjectKeyFromObject(r.Certificate))
+			}
+		}
+	}
+	return wanted
 }

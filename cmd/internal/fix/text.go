@@ -5,27 +5,43 @@ import (
 	"strings"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
+	"github.com/certfence/certfence/policy/cluster"
 )
 
 // print lists every object, since a person is to approve it.
 func (p *plan) print(out *cli.Printer) {
-	section := func(title string, rows [][]cli.Span) {
-		if len(rows) > 0 {
-			out.Wrap(cli.Span{}, cli.Bold.Of(title))
-			out.Table("  ", rows)
-			out.Line()
-		}
-	}
-	section("Take the issuer annotation off the members' copies, with an OverridePolicy for each:", p.overrideRows())
-	section("Once it is off, delete the Certificates that the members' shims made. Their Secrets stay:", p.deletionRows())
-	section("Leave alone:", p.leftAloneRows())
+	printSection(out, "Remove these overrides from earlier runs:", p.removalRows())
+	printSection(out, "Take the issuer annotation off the members' copies, with an OverridePolicy for each:", p.overrideRows())
+	printSection(out, "Once it is off, delete the Certificates that the members' shims made. Their Secrets stay:", p.deletionRows())
+	printSection(out, "Delete these stuck Orders one at a time, as long as each replacement is held:", p.orderRows())
+	printSection(out, "Leave alone:", p.leftAloneRows())
 	out.Wrap(cli.Span{}, p.conclusion())
+	out.Notes(p.Notes)
+}
+
+func printSection(out *cli.Printer, title string, rows [][]cli.Span) {
+	if len(rows) > 0 {
+		out.Wrap(cli.Span{}, cli.Bold.Of(title))
+		out.Table("  ", rows)
+		out.Line()
+	}
+}
+
+func (p *plan) removalRows() (rows [][]cli.Span) {
+	for _, r := range p.Removals {
+		detail := r.Message
+		if len(r.Members) > 0 {
+			detail = "it has no effect on " + strings.Join(r.Members, ", ") + ": " + r.Message
+		}
+		rows = append(rows, []cli.Span{cli.Plain.Of(r.Namespace + "/" + r.Policy), p.outcome(detail, r.Error)})
+	}
+	return rows
 }
 
 func (p *plan) overrideRows() (rows [][]cli.Span) {
 	for _, o := range p.Overrides {
 		rows = append(rows, []cli.Span{
-			cli.Plain.Of(o.Kind + " " + o.Namespace + "/" + o.Name),
+			cli.Plain.Of(describe(o.owner())),
 			p.outcome("on "+strings.Join(o.Members, ", ")+", by "+o.Policy, o.Error),
 		})
 	}
@@ -37,6 +53,16 @@ func (p *plan) deletionRows() (rows [][]cli.Span) {
 		rows = append(rows, []cli.Span{
 			cli.Plain.Of(d.Cluster), cli.Plain.Of(d.Namespace + "/" + d.Name),
 			p.outcome(string(d.Reason)+", "+cli.Count(d.Challenges, "Challenge"), d.Error),
+		})
+	}
+	return rows
+}
+
+func (p *plan) orderRows() (rows [][]cli.Span) {
+	for _, o := range p.Orders {
+		rows = append(rows, []cli.Span{
+			cli.Plain.Of(o.Cluster), cli.Plain.Of(o.Namespace + "/" + o.Name),
+			p.outcome(fmt.Sprintf("%s, %s, %s", o.Reason, cli.Count(o.Challenges, "Challenge"), cli.Count(o.Slots, "slot")), o.Error),
 		})
 	}
 	return rows
@@ -57,7 +83,7 @@ func (p *plan) leftAloneRows() (rows [][]cli.Span) {
 	for _, l := range p.LeftAlone {
 		what := "everything"
 		if l.Kind != "" {
-			what = l.Kind + " " + l.Namespace + "/" + l.Name
+			what = describe(cluster.Key{Kind: l.Kind, Namespace: l.Namespace, Name: l.Name})
 		}
 		rows = append(rows, []cli.Span{cli.Plain.Of(l.Cluster), cli.Plain.Of(what), cli.Yellow.Of(l.Reason + ": " + l.Message)})
 	}
@@ -65,21 +91,43 @@ func (p *plan) leftAloneRows() (rows [][]cli.Span) {
 }
 
 func (p *plan) conclusion() cli.Span {
-	challenges := 0
-	for _, d := range p.Deletions {
-		challenges += d.Challenges
-	}
-	totals := fmt.Sprintf("%s, and %s with %s", cli.Count(len(p.Overrides), "override"), cli.Count(len(p.Deletions), "deletion"), cli.Count(challenges, "Challenge"))
+	totals := p.totals()
 	switch {
+	case p.Applied && !p.done() && len(p.Orders) > 0:
+		return cli.Red.Of("Not all is done. Mend the first error before you run this again, since a replacement that is not held is a new order.")
 	case p.Applied && !p.done():
 		return cli.Red.Of("Not all is done. It is safe to run this again.")
-	case len(p.Overrides)+len(p.Deletions) == 0 && !p.done():
+	case totals == "" && !p.done():
 		return cli.Yellow.Of("Nothing to fix in what could be read.")
-	case len(p.Overrides)+len(p.Deletions) == 0:
+	case totals == "":
 		return cli.Green.Of("Nothing to fix.")
 	case p.Applied:
 		return cli.Green.Of("Done: " + totals + ".")
 	default:
 		return cli.Bold.Of("Plan: " + totals + ". Nothing has changed; --apply carries it out.")
 	}
+}
+
+// totals is empty if the plan has no steps.
+func (p *plan) totals() string {
+	challenges, slots := 0, 0
+	for _, d := range p.Deletions {
+		challenges += d.Challenges
+	}
+	for _, o := range p.Orders {
+		challenges, slots = challenges+o.Challenges, slots+o.Slots
+	}
+	var parts []string
+	if len(p.Removals) > 0 {
+		parts = append(parts, cli.Count(len(p.Removals), "removal"))
+	}
+	if len(p.Overrides)+len(p.Deletions) > 0 {
+		parts = append(parts, fmt.Sprintf("%s, and %s with %s",
+			cli.Count(len(p.Overrides), "override"), cli.Count(len(p.Deletions), "deletion"), cli.Count(challenges, "Challenge")))
+	}
+	if len(p.Orders) > 0 {
+		parts = append(parts, fmt.Sprintf("%s with %s in %s",
+			cli.Count(len(p.Orders), "Order"), cli.Count(challenges, "Challenge"), cli.Count(slots, "slot")))
+	}
+	return strings.Join(parts, ", ")
 }

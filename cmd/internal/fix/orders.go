@@ -1,0 +1,144 @@
+package fix
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+
+	"github.com/certfence/certfence/cmd/internal/fleet"
+	"github.com/certfence/certfence/cmd/internal/judge"
+	"github.com/certfence/certfence/cmd/internal/status"
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/resolver"
+)
+
+// A pendingOrder is an Order with an unsolved Challenge, which cert-manager would replace if it were deleted.
+type pendingOrder struct {
+	*cmacme.Order
+	cert       *cmapi.Certificate
+	request    *cmapi.CertificateRequest
+	challenges []*cmacme.Challenge
+}
+
+// planOrders finds the stuck Orders whose replacements certfence would hold. It writes nothing.
+func planOrders(ctx context.Context, f *fleet.Fleet, policyNamespace string) (*plan, error) {
+	dns := resolver.New(resolver.Options{})
+	defer dns.Close()
+	made := newPlan()
+	for _, c := range made.readable(f.Clusters) {
+		pending := pendingOrders(c)
+		if len(pending) == 0 {
+			continue
+		}
+		e, objection := webhookEngine(ctx, c, policyNamespace)
+		if objection != nil {
+			made.LeftAlone = append(made.LeftAlone, leave(c.Name, cluster.Key{}, objection))
+			continue
+		}
+		e.Resolver = dns
+		rulings, err := judge.Each(ctx, pending, func(o pendingOrder) orderRuling { return judgeOrder(ctx, e, c, o) })
+		if err != nil {
+			return nil, err
+		}
+		for i, o := range pending {
+			switch ruling := rulings[i]; {
+			case ruling.held:
+				made.Orders = append(made.Orders, o.step(c, ruling.reason))
+			case ruling.spared != "":
+				objection := because(spared, "it fails with %s, but %s", ruling.reason, ruling.spared)
+				made.LeftAlone = append(made.LeftAlone, leave(c.Name, cluster.KeyOf(o.Order), objection))
+			}
+		}
+	}
+	if f.Readable()[0].Client == nil {
+		made.Notes = append(made.Notes, "A dump does not show whether certfence is running, so this plan goes by the policy alone.")
+	}
+	return made, nil
+}
+
+func pendingOrders(c *fleet.Cluster) (pending []pendingOrder) {
+	for _, cert := range c.Certificates {
+		for _, request := range fleet.Owned[*cmapi.CertificateRequest](c, cert) {
+			for _, o := range fleet.Owned[*cmacme.Order](c, request) {
+				challenges := fleet.Owned[*cmacme.Challenge](c, o)
+				going := cert.DeletionTimestamp != nil || request.DeletionTimestamp != nil || o.DeletionTimestamp != nil
+				if !going && o.Status.State == cmacme.Pending && slices.ContainsFunc(challenges, isUnsolved) {
+					pending = append(pending, pendingOrder{Order: o, cert: cert, request: request, challenges: challenges})
+				}
+			}
+		}
+	}
+	return pending
+}
+
+// isUnsolved is also true of a Challenge that waits for a slot, and so has no state yet.
+func isUnsolved(challenge *cmacme.Challenge) bool {
+	return challenge.Status.State == cmacme.Pending || challenge.Status.State == cmacme.Unknown
+}
+
+// webhookEngine judges as the cluster's webhook does, with the role and the modes that its leader reports.
+// It objects if nothing is held there.
+func webhookEngine(ctx context.Context, c *fleet.Cluster, namespace string) (engine.Engine, *why) {
+	p := *c.Policy
+	e := engine.Engine{Role: c.Role, Policy: &p, Now: time.Now()}
+	if c.Client != nil {
+		s := status.Read(ctx, c, namespace)
+		switch {
+		case s.State == status.Unknown:
+			return e, because(unreadable, "certfence's status %s", strings.Join(s.Notes, "; "))
+		case s.State != status.Running:
+			return e, because(notEnforcing, "certfence is %s here, so each deleted Order would be placed again", s.State)
+		case s.Published == nil:
+			return e, because(notEnforcing, "certfence publishes no status here; upgrade it")
+		}
+		e.Role, p.Paused, p.Topology.Mode, p.Preflight.Mode = s.Role, s.Paused, s.TopologyMode, s.PreflightMode
+	}
+	if p.Paused {
+		return e, because(notEnforcing, "certfence is paused here, so each deleted Order would be placed again")
+	}
+	return e, nil
+}
+
+// An orderRuling says what the webhook would do with an Order's replacement. It is zero if no check fails.
+type orderRuling struct {
+	reason policy.Reason
+	held   bool
+	spared string
+}
+
+func judgeOrder(ctx context.Context, e engine.Engine, c *fleet.Cluster, o pendingOrder) (ruled orderRuling) {
+	subject := engine.Subject{Certificate: issuance.AsOrdered(o.cert, o.Order), Stage: policy.OrderCreate}
+	report := e.Evaluate(ctx, subject, c.View(ctx))
+	for _, ruling := range []*policy.Ruling{report.Topology, report.Preflight} {
+		switch {
+		case ruling == nil || ruling.Verdict != policy.Fail:
+		case ruling.Does == policy.Hold || ruling.Does == policy.Reject: // either denies an Order
+			return orderRuling{reason: ruling.Cause.Reason, held: true}
+		case ruled.spared == "":
+			ruled = orderRuling{reason: ruling.Cause.Reason, spared: cmp.Or(ruling.Spared, "the mode is "+string(ruling.Mode))}
+		}
+	}
+	return ruled
+}
+
+func (o pendingOrder) step(c *fleet.Cluster, reason policy.Reason) *order {
+	step := &order{
+		Cluster: c.Name, Namespace: o.Namespace, Name: o.Name, UID: o.UID, Certificate: o.cert.Name,
+		Reason: reason, Challenges: len(o.challenges), request: o.request.Name,
+	}
+	for _, challenge := range o.challenges {
+		step.challengeUIDs = append(step.challengeUIDs, challenge.UID)
+		if challenge.Status.Processing {
+			step.Slots++
+		}
+	}
+	return step
+}
