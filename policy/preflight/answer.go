@@ -88,10 +88,12 @@ func (v View) noting(unanswered *bool) View {
 // inconclusive is the finding for a lookup that is unanswered or failed.
 func (l lookup) inconclusive(view View) policy.Finding {
 	if l.Status == Unanswered {
-		return policy.Pending.Because("DNS has not yet answered for %s; the lookup goes on in the background", show(l.Name))
+		return policy.Pending.Because(
+			"DNS has not yet answered for %s; the lookup goes on in the background", show(l.Name))
 	}
 	return policy.LookupFailed.Because(
-		"the %s lookup of %s failed at %s (%s), which proves nothing; if it lasts, check the resolver and the zone's name servers",
+		"the %s lookup of %s failed at %s (%s), which proves nothing; "+
+			"if it lasts, check the resolver and the zone's name servers",
 		l.Type, show(l.Name), view.Resolver, l.Problem)
 }
 

@@ -68,7 +68,8 @@ func (c *Check) judgeCAASet(s subject, set lookup) policy.Finding {
 	}
 	if blockers := filter(set.CAA, c.isCriticalAndUnknown); len(blockers) > 0 {
 		return policy.CAAForbids.Because(
-			"%s is governed by the CAA records of %s, where %s is critical and unknown to the CA; remove it or set its flags to 0",
+			"%s is governed by the CAA records of %s, where %s is critical and unknown to the CA; "+
+				"remove it or set its flags to 0",
 			show(s.Value), owner, showRecords(blockers))
 	}
 	tag := "issue"
@@ -85,7 +86,8 @@ func (c *Check) judgeCAASet(s subject, set lookup) policy.Finding {
 		return policy.NotForbidden.Because("no CAA record forbids the CA to issue for %s", show(s.Value))
 	case closest == unknownAccount:
 		return policy.CAAAccountUnknown.Because(
-			"%s is governed by the CAA records of %s (%s), which allow only certain ACME accounts, and the issuer has not registered its own yet",
+			"%s is governed by the CAA records of %s (%s), which allow only certain ACME accounts, "+
+				"and the issuer has not registered its own yet",
 			show(s.Value), owner, showRecords(properties))
 	}
 	fault := policy.CAAForbids.Because("%s is governed by the CAA records of %s (%s), which %s",

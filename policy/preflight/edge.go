@@ -119,8 +119,9 @@ func (c *Check) edgeDoubt(s subject, view View) (doubt policy.Finding, found boo
 			doubt, found = finding, true
 		case bogus || !slices.ContainsFunc(ours.addresses, c.dials):
 			doubt, found = policy.EdgeUnknown.Because(
-				"%s cannot be compared with the edge, whose hostname %s does not resolve to an address that the CA can use; "+
-					"the operator should correct that name or preflight.edge.hostnames", show(s.Value), show(hostname)), true
+				"%s cannot be compared with the edge, whose hostname %s does not resolve to an address "+
+					"that the CA can use; the operator should correct that name or preflight.edge.hostnames",
+				show(s.Value), show(hostname)), true
 		}
 	}
 	return doubt, found

@@ -47,5 +47,6 @@ func prefixes(texts ...string) []netip.Prefix {
 
 // dials reports whether the CA would try an address. A public one discards reserved addresses.
 func (c *Check) dials(addr netip.Addr) bool {
-	return !c.authority.Public || !slices.ContainsFunc(reservedRanges, func(r netip.Prefix) bool { return r.Contains(addr) })
+	holds := func(reserved netip.Prefix) bool { return reserved.Contains(addr) }
+	return !c.authority.Public || !slices.ContainsFunc(reservedRanges, holds)
 }

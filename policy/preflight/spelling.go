@@ -27,7 +27,8 @@ func (c *Check) judgeSpelling(s subject, ordered map[string]bool) policy.Finding
 	if c.authority.Public && !isIP {
 		if flaw := flawIn(s); flaw != "" {
 			return policy.InvalidName.Because(
-				"%s %s, so a public CA refuses it; correct or remove the name, or use a private issuer for it", show(s.Value), flaw)
+				"%s %s, so a public CA refuses it; correct or remove the name, or use a private issuer for it",
+				show(s.Value), flaw)
 		}
 	}
 	if c.authority.Boulder && !isIP {

@@ -89,3 +89,16 @@ func TestANameThatWasSlowGetsNoExpressSlot(t *testing.T) {
 		t.Errorf("started %d lookups, want only the fresh one", len(next))
 	}
 }
+
+func TestASilentResolverFailsAllButNewGroups(t *testing.T) {
+	q, began := newQueue(4*time.Second), time.Time{}
+	enqueue(q, numbered("example%d.org", 10_000))
+	slots := startAll(q)
+	now := began.Add(4 * time.Second)
+	fresh := &lookup{key: key{Question: preflight.Question{Name: "fresh.example.com"}}}
+	q.add(fresh, "fresh", now)
+	hopeless := q.release(slots[0], failure(problemTimeout), began, now)
+	if want := 10_000 - len(slots); len(hopeless) != want || !fresh.waiting() {
+		t.Errorf("dropped %d lookups, want %d and not the fresh one", len(hopeless), want)
+	}
+}

@@ -15,6 +15,7 @@ import (
 	clocktesting "k8s.io/utils/clock/testing"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/preflight"
 )
 
 // shortTimeout is for tests that sit it out.
@@ -222,13 +223,10 @@ func TestAHealthyNamePassesThousandsOfDeadOnes(t *testing.T) {
 
 func TestSilenceFailsTheBacklogUnsent(t *testing.T) {
 	t.Parallel()
-	for _, format := range []string{"n%d.example.com", "example%d.com"} {
-		server := serve(t, "", "* * TIMEOUT")
-		got := start(t, Options{Timeout: shortTimeout}).Preflight(t.Context(), orderOf(numbered(format, 10_000)...), through(server))
-		expect(t, got, policy.LookupFailed)
-		if sent := server.Queries(); sent > 2*(maxRunning+maxOverflow)*maxSends {
-			t.Errorf("%s: sent %d queries into the silence", format, sent)
-		}
+	server, order := serve(t, "", "* * TIMEOUT"), orderOf(numbered("n%d.example.com", 1000)...)
+	expect(t, start(t, Options{Timeout: shortTimeout}).Preflight(t.Context(), order, through(server)), policy.LookupFailed)
+	if sent := server.Queries(); sent > maxRunning*maxSends {
+		t.Errorf("sent %d queries into the silence", sent)
 	}
 }
 
@@ -301,4 +299,28 @@ func TestCloseEndsEverything(t *testing.T) {
 	expect(t, <-result, policy.LookupFailed)
 	expect(t, r.Preflight(t.Context(), orderOf(app), through(server)), policy.LookupFailed)
 	eventually(t, "its goroutines are gone", func() bool { return runtime.NumGoroutine() <= before })
+}
+
+func TestTraceFollowsTheChallenge(t *testing.T) {
+	t.Parallel()
+	server := serve(t, `
+example.com. SOA ns.invalid. admin.invalid. 1 60 60 60 60
+example.com. NS ns.example.com.
+_acme-challenge.app.example.com. CNAME app.acme.example.net.
+acme.example.net. SOA ns.invalid. admin.invalid. 1 60 60 60 60
+acme.example.net. NS ns2.example.net.
+acme.example.net. NS ns1.example.net.
+app.acme.example.net. TXT "to-ken_1"
+app.acme.example.net. TXT "<b>"`, "")
+	order := orderOf("*." + app)
+	order.Names[0].Method = preflight.DNS01
+	want := &preflight.ChallengeTrace{
+		Name: "_acme-challenge.app.example.com", Aliases: []string{"app.acme.example.net"}, Explicit: true,
+		Zone: "acme.example.net", Servers: []string{"ns1.example.net", "ns2.example.net"},
+		WriteZone: "example.com", WriteServers: []string{"ns.example.com"},
+		TXT: []string{`"\x3cb\x3e"`, "to-ken_1"}, TXTKnown: true,
+	}
+	if diff := cmp.Diff(want, start(t, Options{}).Trace(t.Context(), order, through(server))[0].Challenge); diff != "" {
+		t.Error(diff)
+	}
 }

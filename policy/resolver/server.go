@@ -73,7 +73,8 @@ func blamesDNSSEC(code uint16) bool {
 func admitsTampering(code uint16) bool {
 	switch code {
 	case dns.ExtendedErrorCodeStaleAnswer, dns.ExtendedErrorCodeStaleNXDOMAINAnswer, dns.ExtendedErrorCodeForgedAnswer,
-		dns.ExtendedErrorCodeBlocked, dns.ExtendedErrorCodeCensored, dns.ExtendedErrorCodeFiltered, dns.ExtendedErrorCodeProhibited:
+		dns.ExtendedErrorCodeBlocked, dns.ExtendedErrorCodeCensored, dns.ExtendedErrorCodeFiltered,
+		dns.ExtendedErrorCodeProhibited:
 		return true
 	default:
 		return false

@@ -90,7 +90,7 @@ type delivery struct {
 
 // render spoils and encodes a correct reply. It gives nil for silence.
 func (f fault) render(reply *dns.Msg, d delivery) []byte {
-	if f.kind == "TIMEOUT" || f.kind == "LOSSY" && d.first {
+	if f.kind == "TIMEOUT" || (f.kind == "LOSSY" && d.first) {
 		return nil
 	}
 	f.spoil(reply, d.overUDP)

@@ -75,11 +75,13 @@ func listen(addr string) (tcp net.Listener, udp *net.UDPConn, err error) {
 		return nil, nil, fmt.Errorf("%q is not a loopback IP address and port", addr)
 	}
 	for range bindAttempts {
-		if tcp, err = net.Listen("tcp", addr); err != nil {
+		tcp, err = net.Listen("tcp", addr)
+		if err != nil {
 			return nil, nil, err
 		}
 		bound := netip.MustParseAddrPort(tcp.Addr().String())
-		if udp, err = net.ListenUDP("udp", net.UDPAddrFromAddrPort(bound)); err == nil {
+		udp, err = net.ListenUDP("udp", net.UDPAddrFromAddrPort(bound))
+		if err == nil {
 			_ = udp.SetReadBuffer(socketBuffer) // the default size serves too
 			return tcp, udp, nil
 		}

@@ -39,7 +39,8 @@ var (
 
 	google  = Authority{Name: "Google Trust Services", AlwaysValidates: true, Identities: []string{"pki.goog"}}
 	zeroSSL = Authority{Name: "ZeroSSL", AlwaysValidates: true, Identities: []string{
-		"sectigo.com", "trust-provider.com", "usertrust.com", "comodoca.com", "comodo.com", "entrust.net", "affirmtrust.com",
+		"sectigo.com", "trust-provider.com", "usertrust.com", "comodoca.com", "comodo.com",
+		"entrust.net", "affirmtrust.com",
 	}}
 	buypass = Authority{
 		Name: "Buypass", Identities: []string{"buypass.com", "buypass.no"}, Closed: date(2025, time.October, 15),

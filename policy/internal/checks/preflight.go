@@ -14,12 +14,25 @@ var (
 	preflightOfCertificate = []certificateCheck{
 		readable,
 		acmeIssuer,
+		invalidRequest,
 		preAuthorized,
+		refusedByCA,
 		tooManyNames,
 		nothingToOrder,
+		caClosed,
+		renewsTooOften,
 	}
 	preflightOfName = []dnsCheck{
 		addressesAndCAA,
+		dns01,
+	}
+	// dns01 runs these.
+	preflightOfChallenge = []challengeCheck{
+		challengeLoop,
+		challengeAliasIgnored,
+		unregisteredDomain,
+		challengeAliasElsewhere,
+		otherDNSProvider,
 	}
 )
 
