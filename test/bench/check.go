@@ -2,20 +2,16 @@ package main
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"syscall"
-	"time"
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/client/apiutil"
 	"sigs.k8s.io/yaml"
 
+	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/test/lab"
 )
 
@@ -30,47 +26,43 @@ func measureCheck(ctx context.Context, l *lab.Lab, r *report) error {
 			return err
 		}
 	}
-	var times, memories [2][]float64
+	program, err := inBin("certfence")
+	if err != nil {
+		return err
+	}
+	var costs [2]cost
 	for round := range rounds {
 		progress("Running check on both files: round %d of %d", round+1, rounds)
 		for i, certificates := range sizes {
-			took, peak, err := runCheck(ctx, path(certificates), certificates)
-			if err != nil {
+			if err := checkOn(path(certificates), certificates).run(ctx, program, &costs[i]); err != nil {
 				return err
 			}
-			times[i], memories[i] = append(times[i], took.Seconds()), append(memories[i], peak)
 		}
 	}
-	seconds := [2]float64{median(times[0]), median(times[1])}
-	peaks := [2]float64{median(memories[0]), median(memories[1])}
+	seconds := [2]float64{median(costs[0].seconds), median(costs[1].seconds)}
+	peaks := [2]float64{median(costs[0].peakMiB), median(costs[1].peakMiB)}
 	r.add("check time, 100,000 over 10,000 Certificates", seconds[1]/seconds[0], atMost(12), "%.1f and %.1f s", seconds[1], seconds[0])
 	r.add("check memory, 100,000 over 10,000 Certificates", peaks[1]/peaks[0], atMost(12), "%.0f and %.0f MiB at peak", peaks[1], peaks[0])
 	return nil
 }
 
-func runCheck(ctx context.Context, path string, certificates int) (took time.Duration, peakMiB float64, err error) {
-	root, err := lab.Root()
+// measureCheckBesideRelease runs this check and the released one on 40,000 YAML documents.
+func measureCheckBesideRelease(ctx context.Context, l *lab.Lab, r *report) error {
+	const certificates = 20000
+	path := filepath.Join(l.Dir, "repository.yaml")
+	if err := newWorld(l).writeFile(path, certificates); err != nil {
+		return err
+	}
+	released, current, err := besideRelease(ctx, l, rounds, checkOn(path, certificates))
 	if err != nil {
-		return 0, 0, err
+		return err
 	}
-	cmd := exec.CommandContext(ctx, filepath.Join(root, "bin", "certfence"), "check", "--role", "member", "-o", "json", "-f", path)
-	cmd.Stderr = os.Stderr
-	output, err := cmd.StdoutPipe()
-	started := time.Now()
-	if err := errors.Join(err, cmd.Start()); err != nil {
-		return 0, 0, err
-	}
-	// Keeping the output would raise this process's peak, which the next child inherits.
-	results := 0
-	for lines := bufio.NewScanner(output); lines.Scan(); {
-		results += bytes.Count(lines.Bytes(), []byte(`"topology":`))
-	}
-	err = cmd.Wait()
-	took = time.Since(started)
-	if err != nil || results != certificates {
-		return 0, 0, errors.Join(fmt.Errorf("%d results, want %d that pass", results, certificates), err)
-	}
-	return took, float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024, nil // Linux counts KiB
+	current.compare(r, "check on 40,000 YAML documents", released, 0.7, 1)
+	return nil
+}
+
+func checkOn(path string, certificates int) command {
+	return command{args: []string{"check", "--role", "member", "-o", "json", "-f", path}, marker: `"reason": "Attachable"`, want: 2 * certificates}
 }
 
 func (w world) writeFile(path string, certificates int) error {
@@ -89,12 +81,7 @@ func (w world) writeFile(path string, certificates int) error {
 
 func writeYAML(out *bufio.Writer, objects ...client.Object) error {
 	for _, object := range objects {
-		kind, err := apiutil.GVKForObject(object, lab.Scheme)
-		if err != nil {
-			return err
-		}
-		object.GetObjectKind().SetGroupVersionKind(kind)
-		document, err := yaml.Marshal(object)
+		document, err := yaml.Marshal(withKind(object))
 		if err != nil {
 			return err
 		}
@@ -103,4 +90,9 @@ func writeYAML(out *bufio.Writer, objects ...client.Object) error {
 		}
 	}
 	return nil
+}
+
+func withKind(object client.Object) client.Object {
+	object.GetObjectKind().SetGroupVersionKind(cluster.KeyOf(object).Kind.GroupVersionKind())
+	return object
 }
