@@ -49,7 +49,7 @@ func TestUnusableInput(t *testing.T) {
 	misnamed.Data = map[string]string{"policy.yml": "topology: {action: hold}"}
 	misnamedKey := writeDump(t, "misnamed.json", []client.Object{misnamed})
 	for line, want := range map[string]string{
-		"check -f " + east:                 `--role: unknown role ""`,
+		"check -f " + east:                 "--role is required: use standalone",
 		"check --role member":              "name the manifests with -f",
 		"check --role member -f -":         "no Kubernetes objects in standard input",
 		check + " -f absent.yaml":          "absent.yaml: no such file",

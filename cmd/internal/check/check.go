@@ -4,33 +4,26 @@ package check
 import (
 	"errors"
 	"fmt"
-	"slices"
-	"time"
 
-	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	"github.com/spf13/cobra"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/cmd/internal/judge"
 	"github.com/certfence/certfence/cmd/internal/manifest"
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/cluster"
-	"github.com/certfence/certfence/policy/engine"
-	"github.com/certfence/certfence/policy/resolver"
 )
 
 type options struct {
-	role      string
-	paths     []string
-	namespace string
-	policy    judge.PolicyFlags
-	output    cli.Output
-}
-
-type report struct {
-	Results []engine.Result `json:"results"`
+	role             string
+	paths            []string
+	exclude          manifest.Patterns
+	reader           manifest.Reader
+	fromControlPlane bool
+	context          contextFlags
+	policy           judge.PolicyFlags
+	output           cli.Output
+	failOn           cli.FailOn
 }
 
 // Command returns "certfence check".
@@ -39,12 +32,13 @@ func Command() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check --role ROLE -f PATH...",
 		Short: "Judge the Certificates in manifests, with no cluster",
-		Long: `Check takes its files to be a whole cluster, and judges their Certificates as the webhook
-would, along with those that cert-manager would make from annotated Gateways.
+		Long: `Check takes its files to be a whole cluster. It judges their Certificates as the webhook would,
+along with those that cert-manager would make for annotated Gateways, ListenerSets and Ingresses.
 
-Exit status: 0 if no verdict is Fail, 1 if one is, 2 if the input is unusable.`,
-		Example: `  certfence check --role member -f manifests/
-  helm template shop ./chart | certfence check --role standalone -f - -f issuers.yaml --policy policy.yaml`,
+Exit status: 0 if no verdict is Fail, 1 if one is (see --fail-on), 2 if the input is unusable.`,
+		Example: `  certfence check --role standalone -f manifests/
+  kustomize build overlays/prod | certfence check --role standalone -f - --context prod
+  certfence check --role member --from-control-plane -f karmada/ -o sarif > certfence.sarif`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(o.paths) == 0 {
 				return errors.New("name the manifests with -f, or standard input with -f -")
@@ -56,50 +50,68 @@ Exit status: 0 if no verdict is Fail, 1 if one is, 2 if the input is unusable.`,
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&o.role, "role", "", "the cluster's `role`: member, control-plane or standalone (required)")
-	flags.StringArrayVarP(&o.paths, "filename", "f", nil, "`path` of a YAML or JSON file or of a folder, or - for standard input (repeatable)")
-	flags.StringVarP(&o.namespace, "namespace", "n", metav1.NamespaceDefault, "`namespace` of objects that name none")
+	flags.StringArrayVarP(&o.paths, "filename", "f", nil,
+		"`path` of a YAML or JSON file or of a folder, or - for standard input (repeatable)")
+	flags.StringArrayVar((*[]string)(&o.exclude), "exclude", nil,
+		"leave out the files and folders that match a `glob`, such as charts or 'apps/**/test' (repeatable)")
+	flags.StringVarP(&o.reader.Namespace, "namespace", "n", metav1.NamespaceDefault, "`namespace` of objects that name none")
+	flags.BoolVar(&o.fromControlPlane, "from-control-plane", false,
+		"the files are a Karmada control plane's: judge what their propagation policies send to members")
 	cli.Complete(cmd, "role", string(policy.Member), string(policy.ControlPlane), string(policy.Standalone))
+	manifest.AddLimitFlag(cmd, &o.reader.MaxDocumentMiB)
+	o.context.addFlags(cmd)
 	o.policy.AddFlags(cmd)
 	o.policy.AddDNSFlags(cmd)
-	o.output.AddFlag(cmd)
+	o.output.AddFlag(cmd, cli.SARIF)
+	o.failOn.AddFlag(cmd)
 	return cmd
 }
 
 func (o *options) run(cmd *cobra.Command) error {
-	role, err := policy.ParseRole(o.role)
+	role, err := o.validate()
 	if err != nil {
-		return fmt.Errorf("--role: %w", err)
+		return err
 	}
 	if err := o.policy.Load(cmd.InOrStdin()); err != nil {
 		return err
 	}
-	objects, err := manifest.Reader{Stdin: cmd.InOrStdin(), Namespace: o.namespace}.Read(o.paths...)
+	o.reader.Stdin = cmd.InOrStdin()
+	in, err := o.read(cmd.Context())
 	if err != nil {
 		return err
 	}
-	var store cluster.Store
-	store.Add(objects...)
-	rules, err := o.policy.For(cluster.All[*corev1.ConfigMap](&store))
-	if err != nil {
-		return fmt.Errorf("%s: %w", manifest.Describe(o.paths...), err)
-	}
-
-	e := engine.Engine{Role: role, Policy: rules, Resolver: resolver.New(resolver.Options{}), Now: time.Now()}
-	defer e.Resolver.Close()
-	certs := append(cluster.All[*cmapi.Certificate](&store), judge.Predicted(&store)...)
-	slices.SortFunc(certs, judge.ByName)
-	results, err := judge.Each(cmd.Context(), certs, func(cert *cmapi.Certificate) engine.Result {
-		return e.Judge(cmd.Context(), cert, store.View())
-	})
+	r, err := o.judge(cmd.Context(), role, in)
 	if err != nil {
 		return err
 	}
-
-	if err := o.output.Write(cmd.OutOrStdout(), report{results}, report{results}.print); err != nil {
-		return err
+	if o.output.String() == cli.SARIF {
+		err = cli.WriteJSON(cmd.OutOrStdout(), r.sarif(o.failOn))
+	} else {
+		err = o.output.Write(cmd.OutOrStdout(), r, r.print)
 	}
-	if slices.ContainsFunc(results, engine.Result.Failed) {
+	if err == nil && r.fails(o.failOn) {
 		return cli.ErrFaults
 	}
-	return nil
+	return err
+}
+
+func (o *options) validate() (policy.Role, error) {
+	if err := o.exclude.Validate(); err != nil {
+		return "", fmt.Errorf("--exclude: %w", err)
+	}
+	switch {
+	case o.context.kubeconfig != "" && o.context.name == "":
+		return "", errors.New("--kubeconfig needs --context, without which no cluster is read")
+	case o.fromControlPlane && (o.role == "" || o.role == string(policy.Member)):
+		return policy.Member, nil
+	case o.fromControlPlane:
+		return "", errors.New("--from-control-plane judges the members, so it needs --role member")
+	case o.role == "":
+		return "", errors.New("--role is required: use standalone for a cluster without Karmada, or else member or control-plane")
+	}
+	role, err := policy.ParseRole(o.role)
+	if err != nil {
+		return "", fmt.Errorf("--role: %w", err)
+	}
+	return role, nil
 }

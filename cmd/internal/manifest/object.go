@@ -84,8 +84,9 @@ func (d *decoder) keep(typeMeta metav1.TypeMeta, data []byte, source Source) err
 		data = metadataOf(data)
 	}
 	entry := Entry{Object: kind.New(), Source: source}
+	entry.Templated = d.handwritten && mentions(data, "$", "{{") && placeholder.Match(data)
 	unknown, err := kjson.UnmarshalStrict(data, entry.Object, kjson.DisallowUnknownFields)
-	if err != nil && d.handwritten && placeholder.Match(data) {
+	if err != nil && entry.Templated {
 		data, entry.Unfilled = dropUnfilled(kind, data)
 		entry.Object = kind.New()
 		unknown, err = kjson.UnmarshalStrict(data, entry.Object, kjson.DisallowUnknownFields)

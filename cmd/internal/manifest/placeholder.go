@@ -34,14 +34,27 @@ func Placeholder(text string) string {
 	return placeholder.FindString(text)
 }
 
-// MayBecome reports whether filling in the placeholders of text could give the value.
-func MayBecome(text, value string) bool {
-	literals := placeholder.Split(text, -1)
-	for i, literal := range literals {
-		literals[i] = regexp.QuoteMeta(literal)
+// MayEqual reports whether two texts could be the same once their placeholders are filled in.
+func MayEqual(a, b string) bool {
+	if Placeholder(a) == "" {
+		a, b = b, a
 	}
-	matches, _ := regexp.MatchString("^"+strings.Join(literals, ".*")+"$", value) // false if it is not UTF-8
-	return matches
+	if Placeholder(a) == "" {
+		return a == b
+	}
+	// What lies between the first placeholder and the last is left free.
+	startA, endA := fixedEnds(a)
+	if Placeholder(b) == "" {
+		return strings.HasPrefix(b, startA) && strings.HasSuffix(b[len(startA):], endA)
+	}
+	startB, endB := fixedEnds(b)
+	return (strings.HasPrefix(startA, startB) || strings.HasPrefix(startB, startA)) &&
+		(strings.HasSuffix(endA, endB) || strings.HasSuffix(endB, endA))
+}
+
+func fixedEnds(text string) (start, end string) {
+	fixed := placeholder.Split(text, -1)
+	return fixed[0], fixed[len(fixed)-1]
 }
 
 // standsIn reports whether an invalid name is there to be replaced, and so is no slip.

@@ -42,6 +42,8 @@ func (s Source) String() string { return fmt.Sprintf("%s:%d", Describe(s.File), 
 type Entry struct {
 	Object client.Object
 	Source Source
+	// Templated is true if a placeholder stands anywhere in it.
+	Templated bool
 	// Unfilled has the placeholders that stood where no text can, as in "port: ${PORT}". Those fields are left empty.
 	Unfilled []string
 }

@@ -187,9 +187,20 @@ func TestPlaceholders(t *testing.T) {
 	if !slices.Equal(entry.Unfilled, []string{"${LIFE}", "${CA:=false}"}) || spec.SecretName != "${APP}" || len(spec.DNSNames) != 1 {
 		t.Errorf("got %v, without %v", spec, entry.Unfilled)
 	}
-	for value, want := range map[string]bool{"shop.example.com": true, "shopxexample.com": false, "www.example.com": false} {
-		if MayBecome("shop.${DOMAIN}", value) != want {
-			t.Errorf("%s: want %t", value, want)
+}
+
+func TestMayEqual(t *testing.T) {
+	for pair, want := range map[[2]string]bool{
+		{"shop.${DOMAIN}", "shop.example.com"}:   true,
+		{"www.example.com", "shop.${DOMAIN}"}:    false,
+		{"${A}", "public"}:                       true,
+		{"a${A}a", "a"}:                          false,
+		{"shop.${DOMAIN}", "${APP}.example.com"}: true,
+		{"${A}.example.org", "${B}.example.com"}: false,
+		{"shop", "shop"}:                         true,
+	} {
+		if MayEqual(pair[0], pair[1]) != want {
+			t.Errorf("%q: want %t", pair, want)
 		}
 	}
 }

@@ -1,0 +1,108 @@
+package check
+
+import (
+	"cmp"
+	"slices"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certfence/certfence/cmd/internal/check/propagation"
+	"github.com/certfence/certfence/cmd/internal/cli"
+	"github.com/certfence/certfence/cmd/internal/manifest"
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/cluster"
+)
+
+const membersListed = 5
+
+// A delivery is what some members get from a control plane.
+type delivery struct {
+	propagation.Group
+	fleet        *propagation.Fleet
+	controlPlane *cluster.Store
+}
+
+func suggestControlPlane(in *input) {
+	isPolicy := func(object client.Object) bool {
+		key := cluster.KeyOf(object)
+		return key.Kind == "PropagationPolicy" || key.Kind == "ClusterPropagationPolicy"
+	}
+	if slices.ContainsFunc(in.objects, isPolicy) {
+		in.notes = slices.Insert(in.notes, 0, "The files hold propagation policies, so they may be the control plane's, "+
+			"yet the member was taken to have all of them. To judge only what the policies send, add --from-control-plane")
+	}
+}
+
+func memberSites(in *input, controlPlane *cluster.Store) (sites []site) {
+	fleet := propagation.New(in.objects)
+	if !fleet.HasPolicies() {
+		in.note("There is no propagation policy, so members get nothing to judge. Add the policies with -f or --context")
+	}
+	if names := fleet.Unregistered(); len(names) > 0 {
+		in.note("The members are taken to be those that policies name: %s. "+
+			"To judge others too, and to match cluster labels, add the Cluster objects with -f or --context", cli.Abridge(names, membersListed))
+	}
+	for _, group := range fleet.Groups() {
+		in.notes = append(in.notes, group.Notes...)
+		sites = append(sites, site{input: in, store: group.Store, delivery: &delivery{group, fleet, controlPlane}})
+	}
+	return sites
+}
+
+// withheld says which of the objects that a judgement looked for stay on the control plane, and why.
+func (s site) withheld(reads []cluster.Key) (notes []string) {
+	for _, key := range reads {
+		object := s.delivery.controlPlane.Get(key)
+		if object == nil || s.store.Get(key) != nil || key.Kind == cluster.Secret || key.Kind == cluster.Certificate {
+			continue
+		}
+		note := manifest.Name(object)
+		if entry := s.declared[key]; entry != nil {
+			note += " (" + entry.Source.String() + ")"
+		}
+		if by := s.delivery.fleet.Claimant(object); by != nil && len(s.delivery.Members) > 0 {
+			note += " is not sent to " + cli.Abridge(s.delivery.Members, membersListed) + " by " + manifest.Name(by)
+		} else {
+			note += " stays on the control plane: no propagation policy sends it to members"
+		}
+		notes = append(notes, note)
+	}
+	return notes
+}
+
+// worstOfMembers leaves one result for each Certificate: its worst, with all the members that have it.
+func worstOfMembers(in *input, results []result) []result {
+	acted := func(r result) int {
+		if r.Action == policy.Allow {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(results, func(a, b result) int {
+		return cmp.Or(byName(a, b), b.verdict().Compare(a.verdict()), cmp.Compare(acted(b), acted(a)))
+	})
+	kept := results[:0]
+	var notes []string
+	for _, r := range results {
+		if r.verdict().WorseThan(policy.Pass) {
+			notes = append(notes, r.withheld...)
+		}
+		last := len(kept) - 1
+		switch {
+		case last < 0 || byName(kept[last], r) != 0:
+			kept = append(kept, r)
+		case kept[last].reasons() == r.reasons() && kept[last].Action == r.Action:
+			kept[last].Members = slices.Sorted(slices.Values(slices.Concat(kept[last].Members, r.Members)))
+		}
+	}
+	in.notes = append(notes, in.notes...)
+	return kept
+}
+
+// where names the members that a result is about, if they are known.
+func (r result) where() string {
+	if len(r.Members) == 0 {
+		return ""
+	}
+	return " on " + cli.Abridge(r.Members, membersListed)
+}

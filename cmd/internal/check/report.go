@@ -1,0 +1,84 @@
+package check
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/certfence/certfence/cmd/internal/cli"
+	"github.com/certfence/certfence/cmd/internal/manifest"
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/engine"
+)
+
+type report struct {
+	Results []result `json:"results"`
+	Notes   []string `json:"notes"`
+}
+
+type result struct {
+	engine.Result
+	// Source is where the Certificate stands, or the Gateway, ListenerSet or Ingress that asks for it.
+	Source manifest.Source `json:"source"`
+	// Members are those with this result, under --from-control-plane.
+	Members []string `json:"members,omitempty"`
+
+	// withheld are notes on what the judgement missed because the members do not get it.
+	withheld []string
+}
+
+func (r report) fails(failOn cli.FailOn) bool {
+	return slices.ContainsFunc(r.Results, func(r result) bool { return failOn.Fails(r.verdict(), r.Action) })
+}
+
+// decisions are those of the checks that ran. If both stop at the same thing, such as a missing issuer, it counts once.
+func (r result) decisions() []*policy.Decision {
+	decisions := slices.DeleteFunc([]*policy.Decision{r.Topology, r.Preflight}, func(d *policy.Decision) bool { return d == nil })
+	return slices.CompactFunc(decisions, func(a, b *policy.Decision) bool {
+		return a.Reason == b.Reason && a.Message == b.Message && a.Spared == b.Spared && len(b.Names) <= 1
+	})
+}
+
+func (r result) verdict() policy.Verdict {
+	worst := policy.NotApplicable
+	for _, decision := range r.decisions() {
+		if decision.Verdict.WorseThan(worst) {
+			worst = decision.Verdict
+		}
+	}
+	return worst
+}
+
+func (r result) reasons() string {
+	var reasons []string
+	for _, decision := range r.decisions() {
+		reasons = append(reasons, string(decision.Reason))
+	}
+	return strings.Join(slices.Compact(reasons), ", ")
+}
+
+// A problem is a finding that needs attention. Its name is empty if it is about the whole Certificate.
+type problem struct {
+	policy.NameFinding
+	decision *policy.Decision
+}
+
+func (r result) problems() (problems []problem) {
+	for _, decision := range r.decisions() {
+		findings := decision.Names
+		if ofWhole(decision.Outcome) {
+			findings = slices.Concat([]policy.NameFinding{{Finding: decision.Finding}}, findings)
+		}
+		for _, finding := range findings {
+			repeated := slices.ContainsFunc(problems, func(p problem) bool { return p.Message == finding.Message })
+			if finding.Verdict.WorseThan(policy.Pass) && !repeated {
+				problems = append(problems, problem{finding, decision})
+			}
+		}
+	}
+	return problems
+}
+
+// ofWhole reports whether an outcome's finding is about the whole Certificate, and not that of one of its names.
+func ofWhole(outcome policy.Outcome) bool {
+	return !slices.ContainsFunc(outcome.Names, func(name policy.NameFinding) bool { return name.Reason == outcome.Reason })
+}

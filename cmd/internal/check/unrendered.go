@@ -1,0 +1,278 @@
+package check
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+
+	"github.com/certfence/certfence/cmd/internal/manifest"
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/policy/issuance"
+)
+
+// A rendering finds the findings that could change once placeholders are filled in.
+// Each of its questions gives the text with the deciding placeholder, or "" if there is none.
+// Equal texts are taken to be filled in alike.
+type rendering struct {
+	site
+	subject engine.Subject
+	report  engine.Report
+	view    *cluster.View
+}
+
+// revise replaces those findings with Unrendered, and withdraws the actions that rested on them.
+func (r rendering) revise(result *engine.Result) {
+	if result.Topology != nil {
+		r.reviseDecision(result.Topology, policy.TopologyCheck)
+	}
+	if result.Preflight != nil {
+		r.reviseDecision(result.Preflight, policy.PreflightCheck)
+	}
+	var actions []policy.Action
+	for _, decision := range []*policy.Decision{result.Preflight, result.Topology} {
+		if decision != nil && decision.Action != policy.Allow {
+			actions = append(actions, decision.Action)
+		}
+	}
+	if !slices.Contains(actions, result.Action) {
+		result.Action = cmp.Or(append(actions, policy.Allow)...)
+	}
+}
+
+func (r rendering) reviseDecision(decision *policy.Decision, check policy.Check) {
+	var whole policy.Finding
+	revised := false
+	revise := func(finding *policy.Finding, text string) {
+		if text != "" {
+			*finding, revised = unrendered(text), true
+		}
+	}
+	if ofWhole(decision.Outcome) {
+		whole = decision.Finding
+		revise(&whole, r.ofCertificate(whole))
+	}
+	for i := range decision.Names {
+		revise(&decision.Names[i].Finding, r.ofName(check, decision.Names[i]))
+	}
+	if !revised {
+		return
+	}
+	decision.Outcome = policy.Worst(decision.Names)
+	if whole.Verdict.WorseThan(decision.Verdict) {
+		decision.Finding = whole
+	}
+	if decision.Verdict != policy.Fail {
+		*decision = policy.Allowed(decision.Outcome)
+	}
+}
+
+func unrendered(text string) policy.Finding {
+	return policy.Unrendered.Because("the verdict depends on %s, which is not filled in; render the manifests, and check the result", text)
+}
+
+func (r rendering) ofCertificate(finding policy.Finding) string {
+	cert := r.subject.Certificate
+	switch finding.Reason {
+	case policy.IssuerNotFound:
+		id := issuance.IssuerOf(r.report.Certificate)
+		return cmp.Or(templated(id.Kind), r.missing(cluster.Key{Kind: cluster.Kind(id.Kind), Namespace: id.Namespace, Name: id.Name}))
+	case policy.NotACME:
+		return templated(cert.Spec.IssuerRef.Group)
+	case policy.PreAuthorized:
+		return templated(r.report.Issuer.GetSpec().ACME.Server)
+	case policy.SecretTaken:
+		return cmp.Or(templated(cert.Spec.SecretName), r.quoted(finding, ""))
+	case policy.InvalidRequest:
+		return cmp.Or(r.commonName(), r.quoted(finding, ""))
+	case policy.RenewsTooOften, policy.RefusedByCA:
+		return cmp.Or(r.unfilled(origin(r.subject)), r.quoted(finding, ""))
+	default:
+		return r.quoted(finding, "")
+	}
+}
+
+func (r rendering) ofName(check policy.Check, finding policy.NameFinding) string {
+	i := slices.IndexFunc(r.report.Names, func(name issuance.Identifier) bool { return name.Value == finding.Name })
+	if i < 0 {
+		return ""
+	}
+	name, written := r.report.Names[i], r.asWritten(finding.Name)
+	if text := r.solverChoice(check, name, written); text != "" {
+		return text
+	}
+	switch finding.Reason {
+	case policy.NoSolver, policy.WildcardNeedsDNS01:
+		return ""
+	case policy.CAAForbids:
+		return cmp.Or(templated(written), templated(r.report.Issuer.GetSpec().ACME.Server))
+	case policy.GatewayNotFound, policy.OwnerFallback, policy.UnsupportedParent, policy.NoMatchingParent,
+		policy.NotAllowedByListeners, policy.NoMatchingListenerHostname, policy.NoHTTPListener, policy.HTTPSOnly:
+		return r.attachment(name.Parents.Effective, written)
+	case policy.IngressNotFound:
+		for _, key := range r.view.Reads() {
+			if key.Kind == cluster.Ingress && r.store.Get(key) == nil {
+				return r.missing(key)
+			}
+		}
+	}
+	if check == policy.PreflightCheck && templated(written) != "" {
+		return written
+	}
+	return r.quoted(finding.Finding, finding.Name)
+}
+
+// asWritten undoes the lower-casing of a name, which would hide a $VARIABLE.
+func (r rendering) asWritten(name string) string {
+	spec := r.subject.Certificate.Spec
+	for _, written := range slices.Concat(spec.DNSNames, spec.IPAddresses, []string{spec.CommonName}) {
+		if strings.EqualFold(written, name) && templated(written) != "" {
+			return written
+		}
+	}
+	return name
+}
+
+// commonName asks whether the common name may turn out to be one of the names.
+func (r rendering) commonName() string {
+	spec := r.subject.Certificate.Spec
+	for _, name := range slices.Concat(spec.DNSNames, spec.IPAddresses) {
+		if c := compare(spec.CommonName, name); c.open != "" && spec.CommonName != "" {
+			return c.open
+		}
+	}
+	return ""
+}
+
+// quoted finds a placeholder that a message gives as the faulty value, and not just in naming an object.
+func (r rendering) quoted(finding policy.Finding, name string) string {
+	if !finding.Verdict.WorseThan(policy.Pass) {
+		return ""
+	}
+	cert, message := r.subject.Certificate, finding.Message
+	for _, identity := range []string{name, ownerKey(cert).Name, cert.Name, cert.Spec.IssuerRef.Name, cert.Namespace} {
+		if templated(identity) != "" {
+			message = strings.Replace(message, identity, "", 1)
+		}
+	}
+	return manifest.Placeholder(message)
+}
+
+// missing asks whether an object that was not found may yet be there under that name.
+func (r rendering) missing(key cluster.Key) string {
+	if r.delivery != nil && r.delivery.controlPlane.Get(key) != nil {
+		return r.selection(key)
+	}
+	for _, entry := range r.templated[key.Kind] {
+		if c := allOf(compare(entry.Object.GetNamespace(), key.Namespace), compare(entry.Object.GetName(), key.Name)); c.open != "" {
+			return c.open
+		}
+	}
+	return cmp.Or(templated(key.Name), templated(key.Namespace))
+}
+
+// selection asks whether a propagation policy may yet select an object.
+func (r rendering) selection(key cluster.Key) string {
+	object := r.delivery.controlPlane.Get(key)
+	for _, selector := range r.delivery.fleet.Selectors(key.Kind) {
+		c := compare(cmp.Or(selector.Namespace, key.Namespace), key.Namespace)
+		if selector.Name != "" {
+			c = allOf(c, compare(selector.Name, key.Name))
+		} else {
+			c = allOf(c, compareLabels(selector.LabelSelector, object.GetLabels()))
+		}
+		if c.open != "" {
+			return c.open
+		}
+	}
+	return ""
+}
+
+// unfilled gives a placeholder that stood where an object can have no text, such as a port.
+func (r rendering) unfilled(key cluster.Key) string {
+	if entry := r.declared[key]; entry != nil {
+		return cmp.Or(entry.Unfilled...)
+	}
+	return ""
+}
+
+// solverChoice asks whether cert-manager may pick a solver for the name that would change this check's finding.
+func (r rendering) solverChoice(check policy.Check, name issuance.Identifier, written string) string {
+	if r.report.Issuer == nil {
+		return ""
+	}
+	var open string
+	for _, solver := range r.report.Issuer.GetSpec().ACME.Solvers {
+		c := selects(solver.Selector, r.subject.Certificate, written)
+		if c.never || (solver.DNS01 == nil && strings.HasPrefix(written, "*.")) {
+			continue
+		}
+		alike := solvesAlike(check, &solver, name.Solver)
+		if c.open == "" && solver.Selector != nil && placeholderIn(solver.Selector) != "" {
+			// It was written for this name, with the same variable. The engine can miss that, as it lower-cases names.
+			if alike {
+				return ""
+			}
+			c.open = templated(written)
+		}
+		if !alike {
+			open = cmp.Or(open, c.open)
+		}
+	}
+	return open
+}
+
+func selects(selector *cmacme.CertificateDNSNameSelector, cert *cmapi.Certificate, name string) comparison {
+	if selector == nil {
+		return comparison{}
+	}
+	var conditions, names, zones []comparison
+	for key, value := range selector.MatchLabels {
+		conditions = append(conditions, compare(value, cert.Labels[key]))
+	}
+	for _, selected := range selector.DNSNames {
+		names = append(names, compare(selected, name))
+	}
+	for _, zone := range selector.DNSZones {
+		zones = append(zones, compare(zone, name), compareSuffix(name, "."+zone))
+	}
+	for _, alternatives := range [][]comparison{names, zones} {
+		if len(alternatives) > 0 {
+			conditions = append(conditions, anyOf(alternatives...))
+		}
+	}
+	return allOf(conditions...)
+}
+
+// solvesAlike compares what a check reads of two solvers: the topology their HTTP-01 part, and the preflight their DNS-01 part.
+func solvesAlike(check policy.Check, a, b *cmacme.ACMEChallengeSolver) bool {
+	switch {
+	case b == nil:
+		return false
+	case check == policy.TopologyCheck:
+		bothWithoutRoute := issuance.RouteSolver(a) == nil && issuance.RouteSolver(b) == nil
+		return bothWithoutRoute || equality.Semantic.DeepEqual(a.HTTP01, b.HTTP01)
+	default:
+		return equality.Semantic.DeepEqual(a.DNS01, b.DNS01)
+	}
+}
+
+// templated gives the text if it holds a placeholder, and otherwise "".
+func templated(text string) string {
+	if manifest.Placeholder(text) == "" {
+		return ""
+	}
+	return text
+}
+
+// placeholderIn gives the first placeholder anywhere in a value.
+func placeholderIn(value any) string {
+	text, _ := json.Marshal(value) // API types always encode
+	return manifest.Placeholder(string(text))
+}

@@ -1,0 +1,96 @@
+package check
+
+import (
+	"cmp"
+	"strings"
+
+	"k8s.io/utils/ptr"
+	gwapi "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/issuance"
+)
+
+// attachment asks whether the solver's route may yet attach to an HTTP listener of one of its parents.
+func (r rendering) attachment(parents []issuance.Parent, name string) string {
+	for _, parent := range parents {
+		if text := r.attachmentTo(parent, name); text != "" {
+			return text
+		}
+	}
+	return ""
+}
+
+func (r rendering) attachmentTo(parent issuance.Parent, name string) string {
+	if !parent.Supported() {
+		return cmp.Or(templated(parent.Group), templated(parent.Kind))
+	}
+	key := cluster.Key{Kind: cluster.Kind(parent.Kind), Namespace: parent.Namespace, Name: parent.Name}
+	host := issuance.FindHost(r.view, parent.Kind, parent.Namespace, parent.Name)
+	switch {
+	case host == nil:
+		return r.missing(key)
+	case host.Gateway == nil:
+		return r.missing(cluster.Key{Kind: cluster.Gateway, Namespace: host.GatewayRef.Namespace, Name: host.GatewayRef.Name})
+	}
+	var admitted comparison
+	if host.Kind == issuance.ListenerSetKind {
+		allowed := ptr.Deref(ptr.Deref(host.Gateway.Spec.AllowedListeners, gwapi.AllowedListeners{}).Namespaces, gwapi.ListenerNamespaces{})
+		from := gwapi.RouteNamespaces{From: cmp.Or(allowed.From, new(gwapi.NamespacesFromNone)), Selector: allowed.Selector}
+		admitted = r.allows(from, host.Gateway.Namespace, parent.Namespace)
+	}
+	for _, listener := range host.Listeners {
+		routes := ptr.Deref(listener.AllowedRoutes, gwapi.AllowedRoutes{})
+		c := allOf(admitted,
+			compare(string(listener.Protocol), string(gwapi.HTTPProtocolType)),
+			compare(cmp.Or(parent.Section, string(listener.Name)), string(listener.Name)),
+			r.comparePort(parent, listener, key),
+			comparison{open: placeholderIn(routes.Kinds)},
+			r.allows(ptr.Deref(routes.Namespaces, gwapi.RouteNamespaces{}), parent.Namespace, r.subject.Certificate.Namespace),
+			covers(string(ptr.Deref(listener.Hostname, "")), name))
+		if c.open != "" {
+			return c.open
+		}
+	}
+	return ""
+}
+
+func (r rendering) comparePort(parent issuance.Parent, listener gwapi.Listener, host cluster.Key) comparison {
+	switch {
+	case parent.Port == 0 || parent.Port == listener.Port:
+		return comparison{}
+	case listener.Port == 0:
+		return comparison{open: r.unfilled(host)}
+	default:
+		return comparison{never: true}
+	}
+}
+
+// allows compares a namespace with those that a Gateway or ListenerSet in its own namespace takes routes or listeners from.
+func (r rendering) allows(allowed gwapi.RouteNamespaces, own, asking string) comparison {
+	switch from := ptr.Deref(allowed.From, gwapi.NamespacesFromSame); from {
+	case gwapi.NamespacesFromNone:
+		return comparison{never: true}
+	case gwapi.NamespacesFromSame:
+		return compare(own, asking)
+	case gwapi.NamespacesFromSelector:
+		c := compareLabels(allowed.Selector, r.view.NamespaceLabels(asking))
+		key := cluster.Key{Kind: cluster.Namespace, Name: asking}
+		if c.never && r.store.Get(key) == nil && r.missing(key) != "" {
+			return comparison{open: r.missing(key)}
+		}
+		return c
+	default:
+		return comparison{open: templated(string(from))}
+	}
+}
+
+func covers(hostname, name string) comparison {
+	if hostname == "" {
+		return comparison{}
+	}
+	if suffix, wildcard := strings.CutPrefix(hostname, "*"); wildcard {
+		return compareSuffix(name, suffix)
+	}
+	return compare(hostname, name)
+}
