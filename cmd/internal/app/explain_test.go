@@ -16,8 +16,8 @@ func TestExplainMarksTheFirstBrokenLink(t *testing.T) {
 	}{
 		"all is well":           {(*world).mend, hostname, "", "valid until 1 March 2099. There is nothing for you to change."},
 		"a pasted URL":          {(*world).mend, "https://Shop.Example.com./cart", "", "valid until"},
-		"the incident":          {func(*world) {}, hostname, "east Parent GatewayNotFound", "ours to mend"},
-		"DNS comes before that": {func(w *world) { w.unissue(); w.zone = elsewhere }, hostname, "hub DNS PointsElsewhere", "change the A record"},
+		"the incident":          {func(*world) {}, hostname, "east Parent GatewayNotFound", "The problem is on our side."},
+		"DNS comes before that": {func(w *world) { w.unissue(); w.zone = elsewhere }, hostname, "hub DNS PointsElsewhere", "type A, name shop.example.com, value 192.0.2.10"},
 		"CAA":                   {func(w *world) { w.mend(); w.zone += forbidding }, hostname, "hub CAA CAAForbids", "Its renewal needs a change"},
 		"propagation":           {func(w *world) { w.mend(); w.remove(w.secretWork, w.delivered) }, hostname, "east Secret SecretNotPropagated", "on our side"},
 		"a rejected duplicate":  {func(w *world) { w.remove(w.copied, w.challenge) }, hostname, "", "nothing for you to change"},
@@ -88,12 +88,12 @@ func TestExplainDrawsTheChain(t *testing.T) {
          └─ ✓ ClusterIssuer acme (HTTP-01 solver)
             └─ ✗ Parent edge/public  ← first broken link
                  GatewayNotFound: ClusterIssuer "acme" solves shop.example.com through Gateway
-                 edge/public, which this cluster does not have (edge has no Gateways); issue it on
-                 the control plane, create the Gateway, or set topology.redirect
+                 edge/public, which this cluster does not have (namespace edge has no Gateways);
+                 issue it on the control plane, create the Gateway, or set topology.redirect
 
 For the tenant:
-The certificate for shop.example.com is valid until 1 March 2099. There is nothing for you to
-change. We have found a fault on our side, which is ours to mend.
+The certificate for shop.example.com is valid until 1 March 2099. The problem is on our side. You do
+not need to do anything.
 `
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s\n%s", diff, got)

@@ -47,9 +47,9 @@ func TestScanFindsTheCause(t *testing.T) {
 			func(w *world) { w.unissue(); w.zone = elsewhere },
 			[]string{"Fail StuckChallenge PointsElsewhere tenant hub", "Fail StuckChallenge GatewayNotFound platform east", twice},
 		},
-		"a member's solver attaches, so DNS is to blame": {
+		"a member's solver attaches, so DNS is to blame, once": {
 			func(w *world) { w.east, w.zone = append(w.east, w.public), elsewhere },
-			[]string{"Fail StuckChallenge PointsElsewhere tenant east", "Fail RenewalAtRisk PointsElsewhere tenant hub", twice},
+			[]string{"Fail StuckChallenge PointsElsewhere tenant east", twice},
 		},
 		"a dump without requests and Orders": {
 			func(w *world) { w.remove(w.east[0], w.east[1]) },

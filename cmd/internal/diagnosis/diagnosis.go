@@ -1,121 +1,158 @@
-// Package diagnosis asks the engine why a certificate does not issue. Unlike a
-// webhook, it runs whichever check can answer that, whatever the mode, and may
-// draw on the whole fleet.
+// Package diagnosis says why a certificate does not issue. It weighs the engine's
+// Report against what has happened and what the rest of the fleet shows. scan and
+// explain both take their causes from here, so they cannot disagree.
 package diagnosis
 
 import (
-	"context"
-	"sync"
+	"slices"
+	"strings"
 	"time"
 
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/cmd/internal/fleet"
+	"github.com/certfence/certfence/cmd/internal/history"
+	"github.com/certfence/certfence/cmd/internal/judge"
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
-	"github.com/certfence/certfence/policy/preflight"
+	"github.com/certfence/certfence/policy/issuance"
 	"github.com/certfence/certfence/policy/resolver"
 )
 
-// A Doctor diagnoses one fleet at one moment. It is safe for concurrent use.
-type Doctor struct {
-	Fleet *fleet.Fleet
-	Now   time.Time
+// A Diagnoser diagnoses one fleet at one moment. It is safe for concurrent use.
+type Diagnoser struct {
+	Now time.Time
 
 	resolver *resolver.Resolver
-	infer    sync.Once
-	inferred []string
 }
 
-// New makes a Doctor. Close it when done.
-func New(f *fleet.Fleet, now time.Time) *Doctor {
-	return &Doctor{Fleet: f, Now: now, resolver: resolver.New(resolver.Options{})}
+// New makes a Diagnoser. Close it when done.
+func New(now time.Time) *Diagnoser {
+	return &Diagnoser{Now: now, resolver: resolver.New(resolver.Options{})}
 }
 
 // Close ends the lookups that are still running.
-func (d *Doctor) Close() { d.resolver.Close() }
+func (d *Diagnoser) Close() { d.resolver.Close() }
 
-// Engine is the cluster's own, except that a member that says nothing of DNS
+// An Examination is that of one cluster. It is safe for concurrent use.
+type Examination struct {
+	*Diagnoser
+	Fleet   *fleet.Fleet
+	Cluster *fleet.Cluster
+
+	engine engine.Engine
+	// challenges are filed by their Certificate, and strays are the open ones that have none.
+	challenges map[types.NamespacedName][]*cmacme.Challenge
+	strays     []*cmacme.Challenge
+	// running has the Challenges that hold a slot.
+	running               map[nameAndType]*cmacme.Challenge
+	ingressesGetAddresses bool
+}
+
+// Examine starts on a cluster.
+func (d *Diagnoser) Examine(f *fleet.Fleet, c *fleet.Cluster) *Examination {
+	e := &Examination{
+		Diagnoser: d, Fleet: f, Cluster: c,
+		engine:                engine.Engine{Role: c.Role, Policy: policyOf(c, f.ControlPlane), Resolver: d.resolver, Now: d.Now},
+		challenges:            map[types.NamespacedName][]*cmacme.Challenge{},
+		running:               map[nameAndType]*cmacme.Challenge{},
+		ingressesGetAddresses: slices.ContainsFunc(cluster.All[*networkingv1.Ingress](c.Store), history.HasAddress),
+	}
+	for _, challenge := range c.Challenges {
+		if cert := c.CertificateOf(challenge); cert.Name != "" {
+			key := client.ObjectKeyFromObject(cert)
+			e.challenges[key] = append(e.challenges[key], challenge)
+		} else if history.Unfinished(challenge) {
+			e.strays = append(e.strays, challenge)
+		}
+	}
+	for _, challenge := range judge.Sorted[*cmacme.Challenge](c.Store) {
+		if challenge.Status.Processing {
+			e.running[nameAndType{challenge.Spec.DNSName, challenge.Spec.Type}] = challenge
+		}
+	}
+	return e
+}
+
+// policyOf is the cluster's own, except that a member that says nothing of DNS
 // takes after the control plane: the fleet has one edge.
-func (d *Doctor) Engine(c *fleet.Cluster) engine.Engine {
+func policyOf(c, hub *fleet.Cluster) *policy.Policy {
 	p := *c.Policy
-	if hub := d.Fleet.ControlPlane; hub != nil {
-		own, shared := &p.Preflight, hub.Policy.Preflight
-		if len(own.Resolvers) == 0 {
-			own.Resolvers = shared.Resolvers
-		}
-		if len(own.Edge.Addresses)+len(own.Edge.Hostnames) == 0 {
-			own.Edge = shared.Edge
-		}
-		if len(own.Authorities) == 0 {
-			own.Authorities = shared.Authorities
-		}
+	if hub == nil {
+		return &p
 	}
-	return engine.Engine{Role: c.Role, Policy: &p, Resolver: d.resolver, Now: d.Now}
+	own, shared := &p.Preflight, hub.Policy.Preflight
+	if len(own.Resolvers) == 0 {
+		own.Resolvers = shared.Resolvers
+	}
+	if len(own.Edge.Addresses)+len(own.Edge.Hostnames) == 0 {
+		own.Edge = shared.Edge
+	}
+	if len(own.Authorities) == 0 {
+		own.Authorities = shared.Authorities
+	}
+	return &p
 }
 
-// A Cause is what stands in the way of a name, if its verdict is Fail.
-type Cause struct {
-	policy.NameFinding
-	// Inferred is true if it rests on an edge that was inferred, not configured.
-	Inferred bool
+// Policy is the one that the cluster is judged by.
+func (e *Examination) Policy() *policy.Policy { return e.engine.Policy }
+
+// MadeByShim reports whether one of cert-manager's shims made the Certificate.
+func (e *Examination) MadeByShim(cert *cmapi.Certificate) bool {
+	return issuance.ShimOf(cert, e.Cluster.Store.View()) != ""
 }
 
-// Certificate gives the worst that either check finds.
-func (d *Doctor) Certificate(ctx context.Context, c *fleet.Cluster, cert *cmapi.Certificate) Cause {
-	e, view := d.Engine(c), c.View(ctx)
-	if c.Role.ChecksTopology() {
-		decision := e.Topology(cert, view)
-		if cause := worst(decision.Outcome); cause.Verdict == policy.Fail && decision.Action != policy.Redirect {
-			return cause
-		}
-		cert = e.Redirected(cert, decision)
-	}
-	plan := e.Plan(cert, view)
-	if plan.Settled.Reason != "" {
-		return Cause{NameFinding: policy.NameFinding{Finding: plan.Settled}}
-	}
-	var found Cause
-	for _, cause := range d.Preflight(ctx, c, plan.Order) {
-		// What is certain outranks what is inferred.
-		if cause.Verdict.WorseThan(found.Verdict) || cause.Verdict == found.Verdict && found.Inferred && !cause.Inferred {
-			found = cause
-		}
-	}
-	return found
+// issuedOnControlPlane reports whether this cluster is a member, and the control plane has a Certificate for the Secret.
+func (e *Examination) issuedOnControlPlane(secret types.NamespacedName) bool {
+	hub := e.Fleet.ControlPlane
+	return hub != nil && hub != e.Cluster && hub.Issuing(secret) != nil
 }
 
-func worst(outcome policy.Outcome) Cause {
-	for _, name := range outcome.Names {
-		if name.Finding == outcome.Finding {
-			return Cause{NameFinding: name}
-		}
-	}
-	return Cause{NameFinding: policy.NameFinding{Finding: outcome.Finding}}
+func secretOf(cert *cmapi.Certificate) types.NamespacedName {
+	return types.NamespacedName{Namespace: cert.Namespace, Name: cert.Spec.SecretName}
 }
 
-// Preflight judges each name of an order. Where the policy knows no edge to
-// compare a name with, the one that the fleet's own evidence shows is used.
-func (d *Doctor) Preflight(ctx context.Context, c *fleet.Cluster, order preflight.Order) []Cause {
-	config := d.Engine(c).Policy.Preflight
-	var causes []Cause
-	var again []policy.NameFinding
-	for i, name := range d.resolver.Preflight(ctx, order, config).Names {
-		cause := Cause{NameFinding: name}
-		if name.Reason == policy.EdgeUnknown {
-			if inferring, ok := d.withInferredEdge(ctx, config); ok {
-				if again == nil {
-					again = d.resolver.Preflight(ctx, order, inferring).Names
-				}
-				cause = Cause{NameFinding: again[i], Inferred: true}
+// Notes say what limited the diagnoses. Clusters with the same gap share a note.
+func Notes(f *fleet.Fleet, edge Edge) (notes []string) {
+	if inferred := edge.String(); inferred != "" {
+		notes = append(notes, "The edge was inferred to be "+inferred+". To be sure, give --edge-address.")
+	}
+	if err := f.PropagationErr(); err != nil {
+		notes = append(notes, "Propagation was not checked: "+err.Error())
+	}
+	var gaps []string
+	clusters := map[string][]string{}
+	for _, c := range f.Readable() {
+		if c.PolicyErr != nil {
+			notes = append(notes, "Some of the policy of "+c.Name+" was left out: "+c.PolicyErr.Error())
+		}
+		if gap := describeGap(c, f.Namespace); gap != "" {
+			if clusters[gap] == nil {
+				gaps = append(gaps, gap)
 			}
+			clusters[gap] = append(clusters[gap], c.Name)
 		}
-		causes = append(causes, cause)
 	}
-	return causes
+	for _, gap := range gaps {
+		notes = append(notes, "On "+cli.Abridge(clusters[gap], 3)+", these kinds could not be listed, so some checks were skipped: "+gap+".")
+	}
+	return notes
 }
 
-// Trace gives the evidence behind Preflight.
-func (d *Doctor) Trace(ctx context.Context, c *fleet.Cluster, order preflight.Order) []preflight.Trace {
-	return d.resolver.Trace(ctx, order, d.Engine(c).Policy.Preflight)
+func describeGap(c *fleet.Cluster, namespace string) string {
+	var parts []string
+	anywhere, elsewhere := c.Unlisted()
+	if len(anywhere) > 0 {
+		parts = append(parts, strings.Join(anywhere, ", "))
+	}
+	if len(elsewhere) > 0 {
+		parts = append(parts, "outside the namespace "+namespace+", "+strings.Join(elsewhere, ", "))
+	}
+	return strings.Join(parts, "; ")
 }

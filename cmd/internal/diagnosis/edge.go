@@ -2,106 +2,206 @@ package diagnosis
 
 import (
 	"context"
+	"maps"
 	"net/netip"
 	"slices"
+	"strings"
 
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/certfence/certfence/cmd/internal/fleet"
+	"github.com/certfence/certfence/cmd/internal/cli"
+	"github.com/certfence/certfence/cmd/internal/history"
 	"github.com/certfence/certfence/cmd/internal/judge"
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/issuance"
 	"github.com/certfence/certfence/policy/preflight"
 )
 
 const (
-	// maxWitnesses bounds the names that are looked up to infer the edge.
+	// maxWitnesses bounds the Certificates of one cluster that are looked up to infer the edge.
 	maxWitnesses = 200
-	// An address needs one in so many witnesses, or a name that has moved
-	// away since it was issued would bring its new home into the edge.
-	witnessShare = 10
+	// A name may have moved since it was issued. So an address that most witnesses do not
+	// share needs one in witnessShare of them, in as many namespaces as minNamespaces.
+	witnessShare  = 10
+	minNamespaces = 3
 )
 
-func (d *Doctor) withInferredEdge(ctx context.Context, config policy.Preflight) (_ policy.Preflight, ok bool) {
-	if len(config.Edge.Addresses)+len(config.Edge.Hostnames) > 0 {
-		return config, false
-	}
-	d.infer.Do(func() { d.inferred = sets.List(d.provenAddresses(ctx).Union(d.gatewayAddresses())) })
-	config.Edge.Addresses = d.inferred
-	return config, len(d.inferred) > 0
+// EdgeEvidence is what one cluster shows of the edge, where its policy does not say.
+type EdgeEvidence struct {
+	// published are the public addresses and the hostnames in the status of Gateways and Ingresses.
+	published sets.Set[string]
+	// witnesses are Certificates that passed an HTTP-01 challenge, each with where one of its names leads now.
+	witnesses map[types.NamespacedName][]netip.Addr
 }
 
-// A witness is a name that has passed an HTTP-01 challenge, and so pointed at the edge.
-type witness struct {
-	cluster *fleet.Cluster
-	order   preflight.Order
+// An Edge is where the fleet seems to answer challenges. It is good enough to doubt a name, but not to send anyone to.
+type Edge struct {
+	places sets.Set[string]
+	// hasAddress is false if only hostnames are known, whose addresses a name may share.
+	hasAddress bool
 }
 
-func (d *Doctor) provenAddresses(ctx context.Context) sets.Set[string] {
-	// If the context ends, the command fails anyway.
-	traces, _ := judge.Each(ctx, d.witnesses(), func(w witness) []preflight.Trace { return d.Trace(ctx, w.cluster, w.order) })
-	votes := map[string]int{}
-	for _, byResolver := range traces {
-		seen := sets.New[string]()
-		for _, trace := range byResolver {
-			for _, address := range trace.Addresses {
-				if address.Place != preflight.PlaceReserved && address.Place != preflight.PlaceProxy {
-					seen.Insert(address.Addr.String())
-				}
+// InferEdge combines the clusters' evidence.
+func InferEdge(evidence []EdgeEvidence) Edge {
+	edge, witnesses := Edge{places: sets.New[string]()}, map[types.NamespacedName][]netip.Addr{}
+	for _, e := range evidence {
+		maps.Copy(edge.places, e.published)
+		maps.Copy(witnesses, e.witnesses)
+	}
+	votes, namespaces := map[netip.Addr]int{}, map[netip.Addr]sets.Set[string]{}
+	for cert, addresses := range witnesses {
+		for _, addr := range addresses {
+			if votes[addr] == 0 {
+				namespaces[addr] = sets.New[string]()
 			}
-		}
-		for address := range seen {
-			votes[address]++
-		}
-	}
-	proven := sets.New[string]()
-	for address, count := range votes {
-		if count*witnessShare >= len(traces) {
-			proven.Insert(address)
+			votes[addr]++
+			namespaces[addr].Insert(cert.Namespace)
 		}
 	}
-	return proven
+	nothingPublished := edge.places.Len() == 0
+	for addr, count := range votes {
+		majority := count*2 > len(witnesses) && (count > 1 || nothingPublished)
+		widespread := count*witnessShare >= len(witnesses) && namespaces[addr].Len() >= minNamespaces
+		if majority || widespread {
+			edge.places.Insert(addr.String())
+		}
+	}
+	edge.hasAddress = slices.ContainsFunc(edge.places.UnsortedList(), issuance.IsIP)
+	return edge
 }
 
-// witnesses come from every namespace, and are spread evenly if there are too many.
-func (d *Doctor) witnesses() []witness {
-	var all []witness
-	seen := sets.New[string]()
-	for _, c := range d.Fleet.Readable() {
-		e := d.Engine(c)
-		for _, cert := range judge.Sorted[*cmapi.Certificate](c.Store) {
-			if !issuance.Serving(cert, d.Now) {
-				continue
-			}
-			order := e.Plan(cert, c.Store.View()).Order
-			for _, name := range order.Names {
-				if name.Method == preflight.HTTP01 && !seen.Has(name.Value) {
-					seen.Insert(name.Value)
-					all = append(all, witness{c, preflight.Order{Directory: order.Directory, Names: []preflight.Name{name}}})
-				}
-			}
+// String lists the edge's first few addresses. It is empty if nothing was inferred.
+func (e Edge) String() string { return cli.Abridge(sets.List(e.places), 4) }
+
+// A destination is where a name leads.
+type destination struct {
+	name      string
+	aliases   []string
+	addresses []netip.Addr
+}
+
+// place compares a name with the edge. The message names no address to point at, since the edge is only inferred.
+func (e Edge) place(d destination) (finding policy.Finding, placed bool) {
+	var elsewhere []string
+	for _, addr := range d.addresses {
+		if !e.places.Has(addr.String()) {
+			elsewhere = append(elsewhere, addr.String())
 		}
 	}
-	var sample []witness
-	for run := range slices.Chunk(all, len(all)/maxWitnesses+1) {
+	switch {
+	case len(d.addresses) == 0:
+		return finding, false
+	case len(elsewhere) == 0 || e.places.HasAny(d.aliases...):
+		return policy.AtEdge.Because("%s leads to the inferred edge", d.name), true
+	case !e.hasAddress:
+		return finding, false
+	case len(elsewhere) < len(d.addresses):
+		return policy.PartlyElsewhere.Because("%s also resolves to %s, which is not at the inferred edge; remove that record",
+			d.name, cli.Abridge(elsewhere, 3)), true
+	default:
+		return policy.PointsElsewhere.Because("%s resolves to %s, which is not at the inferred edge; point it at the platform",
+			d.name, cli.Abridge(elsewhere, 3)), true
+	}
+}
+
+// EdgeEvidence looks at the whole cluster, whatever namespace is reported on.
+func (e *Examination) EdgeEvidence(ctx context.Context) EdgeEvidence {
+	if edge := e.engine.Policy.Preflight.Edge; len(edge.Addresses)+len(edge.Hostnames) > 0 {
+		return EdgeEvidence{}
+	}
+	evidence := EdgeEvidence{published: e.publishedAddresses(), witnesses: map[types.NamespacedName][]netip.Addr{}}
+	serving := slices.DeleteFunc(judge.Sorted[*cmapi.Certificate](e.Cluster.Store), func(cert *cmapi.Certificate) bool {
+		return !issuance.Serving(cert, e.Now)
+	})
+	var sample []*cmapi.Certificate
+	for run := range slices.Chunk(serving, len(serving)/maxWitnesses+1) {
 		sample = append(sample, run[0])
 	}
-	return sample
+	// If the context ends, the command fails anyway.
+	found, _ := judge.Each(ctx, sample, func(cert *cmapi.Certificate) []netip.Addr { return e.witness(ctx, cert) })
+	for i, addresses := range found {
+		if len(addresses) > 0 {
+			evidence.witnesses[types.NamespacedName{Namespace: sample[i].Namespace, Name: sample[i].Name}] = addresses
+		}
+	}
+	return evidence
 }
 
-// gatewayAddresses leaves out private ones, which say nothing of what the world sees.
-func (d *Doctor) gatewayAddresses() sets.Set[string] {
-	addresses := sets.New[string]()
-	for _, c := range d.Fleet.Readable() {
-		for _, gateway := range judge.Sorted[*gwapi.Gateway](c.Store) {
-			for _, address := range gateway.Status.Addresses {
-				if addr, err := netip.ParseAddr(address.Value); err == nil && addr.IsGlobalUnicast() && !addr.IsPrivate() {
-					addresses.Insert(addr.String())
-				}
+// witness gives the addresses of the Certificate's first name that is solved by HTTP-01.
+func (e *Examination) witness(ctx context.Context, cert *cmapi.Certificate) []netip.Addr {
+	issuer, _ := issuance.ACMEIssuer(cert, e.Cluster.Store.View())
+	if issuer == nil {
+		return nil
+	}
+	for _, name := range issuance.Names(cert) {
+		if solver, _ := issuance.PickSolver(cert, issuer, name); solver != nil && solver.HTTP01 != nil {
+			order := preflight.Order{Directory: issuer.GetSpec().ACME.Server, Names: []preflight.Name{{Value: name, Method: preflight.HTTP01}}}
+			return destinationOf(name, e.Trace(ctx, order)).addresses
+		}
+	}
+	return nil
+}
+
+// destinationOf leaves out the addresses that the CA would not dial, and those of declared proxies.
+func destinationOf(name string, traces []preflight.Trace) destination {
+	d := destination{name: name}
+	for _, trace := range traces {
+		d.aliases = append(d.aliases, trace.Aliases...)
+		for _, address := range trace.Addresses {
+			usable := address.Place != preflight.PlaceReserved && address.Place != preflight.PlaceProxy
+			if usable && !slices.Contains(d.addresses, address.Addr) {
+				d.addresses = append(d.addresses, address.Addr)
+			}
+		}
+	}
+	return d
+}
+
+// publishedAddresses leaves out private ones, which say nothing of what the world sees, and a solver's own load balancer.
+func (e *Examination) publishedAddresses() sets.Set[string] {
+	published := sets.New[string]()
+	for _, gateway := range cluster.All[*gwapi.Gateway](e.Cluster.Store) {
+		published.Insert(gatewayAddresses(gateway)...)
+	}
+	for _, ingress := range cluster.All[*networkingv1.Ingress](e.Cluster.Store) {
+		if ingress.Labels[cmacme.SolverIdentificationLabelKey] != "true" {
+			published.Insert(ingressAddresses(ingress)...)
+		}
+	}
+	maps.DeleteFunc(published, func(address string, _ sets.Empty) bool {
+		addr, err := netip.ParseAddr(address)
+		return err == nil && !history.Public(addr)
+	})
+	return published
+}
+
+func gatewayAddresses(gateway *gwapi.Gateway) (addresses []string) {
+	for _, address := range gateway.Status.Addresses {
+		addresses = append(addresses, canonical(address.Value))
+	}
+	return addresses
+}
+
+func ingressAddresses(ingress *networkingv1.Ingress) (addresses []string) {
+	for _, balancer := range ingress.Status.LoadBalancer.Ingress {
+		for _, address := range []string{balancer.IP, balancer.Hostname} {
+			if address != "" {
+				addresses = append(addresses, canonical(address))
 			}
 		}
 	}
 	return addresses
+}
+
+func canonical(address string) string {
+	if addr, err := netip.ParseAddr(address); err == nil {
+		return addr.String()
+	}
+	return strings.ToLower(strings.TrimSuffix(address, "."))
 }

@@ -2,7 +2,6 @@ package explain
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 
@@ -10,35 +9,40 @@ import (
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
 	"github.com/certfence/certfence/cmd/internal/diagnosis"
-	"github.com/certfence/certfence/cmd/internal/fleet"
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/cmd/internal/history"
 	"github.com/certfence/certfence/policy/issuance"
 )
 
-// attempt draws cert-manager's latest try, and gives the name's Challenge if that is still open.
-func (t *tracer) attempt(ctx context.Context, c *fleet.Cluster, cert *cmapi.Certificate) (links []*link, open *cmacme.Challenge) {
-	// Each link hangs from the one before, whichever of them a dump has left out.
-	tail := &links
-	extend := func(l *link) { *tail, tail = append(*tail, l), &l.Links }
-
-	if requests := fleet.Owned[*cmapi.CertificateRequest](c, cert); len(requests) > 0 {
-		request := slices.MaxFunc(requests, func(a, b *cmapi.CertificateRequest) int { return a.CreationTimestamp.Compare(b.CreationTimestamp.Time) })
-		orders := fleet.Owned[*cmacme.Order](c, request)
-		extend(requestLink(request, len(orders) > 0))
-		for _, order := range orders {
-			extend((&link{Kind: cmacme.OrderKind, Name: order.Name, State: state(order.Status.State, order.Status.Reason)}).passedIf(order.Status.State == cmacme.Valid))
+// drawAttempt draws cert-manager's latest try. Each link hangs from the one before, whichever of them a dump has left out.
+func (t *tracer) drawAttempt(d *drawing, c *diagnosis.Case) {
+	tail := d.root
+	extend := func(l *link) {
+		tail.add(l)
+		tail = l
+	}
+	var challenges []*cmacme.Challenge
+	if c.Stored {
+		attempt := t.LatestAttempt(c.Certificate)
+		if attempt.Request != nil {
+			extend(requestLink(attempt.Request, attempt.Order != nil))
+		}
+		if order := attempt.Order; order != nil {
+			extend(acmeLink(cmacme.OrderKind, order.Name, order.Status.State, history.Quote(order.Status.Reason)))
+		}
+		challenges = t.ChallengesOf(c.Certificate)
+	}
+	names := t.namesIn(c.Certificate)
+	for _, challenge := range challenges {
+		ours := slices.Contains(names, issuance.ChallengeName(challenge))
+		if !history.Unfinished(challenge) && (ours || challenge.Status.State != cmacme.Valid) {
+			tail.add(challengeLink(challenge))
 		}
 	}
-	name := t.nameIn(cert)
-	for _, challenge := range c.Challenges {
-		if challenge.Namespace == cert.Namespace && issuance.ChallengeName(challenge) == name && c.CertificateOf(challenge).Name == cert.Name {
-			*tail = append(*tail, t.challenge(ctx, c, challenge))
-			if diagnosis.Open(challenge) {
-				open = challenge
-			}
-		}
+	for _, open := range c.Open {
+		l := challengeLink(open.Challenge)
+		tail.add(l)
+		d.challenges = append(d.challenges, drawnChallenge{l, open.Diagnosis})
 	}
-	return links, open
 }
 
 func requestLink(request *cmapi.CertificateRequest, ordered bool) *link {
@@ -47,35 +51,27 @@ func requestLink(request *cmapi.CertificateRequest, ordered bool) *link {
 		if condition.Type == cmapi.CertificateRequestConditionReady {
 			issued := condition.Reason == cmapi.CertificateRequestReasonIssued
 			l.passedIf(issued).State = strings.ToLower(condition.Reason)
-			// With no Order to speak for it, this is where a hold or a refusal shows.
+			// Without an Order, this is where a hold or a refusal shows.
 			if !issued && !ordered {
-				l.State += ": " + condition.Message
+				l.State += ": " + history.Quote(condition.Message)
 			}
 		}
 	}
 	return l
 }
 
-func (t *tracer) challenge(ctx context.Context, c *fleet.Cluster, challenge *cmacme.Challenge) *link {
-	status := challenge.Status
-	symptom := strings.TrimPrefix(status.Reason, "Waiting for "+string(challenge.Spec.Type)+" challenge propagation: ")
-	l := (&link{Kind: cmacme.ChallengeKind, Name: challenge.Name, State: state(status.State, symptom)}).passedIf(status.State == cmacme.Valid)
-	if !diagnosis.Open(challenge) {
-		return l
-	}
-	if !status.Processing {
+func challengeLink(challenge *cmacme.Challenge) *link {
+	l := acmeLink(cmacme.ChallengeKind, challenge.Name, challenge.Status.State, history.ChallengeError(challenge))
+	if issuance.Open(challenge) && !challenge.Status.Processing {
 		l.State = "waiting for a slot"
-	}
-	// Every other cause has a link of its own.
-	if cause, _ := t.Stuck(ctx, c, challenge); slices.Contains([]policy.Reason{diagnosis.WaitingForSlot, diagnosis.Unexplained}, cause.Reason) {
-		l.judged(cause.Finding)
 	}
 	return l
 }
 
-func state(s cmacme.State, reason string) string {
-	if reason == "" || s == cmacme.Valid {
-		return cmp.Or(string(s), "new")
+func acmeLink(kind, name string, state cmacme.State, reason string) *link {
+	l := &link{Kind: kind, Name: name, State: cmp.Or(string(state), "new")}
+	if reason != "" && state != cmacme.Valid {
+		l.State += ": " + reason
 	}
-	return cmp.Or(string(s), "new") + ": " + reason
+	return l.passedIf(state == cmacme.Valid)
 }

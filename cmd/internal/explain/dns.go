@@ -5,54 +5,68 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/certfence/certfence/cmd/internal/fleet"
+	"github.com/certfence/certfence/cmd/internal/cli"
+	"github.com/certfence/certfence/cmd/internal/diagnosis"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/preflight"
 )
 
-// dns draws where one name of an order leads and who may issue for it, and any other name that holds it up.
-func (t *tracer) dns(ctx context.Context, c *fleet.Cluster, order preflight.Order, name string) (links []*link) {
-	t.dnsDrawn = true
-	var siblings []*link
-	for i, cause := range t.Preflight(ctx, c, order) {
-		if cause.Name == name && order.Names[i].Method != "" {
-			links = t.records(ctx, c, preflight.Order{Directory: order.Directory, Account: order.Account, Names: order.Names[i : i+1]}, cause.Finding)
-		} else if cause.Name != name && cause.Verdict == policy.Fail {
-			siblings = append(siblings, (&link{Kind: "DNS", Name: cause.Name, State: "on the same certificate"}).judged(cause.Finding))
-		}
-	}
-	return append(links, siblings...)
-}
+const nameServersShown = 4
 
-// records draws an order of one name, whose finding is known.
-func (t *tracer) records(ctx context.Context, c *fleet.Cluster, order preflight.Order, finding policy.Finding) []*link {
-	traces := t.Trace(ctx, c, order)
-	address := (&link{Kind: "DNS", Name: order.Names[0].Value}).judged(finding)
+// drawDNS draws where one name leads, and who may issue for it.
+func (t *tracer) drawDNS(ctx context.Context, d *drawing, checks *diagnosis.Checks, name string) {
+	i := slices.IndexFunc(checks.Preflight.Names, func(n policy.NameFinding) bool { return n.Name == name })
+	order, asked := checks.OrderOf(name)
+	if i < 0 || (!asked && len(checks.Order.Names) > 0) { // the issuer's link says why
+		return
+	}
+	finding := checks.Preflight.Names[i].Finding
+	records := (&link{Kind: dnsKind, Name: name}).judged(finding)
+	d.dns[name] = records
+	d.root.add(records)
+	if !asked {
+		records.State = "as certfence last saw it"
+		return
+	}
+
+	traces := t.Trace(ctx, order)
 	for _, trace := range traces {
-		if l := destination(trace); len(l) > 0 && finding.Reason == policy.ResolversDisagree {
-			address.add((&link{Kind: "Resolver", Name: trace.Resolver}).add(l...))
-		} else if len(address.Links) == 0 {
-			address.add(l...)
+		links := slices.Concat(addressLinks(trace), challengeLinks(trace.Challenge))
+		if len(links) > 0 && finding.Reason == policy.ResolversDisagree {
+			records.add((&link{Kind: "Resolver", Name: trace.Resolver}).add(links...))
+		} else if len(records.Links) == 0 {
+			records.add(links...)
 		}
 	}
-	if len(traces) == 0 || !traces[0].CAAChecked {
-		return []*link{address, {Kind: "CAA", State: "not checked for this CA and name"}}
+	caa := caaLink(traces)
+	d.root.add(caa)
+	if len(traces) == 0 {
+		return
 	}
-
-	caa := &link{Kind: "CAA", State: "no records found"}
-	if i := slices.IndexFunc(traces, func(trace preflight.Trace) bool { return trace.CAAOwner != "" }); i >= 0 {
-		caa.Name, caa.State = traces[i].CAAOwner, strings.Join(traces[i].CAA, ", ")
+	switch first := traces[0]; {
+	case first.CAAFinding.Verdict == policy.Pass:
+		caa.passedIf(true)
+	case first.CAAFinding.Reason == finding.Reason && first.AddressFinding.Reason != finding.Reason:
+		caa.judged(finding)
+		records.judged(first.AddressFinding)
+	case first.CAAFinding.Reason != first.AddressFinding.Reason:
+		caa.judged(first.CAAFinding)
 	}
-	// The engine gives one finding for both links. A CA that is not named has no CAA to check, which tells them apart.
-	addressOnly := t.Preflight(ctx, c, preflight.Order{Names: order.Names})[0].Finding
-	mayBeCAA := []policy.Reason{policy.CAAForbids, policy.CAAAccountUnknown, policy.LookupFailed, policy.DNSSECBogus, policy.ResolversDisagree}
-	if finding.Reason != addressOnly.Reason && slices.Contains(mayBeCAA, finding.Reason) {
-		return []*link{address.judged(addressOnly), caa.judged(finding)}
-	}
-	return []*link{address, caa.passedIf(finding.Verdict == policy.Pass)}
 }
 
-func destination(trace preflight.Trace) (links []*link) {
+func caaLink(traces []preflight.Trace) *link {
+	if len(traces) == 0 || !traces[0].CAAChecked {
+		return &link{Kind: "CAA", State: "not checked for this CA and name"}
+	}
+	for _, trace := range traces {
+		if trace.CAAOwner != "" {
+			return &link{Kind: "CAA", Name: trace.CAAOwner, State: strings.Join(trace.CAA, ", ")}
+		}
+	}
+	return &link{Kind: "CAA", State: "no records found"}
+}
+
+func addressLinks(trace preflight.Trace) (links []*link) {
 	for _, alias := range trace.Aliases {
 		links = append(links, &link{Kind: "CNAME", Name: alias})
 	}
@@ -68,4 +82,33 @@ func destination(trace preflight.Trace) (links []*link) {
 		links = append(links, l)
 	}
 	return links
+}
+
+// challengeLinks draws the way from _acme-challenge, through its aliases, to the zone in which the CA reads it.
+func challengeLinks(trace *preflight.ChallengeTrace) []*link {
+	if trace == nil {
+		return nil
+	}
+	record := &link{Kind: "TXT", Name: trace.Name}
+	switch {
+	case len(trace.TXT) > 0:
+		record.State = cli.Count(len(trace.TXT), "value")
+	case trace.TXTKnown:
+		record.State = "no value now"
+	}
+	for i, alias := range trace.Aliases {
+		l := &link{Kind: "CNAME", Name: alias}
+		if i == 0 && trace.Wildcard {
+			l.State = "from a wildcard"
+		}
+		record.add(l)
+	}
+	if trace.Zone != "" {
+		zone := &link{Kind: "Zone", Name: trace.Zone}
+		if len(trace.Servers) > 0 {
+			zone.State = "served by " + cli.Abridge(trace.Servers, nameServersShown)
+		}
+		record.add(zone)
+	}
+	return []*link{record}
 }

@@ -2,13 +2,10 @@
 package explain
 
 import (
-	"fmt"
-	"net/url"
-	"strings"
+	"context"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/net/idna"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/cmd/internal/diagnosis"
@@ -25,14 +22,16 @@ type options struct {
 func Command() *cobra.Command {
 	var o options
 	cmd := &cobra.Command{
-		Use:   "explain HOSTNAME",
-		Short: "Follow one name from its Gateway to DNS, and mark the first broken link",
+		Use:   "explain HOSTNAME | NAMESPACE/CERTIFICATE",
+		Short: "Follow one name from its Gateway or Ingress to DNS, and mark the first broken link",
 		Long: `Explain draws the chain that a name's certificate depends on, across a fleet's clusters,
 and ends with text for the tenant. It works for a name that has no Certificate yet. It needs
-nothing installed, and only reads.
+nothing installed, and only reads. With -n, or given a Certificate, the permissions of that
+namespace are enough.
 
 Exit status: 0 if no link is broken, 1 if one is, 2 if no cluster can be read.`,
 		Example: `  certfence explain shop.example.com --context karmada
+  certfence explain shop/web-tls
   certfence explain new.example.com --cluster-issuer acme`,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: cobra.NoFileCompletions,
@@ -46,12 +45,17 @@ Exit status: 0 if no link is broken, 1 if one is, 2 if no cluster can be read.`,
 }
 
 func (o *options) run(cmd *cobra.Command, typed string) error {
-	hostname, err := parseHostname(typed)
+	target, err := parseTarget(typed)
 	if err != nil {
 		return err
 	}
+	if target.certificate.Name != "" {
+		if err := o.fleet.Narrow(target.certificate.Namespace); err != nil {
+			return err
+		}
+	}
 	progress := cli.NewProgress(cmd.ErrOrStderr())
-	r, err := o.follow(cmd, hostname, progress)
+	r, err := o.follow(cmd, target, progress)
 	progress.Clear()
 	if err != nil {
 		return err
@@ -65,27 +69,14 @@ func (o *options) run(cmd *cobra.Command, typed string) error {
 	return nil
 }
 
-func (o *options) follow(cmd *cobra.Command, hostname string, progress *cli.Progress) (*report, error) {
-	f, err := o.fleet.Read(cmd, progress)
+func (o *options) follow(cmd *cobra.Command, target target, progress *cli.Progress) (*report, error) {
+	diagnoser := diagnosis.New(time.Now())
+	defer diagnoser.Close()
+	f, clusters, err := fleet.Walk(cmd, &o.fleet, progress, func(ctx context.Context, f *fleet.Fleet, c *fleet.Cluster) *traced {
+		return (&tracer{Examination: diagnoser.Examine(f, c), target: target, assumedIssuer: o.issuer}).trace(ctx)
+	})
 	if err != nil {
 		return nil, err
 	}
-	progress.Show("Following %s", hostname)
-	doctor := diagnosis.New(f, time.Now())
-	defer doctor.Close()
-	return (&tracer{Doctor: doctor, hostname: hostname, assumedIssuer: o.issuer}).trace(cmd.Context())
-}
-
-// parseHostname takes a name as people paste it: in any case, in Unicode, or inside a URL.
-func parseHostname(typed string) (string, error) {
-	name := strings.TrimSpace(typed)
-	if parsed, err := url.Parse(name); err == nil && parsed.Host != "" {
-		name = parsed.Hostname()
-	}
-	// Not strict, so that a wildcard passes, and the engine gets to say what is wrong with an underscore.
-	name, err := idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false), idna.VerifyDNSLength(true)).ToASCII(strings.TrimSuffix(name, "."))
-	if err != nil || strings.ContainsAny(name, " /") {
-		return "", fmt.Errorf("%q is not a hostname", typed)
-	}
-	return name, nil
+	return conclude(f, clusters, target, diagnoser.Now)
 }

@@ -3,17 +3,20 @@ package explain
 import (
 	"iter"
 
-	"github.com/certfence/certfence/cmd/internal/diagnosis"
 	"github.com/certfence/certfence/policy"
 )
 
 // A report is explain's JSON. docs/explain.md describes each field.
 type report struct {
-	Hostname    string      `json:"hostname"`
+	Hostname string `json:"hostname"`
+	// Certificate is NAMESPACE/NAME, if one was asked about.
+	Certificate string      `json:"certificate,omitempty"`
 	Chain       []*link     `json:"chain"`
 	FirstBroken *brokenLink `json:"firstBroken,omitempty"`
 	ForTenant   string      `json:"forTenant"`
-	Notes       []string    `json:"notes,omitempty"`
+	// Remedy is the first DNS record that the tenant is asked to set.
+	Remedy policy.Remedy `json:"remedy,omitzero"`
+	Notes  []string      `json:"notes,omitempty"`
 }
 
 // A link is one thing that the certificate depends on. One that only waits on others has no verdict.
@@ -24,21 +27,24 @@ type link struct {
 	Verdict policy.Verdict `json:"verdict,omitempty"`
 	Reason  policy.Reason  `json:"reason,omitempty"`
 	Message string         `json:"message,omitempty"`
+	Remedy  policy.Remedy  `json:"remedy,omitzero"`
 	Links   []*link        `json:"links,omitempty"`
 
-	firstBroken bool
+	// isCause is true of a link that bears a cause which scan would report.
+	isCause, firstBroken bool
 }
 
 type brokenLink struct {
-	Cluster string          `json:"cluster"`
-	Kind    string          `json:"kind"`
-	Name    string          `json:"name,omitempty"`
-	Reason  policy.Reason   `json:"reason"`
-	Who     diagnosis.Actor `json:"who"`
+	Cluster string        `json:"cluster"`
+	Kind    string        `json:"kind"`
+	Name    string        `json:"name,omitempty"`
+	Reason  policy.Reason `json:"reason"`
+	Who     policy.Actor  `json:"who"`
+	Remedy  policy.Remedy `json:"remedy,omitzero"`
 }
 
 func (l *link) judged(finding policy.Finding) *link {
-	l.Verdict, l.Reason, l.Message = finding.Verdict, finding.Reason, finding.Message
+	l.Verdict, l.Reason, l.Message, l.Remedy = finding.Verdict, finding.Reason, finding.Message, finding.Remedy
 	return l
 }
 
@@ -54,20 +60,17 @@ func (l *link) add(links ...*link) *link {
 	return l
 }
 
-// links yields each link with its cluster's, in the order drawn.
-func (r *report) links() iter.Seq2[*link, *link] {
-	return func(yield func(cluster, l *link) bool) {
-		var walk func(cluster, l *link) bool
-		walk = func(cluster, l *link) bool {
-			more := yield(cluster, l)
-			for _, next := range l.Links {
-				more = more && walk(cluster, next)
-			}
-			return more
+// all yields the link and those below it, in the order drawn.
+func (l *link) all() iter.Seq[*link] {
+	return func(yield func(*link) bool) {
+		if !yield(l) {
+			return
 		}
-		for _, cluster := range r.Chain {
-			if !walk(cluster, cluster) {
-				return
+		for _, next := range l.Links {
+			for below := range next.all() {
+				if !yield(below) {
+					return
+				}
 			}
 		}
 	}
@@ -76,11 +79,13 @@ func (r *report) links() iter.Seq2[*link, *link] {
 // markFirstBroken prefers any cause to a failed attempt, which is usually its symptom.
 func (r *report) markFirstBroken() {
 	for _, symptom := range []bool{false, true} {
-		for cluster, l := range r.links() {
-			if l.Verdict == policy.Fail && symptom == (l.Reason == diagnosis.IssuanceFailed) {
-				l.firstBroken = true
-				r.FirstBroken = &brokenLink{cluster.Name, l.Kind, l.Name, l.Reason, diagnosis.ActorFor(l.Reason)}
-				return
+		for _, cluster := range r.Chain {
+			for l := range cluster.all() {
+				if l.isCause && l.Verdict == policy.Fail && symptom == (l.Reason == policy.IssuanceFailed) {
+					l.firstBroken = true
+					r.FirstBroken = &brokenLink{cluster.Name, l.Kind, l.Name, l.Reason, l.Reason.Who(), l.Remedy}
+					return
+				}
 			}
 		}
 	}

@@ -1,91 +1,109 @@
 package explain
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
 
-	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
-	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
-
 	"github.com/certfence/certfence/cmd/internal/diagnosis"
-	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/issuance"
 )
 
-// prospects draws what an order for the Certificate depends on. The Challenge may be nil.
-func (t *tracer) prospects(ctx context.Context, c *fleet.Cluster, cert *cmapi.Certificate, challenge *cmacme.Challenge) []*link {
-	e, name := t.Engine(c), t.nameIn(cert)
-	links := []*link{t.solver(ctx, c, cert, challenge)}
-	// One look at DNS will do for all the members that repeat a certificate.
-	if plan := e.Plan(cert, c.Store.View()); plan.Settled.Reason == "" && (!t.dnsDrawn || c.Role != policy.Member) {
-		links = append(links, t.dns(ctx, c, plan.Order, name)...)
+// drawProspects draws what an order for the Certificate depends on: its issuer and solver, and DNS.
+func (t *tracer) drawProspects(ctx context.Context, d *drawing, c *diagnosis.Case) {
+	names := t.namesIn(c.Certificate)
+	if c.Refused || len(names) == 0 {
+		return
 	}
-	return links
+	if checks := checksOf(c, names[0]); c.Certificate.Name != "" || !checks.IssuerAssumed {
+		d.issuer = issuerLink(issuance.IssuerOf(c.Certificate), checks, names[0])
+		d.root.add(d.issuer)
+	}
+	// The control plane's look at DNS will do for a member that repeats its Certificate.
+	if hub := t.Fleet.ControlPlane; hub != nil && hub != t.Cluster && slices.ContainsFunc(hub.Certificates, t.matches) {
+		return
+	}
+	for _, name := range names {
+		t.drawDNS(ctx, d, checksOf(c, name), name)
+	}
+	for _, other := range c.Checks.Preflight.Names {
+		if other.Verdict == policy.Fail && !slices.Contains(names, other.Name) {
+			d.linkOfName(other.Name).judged(other.Finding)
+		}
+	}
 }
 
-func (t *tracer) solver(ctx context.Context, c *fleet.Cluster, cert *cmapi.Certificate, challenge *cmacme.Challenge) *link {
-	id, name := issuance.IssuerOf(cert), t.nameIn(cert)
-	topology := t.topology(ctx, c, cert, challenge)
-	issuer, finding := issuance.ACMEIssuer(cert, c.Store.View())
+// checksOf prefers those of the name's open Challenge, whose solver is the one in use.
+func checksOf(c *diagnosis.Case, name string) *diagnosis.Checks {
+	for _, open := range c.Open {
+		if issuance.ChallengeName(open.Challenge) == name {
+			return open.Checks
+		}
+	}
+	return c.Checks
+}
+
+// findingOf gives the name's finding, unless another name's is worse and dooms the Certificate.
+func findingOf(outcome policy.Outcome, name string) policy.Finding {
+	for _, found := range outcome.Names {
+		if found.Name == name && found.Verdict == outcome.Verdict {
+			return found.Finding
+		}
+	}
+	return outcome.Finding
+}
+
+// ofIssuer are the topology's findings that are not about the solver's route or Ingress.
+var ofIssuer = []policy.Reason{policy.IssuedByControlPlane, policy.SecretPropagated, policy.NoSolver, policy.WildcardNeedsDNS01}
+
+func issuerLink(id policy.IssuerID, checks *diagnosis.Checks, name string) *link {
 	l := &link{Kind: id.Kind, Name: id.Name, Verdict: policy.Pass}
-	if topology.Reason == policy.IssuedByControlPlane || topology.Reason == policy.SecretPropagated {
+	topology := findingOf(checks.Topology, name)
+	i := slices.IndexFunc(checks.Names, func(n issuance.Identifier) bool { return n.Value == name })
+	switch {
+	case slices.Contains(ofIssuer, topology.Reason):
+		return l.judged(topology)
+	case checks.Issuer == nil && topology.Reason == policy.NotSynced:
+		l.Verdict, l.State = "", "out of sight"
+		return l
+	case checks.Issuer == nil:
+		return l.judged(checks.NoIssuer)
+	case topology.Reason == policy.SecretTaken:
+		return l
+	case i < 0 || checks.Names[i].Solver == nil || topology.Reason == policy.PreAuthorized:
 		return l.judged(topology)
 	}
-	if fault, found := diagnosis.IssuerFault(c, cert); found {
-		return l.judged(fault)
+	if checks.IssuerAssumed {
+		l.Verdict = ""
 	}
-	if issuer == nil {
-		return l.judged(finding)
-	}
-
-	solver, unsolvable := issuance.PickSolver(cert, issuer, name)
-	if challenge != nil {
-		solver = &challenge.Spec.Solver
-	}
-	switch route := issuance.RouteSolver(solver); {
-	case solver == nil:
-		return l.judged(unsolvable)
+	switch solver := checks.Names[i].Solver; {
 	case solver.HTTP01 == nil:
 		l.State = "DNS-01 solver"
-	case route == nil:
+	case solver.HTTP01.GatewayHTTPRoute == nil:
 		l.State = "HTTP-01 solver, through an Ingress"
+		if topology.Reason != policy.NoGatewaySolver {
+			l.add((&link{Kind: issuance.IngressKind, State: "the solver's"}).judged(topology))
+		}
 	default:
 		l.State = "HTTP-01 solver"
-		var parents []string
-		for _, parent := range issuance.ParentsOf(cert, route).Effective {
-			if name := parent.Namespace + "/" + parent.Name; !slices.Contains(parents, name) {
-				parents = append(parents, name)
-			}
-		}
-		l.add((&link{Kind: "Parent", Name: strings.Join(parents, " or ")}).judged(topology))
+		l.add(parentLink(checks.Names[i].Parents, topology))
 	}
 	return l
 }
 
-// topology gives the finding for the name, or that of another name which dooms its Certificate.
-func (t *tracer) topology(ctx context.Context, c *fleet.Cluster, cert *cmapi.Certificate, challenge *cmacme.Challenge) policy.Finding {
-	e, view := t.Engine(c), c.Store.View()
-	if c.Role.ChecksTopology() {
-		view = c.View(ctx)
+func parentLink(parents issuance.Parents, topology policy.Finding) *link {
+	var names []string
+	for _, parent := range parents.Effective {
+		if name := parent.Namespace + "/" + parent.Name; !slices.Contains(names, name) {
+			names = append(names, name)
+		}
 	}
-	decision := e.Topology(cert, view)
-	if challenge != nil {
-		decision = e.ChallengeTopology(challenge, cert, view)
+	l := &link{Kind: "Parent", Name: cmp.Or(strings.Join(names, " or "), "none")}
+	if topology.Reason == policy.NotSynced {
+		l.State = "out of sight"
+		return l
 	}
-	finding := decision.Finding
-	if i := slices.IndexFunc(decision.Names, func(n policy.NameFinding) bool { return n.Name == t.nameIn(cert) }); i >= 0 && decision.Names[i].Verdict == finding.Verdict {
-		finding = decision.Names[i].Finding
-	}
-	switch {
-	case finding.Verdict != policy.Fail:
-		return finding
-	case !c.Role.ChecksTopology():
-		return diagnosis.Find(policy.NotApplicable, finding.Reason, "a controller of the operator's own may serve the control plane's challenges")
-	case challenge == nil && decision.Action == policy.Redirect:
-		return diagnosis.Find(policy.Warn, finding.Reason, "the policy redirects it, since %s", finding.Message)
-	default:
-		return finding
-	}
+	return l.judged(topology)
 }

@@ -1,9 +1,14 @@
 package explain
 
 import (
-	"reflect"
+	"cmp"
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
+
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/policy"
@@ -12,7 +17,7 @@ import (
 const clustersNamed = 6
 
 func (r *report) print(p *cli.Printer) {
-	p.Line(cli.Bold.Of(r.Hostname))
+	p.Line(cli.Bold.Of(cmp.Or(r.Certificate, r.Hostname)))
 	printLinks(p, "", foldClusters(r.Chain))
 	p.Notes(r.Notes)
 	p.Line()
@@ -22,18 +27,22 @@ func (r *report) print(p *cli.Printer) {
 
 // foldClusters draws clusters that are alike once, as a fleet's members mostly are.
 func foldClusters(clusters []*link) (folded []*link) {
+	var shapes []string
 	var names [][]string
 	for _, c := range clusters {
 		nameless := *c
 		nameless.Name = ""
-		i := slices.IndexFunc(folded, func(l *link) bool { return reflect.DeepEqual(*l, nameless) })
+		shape := nameless.shape()
+		i := slices.Index(shapes, shape)
 		if i < 0 {
-			i, folded, names = len(folded), append(folded, &nameless), append(names, nil)
+			i = len(folded)
+			folded, shapes, names = append(folded, &nameless), append(shapes, shape), append(names, nil)
 		}
 		names[i] = append(names[i], c.Name)
 	}
 	for i, c := range folded {
-		if c.Name = cli.Abridge(names[i], clustersNamed); c.State == c.Name {
+		c.Name = cli.Abridge(names[i], clustersNamed)
+		if c.State == c.Name {
 			c.State = ""
 		}
 		if len(c.Links) == 0 && c.Verdict == "" {
@@ -41,6 +50,22 @@ func foldClusters(clusters []*link) (folded []*link) {
 		}
 	}
 	return folded
+}
+
+// generatedText differs between clusters that are alike: a token, a solver's name, a source address, or a time.
+var generatedText = regexp.MustCompile(`acme-challenge/[\w-]+|cm-acme-http-solver-\w+|\S+->|\d\d:\d\d(:\d\d)? UTC`)
+
+// shape is the tree without the names that cert-manager generates.
+func (l *link) shape() string {
+	var text strings.Builder
+	var generated []string
+	for below := range l.all() {
+		fmt.Fprintf(&text, "%q %d\n", []string{below.Kind, below.Name, below.State, string(below.Verdict), below.Message}, len(below.Links))
+		if slices.Contains([]string{cmapi.CertificateRequestKind, cmacme.OrderKind, cmacme.ChallengeKind}, below.Kind) {
+			generated = append([]string{below.Name, ""}, generated...) // the longer names come later, and go first
+		}
+	}
+	return generatedText.ReplaceAllString(strings.NewReplacer(generated...).Replace(text.String()), "")
 }
 
 func printLinks(p *cli.Printer, trunk string, links []*link) {

@@ -178,3 +178,16 @@ func appendAll[T client.Object](objects []metav1.Object, c *Cluster) []metav1.Ob
 	}
 	return objects
 }
+
+// Controller gives the object of one type that controls another, or nil if that is gone.
+func Controller[T client.Object](c *Cluster, child metav1.Object) (owner T) {
+	ref := metav1.GetControllerOfNoCopy(child)
+	if ref == nil || ref.Kind != kindOf(reflect.TypeFor[T]()) {
+		return owner
+	}
+	found := c.Store.Get(cluster.Key{Kind: cluster.Kind(ref.Kind), Namespace: child.GetNamespace(), Name: ref.Name})
+	if found != nil && found.GetUID() == ref.UID {
+		owner, _ = found.(T)
+	}
+	return owner
+}

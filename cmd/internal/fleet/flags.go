@@ -13,6 +13,7 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/cmd/internal/judge"
+	"github.com/certfence/certfence/cmd/internal/manifest"
 )
 
 // Flags say where a fleet is, and by which policy to judge it.
@@ -25,6 +26,8 @@ type Flags struct {
 	dumps      []string
 	namespace  string
 	timeout    time.Duration
+
+	maxDocumentMiB int
 }
 
 // AddClusterFlags adds the flags that choose live clusters. They follow kubectl's.
@@ -48,6 +51,7 @@ func (f *Flags) AddFlags(cmd *cobra.Command) {
 	cmd.MarkFlagsMutuallyExclusive("namespace", "all-namespaces")
 	cmd.MarkFlagsMutuallyExclusive("filename", "context")
 	cmd.MarkFlagsMutuallyExclusive("filename", "member")
+	manifest.AddLimitFlag(cmd, &f.maxDocumentMiB)
 	f.Policy.AddFlags(cmd)
 }
 

@@ -121,4 +121,3 @@ func (s *survey) addMembers(controlPlane *Cluster, config *rest.Config) error {
 	}
 	return nil
 }
-

@@ -118,7 +118,8 @@ func (w *walker) findSources(cmd *cobra.Command) error {
 		w.clusters = nil
 		return err
 	}
-	dumps, err := groupDumps(w.dumps, manifest.Reader{Stdin: cmd.InOrStdin(), Namespace: metav1.NamespaceDefault})
+	reader := manifest.Reader{Stdin: cmd.InOrStdin(), Namespace: metav1.NamespaceDefault, MaxDocumentMiB: w.maxDocumentMiB}
+	dumps, err := groupDumps(w.dumps, reader)
 	if err != nil {
 		return err
 	}

@@ -3,147 +3,113 @@ package scan
 import (
 	"context"
 	"slices"
-	"strings"
-	"time"
 
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/cmd/internal/diagnosis"
 	"github.com/certfence/certfence/cmd/internal/fleet"
+	"github.com/certfence/certfence/cmd/internal/history"
 	"github.com/certfence/certfence/cmd/internal/judge"
-	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/issuance"
 )
 
-// examine makes the report on a fleet.
-func examine(ctx context.Context, doctor *diagnosis.Doctor, progress *cli.Progress) (*report, error) {
-	r := &report{Time: doctor.Now.UTC().Truncate(time.Second), Certificates: []certificate{}}
-	var findings []finding
-	for i, c := range doctor.Fleet.Clusters {
-		if c.Err != nil {
-			r.Clusters = append(r.Clusters, summary{Name: c.Name, Role: c.Role, Unknown: c.Err.Error()})
-			continue
+// An examined cluster is all that is kept of it until the whole fleet has been read.
+type examined struct {
+	counts       *Counts
+	certificates []certificate
+	suspects     []suspect
+	// findings need nothing from other members.
+	findings []*finding
+	orders   []acmeOrder
+	edge     diagnosis.EdgeEvidence
+}
+
+// A suspect is a Certificate that is not Ready, or that may have a cause once the edge is known.
+type suspect struct {
+	// certificate is nil for a Challenge that has none.
+	certificate *candidate
+	challenges  []candidate
+}
+
+// A candidate is a finding that waits for its cause.
+type candidate struct {
+	*finding
+	diagnosis diagnosis.Diagnosis
+}
+
+// examine judges one cluster. If the context ends, the walk reports that.
+func examine(ctx context.Context, e *diagnosis.Examination) *examined {
+	cases, _ := judge.Each(ctx, e.Subjects(), func(s diagnosis.Subject) *diagnosis.Case { return e.Case(ctx, s).Brief() })
+	result := &examined{edge: e.EdgeEvidence(ctx)}
+	if ctx.Err() != nil {
+		return result
+	}
+	result.certificates = describeCertificates(e)
+	result.counts = count(e, result.certificates, cases)
+	for _, c := range cases {
+		if s := suspectOf(e, c); s.certificate != nil || len(s.challenges) > 0 {
+			result.suspects = append(result.suspects, s)
 		}
-		progress.Show("Judging %s, cluster %d of %d", c.Name, i+1, len(doctor.Fleet.Clusters))
-		e := examination{Doctor: doctor, cluster: c}
-		stuck, certs := e.stuckChallenges(ctx), e.describeCertificates()
-		findings = slices.Concat(findings, stuck, e.certificateFaults(ctx, stuck), e.listenerFaults(ctx))
-		r.Clusters = append(r.Clusters, summary{Name: c.Name, Role: c.Role, Counts: e.count(certs, stuck)})
-		r.Certificates = append(r.Certificates, certs...)
-	}
-	r.Causes, r.Notes = group(append(findings, duplicateNames(doctor)...)), doctor.Notes()
-	return r, ctx.Err()
-}
-
-// An examination is that of one cluster.
-type examination struct {
-	*diagnosis.Doctor
-	cluster *fleet.Cluster
-}
-
-// collect examines items concurrently, and keeps the findings that have a reason.
-func collect[T any](ctx context.Context, items []T, examine func(T) finding) []finding {
-	findings, _ := judge.Each(ctx, items, examine) // examine reports a context that has ended
-	return slices.DeleteFunc(findings, func(f finding) bool { return f.reason == "" })
-}
-
-// about starts a finding about an object that belongs to a Certificate.
-func (e examination) about(p problem, kind string, object metav1.Object, cert *cmapi.Certificate) finding {
-	hub, secret := e.Fleet.ControlPlane, types.NamespacedName{Namespace: cert.Namespace, Name: cert.Spec.SecretName}
-	return finding{
-		problem: p, Cluster: e.cluster.Name, Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName(), Certificate: cert.Name,
-		duplicate: hub != nil && hub != e.cluster && hub.Issuing(secret) != nil && e.writerOf(cert) == shim,
-	}
-}
-
-// certificateFaults covers the Certificates that no stuck Challenge has explained.
-func (e examination) certificateFaults(ctx context.Context, stuck []finding) []finding {
-	explained := sets.New[types.NamespacedName]()
-	for _, f := range stuck {
-		explained.Insert(types.NamespacedName{Namespace: f.Namespace, Name: f.Certificate})
-	}
-	return collect(ctx, e.cluster.Certificates, func(cert *cmapi.Certificate) finding {
-		switch {
-		case explained.Has(types.NamespacedName{Namespace: cert.Namespace, Name: cert.Name}):
-			return finding{}
-		case diagnosis.Ready(cert):
-			return e.renewalFault(ctx, cert)
-		default:
-			return e.issuanceFault(ctx, cert)
+		if order, found := acmeOrderOf(e, c); found {
+			result.orders = append(result.orders, order)
 		}
-	})
+	}
+	result.findings = listenerFindings(ctx, e, cases)
+	return result
 }
 
-func (e examination) renewalFault(ctx context.Context, cert *cmapi.Certificate) finding {
-	f := e.about(renewalAtRisk, cmapi.CertificateKind, cert, cert)
-	cause := e.Certificate(ctx, e.cluster, cert)
-	if cause.Verdict == policy.Fail && cause.Inferred {
-		cause.Verdict = policy.Warn // no failing Challenge bears it out
+func suspectOf(e *diagnosis.Examination, c *diagnosis.Case) (s suspect) {
+	cert := c.Certificate
+	for _, open := range c.Open {
+		if !open.Diagnosis.Clean() {
+			f := about(e, c, stuckChallenge, cmacme.ChallengeKind, open.Challenge)
+			f.Hostname, f.HoldsSlot, f.stuck = issuance.ChallengeName(open.Challenge), open.Challenge.Status.Processing, open.Diagnosis.Stuck
+			s.challenges = append(s.challenges, candidate{f, open.Diagnosis})
+		}
 	}
-	if fault, found := diagnosis.IssuerFault(e.cluster, cert); found && cause.Verdict != policy.Fail {
-		return f.saying(fault)
-	}
-	// That the edge is unknown is no news about this name.
-	if !cause.Verdict.WorseThan(policy.Pass) || cause.Reason == policy.EdgeUnknown {
-		return finding{}
-	}
-	return f.because(cause)
-}
-
-func (e examination) issuanceFault(ctx context.Context, cert *cmapi.Certificate) finding {
-	f := e.about(notReady, cmapi.CertificateKind, cert, cert)
-	cause := e.Certificate(ctx, e.cluster, cert)
-	issuerFault, issuerAtFault := diagnosis.IssuerFault(e.cluster, cert)
+	var f *finding
 	switch {
-	case cause.Verdict == policy.Fail, cause.Reason == policy.IssuerNotFound:
-		return f.because(cause)
-	case issuerAtFault:
-		return f.saying(issuerFault)
-	case cert.Status.LastFailureTime != nil:
-		return f.saying(diagnosis.Find(policy.Fail, diagnosis.IssuanceFailed, "%s", diagnosis.Complaint(cert)))
-	case !e.Overdue(cert.CreationTimestamp.Time):
-		return finding{}
-	case cause.Verdict.WorseThan(policy.Pass):
-		return f.because(cause)
+	case c.Stored && !history.Ready(cert):
+		f = about(e, c, notReady, cmapi.CertificateKind, cert)
+	case c.Diagnosis.Clean():
+		return s
+	case c.Stored:
+		f = about(e, c, renewalAtRisk, cmapi.CertificateKind, cert)
 	default:
-		return f.saying(diagnosis.Find(policy.Unknown, diagnosis.Unexplained, "no check fails; cert-manager says: %s", diagnosis.Complaint(cert)))
-	}
-}
-
-func (e examination) listenerFaults(ctx context.Context) []finding {
-	return collect(ctx, e.cluster.TLSListeners(), func(listener fleet.TLSListener) finding {
-		fault, _ := e.Listener(ctx, e.cluster, listener)
-		return finding{
-			problem: listenerLacking, Cluster: e.cluster.Name, Hostname: strings.Join(listener.Hostnames, ","),
-			Kind: listener.Kind, Namespace: listener.Owner.GetNamespace(), Name: listener.Owner.GetName(),
-		}.saying(fault)
-	})
-}
-
-// duplicateNames finds each further cluster that asks an ACME CA for a name.
-// Other issuers have no limits to share, and often sign one service name everywhere.
-func duplicateNames(doctor *diagnosis.Doctor) (findings []finding) {
-	first := map[string]*fleet.Cluster{}
-	for _, c := range doctor.Fleet.Readable() {
-		for _, cert := range c.Certificates {
-			if issuer, _ := issuance.ACMEIssuer(cert, c.Store.View()); issuer == nil {
-				continue
-			}
-			for _, name := range issuance.Names(cert) {
-				if first[name] == nil {
-					first[name] = c
-				} else if first[name] != c {
-					f := examination{doctor, c}.about(duplicateName, cmapi.CertificateKind, cert, cert)
-					f.Hostname = name
-					findings = append(findings, f.saying(diagnosis.Find(policy.Warn, diagnosis.IssuedTwice,
-						"%s has a Certificate on both %s and %s, and their orders share the CA's rate limits", name, first[name].Name, c.Name)))
-				}
-			}
+		f = about(e, c, notCreated, cmapi.CertificateKind, cert)
+		if owner := metav1.GetControllerOfNoCopy(cert); owner != nil {
+			f.Kind, f.Name = owner.Kind, owner.Name
 		}
 	}
-	return findings
+	f.stuck = c.Diagnosis.Stuck
+	s.certificate = &candidate{f, c.Diagnosis}
+	return s
+}
+
+// about starts a finding about a Certificate, or about an object that belongs to one.
+func about(e *diagnosis.Examination, c *diagnosis.Case, p problem, kind string, object metav1.Object) *finding {
+	cert := c.Certificate
+	return &finding{
+		Cluster: e.Cluster.Name, Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName(),
+		Certificate: cert.Name, Enforcement: c.Enforcement, NotAfter: notAfter(cert), Hostnames: issuance.Names(cert),
+		problem: p, duplicate: c.Duplicate, issued: history.Ready(cert),
+	}
+}
+
+func listenerFindings(ctx context.Context, e *diagnosis.Examination, cases []*diagnosis.Case) []*finding {
+	bySecret := diagnosis.BySecret(cases)
+	findings, _ := judge.Each(ctx, e.Cluster.TLSListeners(), func(listener fleet.TLSListener) *finding {
+		found, faulty := e.Listener(ctx, listener, bySecret.Of(listener))
+		if !faulty {
+			return nil
+		}
+		f := &finding{
+			Cluster: e.Cluster.Name, Kind: listener.Kind, Namespace: listener.Owner.GetNamespace(), Name: listener.Owner.GetName(),
+			Enforcement: diagnosis.Unenforced, Hostnames: listener.Hostnames, problem: listenerLacking,
+		}
+		return f.because([]diagnosis.Cause{found}, e.Now)
+	})
+	return slices.DeleteFunc(findings, func(f *finding) bool { return f == nil })
 }

@@ -9,60 +9,98 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/diagnosis"
 	"github.com/certfence/certfence/cmd/internal/fleet"
+	"github.com/certfence/certfence/cmd/internal/history"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/issuance"
 )
 
-func (e examination) writerOf(cert *cmapi.Certificate) writer {
+func writerOf(e *diagnosis.Examination, cert *cmapi.Certificate) writer {
 	switch {
-	case e.cluster.Role == policy.Member && e.Fleet.Sends(e.cluster, cmapi.CertificateKind, cert):
+	case e.Cluster.Role == policy.Member && e.Fleet.Sends(e.Cluster, cmapi.CertificateKind, cert):
 		return karmada
-	case issuance.MadeByShim(cert, e.cluster.Store.View()):
+	case e.MadeByShim(cert):
 		return shim
 	default:
 		return other
 	}
 }
 
-func (e examination) describeCertificates() (certs []certificate) {
-	for _, cert := range e.cluster.Certificates {
-		described := certificate{
-			Cluster: e.cluster.Name, Namespace: cert.Namespace, Name: cert.Name,
-			Hostnames: append([]string{}, issuance.Names(cert)...), Ready: diagnosis.Ready(cert), WrittenBy: e.writerOf(cert),
+func describeCertificates(e *diagnosis.Examination) []certificate {
+	certs := make([]certificate, len(e.Cluster.Certificates))
+	for i, cert := range e.Cluster.Certificates {
+		certs[i] = certificate{
+			Cluster: e.Cluster.Name, Namespace: cert.Namespace, Name: cert.Name, Hostnames: append([]string{}, issuance.Names(cert)...),
+			Ready: history.Ready(cert), NotAfter: notAfter(cert), WrittenBy: writerOf(e, cert),
 		}
-		if cert.Status.NotAfter != nil {
-			described.NotAfter = new(cert.Status.NotAfter.UTC())
-		}
-		certs = append(certs, described)
 	}
 	return certs
 }
 
-func (e examination) count(certs []certificate, stuck []finding) *Counts {
-	counts := &Counts{Certificates: len(certs), StuckChallenges: len(stuck), SlotsHeld: slotsHeld(stuck), WrittenBy: map[writer]int{}}
+func notAfter(cert *cmapi.Certificate) *time.Time {
+	if cert.Status.NotAfter == nil {
+		return nil
+	}
+	return new(cert.Status.NotAfter.UTC())
+}
+
+// count leaves out the stuck Challenges, which are known only once the edge is.
+func count(e *diagnosis.Examination, certs []certificate, cases []*diagnosis.Case) *Counts {
+	counts := &Counts{Certificates: len(certs), WrittenBy: map[writer]int{}}
 	for _, cert := range certs {
 		counts.WrittenBy[cert.WrittenBy]++
 		if cert.Ready {
 			counts.Ready++
 		}
 	}
-	if last := e.lastValidOrder(); !last.IsZero() {
+	for _, c := range cases {
+		if c.Certificate.Name != "" {
+			counts.Actions.add(c.Enforcement)
+		}
+	}
+	if last := lastValidOrder(e.Cluster); !last.IsZero() {
 		counts.LastValidOrder = new(last.UTC())
 	}
 	return counts
 }
 
+func (a *actions) add(e diagnosis.Enforcement) {
+	switch e.Action {
+	case policy.Reject:
+		a.Reject++
+	case policy.Hold:
+		a.Hold++
+	case policy.Redirect:
+		a.Redirect++
+	case policy.Allow:
+	}
+	if e.Enforced {
+		a.Enforced++
+	}
+	if e.Exempt {
+		a.Exempt++
+	}
+}
+
+func (c *Counts) addStuck(findings []*finding) {
+	for _, f := range findings {
+		if f.problem == stuckChallenge {
+			c.StuckChallenges++
+			c.SlotsHeld += f.slots
+		}
+	}
+}
+
 // lastValidOrder goes by the request's condition where it can, since an Order records only its start.
-func (e examination) lastValidOrder() time.Time {
+func lastValidOrder(c *fleet.Cluster) time.Time {
 	times := []time.Time{{}}
-	for _, order := range cluster.All[*cmacme.Order](e.cluster.Store) {
+	for _, order := range cluster.All[*cmacme.Order](c.Store) {
 		if order.Status.State == cmacme.Valid {
 			times = append(times, order.CreationTimestamp.Time)
 		}
 	}
-	for _, request := range cluster.All[*cmapi.CertificateRequest](e.cluster.Store) {
-		valid := slices.ContainsFunc(fleet.Owned[*cmacme.Order](e.cluster, request), func(o *cmacme.Order) bool { return o.Status.State == cmacme.Valid })
+	for _, request := range cluster.All[*cmapi.CertificateRequest](c.Store) {
+		valid := slices.ContainsFunc(fleet.Owned[*cmacme.Order](c, request), func(o *cmacme.Order) bool { return o.Status.State == cmacme.Valid })
 		for _, condition := range request.Status.Conditions {
 			if valid && condition.Reason == cmapi.CertificateRequestReasonIssued && condition.LastTransitionTime != nil {
 				times = append(times, condition.LastTransitionTime.Time)

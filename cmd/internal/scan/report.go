@@ -1,8 +1,6 @@
 package scan
 
 import (
-	"cmp"
-	"slices"
 	"time"
 
 	"github.com/certfence/certfence/cmd/internal/diagnosis"
@@ -34,6 +32,17 @@ type Counts struct {
 	SlotsHeld       int            `json:"slotsHeld"`
 	LastValidOrder  *time.Time     `json:"lastValidOrder,omitempty"`
 	WrittenBy       map[writer]int `json:"writtenBy"`
+	Actions         actions        `json:"actions"`
+}
+
+// actions count a cluster's Certificates, stored or asked for, by what enforce would do.
+type actions struct {
+	Reject   int `json:"reject"`
+	Hold     int `json:"hold"`
+	Redirect int `json:"redirect"`
+	// Enforced is how many of these the policy does act on.
+	Enforced int `json:"enforced"`
+	Exempt   int `json:"exempt"`
 }
 
 // A writer is who made a Certificate.
@@ -61,21 +70,22 @@ type problem string
 const (
 	stuckChallenge  problem = "StuckChallenge"
 	notReady        problem = "NotReady"
+	notCreated      problem = "NotCreated"
 	renewalAtRisk   problem = "RenewalAtRisk"
 	listenerLacking problem = "ListenerSecret"
 	duplicateName   problem = "DuplicateName"
 )
 
-var problemsByUrgency = []problem{stuckChallenge, notReady, listenerLacking, renewalAtRisk, duplicateName}
-
 // A cause is a group of findings with one remedy.
 type cause struct {
-	Problem  problem         `json:"problem"`
-	Verdict  policy.Verdict  `json:"verdict"`
-	Reason   policy.Reason   `json:"reason"`
-	Who      diagnosis.Actor `json:"who"`
-	Advice   string          `json:"advice"`
-	Findings []finding       `json:"findings"`
+	Problem problem        `json:"problem"`
+	Verdict policy.Verdict `json:"verdict"`
+	Reason  policy.Reason  `json:"reason"`
+	Who     policy.Actor   `json:"who"`
+	// Explanation says what the reason means, with no particulars.
+	Explanation string     `json:"explanation"`
+	Advice      string     `json:"advice"`
+	Findings    []*finding `json:"findings"`
 }
 
 type finding struct {
@@ -90,43 +100,65 @@ type finding struct {
 	HoldsSlot   bool   `json:"holdsSlot,omitempty"`
 	// Inferred is true if the finding rests on an edge that was not configured.
 	Inferred bool `json:"inferred,omitempty"`
+	diagnosis.Enforcement
+	NotAfter *time.Time    `json:"notAfter,omitempty"`
+	Remedy   policy.Remedy `json:"remedy,omitzero"`
+	// OtherNames are further names of the Certificate that the tenant must fix.
+	OtherNames []policy.NameFinding `json:"otherNames,omitempty"`
+	// AlsoOn are the other clusters that show the same fault of a tenant.
+	AlsoOn []string `json:"alsoOn,omitempty"`
+	// ForTenant is given where the tenant must act. TenantText has it for any finding.
+	ForTenant string `json:"forTenant,omitempty"`
+	// Hostnames are all those of the Certificate or listener.
+	Hostnames []string `json:"-"`
 
 	problem problem
 	verdict policy.Verdict
 	reason  policy.Reason
+	// slots counts those held here and on the clusters of AlsoOn.
+	slots int
 	// duplicate is true where a member's shim repeats the control plane's work.
 	duplicate bool
+	// outruns is true of a duplicate whose copies are too many for the CA.
+	outruns       bool
+	issued, stuck bool
 }
 
-func (f finding) because(c diagnosis.Cause) finding {
-	f.Hostname, f.Inferred = cmp.Or(f.Hostname, c.Name), c.Inferred
-	return f.saying(c.Finding)
-}
-
-func (f finding) saying(found policy.Finding) finding {
-	f.verdict, f.reason, f.Message = found.Verdict, found.Reason, found.Message
+// because gives the finding its causes, of which there is at least one.
+func (f *finding) because(causes []diagnosis.Cause, now time.Time) *finding {
+	first := causes[0]
+	f.verdict, f.reason, f.Message = first.Verdict, first.Reason, first.Message
+	f.Inferred, f.Remedy = first.Inferred, first.Remedy
+	if f.Hostname == "" {
+		f.Hostname = first.Name
+	}
+	if f.Hostname == "" && len(f.Hostnames) > 0 {
+		f.Hostname = f.Hostnames[0]
+	}
+	if f.HoldsSlot {
+		f.slots = 1
+	}
+	others := diagnosis.NamesToFix(causes)
+	for _, c := range others {
+		f.OtherNames = append(f.OtherNames, c.NameFinding)
+	}
+	if first.Reason.Who() == policy.Tenant || first.InManifest || len(others) > 0 {
+		f.ForTenant = f.standing(now, append([]diagnosis.Cause{first}, others...)).ForTenant()
+	}
 	return f
 }
 
-// group sorts findings into causes, the most pressing first.
-func group(findings []finding) []*cause {
-	causes := []*cause{}
-	for _, f := range findings {
-		i := slices.IndexFunc(causes, func(c *cause) bool { return c.Problem == f.problem && c.Reason == f.reason && c.Verdict == f.verdict })
-		if i < 0 {
-			i, causes = len(causes), append(causes, &cause{Problem: f.problem, Verdict: f.verdict, Reason: f.reason, Who: diagnosis.ActorFor(f.reason)})
-		}
-		causes[i].Findings = append(causes[i].Findings, f)
+// TenantText is what to tell the tenant. It is empty for a finding that does not concern them.
+func (f *finding) TenantText(now time.Time) string {
+	if f.ForTenant != "" || f.Hostname == "" || f.duplicate || f.problem == duplicateName {
+		return f.ForTenant
 	}
-	for _, c := range causes {
-		c.Advice = advise(c)
+	found := policy.Finding{Verdict: f.verdict, Reason: f.reason, Message: f.Message}
+	return f.standing(now, []diagnosis.Cause{{NameFinding: policy.NameFinding{Name: f.Hostname, Finding: found}}}).ForTenant()
+}
+
+func (f *finding) standing(now time.Time, causes []diagnosis.Cause) diagnosis.Standing {
+	return diagnosis.Standing{
+		Now: now, Hostname: f.subject(), Requested: true, Issued: f.issued, NotAfter: f.NotAfter, Stuck: f.stuck, Causes: causes,
 	}
-	slices.SortStableFunc(causes, func(a, b *cause) int {
-		return cmp.Or(
-			b.Verdict.Compare(a.Verdict),
-			cmp.Compare(slices.Index(problemsByUrgency, a.Problem), slices.Index(problemsByUrgency, b.Problem)),
-			cmp.Compare(len(b.Findings), len(a.Findings)),
-		)
-	})
-	return causes
 }

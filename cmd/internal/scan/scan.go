@@ -2,6 +2,7 @@
 package scan
 
 import (
+	"context"
 	"slices"
 	"time"
 
@@ -16,6 +17,7 @@ import (
 type options struct {
 	fleet  fleet.Flags
 	output cli.Output
+	failOn cli.FailOn
 	all    bool
 }
 
@@ -28,14 +30,17 @@ func Command() *cobra.Command {
 		Long: `Scan reads a Karmada control plane and its members, or any cluster with cert-manager, and
 groups what is wrong by its true cause. It needs nothing installed, and only reads.
 
-Exit status: 0 if no verdict is Fail, 1 if one is, 2 if no cluster can be read.`,
+Exit status: 0 if no verdict is Fail, 1 if one is, 2 if no cluster can be read.
+--fail-on chooses what else gives 1.`,
 		Example: `  certfence scan --context karmada
   certfence scan --context karmada --context east --context west -o html > fleet.html
+  certfence scan --policy new-policy.yaml
   certfence scan -f control-plane.yaml -f east.yaml`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
 	cmd.Flags().BoolVar(&o.all, "all", false, "print every finding, not one example of each cause")
+	o.failOn.AddFlag(cmd)
 	o.fleet.AddFlags(cmd)
 	o.fleet.Policy.AddDNSFlags(cmd)
 	o.output.AddFlag(cmd, cli.HTML)
@@ -52,20 +57,32 @@ func (o *options) run(cmd *cobra.Command) error {
 	if o.output.String() == cli.HTML {
 		err = r.writeHTML(cmd.OutOrStdout())
 	} else {
-		err = o.output.Write(cmd.OutOrStdout(), r, func(p *cli.Printer) { r.print(p, o.all) })
+		err = o.output.Write(cmd.OutOrStdout(), r, func(p *cli.Printer) { r.print(p, o.all, o.fleet.Policy.Given()) })
 	}
-	if err == nil && slices.ContainsFunc(r.Causes, func(c *cause) bool { return c.Verdict == policy.Fail }) {
+	if err == nil && r.fails(&o.failOn) {
 		return cli.ErrFaults
 	}
 	return err
 }
 
 func (o *options) examine(cmd *cobra.Command, progress *cli.Progress) (*report, error) {
-	f, err := o.fleet.Read(cmd, progress)
+	diagnoser := diagnosis.New(time.Now())
+	defer diagnoser.Close()
+	f, clusters, err := fleet.Walk(cmd, &o.fleet, progress, func(ctx context.Context, f *fleet.Fleet, c *fleet.Cluster) *examined {
+		return examine(ctx, diagnoser.Examine(f, c))
+	})
 	if err != nil {
 		return nil, err
 	}
-	doctor := diagnosis.New(f, time.Now())
-	defer doctor.Close()
-	return examine(cmd.Context(), doctor, progress)
+	return conclude(f, clusters, diagnoser.Now), nil
+}
+
+// fails reports whether the report gives exit status 1. A cluster that could not be read counts as Unknown.
+func (r *report) fails(level *cli.FailOn) bool {
+	for _, c := range r.Causes {
+		if slices.ContainsFunc(c.Findings, func(f *finding) bool { return level.Fails(c.Verdict, f.Action) }) {
+			return true
+		}
+	}
+	return level.Fails(policy.Unknown, policy.Allow) && slices.ContainsFunc(r.Clusters, func(s summary) bool { return s.Unknown != "" })
 }

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
+	"time"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
 )
@@ -12,11 +14,11 @@ import (
 // hostnamesShown keeps a cause to a few lines, so that a fleet's troubles fit on a screen.
 const hostnamesShown = 3
 
-func (r *report) print(p *cli.Printer, all bool) {
+func (r *report) print(p *cli.Printer, all, preview bool) {
 	r.printClusters(p)
 	for _, c := range r.Causes {
 		p.Line()
-		c.print(p, all)
+		c.print(p, all, r.Time)
 	}
 	if len(r.Causes) == 0 {
 		p.Line()
@@ -26,15 +28,14 @@ func (r *report) print(p *cli.Printer, all bool) {
 			p.Line(cli.Green.Of("No faults."))
 		}
 	}
+	if preview {
+		r.printPreview(p)
+	}
 	p.Notes(r.Notes)
 }
 
 func (r *report) printClusters(p *cli.Printer) {
-	var header []cli.Span
-	for _, title := range []string{"CLUSTER", "ROLE", "READY", "STUCK", "SLOTS", "LAST VALID ORDER", "WRITTEN BY"} {
-		header = append(header, cli.Faint.Of(title))
-	}
-	rows := [][]cli.Span{header}
+	rows := [][]cli.Span{header("CLUSTER", "ROLE", "READY", "STUCK", "SLOTS", "LAST VALID ORDER", "WRITTEN BY")}
 	for _, s := range r.Clusters {
 		row := []cli.Span{cli.Bold.Of(s.Name), cli.Plain.Of(cmp.Or(string(s.Role), "-"))}
 		if s.Unknown != "" {
@@ -55,20 +56,85 @@ func alarming(count int) cli.Span {
 	return cli.Red.Of(strconv.Itoa(count))
 }
 
-func (c *cause) print(p *cli.Printer, all bool) {
+func header(titles ...string) (row []cli.Span) {
+	for _, title := range titles {
+		row = append(row, cli.Faint.Of(title))
+	}
+	return row
+}
+
+// printPreview sums up what the policy of --policy would do.
+func (r *report) printPreview(p *cli.Printer) {
+	rows := [][]cli.Span{header("CLUSTER", "REJECT", "HOLD", "REDIRECT", "EXEMPT", "ENFORCED")}
+	for _, s := range r.Clusters {
+		if s.Unknown != "" {
+			rows = append(rows, []cli.Span{cli.Bold.Of(s.Name), cli.Yellow.Of("unknown")})
+			continue
+		}
+		a := s.Actions
+		rows = append(rows, []cli.Span{
+			cli.Bold.Of(s.Name), alarming(a.Reject), alarming(a.Hold), alarming(a.Redirect), cli.Plain.Of(strconv.Itoa(a.Exempt)),
+			cli.Plain.Of(fmt.Sprintf("%d of %d", a.Enforced, a.Reject+a.Hold+a.Redirect)),
+		})
+	}
+	p.Line()
+	p.Line(cli.Bold.Of("Certificates that this policy acts on when enforced:"))
+	p.Table("", rows)
+}
+
+func (c *cause) print(p *cli.Printer, all bool, now time.Time) {
 	style, indent := cli.StyleOf(c.Verdict), cli.Plain.Of("  ")
 	p.Wrap(style.Of(cli.Mark(c.Verdict)+" "), style.Of(string(c.Reason)), cli.Bold.Of(": "+c.Headline()))
 	if all {
-		for _, f := range c.Findings {
-			p.Hang(indent, cli.Plain.Of("    "), cli.Faint.Of(fmt.Sprintf("%s %s %s/%s: ", f.Cluster, f.Kind, f.Namespace, f.Name)), cli.Plain.Of(f.Message))
-		}
-	} else if c.Problem != duplicateName { // whose headline says it all
-		first := c.Findings[0]
-		example := []cli.Span{cli.Plain.Of(first.Message)}
-		if others := slices.DeleteFunc(c.hostnames(), func(name string) bool { return name == first.Hostname }); len(others) > 0 {
-			example = append(example, cli.Faint.Of(". Likewise "+cli.Abridge(others, hostnamesShown-1)))
-		}
-		p.Wrap(indent, example...)
+		c.printAll(p, now)
+	} else {
+		c.printExample(p, now)
 	}
 	p.Wrap(indent, cli.Bold.Of(c.Actor()+": "), cli.Plain.Of(c.Advice))
+}
+
+func (c *cause) printAll(p *cli.Printer, now time.Time) {
+	indent, deeper := cli.Plain.Of("  "), cli.Plain.Of("    ")
+	for _, f := range c.Findings {
+		p.Hang(indent, deeper, f.lead(f.Expiry(now), f.Treatment()), cli.Plain.Of(f.Message))
+		for _, name := range f.OtherNames {
+			p.Hang(deeper, deeper, cli.Faint.Of(string(name.Reason)+": "), cli.Plain.Of(name.Message))
+		}
+	}
+}
+
+// printExample gives the first finding, which expires soonest, and a few of the other names.
+func (c *cause) printExample(p *cli.Printer, now time.Time) {
+	first := c.Findings[0]
+	if c.Problem == duplicateName { // its headline says it all, unless a limit is at stake
+		if i := slices.IndexFunc(c.Findings, func(f *finding) bool { return f.outruns }); i >= 0 {
+			p.Wrap(cli.Plain.Of("  "), cli.Plain.Of(c.Findings[i].Message))
+		}
+		return
+	}
+	example := []cli.Span{cli.Plain.Of(first.Message)}
+	if expiry := first.Expiry(now); expiry != "" || first.Hostname == "" || !strings.Contains(first.Message, first.Hostname) {
+		example = append([]cli.Span{cli.Faint.Of(first.subject() + parenthesised(expiry) + ": ")}, example...)
+	}
+	var subjects []string
+	for _, f := range c.Findings {
+		subjects = append(subjects, f.subject())
+	}
+	if others := distinct(subjects)[1:]; len(others) > 0 {
+		example = append(example, cli.Faint.Of(". Likewise "+cli.Abridge(others, hostnamesShown-1)))
+	}
+	p.Wrap(cli.Plain.Of("  "), example...)
+}
+
+func (f *finding) subject() string { return cmp.Or(f.Hostname, f.Namespace+"/"+f.Name) }
+
+func (f *finding) lead(remarks ...string) cli.Span {
+	return cli.Faint.Of(fmt.Sprintf("%s %s %s/%s%s: ", f.Cluster, f.Kind, f.Namespace, f.Name, parenthesised(remarks...)))
+}
+
+func parenthesised(remarks ...string) string {
+	if remarks = distinct(remarks); len(remarks) == 0 {
+		return ""
+	}
+	return " (" + strings.Join(remarks, "; ") + ")"
 }

@@ -1,6 +1,7 @@
 package scan
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
-	"github.com/certfence/certfence/cmd/internal/diagnosis"
 	"github.com/certfence/certfence/policy"
 )
 
@@ -18,83 +18,94 @@ import (
 
 // advise says what to do about a whole cause. Each finding's message has the particulars.
 func advise(c *cause) string {
-	allDuplicates := !slices.ContainsFunc(c.Findings, func(f finding) bool { return !f.duplicate })
+	allDuplicates := !slices.ContainsFunc(c.Findings, func(f *finding) bool { return !f.duplicate })
 	switch {
-	case c.Reason == policy.CAAForbids:
-		return `allow the CA in the CAA records; "certfence explain HOSTNAME" words it for them`
-	case c.Reason == policy.InvalidName, c.Reason == policy.RedundantName, c.Reason == policy.TooManyNames:
-		return "correct the names that they ask for"
-	case c.Who == diagnosis.Tenant:
-		return `correct their DNS; "certfence explain HOSTNAME" words it for them`
+	case c.Who == policy.Tenant:
+		return c.Reason.Advice() + `; run "certfence explain HOSTNAME" for a message to send them`
 	case allDuplicates:
 		return `the control plane issues these too; run "certfence fix"`
-	}
-	switch c.Reason {
-	case policy.GatewayNotFound:
-		return "create the solver's Gateway, or issue these on the control plane"
-	case policy.NoMatchingParent, policy.NotAllowedByListeners, policy.NoMatchingListenerHostname, policy.NoHTTPListener,
-		policy.HTTPSOnly, policy.OwnerFallback:
-		return "have the solver name an HTTP listener that accepts its routes"
-	case policy.IssuedByControlPlane, policy.SecretPropagated, diagnosis.IssuedTwice:
-		return "issue each name in one cluster only"
-	case policy.NoSolver, policy.WildcardNeedsDNS01, policy.IssuerNotFound, diagnosis.IssuerNotReady:
-		return "mend the issuer"
-	case diagnosis.SecretNotIssued:
-		return "have the control plane issue these, or see that something else renews them"
-	case diagnosis.SecretNotPropagated:
-		return "propagate the Secrets along with their Gateways"
-	case diagnosis.WaitingForSlot:
-		return "clear the Challenges that hold the slots"
-	case policy.EdgeUnknown:
-		return "scan again with --edge-address or --edge-hostname"
-	case policy.LookupFailed:
-		return "scan again, perhaps with another --resolver"
 	default:
-		return `follow one with "certfence explain HOSTNAME"`
+		return cmp.Or(c.Reason.Advice(), policy.Unexplained.Advice())
 	}
 }
 
 // Headline says how many of what, and where.
 func (c *cause) Headline() string {
-	count := len(c.Findings)
-	where := " on " + cli.Abridge(c.distinct(func(f finding) string { return f.Cluster }), 3)
-	switch c.Problem {
-	case stuckChallenge:
-		return cli.Count(count, "stuck Challenge") + where + ", holding " + cli.Count(slotsHeld(c.Findings), "slot")
-	case notReady:
+	count, slots, rejected := len(c.Findings), 0, true
+	var clusters, hostnames []string
+	for _, f := range c.Findings {
+		slots += f.slots
+		rejected = rejected && f.Enforced && f.Action == policy.Reject
+		clusters = append(append(clusters, f.Cluster), f.AlsoOn...)
+		hostnames = append(hostnames, f.Hostname)
+	}
+	where := " on " + cli.Abridge(distinct(clusters), 3)
+	switch {
+	case c.Problem == stuckChallenge:
+		return cli.Count(count, "stuck Challenge") + where + ", holding " + cli.Count(slots, "slot")
+	case c.Problem == notReady:
 		return cli.Count(count, "Certificate") + " not Ready" + where
-	case listenerLacking:
+	case c.Problem == notCreated && rejected:
+		return cli.Count(count, "Certificate") + " rejected by certfence" + where
+	case c.Problem == notCreated:
+		return cli.Count(count, "Certificate") + " asked for but not created" + where
+	case c.Problem == listenerLacking:
 		return cli.Count(count, "listener") + where
-	case duplicateName:
-		return cli.Count(len(c.hostnames()), "name") + " issued again" + where
+	case c.Problem == duplicateName:
+		return cli.Count(len(distinct(hostnames)), "name") + " issued again" + where
+	case c.Reason == policy.RenewalOverdue:
+		return cli.Count(count, "Ready Certificate") + where + " not renewed in time"
+	case c.Reason == policy.IssuanceFailed || c.Reason == policy.RateLimited:
+		return cli.Count(count, "Ready Certificate") + where + " failed to renew"
+	case c.Verdict == policy.Fail:
+		return cli.Count(count, "Ready Certificate") + where + " will fail to renew"
 	default:
-		certainty := "may"
-		if c.Verdict == policy.Fail {
-			certainty = "will"
-		}
-		return cli.Count(count, "Ready Certificate") + where + " " + certainty + " fail to renew"
+		return cli.Count(count, "Ready Certificate") + where + " may fail to renew"
 	}
 }
 
 // Actor names who must act.
 func (c *cause) Actor() string {
-	if c.Who == diagnosis.Tenant {
+	if c.Who == policy.Tenant {
 		return "Tenants"
 	}
 	return "Platform"
 }
 
-func (c *cause) hostnames() []string { return c.distinct(func(f finding) string { return f.Hostname }) }
-
-func (c *cause) distinct(field func(finding) string) (values []string) {
+// distinct keeps the first of each value that is not empty.
+func distinct(values []string) []string {
 	seen := sets.New("")
-	for _, f := range c.Findings {
-		if value := field(f); !seen.Has(value) {
-			seen.Insert(value)
-			values = append(values, value)
-		}
+	return slices.DeleteFunc(values, func(value string) bool {
+		repeated := seen.Has(value)
+		seen.Insert(value)
+		return repeated
+	})
+}
+
+// Expiry says when the finding's certificate expires, or gives "" if it has none.
+func (f *finding) Expiry(now time.Time) string {
+	switch {
+	case f.NotAfter == nil:
+		return ""
+	case f.NotAfter.Before(now):
+		return "expired on " + f.NotAfter.Format(time.DateOnly)
+	default:
+		return "expires on " + f.NotAfter.Format(time.DateOnly) + ", in " + duration.HumanDuration(f.NotAfter.Sub(now))
 	}
-	return values
+}
+
+// Treatment says what the policy does about the finding, or gives "" if enforce would do nothing.
+func (f *finding) Treatment() string {
+	switch {
+	case f.Exempt:
+		return "exempt"
+	case f.Action == policy.Allow:
+		return ""
+	case f.Enforced:
+		return "the policy " + string(f.Action) + "s it"
+	default:
+		return "enforce would " + string(f.Action) + " it"
+	}
 }
 
 // LastOrder says how long before now an Order last succeeded.

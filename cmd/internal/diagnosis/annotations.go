@@ -1,0 +1,91 @@
+package diagnosis
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+const (
+	issuerKey        = cmapi.IngressIssuerNameAnnotationKey
+	clusterIssuerKey = cmapi.IngressClusterIssuerNameAnnotationKey
+	tlsACMEKey       = "kubernetes.io/tls-acme"
+	obsoleteDomain   = "certmanager.k8s.io/"
+
+	// maxTypos is how many edits may part a misspelt key from the right one.
+	maxTypos = 3
+)
+
+// namesIssuer reports whether an object has an annotation that sets cert-manager's shim to work.
+func namesIssuer(owner metav1.Object) bool {
+	_, issuer := owner.GetAnnotations()[issuerKey]
+	_, clusterIssuer := owner.GetAnnotations()[clusterIssuerKey]
+	return issuer || clusterIssuer
+}
+
+// mistakenAnnotation says how a Gateway or an Ingress tries to ask for a certificate without being heard, or gives "".
+func mistakenAnnotation(owner metav1.Object) string {
+	if namesIssuer(owner) {
+		return ""
+	}
+	annotations := owner.GetAnnotations()
+	for _, key := range slices.Sorted(maps.Keys(annotations)) {
+		switch meant := meantKey(key); {
+		case meant == "":
+		case strings.HasPrefix(key, obsoleteDomain):
+			return fmt.Sprintf("its annotation %s is obsolete, and cert-manager ignores it; rename it to %s", key, meant)
+		default:
+			return fmt.Sprintf("cert-manager does not know its annotation %s; rename it to %s", key, meant)
+		}
+	}
+	for _, key := range []string{clusterIssuerKey, issuerKey} {
+		if _, found := owner.GetLabels()[key]; found {
+			return fmt.Sprintf("it has %s as a label; make that an annotation", key)
+		}
+	}
+	if wanted, _ := strconv.ParseBool(annotations[tlsACMEKey]); wanted {
+		return fmt.Sprintf("its annotation %s works only if cert-manager has a default issuer; add the annotation %s", tlsACMEKey, clusterIssuerKey)
+	}
+	return ""
+}
+
+// meantKey gives the issuer annotation that a key is a wrong spelling of, or "".
+func meantKey(key string) string {
+	key = strings.ToLower(key)
+	domain, name, _ := strings.Cut(key, "/")
+	squeezed := strings.NewReplacer("-", "", "_", "", ".", "")
+	if strings.Contains(squeezed.Replace(domain), "certmanager") {
+		switch squeezed.Replace(name) {
+		case "clusterissuer", "clusterissuername":
+			return clusterIssuerKey
+		case "issuer", "issuername":
+			return issuerKey
+		}
+	}
+	for _, right := range []string{clusterIssuerKey, issuerKey} {
+		if withinEdits(key, right, maxTypos) {
+			return right
+		}
+	}
+	return ""
+}
+
+// withinEdits reports whether so many insertions, deletions and replacements can turn a into b.
+func withinEdits(a, b string, edits int) bool {
+	for a != "" && b != "" && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	switch {
+	case a == "" || b == "":
+		return len(a)+len(b) <= edits
+	case edits == 0:
+		return false
+	default:
+		return withinEdits(a[1:], b, edits-1) || withinEdits(a, b[1:], edits-1) || withinEdits(a[1:], b[1:], edits-1)
+	}
+}

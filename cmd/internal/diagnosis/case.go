@@ -1,0 +1,169 @@
+package diagnosis
+
+import (
+	"context"
+	"slices"
+
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/certfence/certfence/cmd/internal/fleet"
+	"github.com/certfence/certfence/cmd/internal/history"
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/policy/issuance"
+)
+
+// A Subject is a Certificate that a cluster has or asks for, or a nameless one for a Challenge that has outlived its own.
+type Subject struct {
+	engine.Subject
+	stray *cmacme.Challenge
+}
+
+// Subjects gives those in the fleet's namespace, in order.
+func (e *Examination) Subjects() (subjects []Subject) {
+	for _, subject := range engine.Subjects(e.Cluster.Store) {
+		if namespace := e.Fleet.Namespace; namespace == "" || subject.Certificate.Namespace == namespace {
+			subjects = append(subjects, Subject{Subject: subject})
+		}
+	}
+	for _, challenge := range e.strays {
+		subjects = append(subjects, Subject{Subject: engine.Subject{Certificate: e.Cluster.CertificateOf(challenge)}, stray: challenge})
+	}
+	return subjects
+}
+
+// A Case is all that is found out about a Subject.
+type Case struct {
+	Certificate *cmapi.Certificate
+	// Stored is false of a Certificate that does not exist, and Refused is true of one that the shim will never make.
+	Stored, Refused bool
+	// Duplicate is true where a member's shim repeats the control plane's work.
+	Duplicate bool
+	Enforcement
+
+	Checks    *Checks
+	Diagnosis Diagnosis
+	// Open are its Challenges that have not finished.
+	Open []OpenChallenge
+
+	topologyFails bool
+}
+
+// An OpenChallenge is judged by its own solver, which may no longer be the issuer's.
+type OpenChallenge struct {
+	Challenge *cmacme.Challenge
+	Checks    *Checks
+	Diagnosis Diagnosis
+}
+
+// Brief drops what only a drawing needs. It returns the case.
+func (c *Case) Brief() *Case {
+	c.Checks = nil
+	for i := range c.Open {
+		c.Open[i].Checks = nil
+	}
+	return c
+}
+
+// Case diagnoses a subject and its open Challenges.
+func (e *Examination) Case(ctx context.Context, s Subject) *Case {
+	cert := s.Certificate
+	if s.stray != nil {
+		open := e.challenge(ctx, s.stray, cert)
+		return &Case{Certificate: cert, Enforcement: open.Checks.enforcement, Checks: open.Checks, Open: []OpenChallenge{open}}
+	}
+	checks := e.evaluate(ctx, s.Subject)
+	c := &Case{
+		Certificate: cert, Stored: s.Stage != policy.Predicted, Refused: s.Refused(),
+		Duplicate:   e.issuedOnControlPlane(secretOf(cert)) && e.MadeByShim(cert),
+		Enforcement: checks.enforcement, Checks: checks, topologyFails: checks.Topology.Verdict == policy.Fail,
+	}
+	if !c.Stored {
+		c.Diagnosis = e.notCreated(ctx, c)
+		return c
+	}
+	attempt := e.currentAttempt(cert)
+	c.Diagnosis = e.diagnose(ctx, checks, attempt)
+	for _, challenge := range e.ChallengesOf(cert) {
+		if history.Unfinished(challenge) {
+			c.Open = append(c.Open, e.challenge(ctx, challenge, cert))
+		}
+	}
+	// While its Challenges get their time, so does a Certificate that has waited long for them.
+	if len(c.Open) > 0 {
+		c.Diagnosis.Stuck = false
+		c.Diagnosis.causes = slices.DeleteFunc(c.Diagnosis.causes, func(cause Cause) bool {
+			return cause.Source == FromHistory && cause.Verdict != policy.Fail
+		})
+	}
+	return c
+}
+
+// Assume diagnoses a Certificate that nobody has asked for.
+func (e *Examination) Assume(ctx context.Context, cert *cmapi.Certificate) *Case {
+	subject := engine.Subject{Certificate: cert, Stage: policy.Predicted}
+	if cert.Spec.IssuerRef.Name == "" {
+		cert.Spec.IssuerRef.Name = standInName
+	}
+	checks := e.evaluate(ctx, subject)
+	return &Case{Certificate: cert, Enforcement: checks.enforcement, Checks: checks, Diagnosis: e.weigh(ctx, checks)}
+}
+
+func (e *Examination) challenge(ctx context.Context, challenge *cmacme.Challenge, cert *cmapi.Certificate) OpenChallenge {
+	checks := e.evaluate(ctx, engine.Subject{Certificate: e.Cluster.CertificateOf(challenge), Challenge: challenge})
+	attempt := e.currentAttempt(cert)
+	// Where another controller routes the challenges, the solver's own route proves nothing.
+	routedBySolver := e.Cluster.Role.ChecksTopology() && checks.Topology.Reason != policy.SolvedExternally
+	attempt.Open = e.openChallenge(ctx, attempt, challenge, routedBySolver)
+	d := e.diagnose(ctx, checks, attempt)
+	if checks.suspect.Reason != "" && d.Stuck && issuance.SymptomOf(challenge) == issuance.Symptom404 {
+		d.causes = append(d.causes, checks.suspect)
+	}
+	return OpenChallenge{Challenge: challenge, Checks: checks, Diagnosis: d}
+}
+
+// diagnose adds what has happened to what the checks find.
+func (e *Examination) diagnose(ctx context.Context, checks *Checks, attempt history.Issuance) Diagnosis {
+	d := e.weigh(ctx, checks)
+	d.Stuck, d.settled = attempt.Stuck(), attempt.Open == nil && history.Settled(attempt.Certificate)
+	if !d.settled {
+		d.complaint = attempt.Complaint()
+	}
+	if finding := history.Read(attempt); finding.Reason != "" {
+		cause := Cause{NameFinding: policy.NameFinding{Finding: finding}, Source: FromHistory}
+		if attempt.Open != nil {
+			cause.Name = issuance.ChallengeName(attempt.Open.Challenge)
+		}
+		d.causes = append(d.causes, cause)
+	}
+	return d
+}
+
+// Cases finds the case of a listener's Secret.
+type Cases map[types.NamespacedName]*Case
+
+// BySecret files cases by their Secret. A Certificate that exists comes before one that is only asked for.
+func BySecret(cases []*Case) Cases {
+	filed := Cases{}
+	for _, c := range cases {
+		secret := secretOf(c.Certificate)
+		if first := filed[secret]; first == nil || (c.Stored && !first.Stored) {
+			filed[secret] = c
+		}
+	}
+	return filed
+}
+
+// Of gives the case that fills the listener's Secret, or that fails to, or nil.
+func (cases Cases) Of(listener fleet.TLSListener) *Case {
+	if c := cases[listener.Secret]; c != nil {
+		return c
+	}
+	// The shim refuses a Secret in another namespace.
+	if c := cases[types.NamespacedName{Namespace: listener.Owner.GetNamespace(), Name: listener.Secret.Name}]; c != nil && c.Refused {
+		return c
+	}
+	return nil
+}

@@ -1,0 +1,188 @@
+package diagnosis
+
+import (
+	"slices"
+
+	"github.com/certfence/certfence/cmd/internal/history"
+	"github.com/certfence/certfence/policy"
+)
+
+// A Source is where a cause was found.
+type Source int
+
+// The sources.
+const (
+	FromTopology Source = iota + 1
+	FromPreflight
+	FromHistory
+	FromFleet
+)
+
+// A Cause stands in the way of a certificate, or may.
+type Cause struct {
+	// Name is empty for a cause that concerns no name in particular.
+	policy.NameFinding
+	Source Source
+	// Inferred is true if it rests on an edge that was inferred, not configured.
+	Inferred bool
+	// InManifest is true if the tenant's own object is at fault, although the reason is usually the platform's.
+	InManifest bool
+
+	// yields is true of a finding that does not make an issuance stick, so that another of its verdict explains more.
+	yields bool
+}
+
+// An Enforcement is what the policy makes of a Certificate.
+type Enforcement struct {
+	// Action is what enforce would do.
+	Action policy.Action `json:"action"`
+	// Enforced is true if this policy does it.
+	Enforced bool `json:"enforced"`
+	// Exempt is true if an exemption spares a Fail.
+	Exempt bool `json:"exempt"`
+}
+
+// Unenforced is the enforcement of what the webhooks never act on.
+var Unenforced = Enforcement{Action: policy.Allow}
+
+// A Diagnosis is what is known of one Certificate or open Challenge. It refers to no
+// object, so it outlives its cluster's snapshot and can wait for the fleet's edge.
+type Diagnosis struct {
+	// Stuck is true if it should have finished by now.
+	Stuck bool
+
+	// settled is true of a Certificate that has issued, with no later attempt.
+	settled bool
+	// harmless is true of a duplicate that certfence keeps from being made.
+	harmless bool
+	causes   []Cause
+	// unplaced are the names that no configured edge could be compared with.
+	unplaced []destination
+	// complaint is what cert-manager says of an attempt that has failed or is stuck.
+	complaint string
+}
+
+// Harmless reports whether the causes are of no concern to the tenant.
+func (d Diagnosis) Harmless() bool { return d.harmless }
+
+// Clean reports whether the diagnosis gives no cause, whatever the edge.
+func (d Diagnosis) Clean() bool { return len(d.causes)+len(d.unplaced) == 0 }
+
+// Placed compares with an inferred edge the names that had none to be compared with.
+func (d Diagnosis) Placed(edge Edge) (placed []Cause) {
+	for _, name := range d.unplaced {
+		if finding, found := edge.place(name); found {
+			if d.settled {
+				finding = finding.Likely() // no failing attempt bears it out
+			}
+			placed = append(placed, Cause{NameFinding: policy.NameFinding{Name: name.name, Finding: finding}, Source: FromPreflight, Inferred: true})
+		}
+	}
+	return placed
+}
+
+var outOfSight = []policy.Reason{policy.EdgeUnknown, policy.PrivateView, policy.UnsupportedParent, policy.NotSynced}
+
+// Faults gives the causes that are worth a finding, the most telling first. An attempt gets its time, unless it cannot succeed.
+func (d Diagnosis) Faults(edge Edge) []Cause {
+	causes := d.Causes(edge)
+	if d.settled { // that we cannot see is no news about a name that has issued
+		causes = slices.DeleteFunc(causes, func(c Cause) bool { return slices.Contains(outOfSight, c.Reason) })
+	}
+	if len(causes) == 0 {
+		return nil
+	}
+	first := causes[0]
+	if d.Stuck || d.settled || d.harmless || first.Verdict == policy.Fail || first.Reason == policy.IssuerNotFound || first.Reason == policy.SecretTaken {
+		return causes
+	}
+	return nil
+}
+
+// Causes gives all that stands in the way, or may, the most telling first.
+func (d Diagnosis) Causes(edge Edge) []Cause {
+	causes := slices.Clone(d.causes)
+	for _, placed := range d.Placed(edge) {
+		causes = slices.DeleteFunc(causes, func(c Cause) bool { return c.Reason == policy.EdgeUnknown && c.Name == placed.Name })
+		if placed.Verdict != policy.Pass {
+			causes = append(causes, placed)
+		}
+	}
+	// A solver's Ingress that has an address is served, whatever its class suggests.
+	if slices.ContainsFunc(causes, func(c Cause) bool { return c.Reason == policy.SolverAddressDiffers }) {
+		causes = slices.DeleteFunc(causes, func(c Cause) bool { return c.Reason == policy.IngressNotServed })
+	}
+	slices.SortStableFunc(causes, func(a, b Cause) int { return rank(a) - rank(b) })
+	if len(causes) > 0 && (causes[0].Verdict != policy.Fail || causes[0].Inferred) {
+		causes[0].Finding = history.WithComplaint(causes[0].Finding, d.complaint)
+	}
+	return causes
+}
+
+// The ranks of causes: a check's Fail, a Fail from history, a check's Warn, a Warn from history, and then the Unknown.
+const (
+	checkFail = iota
+	yieldingFail
+	issuerMissing
+	historyFail
+	inferredFail
+	failedAttempt
+	checkWarn
+	historyWarn
+	yieldingWarn
+	overdue
+	checkUnknown
+	unexplained
+	unreadable
+)
+
+func rank(c Cause) int {
+	byCheck := c.Source == FromTopology || c.Source == FromPreflight
+	switch c.Verdict {
+	case policy.Fail:
+		switch {
+		case c.Inferred:
+			return inferredFail
+		case c.Reason == policy.IssuanceFailed: // often the symptom of another cause
+			return failedAttempt
+		case c.yields:
+			return yieldingFail
+		case byCheck:
+			return checkFail
+		default:
+			return historyFail
+		}
+	case policy.Warn:
+		switch {
+		case c.Reason == policy.RenewalOverdue:
+			return overdue
+		case c.yields:
+			return yieldingWarn
+		case byCheck:
+			return checkWarn
+		default:
+			return historyWarn
+		}
+	default:
+		switch {
+		case c.Reason == policy.IssuerNotFound: // nothing happens until it arrives
+			return issuerMissing
+		case c.Reason == policy.NotSynced:
+			return unreadable
+		case byCheck:
+			return checkUnknown
+		default:
+			return unexplained
+		}
+	}
+}
+
+// NamesToFix gives the causes that the tenant must also fix, at other names than the first cause's.
+func NamesToFix(causes []Cause) (others []Cause) {
+	for _, c := range causes[1:] {
+		if c.Verdict == policy.Fail && c.Source == FromPreflight && c.Reason.Who() == policy.Tenant && c.Finding != causes[0].Finding {
+			others = append(others, c)
+		}
+	}
+	return others
+}

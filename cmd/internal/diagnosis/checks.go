@@ -1,0 +1,134 @@
+package diagnosis
+
+import (
+	"context"
+	"slices"
+
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/preflight"
+)
+
+// Checks are the engine's Report, as far as it bears on a diagnosis in this cluster.
+type Checks struct {
+	// Topology and Preflight are empty for a check that did not run.
+	Topology, Preflight policy.Outcome
+	// Issuer is nil unless it is an ACME one, and NoIssuer then says why. IssuerAssumed is true of a stand-in.
+	Issuer        cmapi.GenericIssuer
+	NoIssuer      policy.Finding
+	IssuerAssumed bool
+	Names         []issuance.Identifier
+	Order         preflight.Order
+
+	enforcement Enforcement
+	// topologyYields is true if the topology's finding does not make the issuance stick.
+	topologyYields bool
+	// suspect is a fault of the solver's route on the control plane.
+	suspect Cause
+}
+
+// evaluate runs both checks whatever the role and the mode, since either may know the cause.
+func (e *Examination) evaluate(ctx context.Context, subject engine.Subject) *Checks {
+	subject.Diagnose = true
+	standIns := e.standIns(ctx, subject)
+	report := e.engine.Evaluate(ctx, subject, e.Cluster.View(ctx, standIns...))
+	checks := &Checks{
+		Issuer: report.Issuer, NoIssuer: report.NoIssuer, IssuerAssumed: len(standIns) > 0, Names: report.Names, Order: report.Order,
+		enforcement: Enforcement{Action: report.Would, Enforced: report.Does != policy.Allow},
+	}
+	if ruling := report.Preflight; ruling != nil {
+		checks.Preflight = e.withPublished(ruling.Outcome, subject)
+		checks.enforcement.Exempt = ruling.Exempt && ruling.Mode != policy.Disabled
+	}
+	if ruling := report.Topology; ruling != nil {
+		checks.Topology, checks.topologyYields = ruling.Outcome, ruling.Deliberate && subject.Challenge != nil
+		checks.enforcement.Exempt = checks.enforcement.Exempt || (ruling.Exempt && ruling.Mode != policy.Disabled)
+		switch {
+		case ruling.Does == policy.Redirect && subject.Challenge == nil:
+			checks.topologyYields = true
+			checks.Topology = mapFindings(checks.Topology, func(f policy.Finding) policy.Finding {
+				if f.Verdict == policy.Fail {
+					f.Message = "the policy redirects it, since " + f.Message
+				}
+				return f.Likely()
+			})
+		case !e.Cluster.Role.ChecksTopology():
+			checks.excuseRoutes()
+		}
+	}
+	checks.enforcement.Exempt = checks.enforcement.Exempt && report.Would == policy.Allow
+	return checks
+}
+
+// regardlessOfRoutes are the topology's faults that no controller of the operator's own can make up for.
+var regardlessOfRoutes = []policy.Reason{
+	policy.ShimRefuses, policy.SecretTaken, policy.ConflictingOverrides, policy.IngressNotFound,
+	policy.NoSolver, policy.WildcardNeedsDNS01,
+}
+
+// excuseRoutes is for the control plane, where a solver's route that cannot attach proves nothing.
+func (c *Checks) excuseRoutes() {
+	if f := c.Topology.Finding; f.Verdict == policy.Fail && !slices.Contains(regardlessOfRoutes, f.Reason) {
+		f.Message = "unless another controller serves its challenges: " + f.Message
+		c.suspect = Cause{NameFinding: policy.NameFinding{Finding: f.Likely()}, Source: FromTopology, yields: true}
+	}
+	c.Topology = mapFindings(c.Topology, func(f policy.Finding) policy.Finding {
+		if f.Verdict.WorseThan(policy.Unknown) && !slices.Contains(regardlessOfRoutes, f.Reason) {
+			f.Verdict, f.Message = policy.NotApplicable, "a controller of the operator's own may serve the control plane's challenges"
+		}
+		return f
+	})
+}
+
+func mapFindings(outcome policy.Outcome, change func(policy.Finding) policy.Finding) policy.Outcome {
+	changed := policy.Outcome{Finding: change(outcome.Finding), Names: slices.Clone(outcome.Names)}
+	for i := range changed.Names {
+		changed.Names[i].Finding = change(changed.Names[i].Finding)
+	}
+	return changed
+}
+
+// weigh lists what the checks hold against a subject.
+func (e *Examination) weigh(ctx context.Context, checks *Checks) (d Diagnosis) {
+	d.causes = slices.Concat(causesIn(checks.Topology, FromTopology, checks.topologyYields), causesIn(checks.Preflight, FromPreflight, false))
+	if edge := e.Policy().Preflight.Edge; len(edge.Addresses)+len(edge.Hostnames) > 0 {
+		return d
+	}
+	for _, name := range checks.Preflight.Names {
+		if order, found := checks.OrderOf(name.Name); found && name.Reason == policy.EdgeUnknown {
+			d.unplaced = append(d.unplaced, destinationOf(name.Name, e.Trace(ctx, order)))
+		}
+	}
+	return d
+}
+
+// OrderOf narrows the order to one name, if DNS was asked about that.
+func (c *Checks) OrderOf(name string) (order preflight.Order, found bool) {
+	i := slices.IndexFunc(c.Order.Names, func(n preflight.Name) bool { return n.Value == name })
+	if i < 0 || c.Order.Names[i].Method == "" {
+		return order, false
+	}
+	order = c.Order
+	order.Names = order.Names[i : i+1]
+	return order, true
+}
+
+func causesIn(outcome policy.Outcome, source Source, yields bool) (causes []Cause) {
+	named := false
+	for _, name := range outcome.Names {
+		// The whole's message may go on to say why it is not acted on.
+		if !named && name.Reason == outcome.Reason && name.Verdict == outcome.Verdict {
+			name.Finding, named = outcome.Finding, true
+		}
+		if name.Verdict.WorseThan(policy.Pass) {
+			causes = append(causes, Cause{NameFinding: name, Source: source, yields: yields})
+		}
+	}
+	if !named && outcome.Verdict.WorseThan(policy.Pass) {
+		causes = slices.Insert(causes, 0, Cause{NameFinding: policy.NameFinding{Finding: outcome.Finding}, Source: source, yields: yields})
+	}
+	return causes
+}

@@ -1,0 +1,87 @@
+package diagnosis
+
+import (
+	"context"
+	"encoding/json"
+	"net/url"
+	"slices"
+
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/policy/issuance"
+)
+
+// What follows makes up for what a user who is confined to one namespace cannot read.
+
+const (
+	// standInName is no valid name, so no ClusterIssuer has it.
+	standInName = "(assumed)"
+	// detailAnnotation is where certfence publishes each name's preflight finding.
+	detailAnnotation = "certfence.io/preflight-detail"
+)
+
+// standIns gives a ClusterIssuer in place of one that is out of sight, if the subject shows how it is solved.
+// A Challenge has its solver. A request that nobody has made is taken to use HTTP-01, or DNS-01 for a wildcard.
+func (e *Examination) standIns(ctx context.Context, subject engine.Subject) []client.Object {
+	id := issuance.IssuerOf(subject.Certificate)
+	assumed := subject.Challenge == nil && subject.Certificate.Name == ""
+	if id.Kind != cmapi.ClusterIssuerKind || (subject.Challenge == nil && !assumed) {
+		return nil
+	}
+	view := e.Cluster.View(ctx)
+	if id.Name != standInName && (view.Issuer(id) != nil || view.Err() == nil) {
+		return nil
+	}
+	acme := &cmacme.ACMEIssuer{Solvers: []cmacme.ACMEChallengeSolver{
+		{HTTP01: &cmacme.ACMEChallengeSolverHTTP01{}}, {DNS01: &cmacme.ACMEChallengeSolverDNS01{}},
+	}}
+	if challenge := subject.Challenge; challenge != nil {
+		acme.Solvers = []cmacme.ACMEChallengeSolver{challenge.Spec.Solver}
+		if address, err := url.Parse(challenge.Spec.URL); err == nil {
+			acme.Server = (&url.URL{Scheme: address.Scheme, Host: address.Host, Path: "/directory"}).String()
+		}
+	}
+	issuer := &cmapi.ClusterIssuer{ObjectMeta: metav1.ObjectMeta{Name: id.Name}}
+	issuer.Spec.ACME = acme
+	return []client.Object{issuer}
+}
+
+// withPublished takes from the Certificate's annotation what certfence itself has found, with the issuer and policy in sight.
+func (e *Examination) withPublished(outcome policy.Outcome, subject engine.Subject) policy.Outcome {
+	cert := e.Cluster.Certificate(subject.Certificate.Namespace, subject.Certificate.Name)
+	if cert == nil || (e.Cluster.PolicyErr == nil && e.Cluster.Lists(cluster.ClusterIssuer, "")) {
+		return outcome
+	}
+	var detail struct {
+		Names []policy.NameFinding `json:"names"`
+	}
+	if json.Unmarshal([]byte(cert.Annotations[detailAnnotation]), &detail) != nil {
+		return outcome
+	}
+	wanted := issuance.Names(cert)
+	if subject.Challenge != nil {
+		wanted = []string{issuance.ChallengeName(subject.Challenge)}
+	}
+	names, changed := slices.Clone(outcome.Names), false
+	for _, published := range detail.Names {
+		published.Message = policy.Printable(published.Message, 2048)
+		i := slices.IndexFunc(names, func(name policy.NameFinding) bool { return name.Name == published.Name })
+		switch {
+		case !slices.Contains(wanted, published.Name):
+		case i < 0 && outcome.Reason == policy.NotSynced:
+			names, changed = append(names, published), true
+		case i >= 0 && (names[i].Verdict == policy.Unknown || names[i].Reason == published.Reason):
+			names[i], changed = published, true
+		}
+	}
+	if !changed {
+		return outcome
+	}
+	return policy.Worst(names)
+}

@@ -1,0 +1,86 @@
+package diagnosis
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/certfence/certfence/cmd/internal/fleet"
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/issuance"
+)
+
+// Listener says what keeps a certificate from reaching a listener, other than its issuance. The local
+// case is that of the Certificate which this cluster has or asks for to fill the Secret, and may be nil.
+func (e *Examination) Listener(ctx context.Context, listener fleet.TLSListener, local *Case) (cause Cause, found bool) {
+	c := e.Cluster
+	var finding policy.Finding
+	switch {
+	case e.issuedOnControlPlane(listener.Secret):
+		if local == nil || !local.Stored || local.topologyFails {
+			finding = e.undelivered(ctx, listener)
+		}
+	case local != nil || c.Issuing(listener.Secret) != nil:
+		// Its Certificate's own finding tells.
+	case c.Lists(cluster.Certificate, listener.Secret.Namespace):
+		finding, cause.InManifest = e.unissued(ctx, listener)
+	}
+	cause.Finding, cause.Source = finding, FromFleet
+	return cause, finding.Reason != ""
+}
+
+func (e *Examination) undelivered(ctx context.Context, listener fleet.TLSListener) policy.Finding {
+	switch e.Fleet.Delivery(ctx, e.Cluster, listener.Secret) {
+	case fleet.Undelivered:
+		return policy.SecretNotPropagated.Because(
+			"the control plane issues Secret %s for %s, but nothing propagates it to this member; select it in a PropagationPolicy",
+			listener.Secret, listener.DescribeOwner())
+	case fleet.Obstructed:
+		return policy.SecretNotPropagated.Because("the control plane issues Secret %s for %s, but a Secret of the member's own "+
+			"keeps Karmada's out; set conflictResolution: Overwrite in its PropagationPolicy", listener.Secret, listener.DescribeOwner())
+	case fleet.Stopped:
+		finding, _ := e.Fleet.DeliveryStopped(ctx, e.Cluster, listener.Secret)
+		return finding
+	default:
+		return policy.Finding{}
+	}
+}
+
+// unissued judges a listener whose Secret no cluster has a Certificate for.
+func (e *Examination) unissued(ctx context.Context, listener fleet.TLSListener) (finding policy.Finding, inManifest bool) {
+	c, hub := e.Cluster, e.Fleet.ControlPlane
+	mistake := mistakenAnnotation(listener.Owner)
+	if mistake == "" && c == hub {
+		return finding, false // it serves no traffic
+	}
+	secret, err := c.Secret(ctx, listener.Secret)
+	missing := secret == nil && err == nil
+	user := listener.DescribeOwner()
+	if listener.Name != "" {
+		user = fmt.Sprintf("listener %q of %s", listener.Name, user)
+	}
+	propagated, isIngress := issuance.Propagated(listener.Owner), listener.Kind == string(cluster.Ingress)
+
+	switch {
+	case mistake != "":
+		finding = policy.SecretNotIssued.Because("%s has no Certificate for Secret %s: %s", listener.DescribeOwner(), listener.Secret, mistake)
+	case hub == nil && (!missing || propagated):
+		// It was bought, or comes from a control plane that is out of sight.
+	case isIngress && !missing && !propagated:
+		// A member's own Ingress with a Secret is none of the fleet's business.
+	case !missing:
+		finding = policy.SecretNotIssued.Because("%s uses Secret %s, which no cluster issues; make sure that something else renews it",
+			user, listener.Secret)
+	case namesIssuer(listener.Owner):
+		finding = policy.SecretNotIssued.Because("%s needs Secret %s, which does not exist, and cert-manager skips this listener; "+
+			"create a Certificate for it", user, listener.Secret)
+	default:
+		finding = policy.SecretNotIssued.Because("%s needs Secret %s, which does not exist and which no cluster issues; "+
+			"annotate the %s with an issuer, or create a Certificate", user, listener.Secret, listener.Kind)
+	}
+	// An ingress controller falls back on its default certificate, which may be the right one.
+	if !missing || (isIngress && mistake == "" && !propagated) {
+		finding = finding.Likely()
+	}
+	return finding, mistake != ""
+}

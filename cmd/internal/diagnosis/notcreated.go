@@ -1,0 +1,64 @@
+package diagnosis
+
+import (
+	"context"
+
+	"github.com/certfence/certfence/cmd/internal/history"
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/issuance"
+)
+
+// notCreated diagnoses a Certificate that a Gateway or an Ingress asks for, and that does not exist.
+func (e *Examination) notCreated(ctx context.Context, c *Case) Diagnosis {
+	cert, checks := c.Certificate, c.Checks
+	secret, err := e.Cluster.Secret(ctx, secretOf(cert))
+	owner := issuance.ControllerOf(cert, e.Cluster.Store.View())
+	rejected := c.Enforced && c.Action == policy.Reject
+
+	// The Secret comes from the control plane, so a duplicate that was never made breaks nothing.
+	if e.issuedOnControlPlane(secretOf(cert)) || (secret != nil && issuance.Propagated(secret)) {
+		checks.Topology = mapFindings(checks.Topology, policy.Finding.Likely)
+		checks.Preflight = mapFindings(checks.Preflight, policy.Finding.Likely)
+		if !rejected {
+			return Diagnosis{}
+		}
+		return Diagnosis{causes: asRejection(causesIn(checks.Topology, FromTopology, false)), harmless: true}
+	}
+	onControlPlane := e.Cluster == e.Fleet.ControlPlane
+	if onControlPlane && checks.NoIssuer.Reason == policy.IssuerNotFound && !c.Refused {
+		return Diagnosis{} // the annotation is meant for the members
+	}
+
+	d := e.weigh(ctx, checks)
+	d.Stuck = c.Refused || rejected || owner == nil || history.Overdue(owner.GetCreationTimestamp().Time, e.Now)
+	switch {
+	case rejected:
+		d.causes = asRejection(d.causes)
+	case onControlPlane && len(e.Cluster.Certificates) == 0:
+		// The control plane may be meant to issue nothing.
+	case d.Stuck && !c.Refused && owner != nil:
+		finding := shimSilent(owner, cert.Name)
+		if secret != nil || err != nil || onControlPlane {
+			finding = finding.Likely()
+		}
+		d.causes = append([]Cause{{NameFinding: policy.NameFinding{Finding: finding}, Source: FromFleet}}, d.causes...)
+	}
+	return d
+}
+
+func asRejection(causes []Cause) []Cause {
+	for i := range causes {
+		if causes[i].Source == FromTopology {
+			causes[i].Message = "certfence rejects this Certificate: " + causes[i].Message
+		}
+	}
+	return causes
+}
+
+func shimSilent(owner *issuance.Owner, name string) policy.Finding {
+	cure := "check that cert-manager runs with config.enableGatewayAPI, and was started after the Gateway API CRDs were installed"
+	if owner.Kind == issuance.IngressKind {
+		cure = "check that cert-manager and its webhook are running, and read its log"
+	}
+	return policy.SecretNotIssued.Because("%s asks for Certificate %s, but cert-manager has not created it; %s", owner, name, cure)
+}

@@ -1,0 +1,166 @@
+package diagnosis
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/certfence/certfence/cmd/internal/history"
+	"github.com/certfence/certfence/policy"
+)
+
+// A Standing is what the owner of a name is told about.
+type Standing struct {
+	Now      time.Time
+	Hostname string
+	// Requested is true if a Certificate, Gateway or Ingress asks for the name.
+	Requested bool
+	// Issued is true if a certificate for it is Ready.
+	Issued   bool
+	NotAfter *time.Time
+	// Stuck is true if an issuance or a renewal should have finished by now.
+	Stuck  bool
+	Causes []Cause
+}
+
+const dateLayout = "2 January 2006"
+
+// ForTenant words a standing for the name's owner. It names nothing of the platform's, and no inferred address.
+func (s Standing) ForTenant() string {
+	var theirs []string
+	var theirFault bool
+	var ours Cause
+	for _, c := range s.Causes {
+		if !c.InManifest && (c.Reason.Who() != policy.Tenant || c.Verdict == policy.Unknown) {
+			if c.Verdict.WorseThan(ours.Verdict) {
+				ours = c
+			}
+			continue
+		}
+		theirFault = theirFault || c.Verdict == policy.Fail
+		if sentence := tenantsPart(c); !slices.Contains(theirs, sentence) {
+			theirs = append(theirs, sentence)
+		}
+	}
+
+	text := []string{s.state(theirFault || ours.Verdict == policy.Fail)}
+	switch {
+	case theirFault && s.valid():
+		text = append(text, "Its renewal needs a change on your side.")
+	case theirFault:
+		text = append(text, "This needs a change on your side.")
+	case len(theirs) > 0:
+		text = append(text, "Please look into this:")
+	}
+	text = append(text, theirs...)
+	switch {
+	case len(theirs) == 0:
+		text = append(text, s.platformsPart(ours))
+	case ours.Verdict == policy.Fail:
+		text = append(text, "There is also a problem on our side.")
+	case theirFault && s.Requested && !s.valid():
+		text = append(text, "Once that is done, it is tried again with no further request.")
+	}
+	return strings.Join(text, " ")
+}
+
+func (s Standing) expired() bool { return s.NotAfter != nil && s.NotAfter.Before(s.Now) }
+
+func (s Standing) valid() bool { return s.Issued && !s.expired() }
+
+func (s Standing) state(broken bool) string {
+	subject := "The certificate for " + s.Hostname
+	switch {
+	case s.expired():
+		return subject + " expired on " + s.NotAfter.UTC().Format(dateLayout) + "."
+	case s.Issued && s.NotAfter != nil:
+		return subject + " is valid until " + s.NotAfter.UTC().Format(dateLayout) + "."
+	case s.Issued:
+		return subject + " has been issued."
+	case !s.Requested:
+		return "We see no request for a certificate for " + s.Hostname + " yet."
+	case broken:
+		return subject + " cannot be issued yet."
+	case s.Stuck || len(s.Causes) > 0:
+		return subject + " has not been issued yet."
+	default:
+		return subject + " is on its way."
+	}
+}
+
+// platformsPart words the worst cause that is not the tenant's, which may be none.
+func (s Standing) platformsPart(c Cause) string {
+	switch {
+	case c.Reason == policy.RateLimited:
+		until := "for now"
+		if lifted := history.LiftedAt(c.Message); lifted.After(s.Now) {
+			until = "until " + lifted.UTC().Format(dateLayout+", 15:04 UTC")
+		}
+		return "The certificate authority has reached a rate limit, and refuses a new certificate " + until +
+			". It is tried again automatically. Asking again does not help."
+	case c.Reason == policy.IssuerNotFound:
+		return "It is requested from an issuer that does not exist. If you chose the issuer, check its name and kind. Otherwise, contact us."
+	case c.Reason == policy.IssuanceFailed:
+		return "The last attempt to get a new certificate failed. It is tried again automatically. Contact us for the details."
+	case c.Verdict == policy.Fail:
+		return "The problem is on our side. You do not need to do anything."
+	case c.Reason == policy.RenewalOverdue:
+		return "Its renewal is overdue, and we have not found the cause yet. Please contact us."
+	case c.Verdict == policy.Warn && s.Stuck:
+		return "Getting a new certificate is taking longer than it should. The cause seems to be on our side."
+	case s.Stuck:
+		return "Getting a new certificate is taking longer than it should, and we have not found the cause yet. Please contact us."
+	case c.Verdict == policy.Warn:
+		return "There may be a problem on our side. You do not need to do anything."
+	case c.Verdict == policy.Unknown:
+		return "We could not check everything, but found nothing for you to change."
+	default:
+		return "There is nothing for you to change."
+	}
+}
+
+// A dnsFault is said of a name. Its instruction stands in for the record where there is none to give.
+type dnsFault struct{ seen, instruction string }
+
+const pointAtUs = "Point it at the address that we gave you, or ask us for that address."
+
+var dnsFaults = map[policy.Reason]dnsFault{
+	policy.PointsElsewhere: {"%s points to a server that is not ours.", pointAtUs},
+	policy.NoSuchName:      {"%s does not exist in DNS.", "Check its spelling and that its domain is registered. " + pointAtUs},
+	policy.NoAddress:       {"%s has no address in DNS.", pointAtUs},
+	policy.DanglingCNAME:   {"%s has a CNAME record to a name that does not exist.", pointAtUs},
+	policy.ReservedAddress: {"%s points to a private address, which the certificate authority cannot reach.", pointAtUs},
+	policy.CNAMELoop:       {"The CNAME records of %s, or of its _acme-challenge name, form a loop.", "Correct or remove one of them."},
+	policy.PartlyElsewhere: {"Some of the addresses of %s are not ours.", "Remove the A and AAAA records that do not point to us."},
+	policy.CAAForbids: {
+		"The CAA records for %s do not allow our certificate authority.", "Ask us for the CAA record to add.",
+	},
+	policy.DNSSECBogus: {
+		"The DNSSEC signatures for %s are not valid.",
+		"Ask your DNS provider to sign the zone again, or correct the DS record at your registrar.",
+	},
+	policy.BehindProxy: {
+		"%s is behind a proxy or CDN.", "Make sure that it passes requests for /.well-known/acme-challenge/ on to us.",
+	},
+	policy.ResolversDisagree: {
+		"DNS servers give different answers for %s.", "If you have just changed it, wait. Otherwise check that all its name servers agree.",
+	},
+}
+
+// tenantsPart says what the tenant is to change. Faults in their own manifests are told as the check tells them.
+func tenantsPart(c Cause) string {
+	fault, known := dnsFaults[c.Reason]
+	if !known || c.Name == "" {
+		return c.Message + "."
+	}
+	seen, record := fmt.Sprintf(fault.seen, policy.Printable(c.Name, 300)), c.Remedy
+	if record == (policy.Remedy{}) {
+		return seen + " " + fault.instruction
+	}
+	spelled := fmt.Sprintf("type %s, name %s, value %s", record.Type, record.Name, record.Value)
+	if record.Type == "CAA" {
+		return seen + " Add this DNS record: " + spelled + " (keep the others)."
+	}
+	return seen + " Set this DNS record: " + spelled + " (remove any other A, AAAA or CNAME record of that name)."
+}

@@ -1,0 +1,57 @@
+package history
+
+import (
+	"net/netip"
+	"slices"
+
+	"github.com/certfence/certfence/cmd/internal/cli"
+	"github.com/certfence/certfence/policy"
+)
+
+const addressesShown = 3
+
+// solverAddressDiffers finds that the name leads to none of the places where the solver is served.
+func solverAddressDiffers(c *Challenge) policy.Finding {
+	if len(c.Entrances) == 0 || len(c.DNS.Addresses) == 0 || c.DNS.Proxied || slices.ContainsFunc(c.Entrances, c.leadsTo) {
+		return policy.Finding{}
+	}
+	entrance := c.Entrances[0]
+	cure := "have the solver use the Gateway or ingress class that the name points at"
+	if c.Spec.Solver.HTTP01 != nil && c.Spec.Solver.HTTP01.Ingress != nil {
+		cure = `have the solver use the class that the name points at, or set acme.cert-manager.io/http01-edit-in-place: "true" on its Ingress`
+	}
+	// A private address is normal behind NAT, so it explains only an answer from the wrong server.
+	if len(entrance.Addresses) > 0 && !slices.ContainsFunc(entrance.Addresses, Public) {
+		if !c.answeredWrongly() {
+			return policy.Finding{}
+		}
+		cure = "unless one is forwarded to the other, " + cure
+	}
+	at := cli.Abridge(entrance.Hostnames, addressesShown)
+	if at == "" {
+		at = showAddresses(entrance.Addresses)
+	}
+	return policy.SolverAddressDiffers.Because("the challenge is served by %s at %s, but %s resolves to %s; %s",
+		entrance.Description, at, c.name(), showAddresses(c.DNS.Addresses), cure)
+}
+
+func (c *Challenge) leadsTo(entrance Entrance) bool {
+	return slices.ContainsFunc(entrance.Addresses, func(addr netip.Addr) bool { return slices.Contains(c.DNS.Addresses, addr) }) ||
+		slices.ContainsFunc(entrance.Hostnames, func(name string) bool { return name == c.name() || slices.Contains(c.DNS.Aliases, name) })
+}
+
+// answeredWrongly reports whether the self-check reached a server that does not know the challenge.
+func (c *Challenge) answeredWrongly() bool {
+	return containsAny(c.Status.Reason, "code '404'", "did not get expected response")
+}
+
+// Public reports whether an address can be reached from the internet.
+func Public(addr netip.Addr) bool { return addr.IsGlobalUnicast() && !addr.IsPrivate() }
+
+func showAddresses(addresses []netip.Addr) string {
+	texts := make([]string, len(addresses))
+	for i, addr := range addresses {
+		texts[i] = addr.String()
+	}
+	return cli.Abridge(texts, addressesShown)
+}

@@ -1,0 +1,37 @@
+package history
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	networkingv1 "k8s.io/api/networking/v1"
+	networkingv1beta1 "k8s.io/api/networking/v1beta1"
+	"k8s.io/utils/ptr"
+
+	"github.com/certfence/certfence/policy"
+)
+
+// ingressNotServed finds a solver's Ingress that never got an address.
+func ingressNotServed(c *Challenge) policy.Finding {
+	if len(c.Ingresses) == 0 || slices.ContainsFunc(c.Ingresses, HasAddress) {
+		return policy.Finding{}
+	}
+	// Some controllers give no Ingress an address. There, any other symptom says more.
+	if !c.IngressesGetAddresses && !c.answeredWrongly() && c.Status.Reason != "" {
+		return policy.Finding{}
+	}
+	ingress := c.Ingresses[0]
+	class := "has no class"
+	if name := cmp.Or(ptr.Deref(ingress.Spec.IngressClassName, ""), ingress.Annotations[networkingv1beta1.AnnotationIngressClass]); name != "" {
+		class = fmt.Sprintf("has the class %q", name)
+	}
+	return policy.IngressNotServed.Because("Ingress %s/%s, which carries the challenge for %s, %s and never got an address, "+
+		"so probably no controller serves it; set the solver's ingressClassName to the class that serves the name, "+
+		"or have the solver edit that Ingress in place", ingress.Namespace, ingress.Name, c.name(), class)
+}
+
+// HasAddress reports whether a controller has published where it serves an Ingress.
+func HasAddress(ingress *networkingv1.Ingress) bool {
+	return len(ingress.Status.LoadBalancer.Ingress) > 0
+}

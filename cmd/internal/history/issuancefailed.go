@@ -1,0 +1,42 @@
+package history
+
+import (
+	"cmp"
+	"time"
+
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
+
+	"github.com/certfence/certfence/policy"
+)
+
+// issuanceFailed quotes the error that ended the last attempt. The CA's own is told only on the Challenge.
+func issuanceFailed(i Issuance) policy.Finding {
+	challenge := i.deadChallenge()
+	if !i.failed() && (challenge == nil || challenge.Status.State != cmacme.Invalid) {
+		return policy.Finding{}
+	}
+	if last := i.Certificate.Status.LastFailureTime; last != nil && Issuing(i.Certificate) && !i.attemptFailed() && challenge == nil {
+		return WithComplaint(policy.IssuanceFailed.Because(
+			"an attempt failed at %s, and cert-manager is trying again; the Certificate's Events may still have the error", Moment(last.Time)),
+			i.Complaint())
+	}
+	i.Open = nil // a sibling that is still open did not end the attempt
+	return policy.IssuanceFailed.Because("the last attempt failed: %s%s",
+		withCure(refused, cmp.Or(i.Complaint(), "cert-manager gives no reason")), i.nextTry(time.Time{}))
+}
+
+// failed reports whether the last attempt failed. A retry that has reached a Challenge is judged by that.
+func (i Issuance) failed() bool {
+	retrying := Issuing(i.Certificate) && i.Open != nil
+	return i.attemptFailed() || (Failed(i.Certificate) && !retrying)
+}
+
+// attemptFailed goes by the request and the Order, which know before the Certificate does.
+func (i Issuance) attemptFailed() bool {
+	return (i.Order != nil && dead(i.Order.Status.State)) ||
+		i.requestCondition(cmapi.CertificateRequestConditionReady).Reason == cmapi.CertificateRequestReasonFailed ||
+		i.requestCondition(cmapi.CertificateRequestConditionDenied).Status == cmmeta.ConditionTrue ||
+		i.requestCondition(cmapi.CertificateRequestConditionInvalidRequest).Status == cmmeta.ConditionTrue
+}

@@ -1,0 +1,42 @@
+package history
+
+import (
+	"cmp"
+
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/issuance"
+)
+
+// issuerUnreadyText is what a request says while it waits for its issuer.
+const issuerUnreadyText = "Referenced issuer does not have a Ready status condition"
+
+// issuerNotReady goes by the issuer's own word. An issuer with no status, or out of sight, is known by its request.
+func issuerNotReady(i Issuance) policy.Finding {
+	if text, notReady := issuerError(i.Issuer); notReady {
+		return policy.IssuerNotReady.Because("%s is not Ready: %s", i.describeIssuer(), withCure(unregistered, text))
+	}
+	waiting := i.requestCondition(cmapi.CertificateRequestConditionReady).Message == issuerUnreadyText
+	if waiting && i.Stuck() && (i.Issuer == nil || len(i.Issuer.GetStatus().Conditions) == 0) {
+		return policy.IssuerNotReady.Because("the request waits for %s to be Ready; read its status and cert-manager's log", i.describeIssuer())
+	}
+	return policy.Finding{}
+}
+
+func issuerError(issuer cmapi.GenericIssuer) (text string, notReady bool) {
+	if issuer == nil {
+		return "", false
+	}
+	for _, condition := range issuer.GetStatus().Conditions {
+		if condition.Type == cmapi.IssuerConditionReady && condition.Status == cmmeta.ConditionFalse {
+			return Quote(cmp.Or(condition.Message, condition.Reason, "it gives no reason")), true
+		}
+	}
+	return "", false
+}
+
+func (i Issuance) describeIssuer() string {
+	return issuance.DescribeIssuer(issuance.IssuerOf(i.Certificate))
+}

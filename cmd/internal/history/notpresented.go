@@ -1,0 +1,21 @@
+package history
+
+import (
+	"strings"
+
+	"github.com/certfence/certfence/policy"
+)
+
+// challengeNotPresented quotes the error that keeps cert-manager from publishing the route or the record.
+func challengeNotPresented(c *Challenge) policy.Finding {
+	text := ChallengeError(c.Challenge)
+	if text == "" || !c.Status.Processing {
+		return policy.Finding{}
+	}
+	// Each HTTP-01 self-check presents again, so the API server's refusal can come later too.
+	refusedLater := !c.byDNS() && (strings.Contains(text, " is forbidden: ") || strings.Contains(text, "admission webhook"))
+	if c.selfChecking() && !refusedLater {
+		return policy.Finding{}
+	}
+	return policy.ChallengeNotPresented.Because("cert-manager cannot publish the challenge for %s: %s", c.name(), withCure(unpresented, text))
+}

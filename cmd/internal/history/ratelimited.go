@@ -1,0 +1,92 @@
+package history
+
+import (
+	"regexp"
+	"time"
+
+	"k8s.io/utils/ptr"
+
+	"github.com/certfence/certfence/policy"
+)
+
+// cert-manager's default wait after a failure starts at an hour, and doubles.
+const (
+	firstBackoff   = time.Hour
+	longestBackoff = 32 * time.Hour
+)
+
+var retryAfter = regexp.MustCompile(`retry after (\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)`)
+
+// rateLimited finds a refusal of the order, or of the issuer's account, for one of the CA's limits.
+func rateLimited(i Issuance) policy.Finding {
+	if text, _ := issuerError(i.Issuer); text != "" {
+		if limit, known := lookUp(limited, text); known {
+			return policy.RateLimited.Because("%s is not Ready, as it has met %s%s: %s",
+				i.describeIssuer(), limit, relenting(text, i.Now), text)
+		}
+	}
+	if !i.failed() && i.deadChallenge() == nil {
+		return policy.Finding{}
+	}
+	text := i.Complaint()
+	limit, known := lookUp(limited, text)
+	if !known {
+		return policy.Finding{}
+	}
+	return policy.RateLimited.Because("the order has met %s%s%s: %s", limit, relenting(text, i.Now), i.nextTry(LiftedAt(text)), text)
+}
+
+// LiftedAt is when an error says that the CA accepts orders again, or the zero time.
+func LiftedAt(text string) time.Time {
+	match := retryAfter.FindStringSubmatch(text)
+	if match == nil {
+		return time.Time{}
+	}
+	lifted, _ := time.Parse(time.DateTime, match[1]+" "+match[2]) // zero if it is no date
+	return lifted
+}
+
+func relenting(text string, now time.Time) string {
+	limit, _ := lookUp(limited, text)
+	paused, _ := lookUp(limited, pausedText)
+	switch lifted := LiftedAt(text); {
+	case limit == paused:
+		return ", which lasts until the account's holder follows the link in cert-manager's own status"
+	case lifted.IsZero():
+		return ", and the CA does not say when that ends"
+	case lifted.After(now):
+		return ", which the CA lifts at " + Moment(lifted)
+	default:
+		return ", which the CA lifted at " + Moment(lifted)
+	}
+}
+
+// nextTry says when cert-manager tries again, and, if that is too soon for the CA, when it first can succeed.
+func (i Issuance) nextTry(lifted time.Time) string {
+	status := i.Certificate.Status
+	if status.LastFailureTime == nil || Issuing(i.Certificate) {
+		return ""
+	}
+	attempts := ptr.Deref(status.FailedIssuanceAttempts, 1)
+	next := status.LastFailureTime.Add(backoff(attempts))
+	if next.Before(i.Now) {
+		return "; cert-manager was due to try again at " + Moment(next)
+	}
+	text := "; cert-manager tries again at " + Moment(next)
+	if !next.Before(lifted) {
+		return text
+	}
+	for next.Before(lifted) && next.Before(i.Now.AddDate(1, 0, 0)) {
+		attempts++
+		next = next.Add(backoff(attempts))
+	}
+	return text + ", and first after the limit at " + Moment(next)
+}
+
+func backoff(attempts int) time.Duration {
+	wait := firstBackoff
+	for n := 1; n < attempts && wait < longestBackoff; n++ {
+		wait *= 2
+	}
+	return wait
+}

@@ -1,0 +1,185 @@
+package history
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/issuance"
+)
+
+// Ready reports whether the Certificate says that it is.
+func Ready(cert *cmapi.Certificate) bool {
+	return issuance.Condition(cert, cmapi.CertificateConditionReady) != nil
+}
+
+// Issuing reports whether cert-manager is working on the Certificate.
+func Issuing(cert *cmapi.Certificate) bool {
+	return issuance.Condition(cert, cmapi.CertificateConditionIssuing) != nil
+}
+
+// Failed reports whether an attempt has failed since the Certificate last issued.
+func Failed(cert *cmapi.Certificate) bool {
+	return cert.Status.LastFailureTime != nil || failure(cert) != nil
+}
+
+// Settled reports whether the Certificate has issued, with no later attempt.
+func Settled(cert *cmapi.Certificate) bool { return Ready(cert) && !Issuing(cert) && !Failed(cert) }
+
+// Unfinished reports whether a Challenge is open, or has ended and still holds its slot because it cannot be cleaned up.
+func Unfinished(challenge *cmacme.Challenge) bool {
+	uncleaned := challenge.Status.Processing && strings.Contains(challenge.Status.Reason, "Error cleaning up challenge")
+	return issuance.Open(challenge) || uncleaned
+}
+
+// Overdue reports whether something that began then should have finished.
+func Overdue(began, now time.Time) bool { return now.Sub(began) > issuance.OverdueAfter }
+
+func dead(state cmacme.State) bool {
+	return state == cmacme.Invalid || state == cmacme.Expired || state == cmacme.Errored
+}
+
+// failure is the condition that cert-manager leaves between a failed attempt and the next, or nil.
+func failure(cert *cmapi.Certificate) *cmapi.CertificateCondition {
+	issuing := certificateCondition(cert, cmapi.CertificateConditionIssuing)
+	if issuing == nil || issuing.Status != cmmeta.ConditionFalse {
+		return nil
+	}
+	failures := []string{
+		cmapi.CertificateRequestReasonFailed, cmapi.CertificateRequestReasonDenied,
+		string(cmapi.CertificateRequestConditionInvalidRequest),
+	}
+	if cert.Status.LastFailureTime == nil && !slices.Contains(failures, issuing.Reason) {
+		return nil
+	}
+	return issuing
+}
+
+func certificateCondition(cert *cmapi.Certificate, kind cmapi.CertificateConditionType) *cmapi.CertificateCondition {
+	for i, condition := range cert.Status.Conditions {
+		if condition.Type == kind {
+			return &cert.Status.Conditions[i]
+		}
+	}
+	return nil
+}
+
+// requestCondition is the zero condition if the request, or its condition of that type, is missing.
+func (i Issuance) requestCondition(kind cmapi.CertificateRequestConditionType) cmapi.CertificateRequestCondition {
+	if i.Request != nil {
+		for _, condition := range i.Request.Status.Conditions {
+			if condition.Type == kind {
+				return condition
+			}
+		}
+	}
+	return cmapi.CertificateRequestCondition{}
+}
+
+// Stuck reports whether the open Challenge, or else the issuance, should have finished by now.
+func (i Issuance) Stuck() bool {
+	if i.Open != nil {
+		return Overdue(i.Open.CreationTimestamp.Time, i.Now)
+	}
+	return !Settled(i.Certificate) && Overdue(i.began(), i.Now)
+}
+
+func (i Issuance) began() time.Time {
+	cert := i.Certificate
+	for _, kind := range []cmapi.CertificateConditionType{cmapi.CertificateConditionIssuing, cmapi.CertificateConditionReady} {
+		if condition := certificateCondition(cert, kind); condition != nil && condition.LastTransitionTime != nil {
+			return condition.LastTransitionTime.Time
+		}
+	}
+	if i.Request != nil && !i.Request.CreationTimestamp.IsZero() {
+		return i.Request.CreationTimestamp.Time
+	}
+	return cert.CreationTimestamp.Time
+}
+
+// Complaint is what cert-manager says of the issuance, from the object nearest to the cause. It may be empty.
+func (i Issuance) Complaint() string {
+	var texts []string
+	if i.Open != nil {
+		texts = append(texts, ChallengeError(i.Open.Challenge))
+	}
+	for _, challenge := range i.Challenges {
+		if dead(challenge.Status.State) {
+			texts = append(texts, challenge.Status.Reason)
+		}
+	}
+	if i.Order != nil {
+		texts = append(texts, i.Order.Status.Reason)
+	}
+	for _, kind := range []cmapi.CertificateRequestConditionType{
+		cmapi.CertificateRequestConditionDenied, cmapi.CertificateRequestConditionInvalidRequest,
+	} {
+		texts = append(texts, i.requestCondition(kind).Message)
+	}
+	if failed := failure(i.Certificate); failed != nil && !i.attemptFailed() {
+		texts = append(texts, failed.Message)
+	}
+	if ready := i.requestCondition(cmapi.CertificateRequestConditionReady); ready.Status == cmmeta.ConditionFalse {
+		texts = append(texts, ready.Message)
+	}
+	for _, kind := range []cmapi.CertificateConditionType{cmapi.CertificateConditionIssuing, cmapi.CertificateConditionReady} {
+		if condition := certificateCondition(i.Certificate, kind); condition != nil && !Settled(i.Certificate) {
+			texts = append(texts, condition.Message)
+		}
+	}
+	return Quote(cmp.Or(texts...))
+}
+
+// WithComplaint adds cert-manager's own words to a finding, so that it cannot hide them.
+func WithComplaint(finding policy.Finding, complaint string) policy.Finding {
+	if !strings.Contains(finding.Message, complaint) {
+		finding.Message += "; cert-manager says: " + complaint
+	}
+	return finding
+}
+
+var waitingPrefix = regexp.MustCompile(`(?i)^Waiting for (HTTP|DNS)-01 challenge propagation: `)
+
+// ChallengeError is a Challenge's reason, without the prefix that all failed self-checks have.
+func ChallengeError(challenge *cmacme.Challenge) string {
+	return Quote(waitingPrefix.ReplaceAllString(challenge.Status.Reason, ""))
+}
+
+// selfChecking reports whether cert-manager has published the Challenge, and looks for it.
+func (c *Challenge) selfChecking() bool {
+	return c.Status.Presented || containsAny(c.Status.Reason, "challenge propagation: ", "wrong status code", "self check")
+}
+
+func (c *Challenge) name() string { return issuance.ChallengeName(c.Challenge) }
+
+func (c *Challenge) byDNS() bool {
+	return c.Spec.Type == cmacme.ACMEChallengeTypeDNS01 || c.Spec.Solver.DNS01 != nil
+}
+
+const maxQuoteBytes = 900
+
+var (
+	anyLink     = regexp.MustCompile(`(?i)https?://\S+`)
+	unpauseLink = regexp.MustCompile(`(?i)\S*(/unpause|[?&]jwt=)\S*`)
+)
+
+// Quote makes cert-manager's text fit to pass on, as one line. It removes the
+// link of a paused account, since anyone who has that link can unpause it.
+func Quote(text string) string {
+	link := unpauseLink
+	if strings.Contains(text, pausedText) {
+		link = anyLink
+	}
+	text = link.ReplaceAllString(text, "(link removed)")
+	return policy.Printable(strings.Join(strings.Fields(text), " "), maxQuoteBytes)
+}
+
+// Moment words a time for a message.
+func Moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }

@@ -1,0 +1,56 @@
+package history
+
+import (
+	"slices"
+
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+
+	"github.com/certfence/certfence/policy"
+)
+
+// unexplained says how far a stuck issuance got.
+func unexplained(i Issuance) policy.Finding {
+	if !i.Stuck() {
+		return policy.Finding{}
+	}
+	if i.Open != nil {
+		return policy.Unexplained.Because("no check fails for %s; %s", i.Open.name(), i.progress())
+	}
+	return policy.Unexplained.Because("no check fails; %s", i.progress())
+}
+
+// progress names the step at which the issuance stopped, and what usually stops it there.
+func (i Issuance) progress() string {
+	const readLog = "read cert-manager's log"
+	unfinished := func(challenge *cmacme.Challenge) bool { return challenge.Status.State != cmacme.Valid }
+	switch {
+	case i.Open != nil:
+		if cure, known := lookUp(misanswered, i.Open.Status.Reason); known {
+			return cure
+		}
+		return "its Challenge does not finish, so " + readLog
+	case len(i.Challenges) > 0 && !slices.ContainsFunc(i.Challenges, unfinished):
+		return "every Challenge is valid, but the Order does not finish; delete the Order to place a new one"
+	case i.Order != nil && i.Order.Status.State == "":
+		return "the CA has not answered Order " + i.Order.Name + "; check that cert-manager can reach it, and " + readLog
+	case i.Order != nil:
+		return "Order " + i.Order.Name + " is " + string(i.Order.Status.State) + "; read its Events"
+	case i.Request != nil && i.requestCondition(cmapi.CertificateRequestConditionApproved).Type == "" && i.awaitsApproval():
+		return "nothing has approved CertificateRequest " + i.Request.Name + "; check cert-manager's approver, or approver-policy"
+	case i.Request != nil:
+		return "CertificateRequest " + i.Request.Name + " waits for " + i.describeIssuer()
+	case len(i.Certificate.Status.Conditions) == 0:
+		return "cert-manager has written no status, so check that it is running"
+	case i.RequestsKnown:
+		return "cert-manager has made no CertificateRequest; read the Certificate's Events, and check cert-manager's webhook"
+	default:
+		return "it has not issued"
+	}
+}
+
+// awaitsApproval reports whether no issuer has taken the request up, which none does before it is approved.
+func (i Issuance) awaitsApproval() bool {
+	ready := i.requestCondition(cmapi.CertificateRequestConditionReady)
+	return ready.Type == "" || containsAny(ready.Message, "Approved", "approval")
+}

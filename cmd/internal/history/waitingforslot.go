@@ -1,0 +1,16 @@
+package history
+
+import "github.com/certfence/certfence/policy"
+
+// waitingForSlot finds a Challenge that cert-manager has not started.
+func waitingForSlot(c *Challenge) policy.Finding {
+	switch {
+	case c.Status.Processing:
+		return policy.Finding{}
+	case c.Rival != nil:
+		return policy.WaitingForSlot.Because("%s waits for Challenge %s/%s, as cert-manager runs one at a time for a name; fix that one first",
+			c.name(), c.Rival.Namespace, c.Rival.Name)
+	default:
+		return policy.WaitingForSlot.Because("no check fails for %s, but cert-manager has not started on it: other Challenges hold its slots", c.name())
+	}
+}

@@ -1,0 +1,131 @@
+package scan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	"k8s.io/apimachinery/pkg/util/duration"
+
+	"github.com/certfence/certfence/cmd/internal/diagnosis"
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/preflight"
+)
+
+// An acmeOrder is what a Certificate asks of an ACME CA. Other issuers have no
+// limits to share, and often sign one service name everywhere.
+type acmeOrder struct {
+	cluster, namespace, name string
+	names                    []string
+	directory                string
+	limit                    setLimit
+	// interval is the time between renewals, or zero before the first issuance.
+	interval    time.Duration
+	notAfter    *time.Time
+	enforcement diagnosis.Enforcement
+	duplicate   bool
+}
+
+// A setLimit is how many certificates a CA issues for one set of names in a period. Its count is zero if none is known.
+type setLimit struct {
+	count  int
+	period time.Duration
+}
+
+func acmeOrderOf(e *diagnosis.Examination, c *diagnosis.Case) (order acmeOrder, found bool) {
+	cert := c.Certificate
+	issuer, _ := issuance.ACMEIssuer(cert, e.Cluster.Store.View())
+	if issuer == nil || !c.Stored {
+		return order, false
+	}
+	order = acmeOrder{
+		cluster: e.Cluster.Name, namespace: cert.Namespace, name: cert.Name, names: issuance.Names(cert),
+		directory: issuer.GetSpec().ACME.Server, notAfter: notAfter(cert), enforcement: c.Enforcement, duplicate: c.Duplicate,
+	}
+	order.limit.count, order.limit.period = preflight.SetLimit(order.directory, e.Policy().Preflight)
+	if status := cert.Status; status.NotBefore != nil && status.RenewalTime != nil {
+		order.interval = status.RenewalTime.Sub(status.NotBefore.Time)
+	}
+	return order, true
+}
+
+// A nameSet is what a CA counts certificates by.
+type nameSet struct{ directory, names string }
+
+func (o *acmeOrder) set() nameSet {
+	return nameSet{o.directory, strings.Join(slices.Sorted(slices.Values(o.names)), " ")}
+}
+
+// copies are the fleet's Certificates for one set of names.
+type copies struct {
+	count int
+	// interval is the shortest that any of them shows.
+	interval time.Duration
+}
+
+// duplicateNames finds each further cluster that asks an ACME CA for a name, and any copy that goes past the CA's limit.
+func duplicateNames(clusters []*examined) (findings []*finding) {
+	var orders []*acmeOrder
+	sets := map[nameSet]copies{}
+	for _, c := range slices.DeleteFunc(slices.Clone(clusters), func(c *examined) bool { return c == nil }) {
+		for i := range c.orders {
+			order := &c.orders[i]
+			orders = append(orders, order)
+			sets[order.set()] = sets[order.set()].with(order)
+		}
+	}
+	first := map[string]*acmeOrder{}
+	for _, order := range orders {
+		overrun := sets[order.set()].overrun(order.limit)
+		for _, name := range order.names {
+			earlier := first[name]
+			switch {
+			case earlier == nil:
+				first[name] = order
+			case earlier.cluster != order.cluster:
+				findings = append(findings, order.finding(name, overrun != "", policy.IssuedTwice.Because(
+					"%s has a Certificate on both %s and %s, and their orders share the CA's rate limits%s",
+					name, earlier.cluster, order.cluster, overrun)))
+			case overrun != "":
+				findings = append(findings, order.finding(name, true, policy.IssuedTwice.Because(
+					"%s has more than one Certificate on %s%s", name, order.cluster, overrun)))
+			}
+		}
+	}
+	return findings
+}
+
+func (c copies) with(order *acmeOrder) copies {
+	c.count++
+	if order.interval > 0 && (c.interval == 0 || order.interval < c.interval) {
+		c.interval = order.interval
+	}
+	return c
+}
+
+// overrun says how the copies outrun the limit, as the end of a sentence, or gives "".
+func (c copies) overrun(limit setLimit) string {
+	if limit.count == 0 || c.count < 2 {
+		return ""
+	}
+	allowed := fmt.Sprintf("the CA's limit of %d in %s for one set of names", limit.count, duration.HumanDuration(limit.period))
+	switch refill := limit.period / time.Duration(limit.count); {
+	case c.count > limit.count:
+		return fmt.Sprintf("; the %d copies outrun %s, so some will be refused", c.count, allowed)
+	case c.interval > 0 && time.Duration(c.count)*refill > c.interval:
+		return fmt.Sprintf("; the %d copies, each renewed every %s, outrun %s", c.count, duration.HumanDuration(c.interval), allowed)
+	default:
+		return ""
+	}
+}
+
+func (o *acmeOrder) finding(hostname string, outruns bool, found policy.Finding) *finding {
+	return &finding{
+		Cluster: o.cluster, Kind: cmapi.CertificateKind, Namespace: o.namespace, Name: o.name, Certificate: o.name,
+		Hostname: hostname, Message: found.Message, Enforcement: o.enforcement, NotAfter: o.notAfter, Hostnames: o.names,
+		problem: duplicateName, verdict: found.Verdict, reason: found.Reason, duplicate: o.duplicate, outruns: outruns,
+	}
+}
