@@ -40,17 +40,21 @@ func rule(a *attempt.Attempt, outcome policy.Outcome, mode policy.Mode, act func
 	if len(r.failures) > 0 && len(outcome.Names) > 0 {
 		r.Cause, r.Name = r.failures[0].Finding, r.failures[0].Name
 	}
+	return applyMode(r.Ruling, a.Policy)
+}
 
+// applyMode says what this policy does about the action that enforce would take.
+func applyMode(r policy.Ruling, p *policy.Policy) policy.Ruling {
 	switch {
 	case r.Action == policy.Allow:
-	case mode == policy.Disabled:
+	case r.Mode == policy.Disabled:
 		r.Decision = r.Sparing("this check does not run here")
-	case a.Policy.Paused:
+	case p.Paused:
 		r.Decision = r.Sparing(sparedByPause)
-	case mode == policy.Enforce:
+	case r.Mode == policy.Enforce:
 		r.Does = r.Action
 	}
-	return r.Ruling
+	return r
 }
 
 // findingsByName counts a Fail of the whole Certificate against each name.

@@ -149,8 +149,47 @@ func keepsRedirectInDoubt(a *attempt.Attempt, outcome policy.Outcome, mode polic
 	if !a.Policy.InDoubt || a.Policy.Paused || mode == policy.Disabled || a.Old == nil {
 		return false
 	}
-	doomed := outcome.Verdict == policy.Fail && attempt.AboutAttachment(outcome.Reason)
-	return doomed && issuance.IssuerOf(a.Old) != a.IssuerID && a.Shim() != ""
+	if issuance.IssuerOf(a.Old) == a.IssuerID || a.Shim() == "" {
+		return false
+	}
+	return (outcome.Verdict == policy.Fail && attempt.AboutAttachment(outcome.Reason)) || len(unproven(a, outcome)) > 0
+}
+
+// redirectToKeep names the target of a redirect that goes on although the verdict is only a Warn, or gives "".
+// The Secret that a redirect got issued turns the Fail into a Warn, since HTTPS might now serve
+// the route. Stopping for that would leave the renewal stuck, or replace the certificate.
+func redirectToKeep(a *attempt.Attempt, outcome policy.Outcome) string {
+	t := a.Policy.Topology
+	hasCertificate := a.Certificate.Status.Revision != nil || issuance.WantsTemporary(a.Certificate)
+	toIssuer := t.Redirect.Issuer != nil && redirectInPlace(a) && a.IssuerID != targetIssuer(a)
+	toGateway := t.Redirect.Gateway != nil && a.Challenge != nil && hasCertificate && outcome.Reason != policy.GatewayNotReady
+	if t.Action != policy.Redirect || (!toIssuer && !toGateway) || !InScope(a.Shim(), a.Policy) {
+		return ""
+	}
+	switch names := unproven(a, outcome); {
+	case len(names) == 0:
+		return ""
+	case toIssuer && anotherWriter(a) == "":
+		return issuance.DescribeIssuer(targetIssuer(a))
+	case toGateway && cmp.Or(faultOfGateway(a, names), doubtAboutSecret(a)) == "":
+		return targetParent(a).String()
+	default:
+		return ""
+	}
+}
+
+// unproven gives the names of a Warn whose route no working HTTP listener accepts, unless they are exempt.
+func unproven(a *attempt.Attempt, outcome policy.Outcome) (names []policy.NameFinding) {
+	if outcome.Verdict != policy.Warn {
+		return nil
+	}
+	for i, name := range outcome.Names {
+		attachments := a.AttachAll(name.Name, a.Names[i].Parents.Effective)
+		if len(attachments) > 0 && attachments[0].Reason != policy.Attachable && !a.Policy.Excuses(a.Certificate.Namespace, a.IssuerID, name.Name, a.Now) {
+			names = append(names, name)
+		}
+	}
+	return names
 }
 
 func targetParent(a *attempt.Attempt) issuance.Parent {

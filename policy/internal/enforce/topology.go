@@ -18,6 +18,10 @@ func Topology(a *attempt.Attempt, outcome policy.Outcome, mode policy.Mode) poli
 	if outcome.Verdict == policy.Fail {
 		ruled.Deliberate = checks.Deliberate(a, outcome)
 	}
+	if target := redirectToKeep(a, outcome); target != "" {
+		ruled.Action, ruled.RedirectedTo = policy.Redirect, target
+		ruled = applyMode(ruled, a.Policy)
+	}
 	if keepsRedirectInDoubt(a, outcome, mode) {
 		ruled.Action, ruled.Does, ruled.Spared, ruled.HeldBecause = policy.Redirect, policy.Redirect, "", ""
 		ruled.RedirectedTo = issuance.DescribeIssuer(issuance.IssuerOf(a.Old))

@@ -1,6 +1,7 @@
 package admit
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -13,7 +14,6 @@ import (
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/policy/issuance"
-	"github.com/certfence/certfence/policy/topology"
 	"github.com/certfence/certfence/webhooks/internal/audit"
 	"github.com/certfence/certfence/webhooks/internal/metrics"
 )
@@ -27,26 +27,21 @@ type admission struct {
 	response admissionv1.AdmissionResponse
 }
 
-// A subject finds the Certificate that a request is about, or nil.
-type subject func(*cluster.View) *cmapi.Certificate
+// A finder gives the Certificate that a request is about, or nil.
+type finder func(*cluster.View) *cmapi.Certificate
 
-func itself(cert *cmapi.Certificate) subject {
+func itself(cert *cmapi.Certificate) finder {
 	return func(*cluster.View) *cmapi.Certificate { return cert }
 }
 
-// judged runs a check. If that would act, it checks what it read against the
-// API server, and runs again if the cache was behind. It is not ok if the
-// request is to be admitted unjudged.
-func (a *admission) judged(ctx context.Context, find subject, check func(*cmapi.Certificate, *cluster.View) policy.Decision) (record audit.Record, ok bool) {
+// judge runs the one check that the subject names. If that would act, it confirms what it read
+// with the API server, and judges again if the cache was behind. It returns false if the check
+// does not apply, or the cluster could not be read.
+func (a *admission) judge(ctx context.Context, subject engine.Subject, find finder) (audit.Record, bool) {
 	view := a.webhooks.View(ctx)
-	judge := func() {
-		record = audit.Record{Kind: a.guarded(), DryRun: a.DryRun, Certificate: find(view)}
-		if record.Certificate != nil {
-			record.Decision = check(record.Certificate, view)
-		}
-	}
-	if judge(); record.Certificate != nil && record.Action != policy.Allow && !view.Confirm() {
-		judge()
+	record, ok := a.evaluate(ctx, subject, find, view)
+	if ok && record.Action != policy.Allow && !view.Confirm() {
+		record, ok = a.evaluate(ctx, subject, find, view)
 	}
 	switch {
 	case record.Reason == policy.NotSynced:
@@ -54,36 +49,28 @@ func (a *admission) judged(ctx context.Context, find subject, check func(*cmapi.
 	case view.Err() != nil && record.Action != policy.Allow:
 		a.failOpen(metrics.NotSynced, issuance.Unreadable(view.Err()).String())
 	default:
-		return record, record.Certificate != nil
+		return record, ok
 	}
 	return record, false
 }
 
-// judgedTopology is not ok, either, if the check is off or the Certificate is out of its scope.
-func (a *admission) judgedTopology(ctx context.Context, find subject, check func(*cmapi.Certificate, issuance.Cluster) policy.Decision) (audit.Record, bool) {
-	if !a.engine.ChecksTopology() {
+// evaluate waits for DNS no longer than the budget, counted from the request's arrival.
+func (a *admission) evaluate(ctx context.Context, subject engine.Subject, find finder, view *cluster.View) (audit.Record, bool) {
+	subject.Certificate = find(view)
+	if subject.Certificate == nil {
 		return audit.Record{}, false
 	}
-	inScope := func(view *cluster.View) *cmapi.Certificate {
-		if cert := find(view); cert != nil && topology.InScope(cert, view, a.engine.Policy) {
-			return cert
-		}
-		return nil
+	if subject.Only == policy.PreflightCheck {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, a.started.Add(a.engine.Policy.Preflight.Budget.Value()))
+		defer cancel()
 	}
-	record, ok := a.judged(ctx, inScope, func(cert *cmapi.Certificate, view *cluster.View) policy.Decision { return check(cert, view) })
-	record.Check, record.Mode = audit.Topology, a.engine.Policy.Topology.Mode
-	return record, ok
-}
-
-// preflight waits for DNS no longer than the budget, counted from the request's arrival.
-func (a *admission) preflight(ctx context.Context, cert *cmapi.Certificate, view *cluster.View) policy.Decision {
-	ctx, cancel := context.WithDeadline(ctx, a.started.Add(a.engine.Policy.Preflight.Budget.Value()))
-	defer cancel()
-	return a.engine.Preflight(ctx, cert, view)
-}
-
-func enforced(record audit.Record) bool {
-	return record.Mode == policy.Enforce && record.Action != policy.Allow
+	report := a.engine.Evaluate(ctx, subject, view)
+	ruling := cmp.Or(report.Topology, report.Preflight)
+	if ruling == nil {
+		return audit.Record{}, false
+	}
+	return audit.Record{Ruling: *ruling, Check: subject.Only, Kind: a.guarded(), Certificate: report.Certificate, DryRun: a.DryRun}, true
 }
 
 func (a *admission) deny(message string) {

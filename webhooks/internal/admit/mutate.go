@@ -11,11 +11,10 @@ import (
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/policy/issuance"
 	"github.com/certfence/certfence/policy/topology"
 	"github.com/certfence/certfence/webhooks/internal/annotate"
-	"github.com/certfence/certfence/webhooks/internal/audit"
 	"github.com/certfence/certfence/webhooks/internal/metrics"
 	"github.com/certfence/certfence/webhooks/internal/stamp"
 )
@@ -46,18 +45,24 @@ func (a *admission) mutateCertificate(ctx context.Context) {
 
 // redirectIssuer runs on updates too, since the shim puts its own issuer back with each one.
 func (a *admission) redirectIssuer(ctx context.Context, cert, old *cmapi.Certificate) *cmapi.Certificate {
-	if !a.engine.RedirectsIssuers() {
+	if p := a.engine.Policy; p.Topology.Redirect.Issuer == nil && !p.InDoubt {
 		return cert
 	}
-	record, ok := a.judgedTopology(ctx, itself(cert), a.engine.Topology)
-	if !ok || record.Action != policy.Redirect {
+	record, ok := a.judge(ctx, subjectOf(old, policy.TopologyCheck), itself(cert))
+	if !ok || record.Certificate.Spec.IssuerRef == cert.Spec.IssuerRef {
 		return cert
 	}
-	redirected := a.engine.Redirected(cert, record.Decision)
-	if old == nil || old.Spec.IssuerRef != redirected.Spec.IssuerRef {
+	if old == nil || old.Spec.IssuerRef != record.Certificate.Spec.IssuerRef {
 		a.report(record)
 	}
-	return redirected
+	return record.Certificate
+}
+
+func subjectOf(old *cmapi.Certificate, check policy.Check) engine.Subject {
+	if old == nil {
+		return engine.Subject{Stage: policy.CertificateCreate, Only: check}
+	}
+	return engine.Subject{Stage: policy.CertificateUpdate, Old: old, Only: check}
 }
 
 // stampFor asks DNS only about a new order, so that applying an unchanged Certificate shows no drift.
@@ -72,31 +77,35 @@ func (a *admission) stampFor(ctx context.Context, cert, old *cmapi.Certificate) 
 			return before
 		}
 	}
-	decision := a.preflight(ctx, cert, a.webhooks.View(ctx))
-	if decision.Reason == policy.NotSynced {
-		a.failOpen(metrics.NotSynced, decision.Cause.String())
+	record, _ := a.evaluate(ctx, subjectOf(old, policy.PreflightCheck), itself(cert), a.webhooks.View(ctx))
+	record.Later = true
+	if record.Reason == policy.NotSynced {
+		a.failOpen(metrics.NotSynced, record.Cause.String())
 	} else {
-		a.report(audit.Record{
-			Decision: decision, Check: audit.Preflight, Mode: a.engine.Policy.Preflight.Mode,
-			Kind: cluster.Certificate, Certificate: cert, Later: true, DryRun: a.DryRun,
-		})
+		a.report(record)
 	}
-	return stamp.Of(decision.Outcome)
+	return stamp.Of(record.Outcome)
 }
 
 // mutateChallenge redirects to a Gateway. A Challenge's spec cannot change afterwards, so nothing fights this.
 func (a *admission) mutateChallenge(ctx context.Context) {
-	t := a.engine.Policy.Topology
-	if t.Action != policy.Redirect || t.Redirect.Gateway == nil {
+	target := a.engine.Policy.Topology.Redirect.Gateway
+	if target == nil {
 		return
 	}
-	record, ok := a.judgedChallenge(ctx)
+	challenge := a.Object.challenge(a.Namespace)
+	record, ok := a.judgeChallenge(ctx, challenge)
 	if !ok || record.Action != policy.Redirect {
 		return
 	}
-	if enforced(record) {
+	if record.Does == policy.Redirect {
+		const parents = "/spec/solver/http01/gatewayHTTPRoute/parentRefs"
 		var changes patch
-		changes.set("/spec/solver/http01/gatewayHTTPRoute/parentRefs", []gwapi.ParentReference{topology.RedirectedParent(t.Redirect.Gateway, a.Namespace)})
+		if parent := topology.RedirectedParent(target, a.Namespace); record.Verdict == policy.Fail {
+			changes.set(parents, []gwapi.ParentReference{parent})
+		} else {
+			changes.set(parents+"/-", parent) // its own parents may work, so they stay
+		}
 		changes.addTo(&a.response)
 	}
 	a.report(record)

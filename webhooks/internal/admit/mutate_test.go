@@ -49,8 +49,8 @@ func TestRedirectToAnIssuer(t *testing.T) {
 	if name := objectOf[cmapi.Certificate](stored).Spec.IssuerRef.Name; name != "good" || !jsonpatch.Equal(stored.Object.Raw, reverted.Object.Raw) {
 		t.Errorf("created with issuer %q; after the shim's update it is %s", name, reverted.Object.Raw)
 	}
-	if len(r.events) != 1 {
-		t.Errorf("want one Event, and none for the update that changes nothing: %v", r.events)
+	if len(r.events) != 2 {
+		t.Errorf("want an Event on it and on its Gateway, and none for the update that changes nothing: %v", r.events)
 	}
 	if r.send(r.validate, capture(orderCreate)).Allowed {
 		t.Error("an Order for the doomed issuer was admitted")

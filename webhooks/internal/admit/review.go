@@ -3,7 +3,6 @@ package admit
 import (
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
-	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -37,6 +36,8 @@ type object struct {
 		Name              string                  `json:"name"`
 		GenerateName      string                  `json:"generateName"`
 		UID               types.UID               `json:"uid"`
+		Generation        int64                   `json:"generation"`
+		CreationTimestamp metav1.Time             `json:"creationTimestamp"`
 		Labels            map[string]string       `json:"labels"`
 		Annotations       map[string]string       `json:"annotations"`
 		OwnerReferences   []metav1.OwnerReference `json:"ownerReferences"`
@@ -44,20 +45,14 @@ type object struct {
 		ManagedFields     []manager               `json:"managedFields"`
 	} `json:"metadata"`
 	Spec struct {
-		IssuerRef   cmmeta.IssuerReference `json:"issuerRef"`
-		CommonName  string                 `json:"commonName"`
-		DNSNames    []string               `json:"dnsNames"`
-		IPAddresses []string               `json:"ipAddresses"`
-		SecretName  string                 `json:"secretName"`
+		// An Order's fields are among a Certificate's.
+		cmapi.CertificateSpec
 
 		DNSName  string                     `json:"dnsName"`
 		Wildcard bool                       `json:"wildcard"`
 		Solver   cmacme.ACMEChallengeSolver `json:"solver"`
 	} `json:"spec"`
-	Status struct {
-		NotAfter *metav1.Time `json:"notAfter"`
-		Revision *int         `json:"revision"`
-	} `json:"status"`
+	Status cmapi.CertificateStatus `json:"status"`
 }
 
 // A manager is an entry of managedFields, without the fields.
@@ -74,7 +69,7 @@ func (r *request) guarded() cluster.Kind {
 	kind := cluster.Kind(r.Kind.Kind)
 	creates := r.Operation == admissionv1.Create && (kind == cluster.Certificate || kind == cluster.Order || kind == cluster.Challenge)
 	updates := r.Operation == admissionv1.Update && kind == cluster.Certificate
-	if !creates && !updates || r.SubResource != "" || metav1.GroupVersionKind(kind.GroupVersionKind()) != r.Kind {
+	if (!creates && !updates) || r.SubResource != "" || metav1.GroupVersionKind(kind.GroupVersionKind()) != r.Kind {
 		return ""
 	}
 	return kind
@@ -84,6 +79,7 @@ func (o *object) meta(namespace string) metav1.ObjectMeta {
 	m := &o.Metadata
 	meta := metav1.ObjectMeta{
 		Namespace: namespace, Name: m.Name, GenerateName: m.GenerateName, UID: m.UID,
+		Generation: m.Generation, CreationTimestamp: m.CreationTimestamp,
 		Labels: m.Labels, Annotations: m.Annotations, OwnerReferences: m.OwnerReferences,
 	}
 	for _, entry := range m.ManagedFields {
@@ -93,12 +89,7 @@ func (o *object) meta(namespace string) metav1.ObjectMeta {
 }
 
 func (o *object) certificate(namespace string) *cmapi.Certificate {
-	s := &o.Spec
-	return &cmapi.Certificate{
-		ObjectMeta: o.meta(namespace),
-		Spec:       cmapi.CertificateSpec{IssuerRef: s.IssuerRef, CommonName: s.CommonName, DNSNames: s.DNSNames, IPAddresses: s.IPAddresses, SecretName: s.SecretName},
-		Status:     cmapi.CertificateStatus{NotAfter: o.Status.NotAfter, Revision: o.Status.Revision},
-	}
+	return &cmapi.Certificate{ObjectMeta: o.meta(namespace), Spec: o.Spec.CertificateSpec, Status: o.Status}
 }
 
 func (o *object) order(namespace string) *cmacme.Order {

@@ -63,7 +63,7 @@ func newRig(t testing.TB, role policy.Role, policyText string) *rig {
 	}
 	t.Cleanup(r.dns.Close)
 	r.policy = policy.Merge(
-		must(policy.Parse(fmt.Sprintf(`preflight: {resolvers: [%q], edge: {addresses: [192.0.2.10]}}`, r.dns.Addr()))),
+		must(policy.Parse(fmt.Sprintf(`preflight: {resolvers: [%q], edge: {addresses: [192.0.2.10]}, authorities: [{directory: "https://127.0.0.1:14000/dir"}]}`, r.dns.Addr()))),
 		must(policy.Parse(policyText)))
 	dns := resolver.New(resolver.Options{})
 	t.Cleanup(dns.Close)

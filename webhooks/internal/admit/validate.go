@@ -3,12 +3,13 @@ package admit
 import (
 	"context"
 
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	admissionv1 "k8s.io/api/admission/v1"
 
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/webhooks/internal/audit"
 	"github.com/certfence/certfence/webhooks/internal/hold"
 )
@@ -17,57 +18,71 @@ func (a *admission) validateCertificate(ctx context.Context) {
 	if a.Operation != admissionv1.Create {
 		return
 	}
-	record, ok := a.judgedTopology(ctx, itself(a.Object.certificate(a.Namespace)), a.engine.Topology)
+	subject := engine.Subject{Stage: policy.CertificateCreate, Only: policy.TopologyCheck}
+	cert := a.Object.certificate(a.Namespace)
+	record, ok := a.judge(ctx, subject, itself(cert))
 	if !ok || !record.Verdict.WorseThan(policy.Unknown) {
 		return
 	}
-	if record.Action == policy.Redirect && a.engine.RedirectsIssuers() {
-		record.Action = policy.Hold // /mutate missed it, so it waits for the waker
+	if record.Certificate.Spec.IssuerRef != cert.Spec.IssuerRef {
+		// /mutate missed it, so its Order is held until the leader has it redirected.
+		record.Action, record.Does = policy.Hold, policy.Hold
 	}
-	if record.Action == policy.Reject && enforced(record) {
+	if record.Does == policy.Reject {
 		a.deny(record.Cause.String())
 	}
-	record.Later = record.Action == policy.Hold || record.Action == policy.Redirect && a.engine.Policy.Topology.Redirect.Gateway != nil
+	toGateway := record.Action == policy.Redirect && a.engine.Policy.Topology.Redirect.Gateway != nil
+	record.Later = record.Action == policy.Hold || toGateway
 	a.report(record)
 }
 
+// validateOrder runs the preflight again, since renewals and DNS changes never pass through a Certificate's admission.
 func (a *admission) validateOrder(ctx context.Context) {
 	order := a.Object.order(a.Namespace)
 	find := func(view *cluster.View) *cmapi.Certificate { return view.CertificateOfOrder(order) }
-	settle := func(record audit.Record, ok bool) {
+	// One at a time, so that a denial does not wait for DNS, and a Gateway that cannot be read does not stop the preflight.
+	for _, check := range a.checks() {
+		record, ok := a.judge(ctx, engine.Subject{Stage: policy.OrderCreate, Only: check}, find)
 		if !ok || record.Verdict != policy.Fail {
-			return
+			continue
 		}
-		if enforced(record) {
+		if record.Does != policy.Allow {
 			a.deny(hold.Denial(record.Cause.Reason, record.Certificate.Name))
 		}
 		a.report(record)
+		if !a.response.Allowed {
+			return
+		}
 	}
+}
 
-	settle(a.judgedTopology(ctx, find, a.engine.OrderTopology))
-	// Renewals and DNS changes never pass through a Certificate's admission, so ask again.
-	if a.response.Allowed && a.engine.ChecksPreflight() {
-		record, ok := a.judged(ctx, find, func(cert *cmapi.Certificate, view *cluster.View) policy.Decision { return a.preflight(ctx, cert, view) })
-		record.Check, record.Mode = audit.Preflight, a.engine.Policy.Preflight.Mode
-		settle(record, ok)
+// checks are those that the role and the policy call for. No owner is looked up for another.
+func (a *admission) checks() (checks []policy.Check) {
+	if a.engine.ChecksTopology() {
+		checks = append(checks, policy.TopologyCheck)
 	}
+	if a.engine.ChecksPreflight() {
+		checks = append(checks, policy.PreflightCheck)
+	}
+	return checks
 }
 
 // validateChallenge carries out only a rejection: a hold would come too late to save the CA's order.
 func (a *admission) validateChallenge(ctx context.Context) {
-	if record, ok := a.judgedChallenge(ctx); ok && record.Action == policy.Reject {
-		if enforced(record) {
-			a.deny(record.Cause.String())
-		}
-		a.report(record)
+	record, ok := a.judgeChallenge(ctx, a.Object.challenge(a.Namespace))
+	if !ok || record.Action != policy.Reject {
+		return
 	}
+	if record.Does == policy.Reject {
+		a.deny(record.Cause.String())
+	}
+	a.report(record)
 }
 
-func (a *admission) judgedChallenge(ctx context.Context) (audit.Record, bool) {
-	challenge := a.Object.challenge(a.Namespace)
-	return a.judgedTopology(ctx,
-		func(view *cluster.View) *cmapi.Certificate { return view.CertificateOfChallenge(challenge) },
-		func(cert *cmapi.Certificate, view issuance.Cluster) policy.Decision {
-			return a.engine.ChallengeTopology(challenge, cert, view)
-		})
+func (a *admission) judgeChallenge(ctx context.Context, challenge *cmacme.Challenge) (audit.Record, bool) {
+	if !a.engine.ChecksTopology() {
+		return audit.Record{}, false
+	}
+	subject := engine.Subject{Stage: policy.ChallengeCreate, Challenge: challenge, Only: policy.TopologyCheck}
+	return a.judge(ctx, subject, func(view *cluster.View) *cmapi.Certificate { return view.CertificateOfChallenge(challenge) })
 }

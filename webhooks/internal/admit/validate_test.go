@@ -60,7 +60,7 @@ func TestReplayOfAllCaptures(t *testing.T) {
 }
 
 func TestARejectionLeavesEveryTrace(t *testing.T) {
-	const why = `GatewayNotFound: ClusterIssuer "bad" solves k-wh.test through Gateway edge/missing, which this cluster does not have (edge has Gateway solver); issue it on the control plane, create the Gateway, or set topology.redirect`
+	const why = `GatewayNotFound: ClusterIssuer "bad" solves k-wh.test through Gateway edge/missing, which this cluster does not have (namespace edge has Gateway solver); issue it on the control plane, create the Gateway, or set topology.redirect`
 	r := newRig(t, policy.Member, enforce)
 	response := r.send(r.validate, edited(capture(certificateCreate), `metadata: {uid: differs-at-each-attempt}`))
 
@@ -93,12 +93,14 @@ func TestWarningsSayWhatHappens(t *testing.T) {
 		{``, challengeCreate, "would reject the Challenge of Certificate k-wh/k-wh: GatewayNotFound"},
 		{`topology: {action: hold}`, certificateCreate, "would hold the Order of Certificate"},
 		{`topology: {mode: enforce, action: hold}`, certificateCreate, "will hold the Order of Certificate"},
-		{`topology: {mode: enforce, ` + toSolver + `}`, certificateCreate, "will redirect the Challenge of Certificate"},
-		{`topology: {action: redirect, redirect: {issuer: {kind: ClusterIssuer, name: good}}}`, certificateCreate, "would redirect Certificate"},
+		{`topology: {mode: enforce, ` + toSolver + `}`, certificateCreate, "will redirect the Challenge of Certificate k-wh/k-wh to Gateway edge/solver: GatewayNotFound"},
+		{`topology: {action: redirect, redirect: {issuer: {kind: ClusterIssuer, name: good}}}`, certificateCreate, `would redirect Certificate k-wh/k-wh to ClusterIssuer "good": GatewayNotFound`},
+		{`topology: {mode: enforce, action: redirect, redirect: {gateway: {name: gone}}}`, certificateCreate,
+			"will hold the Order of Certificate k-wh/k-wh (not redirected, since the target, Gateway k-wh/gone, gives GatewayNotFound): GatewayNotFound"},
 		{`exemptions: [{namespaces: [k-wh]}]`, certificateCreate, "admitted Certificate k-wh/k-wh (an exemption covers it)"},
 	} {
 		r := newRig(t, policy.Member, test.policy)
-		if response := r.send(r.validate, capture(test.file)); !response.Allowed || !strings.Contains(warnings(response), test.want) || len(r.events) != 1 {
+		if response := r.send(r.validate, capture(test.file)); !response.Allowed || !strings.Contains(warnings(response), test.want) || len(r.events) == 0 {
 			t.Errorf("%s under %q: allowed %t, %d Events, warnings %q; want %q", test.file, test.policy, response.Allowed, len(r.events), response.Warnings, test.want)
 		}
 	}
@@ -151,8 +153,11 @@ func TestAnOrdersDenialNeverVaries(t *testing.T) {
 	if response := r.send(r.validate, forged); response.Allowed || response.Result.Message != want {
 		t.Errorf("got %+v", response.Result)
 	}
-	if len(r.events) != 1 || !strings.Contains(r.events[0].Note, "198.51.100.7") || r.events[0].Regarding.UID != r.storedCertificate().UID {
-		t.Errorf("the details are not in an Event on the Certificate: %+v", r.events)
+	if len(r.events) != 2 || !strings.Contains(r.events[0].Note, "198.51.100.7") || r.events[0].Regarding.UID != r.storedCertificate().UID {
+		t.Fatalf("the details are not in an Event on the Certificate: %+v", r.events)
+	}
+	if onOwner := r.events[1]; onOwner.Regarding.Kind != "Gateway" || onOwner.Related.Name != "k-wh" || onOwner.Note != r.events[0].Note {
+		t.Errorf("its tenant is not told on the Gateway: %+v", onOwner)
 	}
 }
 

@@ -31,9 +31,8 @@ const maxWarningBytes = 1024
 
 // A Record is a decision on one admission.
 type Record struct {
-	policy.Decision
-	Check string
-	Mode  policy.Mode
+	policy.Ruling
+	Check policy.Check
 	// Kind is that of the object under admission: the Certificate, or its Order or Challenge.
 	Kind        cluster.Kind
 	Certificate *cmapi.Certificate
@@ -51,14 +50,15 @@ type Auditor struct {
 
 // Decided reports a decision, and adds its traces to the response.
 func (a Auditor) Decided(response *admissionv1.AdmissionResponse, r Record) {
-	action, reason, mode := string(r.Action), string(r.Cause.Reason), string(r.Mode)
-	annotate(response, r.Check+"-action", action)
-	annotate(response, r.Check+"-reason", reason)
-	annotate(response, r.Check+"-mode", mode)
-	a.Log.Info("decision", "check", r.Check, "kind", r.Kind, "namespace", r.Certificate.Namespace, "certificate", r.Certificate.Name,
-		"verdict", r.Cause.Verdict, "reason", reason, "action", action, "mode", mode, "spared", r.Spared, "dryRun", r.DryRun, "message", r.Cause.Message)
+	check, action, reason, mode := string(r.Check), string(r.Action), string(r.Cause.Reason), string(r.Mode)
+	annotate(response, check+"-action", action)
+	annotate(response, check+"-reason", reason)
+	annotate(response, check+"-mode", mode)
+	a.Log.Info("decision", "check", check, "kind", r.Kind, "namespace", r.Certificate.Namespace, "certificate", r.Certificate.Name,
+		"verdict", r.Cause.Verdict, "reason", reason, "action", action, "mode", mode, "spared", r.Spared,
+		"heldBecause", r.HeldBecause, "redirectedTo", r.RedirectedTo, "dryRun", r.DryRun, "message", r.Cause.Message)
 	if !r.DryRun {
-		a.Metrics.Decisions.WithLabelValues(r.Check, string(r.Kind), action, reason, mode).Inc()
+		a.Metrics.Decisions.WithLabelValues(check, string(r.Kind), action, reason, mode).Inc()
 	}
 	if r.Cause.Verdict != policy.Fail && r.Cause.Verdict != policy.Warn {
 		return
@@ -67,10 +67,46 @@ func (a Auditor) Decided(response *admissionv1.AdmissionResponse, r Record) {
 	if response.Allowed {
 		warn(response, sentence)
 	}
-	// An object that is named by generateName has no name yet.
-	if event := r.event(sentence); !r.DryRun && event.Regarding.Name != "" {
+	if r.DryRun {
+		return
+	}
+	event := r.event(sentence)
+	switch {
+	case r.Kind == cluster.Certificate && r.Action == policy.Reject:
+		// A rejected Certificate never exists, and has another UID at each attempt.
+		event.Regarding.UID = ""
+		a.record(onOwner(event, r.Certificate))
+	case r.Cause.Verdict == policy.Fail:
+		a.Tell(event, r.Certificate)
+	default:
+		a.record(event)
+	}
+}
+
+// Tell records an Event about a Certificate, and again on its Gateway or Ingress, where its tenant looks.
+func (a Auditor) Tell(event Event, cert *cmapi.Certificate) {
+	a.record(event)
+	if issuance.ControllerRef(cert) != nil {
+		// The Certificate may not have its UID yet, and that must not split the series.
+		event.Regarding.UID = ""
+		a.record(onOwner(event, cert))
+	}
+}
+
+// record leaves out an object that is named by generateName, and has no name yet.
+func (a Auditor) record(event Event) {
+	if event.Regarding.Name != "" {
 		a.Events.Record(event)
 	}
+}
+
+// onOwner moves an Event from a Certificate to its owner, if it has one.
+func onOwner(event Event, cert *cmapi.Certificate) Event {
+	if owner := issuance.ControllerRef(cert); owner != nil {
+		event.Related = event.Regarding
+		event.Regarding = corev1.ObjectReference{APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: cert.Namespace, Name: owner.Name, UID: owner.UID}
+	}
+	return event
 }
 
 // FailedOpen reports that a request is admitted unjudged. It makes no Event,
@@ -127,8 +163,12 @@ func (r Record) deed() string {
 	if kind != cluster.Certificate {
 		object = "the " + string(kind) + " of " + object
 	}
-	if r.Spared != "" {
-		object += " (" + r.Spared + ")"
+	if r.Action == policy.Redirect {
+		object += " to " + r.RedirectedTo
+	}
+	// The preflight's message may say it already.
+	if aside := cmp.Or(r.Spared, r.HeldBecause); aside != "" && !strings.Contains(r.Cause.Message, aside) {
+		object += " (" + aside + ")"
 	}
 	return verb + " " + object
 }
@@ -138,21 +178,16 @@ func (r Record) event(note string) Event {
 	event := Event{
 		Regarding: Reference(r.Certificate), Type: corev1.EventTypeWarning,
 		Action: strings.ToUpper(action[:1]) + action[1:], Reason: string(r.Cause.Reason),
-		Note: note, NoteVaries: r.Check == Preflight,
+		Note: note,
+	}
+	if r.Check == policy.PreflightCheck {
+		event.NoteVaries, event.About = true, r.Name
 	}
 	if r.Action != policy.Allow && r.Mode != policy.Enforce {
 		event.Action = "Would" + event.Action
 	}
-	if r.Spared == policy.Exempt {
+	if r.Exempt {
 		event.Type = corev1.EventTypeNormal
-	}
-	if r.Kind == cluster.Certificate && r.Action == policy.Reject {
-		// A rejected Certificate never exists, and has another UID at each attempt.
-		event.Regarding.UID = ""
-		if owner := issuance.OwnerRef(r.Certificate); owner != nil {
-			event.Related = event.Regarding
-			event.Regarding = corev1.ObjectReference{APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: r.Certificate.Namespace, Name: owner.Name, UID: owner.UID}
-		}
 	}
 	return event
 }
