@@ -7,7 +7,6 @@ import (
 	"time"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
@@ -22,22 +21,40 @@ func measureDecisions(_ context.Context, l *lab.Lab, r *report) error {
 	w := newWorld(l)
 	cert := lab.ShimCertificate(w.owner, w.bad, "stuck.test")
 	cert.Name = capturedCertificate
-	cert.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: lab.ShimManager}}
-	stores := []*cluster.Store{w.store(1000), w.store(100000)}
-	micros := make([][]float64, len(stores))
+	small, large, err := compareRejections(cert, w.store(1000), w.store(100000))
+	r.add("decision time, 100,000 over 1,000 objects", large/small, atMost(1.2), "%.1f and %.1f µs", large, small)
+	return err
+}
+
+// measureRejections times the engine on a Gateway with the most siblings that it must find doomed, and on one with none.
+func measureRejections(_ context.Context, l *lab.Lab, r *report) error {
+	progress("Timing rejections on Gateways of 1 and %d listeners", maxListeners)
+	w := newWorld(l)
+	hostnames := lab.Hostnames("shop%d.tenant.test", maxListeners)
+	storeWith := func(listeners int) *cluster.Store {
+		w.owner = lab.TenantGateway("stuck", "gw", w.bad, hostnames[:listeners]...)
+		return w.store(0)
+	}
+	single, full := storeWith(1), storeWith(maxListeners)
+	one, many, err := compareRejections(lab.ShimCertificate(w.owner, w.bad, hostnames[0]), single, full)
+	r.add("one rejection, 64 listeners over 1", many/one, atMost(3), "%.1f and %.1f µs", many, one)
+	return err
+}
+
+// compareRejections has the stores take turns, and gives their medians in microseconds.
+func compareRejections(cert *cmapi.Certificate, first, second *cluster.Store) (firstTook, secondTook float64, err error) {
+	var micros [2][]float64
 	runtime.GC()
 	for range 21 {
-		for i, store := range stores {
+		for i, store := range []*cluster.Store{first, second} {
 			took, err := timeDecision(cert, store)
 			if err != nil {
-				return err
+				return 0, 0, err
 			}
 			micros[i] = append(micros[i], millis(took)*1000)
 		}
 	}
-	small, large := median(micros[0]), median(micros[1])
-	r.add("decision time, 100,000 over 1,000 objects", large/small, atMost(1.2), "%.1f and %.1f µs", large, small)
-	return nil
+	return median(micros[0]), median(micros[1]), nil
 }
 
 func (w world) store(objects int) *cluster.Store {

@@ -7,7 +7,6 @@ import (
 
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/test/lab"
 )
@@ -33,12 +32,12 @@ func (s *site) measureAddedLatency(ctx context.Context, r *report) error {
 			cert.Labels = map[string]string{bypassLabel: "true"}
 		}
 		started := time.Now()
-		if err := s.cluster.Create(ctx, cert, client.FieldOwner(lab.ShimManager)); err != nil {
+		if err := s.createAsShim(ctx, cert); err != nil {
 			return err
 		}
 		if i >= 2*warmUp {
 			took[bypass] = append(took[bypass], millis(time.Since(started)))
-			if judged := cert.Annotations["certfence.io/preflight"] == "Pass"; judged == bypass {
+			if judged := cert.Annotations[verdictKey] == "Pass"; judged == bypass {
 				return fmt.Errorf("%s has annotations %v", cert.Name, cert.Annotations)
 			}
 		}

@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/certfence/certfence/test/lab"
@@ -13,15 +11,11 @@ import (
 // measureRefresh restarts certfence, so that it has to list everything and ask about every name afresh.
 func (s *site) measureRefresh(ctx context.Context, r *report) error {
 	progress("Creating %d Certificates", tenants)
-	var zone strings.Builder
-	for i := range tenants {
-		fmt.Fprintf(&zone, "%s. 300 A %s\n", tenantHostname(i), lab.EdgeAddress)
-	}
-	if err := s.lab.DNS.SetZone(zone.String()); err != nil {
+	if err := s.pointTenants(tenants); err != nil {
 		return err
 	}
 	replica := s.certfence.Replicas[0]
-	if err := errors.Join(forEachTenant(ctx, s.issue), s.allRefreshed(ctx), replica.Stop(ctx)); err != nil {
+	if err := errors.Join(forEach(ctx, tenants, s.issue), s.allRefreshed(ctx), replica.Stop(ctx)); err != nil {
 		return err
 	}
 
@@ -42,16 +36,8 @@ func (s *site) measureRefresh(ctx context.Context, r *report) error {
 
 // allRefreshed asks rarely, since each scrape counts every Certificate.
 func (s *site) allRefreshed(ctx context.Context) error {
-	var passing float64
-	for range 300 {
+	return lab.Eventually(ctx, 5*time.Minute, func(ctx context.Context) error {
 		time.Sleep(time.Second)
-		metrics, err := s.certfence.Metrics(ctx)
-		if err != nil {
-			return err
-		}
-		if passing = metrics.Sum("certfence_certificates", lab.Labels{"check": "preflight", "reason": "AtEdge"}); passing == tenants {
-			return nil
-		}
-	}
-	return fmt.Errorf("%g of %d Certificates pass", passing, tenants)
+		return s.reaches("certfence_certificates", lab.Labels{"check": "preflight", "reason": "AtEdge"}, tenants)(ctx)
+	})
 }

@@ -2,6 +2,9 @@ package main
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"strings"
 	"time"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
@@ -14,9 +17,13 @@ import (
 	"github.com/certfence/certfence/test/lab"
 )
 
-const tenants = 10000
+const (
+	tenants    = 10000
+	enforcing  = `{topology: {mode: enforce}, preflight: {mode: enforce}}`
+	verdictKey = "certfence.io/preflight"
+)
 
-// A site is a real API server with the world in it, and one certfence that enforces.
+// A site is a real API server with the world in it, and one certfence once that is installed.
 type site struct {
 	world
 	lab       *lab.Lab
@@ -25,10 +32,21 @@ type site struct {
 	gateways  []*gwapi.Gateway
 }
 
-// measureWebhook takes the measures that need the real server.
+// measureWebhook compares the webhooks with their peers, and then times a refresh.
 func measureWebhook(ctx context.Context, l *lab.Lab, r *report) error {
-	s, err := startSite(ctx, l)
+	s, err := startSite(ctx, l, "webhook")
 	if err != nil {
+		return err
+	}
+	progress("Creating %d Gateways", tenants)
+	s.gateways = make([]*gwapi.Gateway, tenants)
+	if err := errors.Join(s.cluster.Create(ctx, s.owner), forEach(ctx, tenants, func(ctx context.Context, i int) error {
+		s.gateways[i] = s.tenantGateway(i)
+		return s.cluster.Create(ctx, s.gateways[i])
+	})); err != nil {
+		return err
+	}
+	if err := s.install(ctx, lab.Standalone, enforcing); err != nil {
 		return err
 	}
 	for _, step := range []func(context.Context, *report) error{s.compareWithPeers, s.measureAddedLatency, s.measureRefresh} {
@@ -39,37 +57,46 @@ func measureWebhook(ctx context.Context, l *lab.Lab, r *report) error {
 	return nil
 }
 
-func startSite(ctx context.Context, l *lab.Lab) (_ *site, err error) {
-	progress("Starting an API server and creating %d Gateways", tenants)
-	s := &site{world: newWorld(l), lab: l, gateways: make([]*gwapi.Gateway, tenants)}
-	if s.cluster, err = l.StartCluster(ctx, "bench", lab.ClusterOptions{}); err != nil {
+func startSite(ctx context.Context, l *lab.Lab, name string) (*site, error) {
+	progress("Starting an API server")
+	cluster, err := l.StartCluster(ctx, name, lab.ClusterOptions{})
+	if err != nil {
 		return nil, err
 	}
-	objects := []client.Object{lab.Namespace(s.solver.Namespace), lab.Namespace(s.owner.Namespace), s.good, s.bad, s.solver, s.owner}
+	s := &site{world: newWorld(l), lab: l, cluster: cluster}
+	objects := []client.Object{lab.Namespace(s.solver.Namespace), lab.Namespace(s.owner.Namespace), s.good, s.bad, s.solver}
 	for i := range tenantNamespaces {
 		objects = append(objects, lab.Namespace(tenantNamespace(i)))
 	}
-	if err := s.cluster.CreateAll(ctx, objects...); err != nil {
-		return nil, err
-	}
-	if err := forEachTenant(ctx, func(ctx context.Context, i int) error {
-		s.gateways[i] = s.tenantGateway(i)
-		return s.cluster.Create(ctx, s.gateways[i])
-	}); err != nil {
-		return nil, err
-	}
+	return s, cluster.CreateAll(ctx, objects...)
+}
+
+func (s *site) install(ctx context.Context, role lab.Role, policy string) (err error) {
 	s.certfence, err = s.cluster.StartCertfence(ctx, lab.CertfenceOptions{
-		Role: lab.Standalone, Policy: `{topology: {mode: enforce}, preflight: {mode: enforce}}`,
+		Role: role, Policy: policy,
 		// A restart is to begin refreshing at once.
 		Args: []string{"--leader-elect=false", "--shutdown-delay=0"},
 	})
-	return s, err
+	return err
+}
+
+// pointTenants makes the zone hold the first tenants' names, all at the edge.
+func (s *site) pointTenants(count int) error {
+	var zone strings.Builder
+	for i := range count {
+		fmt.Fprintf(&zone, "%s. 300 A %s\n", tenantHostname(i), lab.EdgeAddress)
+	}
+	return s.lab.DNS.SetZone(zone.String())
+}
+
+func (s *site) createAsShim(ctx context.Context, cert *cmapi.Certificate) error {
+	return s.cluster.Create(ctx, cert, client.FieldOwner(lab.ShimManager))
 }
 
 // issue creates a tenant's Certificate, through the webhooks, with the status of an issued one.
 func (s *site) issue(ctx context.Context, i int) error {
 	cert := s.tenantCertificate(i, s.gateways[i])
-	if err := s.cluster.Create(ctx, cert, client.FieldOwner(lab.ShimManager)); err != nil {
+	if err := s.createAsShim(ctx, cert); err != nil {
 		return err
 	}
 	now, expiry := metav1.Now(), metav1.NewTime(time.Now().AddDate(0, 3, 0))
@@ -84,10 +111,10 @@ func (s *site) issue(ctx context.Context, i int) error {
 	return s.cluster.Status().Patch(ctx, cert, client.MergeFrom(created))
 }
 
-func forEachTenant(ctx context.Context, do func(context.Context, int) error) error {
+func forEach(ctx context.Context, count int, do func(context.Context, int) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(connections)
-	for i := range tenants {
+	for i := range count {
 		group.Go(func() error { return do(ctx, i) })
 	}
 	return group.Wait()
