@@ -12,7 +12,7 @@ var (
 	servingExpiry = prometheus.NewDesc("certfence_serving_certificate_expiry_timestamp_seconds", "The expiry of the certificate that the webhooks serve.", nil, nil)
 )
 
-// health collects the gauges that are read off a replica's parts at each scrape.
+// health collects the gauges that are read from the cache and the serving certificate at each scrape.
 type health struct {
 	live   *cluster.Live
 	source *certs.Source

@@ -36,23 +36,16 @@ type leadership struct {
 
 	// oneTerm keeps a term from starting before the last has ended.
 	oneTerm sync.Mutex
-	current atomic.Pointer[term]
-}
-
-type term struct {
-	// refresher is nil in a role without the preflight check.
-	refresher *refresh.Refresher
-	waker     *wake.Waker
+	// refresher is nil between terms.
+	refresher atomic.Pointer[refresh.Refresher]
 }
 
 func (s *server) newLeadership(signalled context.Context) *leadership {
-	l := &leadership{server: s, auditor: s.auditor("leader"), onResign: func(f func()) func() bool { return context.AfterFunc(signalled, f) }}
+	l := &leadership{server: s, auditor: s.auditor("leader")}
+	l.onResign = func(f func()) func() bool { return context.AfterFunc(signalled, f) }
 	s.live.Observe(func(key cluster.Key, old, current client.Object) {
-		if t := l.current.Load(); t != nil {
-			t.waker.Changed()
-			if t.refresher != nil {
-				t.refresher.Observe(key, old, current)
-			}
+		if refresher := l.refresher.Load(); refresher != nil {
+			refresher.Observe(key, old, current)
 		}
 	})
 	return l
@@ -88,24 +81,26 @@ func (l *leadership) Start(ctx context.Context) error {
 func (l *leadership) lead(ctx context.Context) {
 	l.oneTerm.Lock()
 	defer l.oneTerm.Unlock()
-	t := &term{waker: wake.New(wake.Options{Live: l.live, Client: l.writer, Engine: l.engine, Auditor: l.auditor})}
-	count := &census.Census{Store: &l.live.Store, View: l.live.CensusView, Engine: l.engine, Slots: l.ChallengeSlots}
-	if l.Role.ChecksPreflight() {
-		t.refresher = refresh.New(refresh.Options{Live: l.live, Client: l.writer, Engine: l.engine, Auditor: l.auditor, Checked: t.waker.Changed})
-		t.waker.Preflights, count.Preflight = t.refresher, t.refresher.Reason
-	}
+	refresher := refresh.New(refresh.Options{Role: l.Role, Live: l.live, Client: l.writer, Engine: l.engine, Auditor: l.auditor})
+	waker := wake.New(wake.Options{Store: &l.live.Store, Reports: refresher, Client: l.writer, Auditor: l.auditor})
+	refresher.Reported = waker.Consider
+	count := &census.Census{Store: &l.live.Store, Reports: refresher, Auditor: l.auditor, Slots: l.ChallengeSlots}
 
-	l.current.Store(t)
-	defer l.current.Store(nil)
+	l.refresher.Store(refresher)
+	defer l.refresher.Store(nil)
 	l.metrics.Leader.Set(1)
 	defer l.metrics.Leader.Set(0)
 	ctrlmetrics.Registry.MustRegister(count)
 	defer ctrlmetrics.Registry.Unregister(count)
 
 	var working sync.WaitGroup
-	if t.refresher != nil {
-		working.Go(func() { t.refresher.Run(ctx) })
-	}
-	t.waker.Run(ctx)
+	working.Go(func() { refresher.Run(ctx) })
+	working.Go(func() { waker.Run(ctx) })
+	working.Go(func() {
+		l.publishStatus(ctx, func() (held, rejected, contradicted int) {
+			totals := refresher.Totals()
+			return totals.Held, totals.Rejected, totals.Contradicted
+		})
+	})
 	working.Wait()
 }

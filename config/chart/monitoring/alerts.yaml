@@ -101,6 +101,13 @@ groups:
         annotations:
           summary: A certificate that may not renew has less than 14 days left.
           runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencefailingcertificateexpiring
+      - alert: CertfenceVerdictContradicted
+        expr: max without (instance, pod) (certfence_certificates_contradicted) > 0
+        labels:
+          severity: warning
+        annotations:
+          summary: "Certificates that were issued although certfence says that they cannot be: {{ $value }}."
+          runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfenceverdictcontradicted
       - alert: CertfenceChallengeSlotsFilling
         expr: max without (instance, pod) (certfence_challenge_slots_used / certfence_challenge_slots) >= 0.8
         for: 15m

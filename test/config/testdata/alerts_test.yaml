@@ -236,3 +236,17 @@ tests:
             exp_annotations:
               summary: "80% of cert-manager's challenge slots are taken. When all are, no ACME certificate issues."
               runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencechallengeslotsfilling
+  - name: a verdict is contradicted
+    interval: 1m
+    input_series:
+      - {series: 'certfence_certificates_contradicted{cluster="east", pod="a"}', values: 0x5 2x5}
+      - {series: 'certfence_certificates_contradicted{cluster="west", pod="a"}', values: 0x10}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: CertfenceVerdictContradicted}
+      - eval_time: 7m
+        alertname: CertfenceVerdictContradicted
+        exp_alerts:
+          - exp_labels: {cluster: east, severity: warning}
+            exp_annotations:
+              summary: "Certificates that were issued although certfence says that they cannot be: 2."
+              runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfenceverdictcontradicted

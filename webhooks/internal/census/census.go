@@ -1,5 +1,6 @@
 // Package census counts the cluster's Certificates and Challenges at each
-// scrape. Only the leader has it registered, so that sums over replicas hold.
+// scrape, and judges none. Only the leader has it registered, so
+// that sums over replicas hold.
 package census
 
 import (
@@ -13,16 +14,10 @@ import (
 
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
-	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/policy/issuance"
 	"github.com/certfence/certfence/webhooks/internal/audit"
 	"github.com/certfence/certfence/webhooks/internal/hold"
-)
-
-const (
-	// A healthy Challenge fails its first self-checks too.
-	stuckAfter   = 2 * time.Minute
-	stalledAfter = 15 * time.Minute
+	"github.com/certfence/certfence/webhooks/internal/refresh"
 )
 
 var (
@@ -30,6 +25,8 @@ var (
 	failing       = describe("certfence_issuance_failing", "Certificates whose last issuance failed.")
 	stalled       = describe("certfence_issuance_stalled", "Certificates that have been issuing for over 15 minutes, and are not held.")
 	held          = describe("certfence_issuance_held", "Certificates whose Order certfence denies.")
+	rejected      = describe("certfence_issuance_rejected", "Certificates that a shim would make, and that certfence denies.")
+	contradicted  = describe("certfence_certificates_contradicted", "Certificates that were issued despite the Fail that they still have.")
 	soonestExpiry = describe("certfence_failing_certificate_expiry_timestamp_seconds", "The soonest expiry among issued certificates that cannot renew.")
 	stuck         = describe("certfence_challenges_stuck", "Challenges over 2 minutes old that fail their self-check.", "cause")
 	slotsUsed     = describe("certfence_challenge_slots_used", "Challenges that hold one of cert-manager's slots.")
@@ -40,59 +37,68 @@ func describe(name, help string, labels ...string) *prometheus.Desc {
 	return prometheus.NewDesc(name, help, labels, nil)
 }
 
+// Reports are the leader's latest. See refresh.Refresher.
+type Reports interface {
+	Findings(certificate cluster.Key) (topology, preflight refresh.Finding)
+	Rejected() map[refresh.Finding]int
+	Totals() refresh.Totals
+}
+
 // A Census is a Prometheus collector.
 type Census struct {
-	Store *cluster.Store
-	View  func() *cluster.View
-	// Engine fails while the policy is not known.
-	Engine func() (engine.Engine, error)
-	// Preflight gives a Certificate's latest reason, or "".
-	Preflight func(*cmapi.Certificate) policy.Reason
-	Slots     int
+	Store   *cluster.Store
+	Reports Reports
+	Auditor audit.Auditor
+	Slots   int
 }
 
 // Describe implements prometheus.Collector.
 func (c *Census) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{certificates, failing, stalled, held, soonestExpiry, stuck, slotsUsed, slots} {
+	for _, desc := range []*prometheus.Desc{
+		certificates, contradicted, failing, stalled, held, rejected, soonestExpiry, stuck, slotsUsed, slots,
+	} {
 		out <- desc
 	}
 }
 
 // Collect implements prometheus.Collector.
 func (c *Census) Collect(out chan<- prometheus.Metric) {
-	if eng, err := c.Engine(); err == nil {
-		c.countCertificates(out, eng)
-		c.countChallenges(out, eng.Now)
-	}
+	defer c.Auditor.SurvivePanic()
+	now := time.Now()
+	c.countCertificates(out, now)
+	c.countChallenges(out, now)
+	totals := c.Reports.Totals()
+	out <- gauge(rejected, totals.Rejected)
+	out <- gauge(contradicted, totals.Contradicted)
 }
 
 func gauge[N int | int64](desc *prometheus.Desc, value N, labels ...string) prometheus.Metric {
 	return prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, float64(value), labels...)
 }
 
-type finding struct {
-	check  string
-	reason policy.Reason
-}
-
-func (c *Census) countCertificates(out chan<- prometheus.Metric, eng engine.Engine) {
+func (c *Census) countCertificates(out chan<- prometheus.Metric, now time.Time) {
 	isHeld := c.heldCertificates()
-	findings, states := map[finding]int{}, map[*prometheus.Desc]int{}
+	topologies, preflights, states := c.Reports.Rejected(), map[refresh.Finding]int{}, map[*prometheus.Desc]int{}
 	var soonest *metav1.Time
 	for _, cert := range cluster.All[*cmapi.Certificate](c.Store) {
-		state := issuanceState(cert, isHeld[cert.UID], eng.Now)
+		topology, preflight := c.Reports.Findings(cluster.KeyOf(cert))
+		state := issuanceState(cert, isHeld[cert.UID], now)
+		topologies[topology]++
+		preflights[preflight]++
 		states[state]++
-		troubled := state != nil
-		for _, f := range c.findings(eng, cert) {
-			findings[f]++
-			troubled = troubled || f.reason.Verdict() == policy.Fail
-		}
-		if expiry := cert.Status.NotAfter; troubled && expiry != nil && cert.Status.Revision != nil && (soonest == nil || expiry.Before(soonest)) {
+		troubled := state != nil || topology.Verdict == policy.Fail || preflight.Verdict == policy.Fail
+		expiry := cert.Status.NotAfter
+		if troubled && expiry != nil && cert.Status.Revision != nil && (soonest == nil || expiry.Before(soonest)) {
 			soonest = expiry
 		}
 	}
-	for f, count := range findings {
-		out <- gauge(certificates, count, f.check, string(f.reason.Verdict()), string(f.reason))
+	for check, counts := range map[policy.Check]map[refresh.Finding]int{
+		policy.TopologyCheck: topologies, policy.PreflightCheck: preflights,
+	} {
+		delete(counts, refresh.Finding{})
+		for finding, count := range counts {
+			out <- gauge(certificates, count, string(check), string(finding.Verdict), string(finding.Reason))
+		}
 	}
 	for _, state := range []*prometheus.Desc{failing, stalled, held} {
 		out <- gauge(state, states[state])
@@ -100,18 +106,6 @@ func (c *Census) countCertificates(out chan<- prometheus.Metric, eng engine.Engi
 	if soonest != nil {
 		out <- gauge(soonestExpiry, soonest.Unix())
 	}
-}
-
-func (c *Census) findings(eng engine.Engine, cert *cmapi.Certificate) (findings []finding) {
-	if eng.ChecksTopology() {
-		findings = append(findings, finding{audit.Topology, eng.Topology(cert, c.View()).Reason})
-	}
-	if eng.ChecksPreflight() {
-		if reason := c.Preflight(cert); reason != "" {
-			findings = append(findings, finding{audit.Preflight, reason})
-		}
-	}
-	return findings
 }
 
 func (c *Census) heldCertificates() map[types.UID]bool {
@@ -132,7 +126,7 @@ func issuanceState(cert *cmapi.Certificate, isHeld bool, now time.Time) *prometh
 		return held
 	case cert.Status.LastFailureTime != nil:
 		return failing
-	case issuing != nil && issuing.LastTransitionTime != nil && now.Sub(issuing.LastTransitionTime.Time) > stalledAfter:
+	case issuing != nil && issuing.LastTransitionTime != nil && now.Sub(issuing.LastTransitionTime.Time) > issuance.StalledAfter:
 		return stalled
 	default:
 		return nil
@@ -145,9 +139,7 @@ func (c *Census) countChallenges(out chan<- prometheus.Metric, now time.Time) {
 		if challenge.Status.Processing {
 			used++
 		}
-		if now.Sub(challenge.CreationTimestamp.Time) > stuckAfter {
-			symptoms[issuance.SymptomOf(challenge)]++
-		}
+		symptoms[issuance.StuckAt(challenge, now)]++
 	}
 	for _, symptom := range []issuance.Symptom{issuance.SymptomDNS, issuance.Symptom404, issuance.Symptom5xx, issuance.SymptomTimeout, issuance.SymptomOther} {
 		out <- gauge(stuck, symptoms[symptom], string(symptom))

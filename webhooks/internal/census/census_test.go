@@ -5,23 +5,54 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	"github.com/go-logr/logr/funcr"
 	"github.com/google/go-cmp/cmp"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/common/expfmt"
 
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
-	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/test/apitest"
+	"github.com/certfence/certfence/webhooks/internal/audit"
 	"github.com/certfence/certfence/webhooks/internal/census"
 	"github.com/certfence/certfence/webhooks/internal/hold"
+	"github.com/certfence/certfence/webhooks/internal/refresh"
 )
 
-func TestCensus(t *testing.T) {
+// reports stands in for the refresher.
+type reports map[string]policy.Reason
+
+func (r reports) Findings(certificate cluster.Key) (topology, preflight refresh.Finding) {
+	if reason, judged := r[certificate.Name]; judged {
+		preflight = refresh.Finding{Verdict: reason.Verdict(), Reason: reason}
+	}
+	return refresh.Finding{Verdict: policy.Unknown, Reason: policy.IssuerNotFound}, preflight
+}
+
+func (reports) Rejected() map[refresh.Finding]int {
+	return map[refresh.Finding]int{{Verdict: policy.Fail, Reason: policy.GatewayNotFound}: 3}
+}
+
+func (reports) Totals() refresh.Totals { return refresh.Totals{Rejected: 3, Contradicted: 2} }
+
+func TestAPanicDuringAScrapeIsLogged(t *testing.T) {
+	var logged string
+	log := funcr.New(func(_, line string) { logged += line }, funcr.Options{})
+	scrape(t, &census.Census{Store: &cluster.Store{}, Reports: nil, Auditor: audit.Auditor{Log: log}})
+	if !strings.Contains(logged, "nil pointer") {
+		t.Errorf("logged %q", logged)
+	}
+}
+
+func TestCensus(t *testing.T) { synctest.Test(t, testCensus) }
+
+func testCensus(t *testing.T) {
+	time.Sleep(time.Until(time.Date(2030, 1, 1, 1, 0, 0, 0, time.UTC)))
 	var store cluster.Store
 	for name, status := range map[string]string{
 		"ready":     `{revision: 1, notAfter: "2030-01-02T00:00:00Z"}`,
@@ -51,17 +82,13 @@ func TestCensus(t *testing.T) {
 		apitest.Decode[cmacme.Challenge](`{metadata: {name: queued, creationTimestamp: "2030-01-01T00:00:00Z"}}`))
 
 	got := scrape(t, &census.Census{
-		Store: &store, View: store.View, Slots: 60,
-		Engine: func() (engine.Engine, error) {
-			return engine.Engine{Role: policy.Standalone, Policy: policy.Default(), Now: time.Date(2030, 1, 1, 1, 0, 0, 0, time.UTC)}, nil
-		},
-		Preflight: func(cert *cmapi.Certificate) policy.Reason {
-			return map[string]policy.Reason{"elsewhere": policy.PointsElsewhere, "ready": policy.AtEdge}[cert.Name]
-		},
+		Store: &store, Slots: 60, Reports: reports{"elsewhere": policy.PointsElsewhere, "ready": policy.AtEdge},
 	})
 	want := fmt.Sprintf(`certfence_certificates{check="preflight",reason="AtEdge",verdict="Pass"} 1
 certfence_certificates{check="preflight",reason="PointsElsewhere",verdict="Fail"} 1
+certfence_certificates{check="topology",reason="GatewayNotFound",verdict="Fail"} 3
 certfence_certificates{check="topology",reason="IssuerNotFound",verdict="Unknown"} 6
+certfence_certificates_contradicted 2
 certfence_challenge_slots 60
 certfence_challenge_slots_used 7
 certfence_challenges_stuck{cause="404"} 2
@@ -72,6 +99,7 @@ certfence_challenges_stuck{cause="timeout"} 1
 certfence_failing_certificate_expiry_timestamp_seconds %g
 certfence_issuance_failing 1
 certfence_issuance_held 1
+certfence_issuance_rejected 3
 certfence_issuance_stalled 1
 `, float64(time.Date(2030, 1, 3, 0, 0, 0, 0, time.UTC).Unix()))
 	if diff := cmp.Diff(want, got); diff != "" {

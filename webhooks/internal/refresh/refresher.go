@@ -1,19 +1,19 @@
-// Package refresh keeps each Certificate's preflight verdict true as DNS, the
-// policy, issuers and Gateways change. Only the leader runs it.
+// Package refresh keeps each Certificate's latest Report, and judges again only
+// those that a change touches. It also keeps Reports on what certfence may have
+// denied: a request's Order, an Order's Challenges, and an owner's Certificates.
+// Only the leader runs it.
 package refresh
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
 
-	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
-	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
@@ -22,147 +22,146 @@ import (
 )
 
 const (
-	// workers mostly wait for DNS.
-	workers = 64
-	// reviewEvery gathers changes that may concern every Certificate into one pass.
-	reviewEvery = time.Second
+	topologyWorkers = 4
+	// preflightWorkers mostly wait for DNS.
+	preflightWorkers = 64
 )
 
 // Options are what a Refresher works with.
 type Options struct {
+	Role   policy.Role
 	Live   *cluster.Live
 	Client client.Client
 	// Engine fails while the policy is not known.
 	Engine  func() (engine.Engine, error)
 	Auditor audit.Auditor
-	// Checked is called when a verdict has changed, or one that was asked for is ready.
-	Checked func()
+	// Reported is called when Waiting may have a new answer for the object. It must not block.
+	Reported func(cluster.Key)
 }
 
 // A Refresher serves one term of leadership.
 type Refresher struct {
 	Options
-	queue     workqueue.TypedRateLimitingInterface[cluster.Key]
-	reviewAll atomic.Bool
+	topology, preflight *check
+	// swept is false until the first sweep, which covers every change before it.
+	swept   atomic.Bool
+	changes atomic.Int64
+}
 
-	mu     sync.Mutex
-	checks map[cluster.Key]check
-	// wanted holds the Certificates for which someone needs a newer check.
-	wanted map[cluster.Key]bool
+// A check is the leader's work for topology or for the preflight. Each has its
+// own queue, so that the one never waits for the other's DNS.
+type check struct {
+	name    policy.Check
+	queue   queue
+	reports *reports
+	// judge keeps or forgets the job's report, and says when to judge again, if at a set time.
+	judge func(context.Context, *job) (again time.Duration, err error)
+	// solved holds a solvedChallenge by its Certificate's key.
+	solved sync.Map
 }
 
 // New makes a Refresher. Have it observe the cluster before it runs.
 func New(options Options) *Refresher {
-	r := &Refresher{
-		Options: options, checks: map[cluster.Key]check{}, wanted: map[cluster.Key]bool{},
-		queue: workqueue.NewTypedRateLimitingQueue(workqueue.NewTypedItemExponentialFailureRateLimiter[cluster.Key](time.Second, slowestRecheck)),
-	}
-	r.reviewAll.Store(true)
+	r := &Refresher{Options: options}
+	r.topology = &check{name: policy.TopologyCheck, queue: newQueue(), reports: newReports(), judge: r.judgeTopology}
+	r.preflight = &check{name: policy.PreflightCheck, queue: newQueue(), reports: newReports(), judge: r.judgePreflight}
 	return r
 }
 
-// Observe takes in a change to the cluster.
-func (r *Refresher) Observe(key cluster.Key, old, current client.Object) {
-	switch key.Kind {
-	case cluster.Certificate:
-		r.queue.Add(key)
-	case cluster.Gateway:
-		if !equality.Semantic.DeepEqual(addresses(old), addresses(current)) {
-			r.reviewAll.Store(true)
-		}
-	case cluster.ConfigMap, cluster.Issuer, cluster.ClusterIssuer, cluster.ListenerSet:
-		r.reviewAll.Store(true)
-	default:
-	}
-}
-
-func addresses(object client.Object) []gwapi.GatewayStatusAddress {
-	if gateway, ok := object.(*gwapi.Gateway); ok {
-		return gateway.Status.Addresses
-	}
-	return nil
-}
-
-// Run refreshes until the context ends.
+// Run keeps the reports true until the context ends.
 func (r *Refresher) Run(ctx context.Context) {
-	var working sync.WaitGroup
-	for range workers {
-		working.Go(func() {
-			for r.next(ctx) {
-			}
-		})
+	var running sync.WaitGroup
+	defer running.Wait()
+	for c, workers := range map[*check]int{r.topology: topologyWorkers, r.preflight: preflightWorkers} {
+		running.Go(func() { c.queue.run(ctx, workers, func(key cluster.Key) { r.refresh(ctx, c, key) }) })
 	}
+	var last premises
 	wait.UntilWithContext(ctx, func(context.Context) {
-		if r.reviewAll.Swap(false) {
-			for _, cert := range cluster.All[*cmapi.Certificate](&r.Live.Store) {
-				r.queue.Add(cluster.KeyOf(cert))
-			}
-		}
-	}, reviewEvery)
-	r.queue.ShutDown()
-	working.Wait()
+		defer r.Auditor.SurvivePanic()
+		last = r.sweepIfChanged(last)
+	}, premisesEvery)
 }
 
-func (r *Refresher) next(ctx context.Context) bool {
-	key, stopped := r.queue.Get()
-	if stopped {
-		return false
-	}
-	defer r.queue.Done(key)
+func (r *Refresher) refresh(ctx context.Context, c *check, key cluster.Key) {
 	defer r.Auditor.SurvivePanic()
-	if ctx.Err() != nil {
-		return false
+	eng, err := r.Engine()
+	if err != nil {
+		c.queue.retry(key, normalPriority) // the watch has logged it
+		return
 	}
-	again, err := r.refresh(ctx, key)
-	if err != nil && ctx.Err() == nil {
-		r.Auditor.Log.Error(err, "cannot write the preflight verdict", "namespace", key.Namespace, "certificate", key.Name)
-		r.queue.AddRateLimited(key)
-		return true
+	j := &job{check: c, key: key, engine: eng, last: c.reports.get(key), begunAt: c.reports.currentVersion()}
+	j.object = r.Live.Store.Get(key)
+	if j.object == nil || j.object.GetUID() != j.last.uid {
+		j.last = report{}
 	}
-	r.queue.Forget(key)
+	again, err := c.judge(ctx, j)
+	r.Auditor.Metrics.Judgements.WithLabelValues(string(c.name)).Inc()
+	if j.last.wake != "" || c.reports.get(key).wake != "" {
+		r.Reported(key)
+	}
+
+	priority := c.priority(key, normalPriority)
 	if again > 0 {
-		r.queue.AddAfter(key, again)
+		c.queue.add(key, priority, again)
 	}
-	return true
+	if err == nil {
+		c.queue.succeeded(key)
+		return
+	}
+	if !errors.Is(err, errNotYet) && ctx.Err() == nil {
+		r.Auditor.Log.Error(err, "cannot annotate a Certificate", "namespace", key.Namespace, "certificate", key.Name)
+	}
+	c.queue.retry(key, priority)
 }
 
-// Outcome gives the verdicts on a Certificate, without their messages, if DNS
-// was asked no earlier than since. Otherwise it has DNS asked, and Checked called.
-func (r *Refresher) Outcome(cert *cmapi.Certificate, since time.Time) (outcome policy.Outcome, ok bool) {
-	key := cluster.KeyOf(cert)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	last, found := r.checks[key]
-	if found && last.uid == cert.UID && !last.at.Before(since) {
-		return last.outcome, true
+// priority puts an object whose DNS was slow behind all others.
+func (c *check) priority(key cluster.Key, otherwise int) int {
+	if c.reports.get(key).slow {
+		return slowPriority
 	}
-	if !r.wanted[key] {
-		r.wanted[key] = true
-		r.queue.Add(key)
-	}
-	return outcome, false
+	return otherwise
 }
 
-// Reason gives the latest reason for a Certificate, or "".
-func (r *Refresher) Reason(cert *cmapi.Certificate) policy.Reason {
-	last, _ := r.recall(cluster.KeyOf(cert))
-	return last.outcome.Reason
+// Findings gives a Certificate's latest findings. That of a check that has not judged it is zero.
+func (r *Refresher) Findings(certificate cluster.Key) (topology, preflight Finding) {
+	return r.topology.reports.get(certificate).Finding, r.preflight.reports.get(certificate).Finding
 }
 
-func (r *Refresher) recall(key cluster.Key) (last check, wanted bool) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.checks[key], r.wanted[key]
+// Rejected counts, by finding, the Certificates that a shim would make and that certfence denies it.
+func (r *Refresher) Rejected() map[Finding]int {
+	counts := map[Finding]int{}
+	r.topology.reports.each(func(owner report) {
+		for _, finding := range owner.rejected {
+			counts[finding]++
+		}
+	})
+	return counts
 }
 
-// remember keeps a check, or with nil forgets the Certificate.
-func (r *Refresher) remember(key cluster.Key, latest *check) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	delete(r.wanted, key)
-	if latest == nil {
-		delete(r.checks, key)
-	} else {
-		r.checks[key] = *latest
+// Totals counts Certificates.
+func (r *Refresher) Totals() Totals {
+	totals := r.topology.reports.currentTotals()
+	totals.Contradicted += r.preflight.reports.currentTotals().Contradicted
+	return totals
+}
+
+// Waiting reports whether cert-manager has left the object waiting, though certfence
+// would now admit what it tries next. why names the decision that frees it.
+func (r *Refresher) Waiting(key cluster.Key) (uid types.UID, why string, waiting bool) {
+	eng, err := r.Engine()
+	if err != nil {
+		return "", "", false
 	}
+	// A policy in doubt enforces nothing, which must not hurry doomed Orders to the CA.
+	// A pause is meant to, but even then no redirect is undone.
+	if eng.Policy.InDoubt && (!eng.Policy.Paused || key.Kind == cluster.Certificate) {
+		return "", "", false
+	}
+	latest := r.topology.reports.get(key)
+	if key.Kind == cluster.CertificateRequest {
+		if preflight := r.preflight.reports.get(key); preflight.wake == "" || preflight.uid != latest.uid {
+			return "", "", false
+		}
+	}
+	return latest.uid, latest.wake, latest.wake != ""
 }

@@ -7,39 +7,154 @@ import (
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/issuance"
 	"github.com/certfence/certfence/webhooks/internal/annotate"
 	"github.com/certfence/certfence/webhooks/internal/audit"
 	"github.com/certfence/certfence/webhooks/internal/stamp"
 )
 
-// write puts a stamp on the version of the Certificate that was judged. The zero Stamp removes it.
-func (r *Refresher) write(ctx context.Context, cert *cmapi.Certificate, wanted stamp.Stamp) error {
-	if stamp.On(cert.Annotations) == wanted {
-		return nil
+// Another writer's stamp is replaced at once this many times, and then after delays that double.
+// Otherwise two installs with different policies would overwrite each other as fast as they can.
+const (
+	promptOverwrites      = 3
+	firstOverwriteDelay   = time.Minute
+	longestOverwriteDelay = 16 * time.Minute
+	// overwritesForgottenAfter is how long a stamp must stand for the count to start again.
+	overwritesForgottenAfter = time.Hour
+)
+
+const contestedNote = "something else keeps changing the certfence.io/preflight annotations, so certfence now restores them " +
+	"only every few minutes; if certfence is installed twice on this cluster, remove one install"
+
+// stamped is what the leader remembers of a Certificate's stamp.
+type stamped struct {
+	generation int64
+	// hash is that of the stamp that the leader wrote or accepted.
+	hash uint64
+	// replaced is the resource version that it wrote over, if it wrote.
+	replaced string
+	// reasonSince is when the reason last changed.
+	reasonSince time.Time
+	// overwrites counts the times that it has replaced another writer's stamp.
+	overwrites    int
+	overwrittenAt time.Time
+}
+
+// differsFrom is false if nothing is remembered.
+func (s *stamped) differsFrom(standing stamp.Stamp) bool { return s != nil && s.hash != hash(standing) }
+
+// tamperedWith is false of a version from before the leader's own write, which the cache may still show.
+func (s *stamped) tamperedWith(cert *cmapi.Certificate) bool {
+	return s.differsFrom(stamp.On(cert.Annotations)) && s.generation == cert.Generation && s.replaced != cert.ResourceVersion
+}
+
+func (s *stamped) nextOverwrite() time.Time {
+	if s.overwrites < promptOverwrites {
+		return time.Time{}
 	}
-	return annotate.Object(ctx, r.Client, cert, wanted.Annotations())
+	return s.overwrittenAt.Add(min(firstOverwriteDelay<<min(s.overwrites-promptOverwrites, 8), longestOverwriteDelay))
+}
+
+// keepAndStamp keeps the report, and has the Certificate carry the stamp; the zero Stamp is none.
+// changed is true if it wrote a verdict that is news. again is set if the write is put off.
+func (r *Refresher) keepAndStamp(
+	ctx context.Context, j *job, cert *cmapi.Certificate, latest report, fresh stamp.Stamp,
+) (changed bool, again time.Duration, err error) {
+	now, standing := j.engine.Now, stamp.On(cert.Annotations)
+	before := stamped{generation: cert.Generation, hash: hash(standing), reasonSince: now}
+	tampered := j.last.stamped.tamperedWith(cert)
+	sameReason := j.last.stamped != nil && j.last.Reason == latest.Reason
+	if last := j.last.stamped; last != nil {
+		if sameReason {
+			before.reasonSince = last.reasonSince
+		}
+		if now.Sub(last.overwrittenAt) < overwritesForgottenAfter {
+			before.overwrites, before.overwrittenAt = last.overwrites, last.overwrittenAt
+		}
+	}
+	latest.stamped = &before
+	if fresh == standing || (!tampered && fresh.SameButForMessages(standing)) {
+		j.keep(latest)
+		return false, 0, nil
+	}
+	if tampered {
+		before.hash = j.last.stamped.hash
+	}
+	contested := tampered && sameReason
+	if next := before.nextOverwrite(); contested && now.Before(next) {
+		j.keep(latest)
+		return false, next.Sub(now), nil
+	}
+
+	// The report comes first, so that the write is known for the leader's own when the watch shows it.
+	after := before
+	after.hash, after.replaced = hash(fresh), cert.ResourceVersion
+	if contested {
+		after.overwrites, after.overwrittenAt = before.overwrites+1, now
+	}
+	latest.stamped = &after
+	j.keep(latest)
+	if err := r.annotate(ctx, cert, fresh.Annotations()); err != nil {
+		latest.stamped = &before
+		j.keep(latest)
+		return false, 0, err
+	}
+	if contested && after.overwrites == promptOverwrites {
+		r.Auditor.Log.Info(contestedNote, "namespace", cert.Namespace, "certificate", cert.Name)
+		r.Auditor.Events.Record(warning(cert, "VerdictContested", contestedNote))
+	}
+	return !contested && !fresh.SameVerdicts(standing), 0, nil
+}
+
+// annotate writes to the version of the Certificate that is given.
+func (r *Refresher) annotate(ctx context.Context, cert *cmapi.Certificate, annotations map[string]string) error {
+	err := annotate.Object(ctx, r.Client, cert, annotations)
+	if apierrors.IsConflict(err) {
+		return errNotYet
+	}
+	return client.IgnoreNotFound(err)
+}
+
+func warning(cert *cmapi.Certificate, reason, note string) audit.Event {
+	return audit.Event{Regarding: audit.Reference(cert), Type: corev1.EventTypeWarning, Action: "Refresh", Reason: reason, Note: note}
 }
 
 // announce reports a changed verdict. A first one that shows no fault makes no
 // Event, or an install would make one for every Certificate.
-func (r *Refresher) announce(cert *cmapi.Certificate, before policy.Verdict, finding policy.Finding, now time.Time) {
+func (r *Refresher) announce(cert *cmapi.Certificate, finding policy.Finding, now time.Time) {
+	before := stamp.On(cert.Annotations).Verdict
 	r.Auditor.Log.Info("verdict changed", "namespace", cert.Namespace, "certificate", cert.Name,
-		"before", policy.Printable(string(before), 20), "verdict", finding.Verdict, "reason", finding.Reason, "message", finding.Message)
-	event := audit.Event{
-		Regarding: audit.Reference(cert), Type: corev1.EventTypeNormal, Action: "Refresh",
-		Reason: string(finding.Reason), Note: finding.String(),
-	}
-	if finding.Verdict.WorseThan(policy.Unknown) {
-		event.Type = corev1.EventTypeWarning
+		"before", policy.Printable(before, 20), "verdict", finding.Verdict, "reason", finding.Reason, "message", finding.Message)
+	event := warning(cert, string(finding.Reason), finding.String())
+	switch {
+	case finding.Verdict.WorseThan(policy.Unknown):
 		// The dates come first, since a long note loses its end.
 		event.Note = deadlines(cert, now) + event.Note
-	} else if before == "" {
+	case before == "":
 		return
+	default:
+		event.Type = corev1.EventTypeNormal
 	}
 	r.Auditor.Events.Record(event)
+
+	// A tenant may know of its Gateway or Ingress, and never have heard of the Certificate.
+	if owner := controllerOf(cert); finding.Verdict == policy.Fail && isOwnerKind(owner.Kind) {
+		if object := r.Live.Store.Get(owner); object != nil && metav1.IsControlledBy(cert, object) {
+			event.Regarding, event.Related = audit.Reference(object), event.Regarding
+			event.Note = "Certificate " + cert.Name + ": " + event.Note
+			r.Auditor.Events.Record(event)
+		}
+	}
+}
+
+func isOwnerKind(kind cluster.Kind) bool {
+	return kind == cluster.Gateway || kind == cluster.ListenerSet || kind == cluster.Ingress
 }
 
 func deadlines(cert *cmapi.Certificate, now time.Time) string {

@@ -1,23 +1,20 @@
 // Package wake makes cert-manager try again when what stopped it is gone,
-// since its own retries slow to many minutes. Whom to wake follows from the
-// cluster's state alone, so it does not matter which replica denied what.
-// Only the leader runs it.
+// since its own retries slow to many minutes. It reads whom to wake from the
+// leader's Reports, so it does not matter which replica denied what.
 package wake
 
 import (
 	"context"
-	"sync/atomic"
+	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
 	"golang.org/x/time/rate"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
-	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/policy/cluster"
-	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/webhooks/internal/annotate"
 	"github.com/certfence/certfence/webhooks/internal/audit"
 )
@@ -25,137 +22,132 @@ import (
 const annotation = "certfence.io/wake"
 
 const (
-	tick = 250 * time.Millisecond
-	// sweepAtLeastEvery catches what no watch shows, such as a deleted Secret.
-	sweepAtLeastEvery = 30 * time.Second
-	// settle lets cert-manager move by itself, and the other replicas catch up.
-	settle        = 1500 * time.Millisecond
-	slowestRepeat = 30 * time.Second
+	// firstDelay lets cert-manager move by itself, and the other replicas catch up.
+	firstDelay   = 1500 * time.Millisecond
+	longestDelay = 30 * time.Second
 	// forbiddenPause spares the audit log where the permission to patch was not given.
 	forbiddenPause = 30 * time.Second
 
+	// A held request says so itself, and another replica may deny it again from its own DNS cache.
+	maxAttemptsWhenHeld = 30
+	// The others may be waiting for something else, such as a shim that is switched off.
+	maxAttemptsWhenUnsure = 2
+
 	wakesPerSecond = 20
 	wakeBurst      = 200
-	wakesAtOnce    = 8
+	workers        = 8
 )
+
+// Reports say who is waiting. See refresh.Refresher.
+type Reports interface {
+	Waiting(cluster.Key) (uid types.UID, why string, waiting bool)
+}
 
 // Options are what a Waker works with.
 type Options struct {
-	Live   *cluster.Live
-	Client client.Client
-	// Engine fails while the policy is not known.
-	Engine  func() (engine.Engine, error)
+	Store   *cluster.Store
+	Client  client.Client
 	Auditor audit.Auditor
-	// Preflights may be nil in a role without that check.
-	Preflights Preflights
+	Reports Reports
 }
 
 // A Waker serves one term of leadership.
 type Waker struct {
 	Options
-	changed atomic.Bool
+	queue   workqueue.TypedDelayingInterface[cluster.Key]
 	limiter *rate.Limiter
 
-	nextSweep      time.Time
-	attempts       map[sleeperID]attempts
-	heldSince      map[types.UID]time.Time
+	mu             sync.Mutex
+	targets        map[cluster.Key]target
 	forbiddenUntil map[cluster.Kind]time.Time
 }
 
-// A sleeper is an object that cert-manager has left waiting, though nothing of certfence's is in its way.
-type sleeper struct {
-	object client.Object
-	// why is the decision that frees it. Another one earns it new attempts.
-	why string
-	// patience is how many wakes it is worth.
-	patience int
+// A target is a waiting object. Another reason to wake it earns it new attempts.
+type target struct {
+	uid      types.UID
+	why      string
+	attempts int
+	due      time.Time
 }
 
-type sleeperID struct {
-	uid types.UID
-	why string
-}
-
-type attempts struct {
-	made int
-	due  time.Time
-}
-
-// New makes a Waker. Have it told of changes before it runs.
+// New makes a Waker.
 func New(options Options) *Waker {
-	return &Waker{Options: options, limiter: rate.NewLimiter(wakesPerSecond, wakeBurst), forbiddenUntil: map[cluster.Kind]time.Time{}}
+	return &Waker{
+		Options: options,
+		queue:   workqueue.NewTypedDelayingQueue[cluster.Key](),
+		limiter: rate.NewLimiter(wakesPerSecond, wakeBurst),
+		targets: map[cluster.Key]target{}, forbiddenUntil: map[cluster.Kind]time.Time{},
+	}
 }
 
-// Changed asks for another look at the cluster.
-func (w *Waker) Changed() { w.changed.Store(true) }
+// Consider has the Waker read the object's Report.
+func (w *Waker) Consider(key cluster.Key) { w.queue.Add(key) }
 
 // Run wakes cert-manager until the context ends.
 func (w *Waker) Run(ctx context.Context) {
-	wait.UntilWithContext(ctx, func(ctx context.Context) {
-		defer w.Auditor.SurvivePanic()
-		eng, err := w.Engine()
-		if err != nil || !w.changed.Swap(false) && eng.Now.Before(w.nextSweep) {
-			return
-		}
-		w.nextSweep = eng.Now.Add(sweepAtLeastEvery)
-		sleepers := w.sleepers(ctx, eng)
-		took := time.Since(eng.Now)
-		w.wake(ctx, w.due(sleepers, eng.Now))
-		// A large, busy cluster must not keep a core sweeping.
-		time.Sleep(min(4*took, time.Second))
-	}, tick)
-}
-
-func (w *Waker) sweepBy(deadline time.Time) {
-	if deadline.Before(w.nextSweep) {
-		w.nextSweep = deadline
-	}
-}
-
-// due picks the sleepers to wake now, and forgets the attempts on those that have moved.
-func (w *Waker) due(sleepers []sleeper, now time.Time) (due []sleeper) {
-	before := w.attempts
-	w.attempts = make(map[sleeperID]attempts, len(sleepers))
-	for _, s := range sleepers {
-		id := sleeperID{s.object.GetUID(), s.why}
-		a, known := before[id]
-		if !known {
-			a.due = now.Add(settle)
-		}
-		if paused := w.forbiddenUntil[cluster.KeyOf(s.object).Kind]; a.due.Before(paused) {
-			a.due = paused
-		}
-		if a.made < s.patience && !now.Before(a.due) && w.limiter.AllowN(now, 1) {
-			due = append(due, s)
-			a.made++
-			a.due = now.Add(min(settle<<min(a.made, 8), slowestRepeat))
-		}
-		if a.made < s.patience {
-			w.sweepBy(a.due)
-		}
-		w.attempts[id] = a
-	}
-	return due
-}
-
-func (w *Waker) wake(ctx context.Context, sleepers []sleeper) {
-	failures := make([]error, len(sleepers))
-	var group errgroup.Group
-	group.SetLimit(wakesAtOnce)
-	for i, s := range sleepers {
-		group.Go(func() error {
-			failures[i] = annotate.Object(ctx, w.Client, s.object, map[string]string{annotation: time.Now().UTC().Format(time.RFC3339Nano)})
-			return nil
+	context.AfterFunc(ctx, w.queue.ShutDown)
+	var running sync.WaitGroup
+	for range workers {
+		running.Go(func() {
+			for key, stopped := w.queue.Get(); !stopped; key, stopped = w.queue.Get() {
+				w.process(ctx, key)
+			}
 		})
 	}
-	_ = group.Wait() // the failures are in the slice
-	for i, s := range sleepers {
-		w.account(ctx, s, failures[i])
+	running.Wait()
+}
+
+func (w *Waker) process(ctx context.Context, key cluster.Key) {
+	defer w.queue.Done(key)
+	defer w.Auditor.SurvivePanic()
+	if !w.takeAttempt(key) || w.limiter.Wait(ctx) != nil {
+		return
+	}
+	// The wait may have been long.
+	uid, _, waiting := w.Reports.Waiting(key)
+	if object := w.Store.Get(key); waiting && object != nil && object.GetUID() == uid {
+		err := annotate.Object(ctx, w.Client, object, map[string]string{annotation: time.Now().UTC().Format(time.RFC3339Nano)})
+		w.account(ctx, key, err)
 	}
 }
 
-func (w *Waker) account(ctx context.Context, s sleeper, err error) {
-	key := cluster.KeyOf(s.object)
+// takeAttempt reports whether to wake the object now, and queues it for its next attempt.
+func (w *Waker) takeAttempt(key cluster.Key) bool {
+	uid, why, waiting := w.Reports.Waiting(key)
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if !waiting {
+		delete(w.targets, key)
+		return false
+	}
+	now, t := time.Now(), w.targets[key]
+	if t.uid != uid || t.why != why {
+		t = target{uid: uid, why: why, due: now.Add(firstDelay)}
+	}
+	if t.attempts >= maxAttempts(key.Kind) {
+		return false
+	}
+	if until := w.forbiddenUntil[key.Kind]; t.due.Before(until) {
+		t.due = until
+	}
+	isDue := !now.Before(t.due)
+	if isDue {
+		t.attempts++
+		t.due = now.Add(min(firstDelay<<min(t.attempts, 8), longestDelay))
+	}
+	w.targets[key] = t
+	w.queue.AddAfter(key, t.due.Sub(now))
+	return isDue
+}
+
+func maxAttempts(kind cluster.Kind) int {
+	if kind == cluster.CertificateRequest {
+		return maxAttemptsWhenHeld
+	}
+	return maxAttemptsWhenUnsure
+}
+
+func (w *Waker) account(ctx context.Context, key cluster.Key, err error) {
 	log := w.Auditor.Log.WithValues("kind", key.Kind, "namespace", key.Namespace, "name", key.Name)
 	switch {
 	case err == nil:
@@ -164,7 +156,9 @@ func (w *Waker) account(ctx context.Context, s sleeper, err error) {
 	case apierrors.IsConflict(err), apierrors.IsNotFound(err), ctx.Err() != nil:
 		// Someone else's write has woken it.
 	case apierrors.IsForbidden(err):
-		if time.Now().After(w.forbiddenUntil[key.Kind]) {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if w.forbiddenUntil[key.Kind].IsZero() {
 			log.Info("may not wake cert-manager; it will come back at its own retry", "cause", err.Error())
 		}
 		w.forbiddenUntil[key.Kind] = time.Now().Add(forbiddenPause)

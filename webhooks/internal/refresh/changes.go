@@ -1,0 +1,182 @@
+package refresh
+
+import (
+	"maps"
+	"time"
+
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	gwapi "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/webhooks/internal/hold"
+	"github.com/certfence/certfence/webhooks/internal/stamp"
+)
+
+const (
+	premisesEvery = 250 * time.Millisecond
+	// promptPerChange of the objects that one change touches go first. The rest take turns by namespace.
+	promptPerChange = 16
+)
+
+// Observe takes in a change to the cluster.
+func (r *Refresher) Observe(key cluster.Key, old, current client.Object) {
+	if !r.swept.Load() || key.Kind == cluster.ConfigMap {
+		return
+	}
+	if challenge, ok := current.(*cmacme.Challenge); ok {
+		before, _ := old.(*cmacme.Challenge)
+		r.noteIfSolved(before, challenge)
+	}
+	priority := int(r.changes.Add(1))
+	if old != nil && current != nil && sameButForStamp(old, current) {
+		if r.preflight.reports.get(key).stamped.differsFrom(stamp.On(current.GetAnnotations())) {
+			r.preflight.enqueue([]cluster.Key{key}, priority)
+		}
+		return
+	}
+
+	changed, subjects := []cluster.Key{key, {Kind: key.Kind}}, []cluster.Key{key}
+	for _, object := range []client.Object{old, current} {
+		if cert, ok := object.(*cmapi.Certificate); ok && cert.Spec.SecretName != key.Name {
+			changed = append(changed, cluster.Key{Kind: key.Kind, Namespace: key.Namespace, Name: cert.Spec.SecretName})
+		}
+	}
+	// An owner is judged by which Certificates it has, and an Order by how many Challenges.
+	if key.Kind == cluster.Certificate || key.Kind == cluster.Challenge {
+		if before, after := controllerOf(old), controllerOf(current); before != after {
+			subjects = append(subjects, before, after)
+		}
+	}
+	for _, c := range []*check{r.topology, r.preflight} {
+		var touched []cluster.Key
+		for _, subject := range subjects {
+			if r.judges(c, subject.Kind) {
+				touched = append(touched, subject)
+			}
+		}
+		c.enqueue(append(touched, c.reports.changed(changed)...), priority)
+	}
+}
+
+// judges reports whether the check keeps reports on that kind. A held request
+// needs both checks' word to be woken, even if the role has only one.
+func (r *Refresher) judges(c *check, kind cluster.Kind) bool {
+	switch kind {
+	case cluster.CertificateRequest:
+		return true
+	case cluster.Certificate:
+		return (c == r.topology && r.Role.ChecksTopology()) || (c == r.preflight && r.Role.ChecksPreflight())
+	case cluster.Order, cluster.Gateway, cluster.ListenerSet, cluster.Ingress:
+		return c == r.topology && r.Role.ChecksTopology()
+	default:
+		return false
+	}
+}
+
+// sameButForStamp is true of a change to fields that the cache drops, or to the verdict that certfence writes.
+func sameButForStamp(old, current client.Object) bool {
+	updated := old.DeepCopyObject().(client.Object)
+	updated.SetResourceVersion(current.GetResourceVersion())
+	if stamp.On(old.GetAnnotations()) != stamp.On(current.GetAnnotations()) {
+		if !maps.Equal(stamp.Without(old.GetAnnotations()), stamp.Without(current.GetAnnotations())) {
+			return false
+		}
+		updated.SetAnnotations(current.GetAnnotations())
+		updated.SetManagedFields(current.GetManagedFields())
+	}
+	return equality.Semantic.DeepEqual(updated, current)
+}
+
+// controllerOf gives the zero Key if there is no object, or it has no controller.
+func controllerOf(object client.Object) cluster.Key {
+	if object != nil {
+		if ref := metav1.GetControllerOfNoCopy(object); ref != nil {
+			return cluster.Key{Kind: cluster.Kind(ref.Kind), Namespace: object.GetNamespace(), Name: ref.Name}
+		}
+	}
+	return cluster.Key{}
+}
+
+// enqueue gives the first few keys the priority. Of the rest, each namespace's
+// first goes before any namespace's second, so that a large tenant delays no other.
+func (c *check) enqueue(keys []cluster.Key, priority int) {
+	ahead := map[string]int{}
+	for i, key := range keys {
+		if i >= promptPerChange {
+			priority = normalPriority - ahead[key.Namespace]
+		}
+		ahead[key.Namespace]++
+		c.queue.add(key, c.priority(key, priority), 0)
+	}
+}
+
+// premises are what every report depends on.
+type premises struct {
+	policy          *policy.Policy
+	endedExemptions int
+	synced          map[cluster.Kind]bool
+}
+
+func (p premises) equal(other premises) bool {
+	return p.policy != nil && (p.policy == other.policy || p.policy.Hash() == other.policy.Hash()) &&
+		p.endedExemptions == other.endedExemptions && maps.Equal(p.synced, other.synced)
+}
+
+// sweepIfChanged has everything judged if the premises are not the last ones, and returns those of the latest sweep.
+func (r *Refresher) sweepIfChanged(last premises) premises {
+	eng, err := r.Engine()
+	if err != nil || r.Live.Ready(nil) != nil {
+		return last
+	}
+	current := premises{policy: eng.Policy, synced: r.Live.SyncedKinds()}
+	for _, exemption := range eng.Policy.Exemptions {
+		if end, ends := exemption.End(); ends && !eng.Now.Before(end) {
+			current.endedExemptions++
+		}
+	}
+	if !last.equal(current) {
+		r.swept.Store(true)
+		r.sweep()
+	}
+	return current
+}
+
+func (r *Refresher) sweep() {
+	store := &r.Live.Store
+	// A hold ends without DNS if the policy is lifted, so held requests go first even if theirs is slow.
+	priority := int(r.changes.Add(1))
+	for _, request := range cluster.All[*cmapi.CertificateRequest](store) {
+		if hold.Shows(request) {
+			r.topology.queue.add(cluster.KeyOf(request), priority, 0)
+			r.preflight.queue.add(cluster.KeyOf(request), priority, 0)
+		}
+	}
+	for kind, keys := range map[cluster.Kind]func(*cluster.Store) []cluster.Key{
+		cluster.Certificate: keysOf[*cmapi.Certificate],
+		cluster.Order:       keysOf[*cmacme.Order],
+		cluster.Gateway:     keysOf[*gwapi.Gateway],
+		cluster.ListenerSet: keysOf[*gwapi.ListenerSet],
+		cluster.Ingress:     keysOf[*networkingv1.Ingress],
+	} {
+		for _, c := range []*check{r.topology, r.preflight} {
+			if r.judges(c, kind) {
+				c.enqueue(keys(store), normalPriority)
+			}
+		}
+	}
+}
+
+func keysOf[T client.Object](store *cluster.Store) []cluster.Key {
+	objects := cluster.All[T](store)
+	keys := make([]cluster.Key, len(objects))
+	for i, object := range objects {
+		keys[i] = cluster.KeyOf(object)
+	}
+	return keys
+}

@@ -1,0 +1,94 @@
+package refresh
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/policy/issuance"
+)
+
+// errNotYet has an object judged again soon. It is not logged: its cause is logged elsewhere, or is no fault.
+var errNotYet = errors.New("cannot be settled yet")
+
+// A job is one judgement of one object by one check.
+type job struct {
+	*check
+	key    cluster.Key
+	engine engine.Engine
+	// object is nil if it has gone.
+	object client.Object
+	last   report
+	// begunAt is the version of the check's reports when the job began.
+	begunAt uint64
+
+	reads []cluster.Key
+	// unreadable is true once a view has failed, and slow once DNS has taken longer than slowAfter.
+	unreadable, slow bool
+}
+
+// evaluate runs the job's check. If that is off, the ruling allows and has no finding.
+func (j *job) evaluate(ctx context.Context, subject engine.Subject, view *cluster.View) (engine.Report, policy.Ruling) {
+	subject.Only = j.name
+	started := time.Now()
+	result := j.engine.Evaluate(ctx, subject, view)
+	j.slow = j.name == policy.PreflightCheck && time.Since(started) > slowAfter
+	j.reads = append(j.reads, view.Reads()...)
+	for _, ruling := range []*policy.Ruling{result.Topology, result.Preflight} {
+		if ruling != nil {
+			// Not view.Err, since the preflight does without Gateways that it cannot read.
+			j.unreadable = j.unreadable || ruling.Reason == policy.NotSynced
+			return result, *ruling
+		}
+	}
+	return result, policy.Ruling{Does: policy.Allow}
+}
+
+// read has the job's report depend on all that the view has read so far.
+func (j *job) read(view *cluster.View) {
+	j.reads = append(j.reads, view.Reads()...)
+	j.unreadable = j.unreadable || view.Err() != nil
+}
+
+func (j *job) err() error {
+	if j.unreadable {
+		return errNotYet
+	}
+	return nil
+}
+
+func (j *job) keep(latest report) {
+	if stale := j.reports.put(j.key, latest, j.reads, j.begunAt); stale {
+		j.queue.add(j.key, j.priority(j.key, normalPriority), 0)
+	}
+}
+
+func (j *job) forget() {
+	j.reports.forget(j.key)
+	j.solved.Delete(j.key)
+}
+
+func findingOf(ruling policy.Ruling) Finding { return Finding{ruling.Verdict, ruling.Reason} }
+
+func reportOn(cert *cmapi.Certificate, check policy.Check, ruling policy.Ruling) report {
+	latest := report{uid: cert.UID, Finding: findingOf(ruling)}
+	if ruling.Verdict != policy.Fail || ruling.Deliberate || ruling.CAUnsure {
+		return latest
+	}
+	latest.contradicted = cert.Status.Revision != nil && cert.Annotations[contradictedKey] == contradiction(check, ruling.Reason)
+	for _, name := range ruling.Names {
+		if name.Verdict == policy.Fail {
+			latest.doomed = append(latest.doomed, name.Name)
+		}
+	}
+	if len(latest.doomed) == 0 {
+		latest.doomed = issuance.Names(cert)
+	}
+	return latest
+}

@@ -1,0 +1,106 @@
+package refresh
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/webhooks/internal/stamp"
+)
+
+const (
+	// fastestRecheck is the pace for a name that has just begun to fail, or whose Order is held.
+	fastestRecheck = 30 * time.Second
+	slowestRecheck = 5 * time.Minute
+	passingRecheck = 15 * time.Minute
+
+	// dnsTimeout is long because an abandoned lookup's answer may expire before it is asked for again.
+	dnsTimeout = 2 * time.Minute
+)
+
+func (r *Refresher) judgePreflight(ctx context.Context, j *job) (again time.Duration, err error) {
+	ctx, cancel := context.WithTimeout(ctx, dnsTimeout)
+	defer cancel()
+	switch object := j.object.(type) {
+	case *cmapi.Certificate:
+		return r.preflightCertificate(ctx, j, object)
+	case *cmapi.CertificateRequest:
+		return r.preflightRequest(ctx, j, object)
+	default:
+		j.forget()
+		return 0, nil
+	}
+}
+
+func (r *Refresher) preflightRequest(ctx context.Context, j *job, request *cmapi.CertificateRequest) (again time.Duration, err error) {
+	result, err := r.judgeRequest(ctx, j, request, r.Live.CacheView(), j.engine.EnforcesPreflight())
+	if result.Preflight == nil {
+		return 0, err
+	}
+	// The Certificate's verdict is rechecked less often, and should not lag behind the hold.
+	certificate := controllerOf(request)
+	if reason := result.Preflight.Reason; reason != j.last.Reason && reason != j.reports.get(certificate).Reason {
+		j.queue.add(certificate, j.priority(certificate, normalPriority), 0)
+	}
+	return min(max(fastestRecheck, result.TTL), slowestRecheck), err
+}
+
+func (r *Refresher) preflightCertificate(ctx context.Context, j *job, cert *cmapi.Certificate) (again time.Duration, err error) {
+	if cert.DeletionTimestamp != nil || j.engine.Policy.Paused {
+		j.forget()
+		return 0, nil
+	}
+	result, ruling := j.evaluate(ctx, engine.Subject{Certificate: cert}, r.Live.CacheView())
+	if j.unreadable || !result.Final {
+		unsettled := j.last
+		unsettled.uid, unsettled.slow = cert.UID, j.slow
+		j.keep(unsettled)
+		return 0, errNotYet
+	}
+	// DNS may have taken long enough for the Certificate or the policy to change.
+	current, exists := r.Live.Store.Get(j.key).(*cmapi.Certificate)
+	now, err := r.Engine()
+	if err != nil || now.Policy != j.engine.Policy || !exists || current.UID != cert.UID || current.Generation != cert.Generation {
+		return 0, errNotYet
+	}
+
+	latest := reportOn(cert, j.name, ruling)
+	latest.slow = j.slow
+	// With the check off the stamp is removed, since nothing would keep it true.
+	var fresh stamp.Stamp
+	if result.Preflight != nil {
+		fresh = stamp.Of(ruling.Outcome)
+	}
+	changed, overwriteIn, err := r.keepAndStamp(ctx, j, current, latest, fresh)
+	if err != nil || result.Preflight == nil {
+		return overwriteIn, err
+	}
+	if changed {
+		r.announce(current, ruling.Finding, j.engine.Now)
+	}
+	auditIn, err := r.auditIssuance(ctx, j, cert, result, ruling)
+	standing := j.engine.Now.Sub(j.reports.get(j.key).stamped.reasonSince)
+	return soonest(recheckAfter(ruling.Verdict, standing, result.TTL), overwriteIn, auditIn), err
+}
+
+// recheckAfter slows down the longer a fault has stood, and does not ask for an answer that is still cached.
+func recheckAfter(verdict policy.Verdict, standing, ttl time.Duration) time.Duration {
+	if verdict == policy.Pass || verdict == policy.NotApplicable {
+		return passingRecheck*9/10 + rand.N(passingRecheck/5)
+	}
+	return min(max(fastestRecheck, standing/4, ttl), slowestRecheck)
+}
+
+// soonest ignores the other delays if they are zero.
+func soonest(delay time.Duration, others ...time.Duration) time.Duration {
+	for _, other := range others {
+		if other > 0 {
+			delay = min(delay, other)
+		}
+	}
+	return delay
+}

@@ -1,0 +1,70 @@
+package refresh
+
+import (
+	"context"
+	"math"
+	"sync"
+	"time"
+
+	"k8s.io/client-go/util/workqueue"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
+
+	"github.com/certfence/certfence/policy/cluster"
+)
+
+// slowAfter is how long a judgement may keep a worker. It then goes on alone,
+// so that dead zones delay others by no more than this, and still get a verdict.
+const slowAfter = time.Second
+
+// Priorities. A change has one above normal, and the latest change the highest.
+const (
+	normalPriority = 0
+	slowPriority   = math.MinInt32
+)
+
+// A queue holds the objects that one check has yet to judge.
+type queue struct {
+	keys priorityqueue.PriorityQueue[cluster.Key]
+}
+
+func newQueue() queue {
+	return queue{priorityqueue.New("", func(o *priorityqueue.Opts[cluster.Key]) {
+		o.RateLimiter = workqueue.NewTypedItemExponentialFailureRateLimiter[cluster.Key](time.Second, slowestRecheck)
+	})}
+}
+
+func (q queue) add(key cluster.Key, priority int, after time.Duration) {
+	q.keys.AddWithOpts(priorityqueue.AddOpts{Priority: &priority, After: after}, key)
+}
+
+// retry adds the key after a delay that doubles until succeeded is called.
+func (q queue) retry(key cluster.Key, priority int) {
+	q.keys.AddWithOpts(priorityqueue.AddOpts{Priority: &priority, RateLimited: true}, key)
+}
+
+func (q queue) succeeded(key cluster.Key) { q.keys.Forget(key) }
+
+// run calls judge for each key, never twice at once for the same one, until the context ends.
+func (q queue) run(ctx context.Context, workers int, judge func(cluster.Key)) {
+	// Shutting the queue down while it hands out a key would leave it locked. An empty key ends the last Get instead.
+	defer q.keys.ShutDown()
+	context.AfterFunc(ctx, func() { q.keys.Add(cluster.Key{}) })
+	var judging sync.WaitGroup
+	defer judging.Wait()
+
+	busy := make(chan struct{}, workers)
+	for {
+		busy <- struct{}{}
+		key, _ := q.keys.Get()
+		if ctx.Err() != nil {
+			return
+		}
+		judging.Go(func() {
+			defer q.keys.Done(key)
+			release := sync.OnceFunc(func() { <-busy })
+			defer release()
+			defer time.AfterFunc(slowAfter, release).Stop()
+			judge(key)
+		})
+	}
+}

@@ -1,0 +1,57 @@
+package refresh
+
+import (
+	"fmt"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/certfence/certfence/policy/cluster"
+)
+
+func TestSlowJudgementsDelayOthersByASecondAtMost(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := &check{queue: newQueue(), reports: newReports()}
+		var backlog []cluster.Key
+		for i := range 3000 {
+			backlog = append(backlog, cluster.Key{Namespace: "slow", Name: fmt.Sprint(i)})
+		}
+		swept, changed := cluster.Key{Namespace: "healthy", Name: "swept"}, cluster.Key{Namespace: "slow", Name: "changed"}
+		c.enqueue(append(backlog, swept), normalPriority)
+
+		var judged sync.Map
+		go c.queue.run(t.Context(), preflightWorkers, func(key cluster.Key) {
+			judged.Store(key, true)
+			select {
+			case <-time.After(12 * time.Second):
+			case <-t.Context().Done():
+			}
+		})
+		expectAfter := func(d time.Duration, key cluster.Key) {
+			t.Helper()
+			time.Sleep(d)
+			synctest.Wait()
+			if _, found := judged.Load(key); !found {
+				t.Errorf("%v has not had its turn", key)
+			}
+		}
+		expectAfter(0, swept)
+		c.enqueue([]cluster.Key{changed}, normalPriority+1)
+		expectAfter(time.Second, changed)
+		expectAfter(time.Minute, backlog[len(backlog)-1])
+	})
+}
+
+func TestAChangeDuringAJudgementMakesItStale(t *testing.T) {
+	r, cert, issuer := newReports(), cluster.Key{Name: "web"}, []cluster.Key{{Name: "acme"}}
+	begunAt := r.currentVersion()
+	r.changed(issuer)
+	if !r.put(cert, report{}, issuer, begunAt) || r.put(cert, report{}, issuer, r.currentVersion()) {
+		t.Error("want only the report from before the change to be stale")
+	}
+	r.forget(cert)
+	if touched := r.changed(issuer); len(touched)+len(r.readers) > 0 {
+		t.Errorf("a forgotten report is still indexed: %v", touched)
+	}
+}

@@ -1,0 +1,207 @@
+package refresh_test
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/testutil"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	gwapi "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/policy/resolver"
+	"github.com/certfence/certfence/test/apitest"
+	"github.com/certfence/certfence/webhooks/internal/audit"
+	"github.com/certfence/certfence/webhooks/internal/hold"
+	"github.com/certfence/certfence/webhooks/internal/metrics"
+	"github.com/certfence/certfence/webhooks/internal/refresh"
+	"github.com/certfence/certfence/webhooks/internal/wake"
+)
+
+const (
+	acme  = `{kind: ClusterIssuer, name: acme}`
+	local = `{kind: ClusterIssuer, name: local}`
+
+	// Statuses of a Certificate.
+	unissued = `{conditions: [{type: Ready, status: "False", reason: DoesNotExist}, {type: Issuing, status: "True", reason: DoesNotExist}]}`
+	issued   = `{revision: 1, renewalTime: "2030-02-01T00:00:00Z", notAfter: "2030-03-01T00:00:00Z", conditions: [{type: Ready, status: "True"}]}`
+	renewing = `{revision: 1, notAfter: "2030-03-01T00:00:00Z", conditions: [{type: Ready, status: "True"}, {type: Issuing, status: "True", reason: Renewing}]}`
+)
+
+func meta(name string, ownerKind cluster.Kind, owner string) string {
+	return fmt.Sprintf(
+		`{namespace: shop, name: %[1]s, uid: %[1]s, ownerReferences: [{apiVersion: %[4]s, kind: %[2]s, name: %[3]s, uid: %[3]s, controller: true}]}`,
+		name, ownerKind, owner, ownerKind.GroupVersionKind().GroupVersion())
+}
+
+// issuers are "acme", which solves through solverGateway, and "local", which needs no solver.
+func issuers() []client.Object {
+	return []client.Object{
+		apitest.Decode[cmapi.ClusterIssuer](`
+metadata: {name: acme}
+spec:
+  acme:
+    server: https://acme-v02.api.letsencrypt.org/directory
+    solvers: [{http01: {gatewayHTTPRoute: {parentRefs: [{namespace: edge, name: public}]}}}]`),
+		apitest.Decode[cmapi.ClusterIssuer](`{metadata: {name: local}, spec: {selfSigned: {}}}`),
+	}
+}
+
+func solverGateway() *gwapi.Gateway {
+	return apitest.Decode[gwapi.Gateway](`
+metadata: {namespace: edge, name: public}
+spec: {listeners: [{name: http, protocol: HTTP, port: 80, allowedRoutes: {namespaces: {from: All}}}]}`)
+}
+
+func owner() *gwapi.Gateway {
+	return apitest.Decode[gwapi.Gateway](`
+metadata: {namespace: shop, name: gw, uid: gw, annotations: {cert-manager.io/cluster-issuer: acme}}
+spec: {listeners: [{name: https, protocol: HTTPS, port: 443, hostname: shop.example.com, tls: {certificateRefs: [{name: web}]}}]}`)
+}
+
+func certificate(issuer, status string) *cmapi.Certificate {
+	return apitest.Decode[cmapi.Certificate](`{metadata: %s, spec: {secretName: web, dnsNames: [shop.example.com], issuerRef: %s}, status: %s}`,
+		meta("web", cluster.Gateway, "gw"), issuer, status)
+}
+
+func request(message string) *cmapi.CertificateRequest {
+	return apitest.Decode[cmapi.CertificateRequest](
+		`{metadata: %s, spec: {issuerRef: %s}, status: {conditions: [{type: Ready, status: "False", reason: Pending, message: %q}]}}`,
+		meta("web-1", cluster.Certificate, "web"), acme, message)
+}
+
+func heldRequest() *cmapi.CertificateRequest {
+	return request(hold.Denial(policy.GatewayNotFound, "web"))
+}
+
+func order() *cmacme.Order {
+	return apitest.Decode[cmacme.Order](
+		`{metadata: %s, spec: {dnsNames: [shop.example.com], issuerRef: %s}, status: {state: pending, authorizations: [{url: u, initialState: pending}]}}`,
+		meta("web-1-1", cluster.CertificateRequest, "web-1"), acme)
+}
+
+// A leader is a Refresher and a Waker on a stand-in API server.
+type leader struct {
+	*apitest.Server
+	*refresh.Refresher
+	t       *testing.T
+	policy  atomic.Pointer[policy.Policy]
+	metrics *metrics.Metrics
+
+	mu     sync.Mutex
+	events []audit.Event
+}
+
+// newServer has the issuers and the objects. Its Certificates are the gateway shim's.
+func newServer(t *testing.T, objects ...client.Object) *apitest.Server {
+	t.Helper()
+	server := apitest.New(t)
+	for _, object := range append(issuers(), objects...) {
+		must(t, server.Create(t.Context(), object, client.FieldOwner("cert-manager-gateway-shim")))
+	}
+	return server
+}
+
+// lead starts a leader, which runs until the test ends.
+func lead(t *testing.T, server *apitest.Server, role policy.Role, policyText string) *leader {
+	t.Helper()
+	l := &leader{Server: server, t: t, metrics: metrics.New(prometheus.NewRegistry())}
+	l.setPolicy(policyText)
+	live, dns, auditor := cluster.NewLive(server, "certfence"), resolver.New(resolver.Options{}), audit.Auditor{Events: l, Metrics: l.metrics}
+	l.Refresher = refresh.New(refresh.Options{
+		Role: role, Live: live, Client: server, Auditor: auditor,
+		Engine: func() (engine.Engine, error) {
+			return engine.Engine{Role: role, Policy: l.policy.Load(), Resolver: dns, Now: time.Now()}, nil
+		},
+	})
+	waker := wake.New(wake.Options{Store: &live.Store, Reports: l.Refresher, Client: server, Auditor: auditor})
+	l.Reported = waker.Consider
+	live.Observe(l.Observe)
+
+	var running sync.WaitGroup
+	t.Cleanup(dns.Close)
+	t.Cleanup(running.Wait)
+	for _, run := range []func(context.Context){l.Run, waker.Run, func(ctx context.Context) { _ = live.Start(ctx) }} {
+		running.Go(func() { run(t.Context()) })
+	}
+	return l
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func (l *leader) setPolicy(text string) {
+	document, err := policy.Parse(text)
+	must(l.t, err)
+	l.policy.Store(policy.Merge(document))
+}
+
+func (l *leader) create(object client.Object) { must(l.t, l.Create(l.t.Context(), object)) }
+
+func (l *leader) delete(object client.Object) { must(l.t, l.Delete(l.t.Context(), object)) }
+
+// edit applies a merge patch that is not counted as a request.
+func (l *leader) edit(object client.Object, format string, args ...any) {
+	l.t.Helper()
+	must(l.t, l.WithWatch.Patch(l.t.Context(), object, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, format, args...))))
+}
+
+func (l *leader) setStatus(status string) {
+	cert := l.stored()
+	cert.Status = certificate(acme, status).Status
+	must(l.t, l.Update(l.t.Context(), cert))
+}
+
+func (l *leader) stored() *cmapi.Certificate {
+	var cert cmapi.Certificate
+	must(l.t, l.WithWatch.Get(l.t.Context(), client.ObjectKey{Namespace: "shop", Name: "web"}, &cert))
+	return &cert
+}
+
+// Record stands in for the writer of Events.
+func (l *leader) Record(event audit.Event) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.events = append(l.events, event)
+}
+
+func (l *leader) eventsFor(reason string) []audit.Event {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(l.events), func(event audit.Event) bool { return event.Reason != reason })
+}
+
+func (l *leader) judgements() (all int) {
+	for _, check := range []policy.Check{policy.TopologyCheck, policy.PreflightCheck} {
+		all += int(testutil.ToFloat64(l.metrics.Judgements.WithLabelValues(string(check))))
+	}
+	return all
+}
+
+// expectWakes lets time pass, and then expects these to be all the kinds woken so far.
+func (l *leader) expectWakes(after time.Duration, want ...cluster.Kind) {
+	l.t.Helper()
+	apitest.Pass(after)
+	var got []cluster.Kind
+	for _, kind := range []cluster.Kind{cluster.Gateway, cluster.Ingress, cluster.Certificate, cluster.CertificateRequest, cluster.Order} {
+		got = append(got, slices.Repeat([]cluster.Kind{kind}, int(testutil.ToFloat64(l.metrics.Wakes.WithLabelValues(string(kind)))))...)
+	}
+	if !slices.Equal(got, want) {
+		l.t.Fatalf("woke %v, want %v", got, want)
+	}
+}

@@ -1,0 +1,191 @@
+package refresh
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/webhooks/internal/hold"
+)
+
+// judgeTopology reads Secrets only where they could change whom to wake.
+func (r *Refresher) judgeTopology(ctx context.Context, j *job) (again time.Duration, err error) {
+	switch object := j.object.(type) {
+	case nil:
+		j.forget()
+		return 0, nil
+	case *cmapi.Certificate:
+		return r.judgeCertificate(ctx, j, object)
+	case *cmapi.CertificateRequest:
+		_, err = r.judgeRequest(ctx, j, object, r.Live.BackgroundView(ctx), j.engine.EnforcesTopology())
+		return 0, err
+	case *cmacme.Order:
+		return 0, r.judgeOrder(ctx, j, object)
+	default:
+		return 0, r.judgeOwner(ctx, j)
+	}
+}
+
+func (r *Refresher) judgeCertificate(ctx context.Context, j *job, cert *cmapi.Certificate) (again time.Duration, err error) {
+	result, ruling := j.evaluate(ctx, engine.Subject{Certificate: cert}, r.Live.CacheView())
+	latest := reportOn(cert, j.name, ruling)
+	latest.wake = r.issuerDue(ctx, j, cert, ruling)
+	j.keep(latest)
+	if j.unreadable {
+		return 0, errNotYet
+	}
+	return r.auditIssuance(ctx, j, cert, result, ruling)
+}
+
+// issuerDue names the issuer that a shim's Certificate would get if it were touched, if that is not the one it has.
+// The write passes through /mutate, which makes a redirect, and wakes the shim, which undoes one.
+func (r *Refresher) issuerDue(ctx context.Context, j *job, cert *cmapi.Certificate, stored policy.Ruling) string {
+	view := r.Live.CacheView()
+	owner := issuance.ControllerOf(cert, view)
+	j.read(view)
+	if owner == nil || !metav1.IsControlledBy(cert, owner) {
+		return ""
+	}
+	ref, named := owner.IssuerRef()
+	update := *cert
+	if named {
+		update.Spec.IssuerRef = ref
+	}
+	issuing := issuance.Condition(cert, cmapi.CertificateConditionIssuing) != nil
+	mayBeOwed := j.engine.RedirectsIssuers() && (stored.Does == policy.Redirect || (stored.Verdict == policy.Fail && issuing))
+	if sameIssuer(&update, cert) && !mayBeOwed {
+		return ""
+	}
+	result, ruling := j.evaluate(ctx, engine.Subject{Certificate: &update, Old: cert, Stage: policy.CertificateUpdate}, r.Live.BackgroundView(ctx))
+	// An issuer that is missing for a moment is no reason to replace a serving certificate.
+	inDoubt := j.engine.RedirectsIssuers() && ruling.Verdict == policy.Unknown
+	if inDoubt || sameIssuer(result.Certificate, cert) {
+		return ""
+	}
+	return issuance.IssuerOf(result.Certificate).String()
+}
+
+// sameIssuer compares what the shim does.
+func sameIssuer(a, b *cmapi.Certificate) bool {
+	first, second := issuance.IssuerOf(a), issuance.IssuerOf(b)
+	return first.Kind == second.Kind && first.Name == second.Name
+}
+
+// judgeRequest has a held request woken if the job's check would now admit its Order.
+// It gives the zero Report if there was nothing to evaluate.
+func (r *Refresher) judgeRequest(
+	ctx context.Context, j *job, request *cmapi.CertificateRequest, view *cluster.View, enforced bool,
+) (engine.Report, error) {
+	if !hold.Shows(request) {
+		j.forget()
+		return engine.Report{}, nil
+	}
+	cert := view.CertificateOfRequest(request)
+	j.read(view)
+	var result engine.Report
+	var latest report
+	switch {
+	case cert == nil:
+	case !enforced:
+		latest = report{uid: request.UID, wake: string(policy.Allow)}
+	default:
+		var ruling policy.Ruling
+		result, ruling = j.evaluate(ctx, engine.Subject{Certificate: issuance.AsRequested(cert, request), Stage: policy.OrderCreate}, view)
+		latest = report{uid: request.UID, Finding: findingOf(ruling), slow: j.slow}
+		if ruling.Does == policy.Allow && result.Final && !j.unreadable {
+			latest.wake = string(policy.Allow)
+		}
+	}
+	j.keep(latest)
+	return result, j.err()
+}
+
+// judgeOrder has an Order woken if it lacks Challenges, which may have been rejected and would not be now.
+func (r *Refresher) judgeOrder(ctx context.Context, j *job, order *cmacme.Order) error {
+	if order.Status.State != cmacme.Pending || r.Live.Synced(cluster.Challenge) != nil || !r.lacksChallenges(order) {
+		j.forget()
+		return nil
+	}
+	view := r.Live.BackgroundView(ctx)
+	cert := view.CertificateOfOrder(order)
+	j.read(view)
+	latest := report{uid: order.UID}
+	if cert != nil {
+		_, ruling := j.evaluate(ctx, engine.Subject{Certificate: cert, Stage: policy.ChallengeCreate}, view)
+		if ruling.Does != policy.Reject && !j.unreadable {
+			latest.wake = decisionOf(ruling)
+		}
+	}
+	j.keep(latest)
+	return j.err()
+}
+
+func (r *Refresher) lacksChallenges(order *cmacme.Order) bool {
+	lacking := 0
+	for _, authorization := range order.Status.Authorizations {
+		if authorization.InitialState != cmacme.Valid {
+			lacking++
+		}
+	}
+	for _, challenge := range cluster.All[*cmacme.Challenge](&r.Live.Store) {
+		if metav1.IsControlledBy(challenge, order) {
+			lacking--
+		}
+	}
+	return lacking > 0
+}
+
+// judgeOwner judges the Certificates that an owner asks for and lacks. It is woken
+// if none is rejected, since the shim would stop at that one again.
+func (r *Refresher) judgeOwner(ctx context.Context, j *job) error {
+	view := r.Live.CacheView()
+	owner := issuance.FindOwner(view, string(j.key.Kind), j.key.Namespace, j.key.Name)
+	if owner == nil || r.Live.Synced(cluster.Certificate) != nil {
+		j.forget()
+		return nil
+	}
+	latest, decisions := report{uid: owner.GetUID()}, sets.New[string]()
+	subjects := slices.DeleteFunc(engine.Requested(owner, view), func(subject engine.Subject) bool {
+		return subject.Refused() || subject.Certificate.Spec.IssuerRef.Name == ""
+	})
+	j.read(view)
+	for _, subject := range subjects {
+		_, ruling := j.evaluate(ctx, subject, r.Live.CacheView())
+		if ruling.Does == policy.Hold && j.engine.Policy.Topology.Action == policy.Reject {
+			// It may be held only because it is not known whether its Secret exists.
+			_, ruling = j.evaluate(ctx, subject, r.Live.BackgroundView(ctx))
+		}
+		if ruling.Does == policy.Reject {
+			latest.rejected = append(latest.rejected, findingOf(ruling))
+		}
+		decisions.Insert(decisionOf(ruling))
+	}
+	if len(latest.rejected) == 0 && !j.unreadable {
+		latest.wake = strings.Join(sets.List(decisions), ",")
+	}
+
+	// Most owners need no report: a change to one, or to which Certificates it controls, has it judged anyway.
+	j.reads = slices.DeleteFunc(j.reads, func(read cluster.Key) bool {
+		return read == j.key || (read.Kind == cluster.Certificate && controllerOf(r.Live.Store.Get(read)) == j.key)
+	})
+	if len(subjects) == 0 && len(j.reads) == 0 {
+		j.forget()
+	} else {
+		j.keep(latest)
+	}
+	return j.err()
+}
+
+func decisionOf(ruling policy.Ruling) string {
+	return string(ruling.Reason) + "/" + string(ruling.Does)
+}

@@ -1,0 +1,236 @@
+package refresh_test
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/test/apitest"
+	"github.com/certfence/certfence/webhooks/internal/refresh"
+)
+
+const (
+	enforce   = `topology: {mode: enforce, scope: all, ownerFallback: false}`
+	toIssuer  = `topology: {mode: enforce, action: redirect, redirect: {issuer: {kind: ClusterIssuer, name: local}}}`
+	toGateway = `topology: {mode: enforce, action: redirect, redirect: {gateway: {namespace: edge, name: other}}}`
+
+	// wakeTakes is long enough for one wake, and too short for a second.
+	wakeTakes = 3 * time.Second
+)
+
+// member has the chart's default permissions, and the tenant's Gateway but not the solver's.
+func member(t *testing.T, policyText string, objects ...client.Object) *leader {
+	t.Helper()
+	server := newServer(t, append(objects, owner())...)
+	server.Fail("get Secret", apierrors.NewForbidden(corev1.Resource("secrets"), "web", errors.New("no")))
+	return lead(t, server, policy.Member, policyText)
+}
+
+func otherGateway() client.Object {
+	other := solverGateway()
+	other.Name = "other"
+	return other
+}
+
+func TestWakesFollowFromState(t *testing.T) {
+	causes := map[string]func(*leader){
+		"the Gateway appears":   func(l *leader) { l.create(solverGateway()) },
+		"an exemption is added": func(l *leader) { l.setPolicy(enforce + "\nexemptions: [{namespaces: [shop]}]") },
+		"the policy is lifted":  func(l *leader) { l.setPolicy("") },
+		"the policy is paused":  func(l *leader) { l.setPolicy(enforce + "\npaused: true") },
+	}
+	for what, test := range map[string]struct {
+		policy  string
+		objects func() []client.Object
+		woken   cluster.Kind
+	}{
+		"a rejected Certificate": {enforce, func() []client.Object { return nil }, cluster.Gateway},
+		"a held Order": {enforce, func() []client.Object {
+			return []client.Object{certificate(acme, unissued), heldRequest()}
+		}, cluster.CertificateRequest},
+		"a rejected Challenge": {enforce, func() []client.Object {
+			return []client.Object{certificate(acme, unissued), request("waiting"), order()}
+		}, cluster.Order},
+		"a redirected issuer": {toIssuer, func() []client.Object { return []client.Object{certificate(local, issued)} }, cluster.Certificate},
+	} {
+		for cause, release := range causes {
+			t.Run(what+", when "+cause, func(t *testing.T) {
+				synctest.Test(t, func(t *testing.T) {
+					l := member(t, test.policy, test.objects()...)
+					l.expectWakes(time.Minute)
+					release(l)
+					l.expectWakes(wakeTakes, test.woken)
+				})
+			})
+		}
+		t.Run(what+", not while the policy is in doubt", func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				l := member(t, test.policy, test.objects()...)
+				l.expectWakes(time.Minute)
+				inDoubt := policy.Default()
+				inDoubt.InDoubt = true
+				l.policy.Store(inDoubt)
+				l.expectWakes(time.Minute)
+				l.setPolicy("")
+				l.expectWakes(wakeTakes, test.woken)
+			})
+		})
+	}
+}
+
+func TestAnIngressIsWokenAsAGatewayIs(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := lead(t, newServer(t, apitest.Decode[networkingv1.Ingress](`
+metadata: {namespace: shop, name: web, uid: web, annotations: {cert-manager.io/cluster-issuer: acme}}
+spec: {tls: [{hosts: [shop.example.com], secretName: web}]}`)),
+			policy.Member, `topology: {mode: enforce, shims: [ingress], controlPlaneIssuers: [ClusterIssuer/acme]}`)
+		l.expectWakes(time.Minute)
+		if got := l.Totals().Rejected; got != 1 {
+			t.Errorf("%d rejected, want 1", got)
+		}
+		l.setPolicy(`topology: {mode: enforce, controlPlaneIssuers: [ClusterIssuer/acme]}`)
+		l.expectWakes(wakeTakes, cluster.Ingress)
+	})
+}
+
+func TestARedirectWaitsUntilTheCertificateIsIssuing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := member(t, toIssuer, certificate(acme, issued), solverGateway())
+		l.expectWakes(time.Minute)
+		l.delete(solverGateway())
+		l.expectWakes(time.Hour)
+		l.setStatus(renewing)
+		l.expectWakes(wakeTakes, cluster.Certificate)
+	})
+}
+
+func TestARedirectOutlastsAMissingIssuer(t *testing.T) {
+	for _, issuer := range issuers() {
+		synctest.Test(t, func(t *testing.T) {
+			l := member(t, toIssuer, certificate(local, issued))
+			l.delete(issuer)
+			l.expectWakes(time.Minute)
+		})
+	}
+}
+
+func TestAHoldForWantOfAStatusEndsWithIt(t *testing.T) {
+	for policyText, woken := range map[string]cluster.Kind{toIssuer: cluster.Certificate, toGateway: cluster.CertificateRequest} {
+		synctest.Test(t, func(t *testing.T) {
+			l := member(t, policyText, certificate(acme, "{}"), heldRequest(), otherGateway())
+			l.expectWakes(time.Minute)
+			l.setStatus(unissued)
+			l.expectWakes(wakeTakes, woken)
+		})
+	}
+}
+
+func TestNothingIsReadOrJudgedWhileNothingChanges(t *testing.T) {
+	for _, mayReadSecrets := range []bool{false, true} {
+		synctest.Test(t, func(t *testing.T) {
+			l := member(t, enforce, certificate(acme, unissued), heldRequest(), solverGateway(),
+				apitest.Decode[corev1.Secret](`metadata: {namespace: shop, name: web, annotations: {work.karmada.io/name: work}}`))
+			if mayReadSecrets {
+				l.Fail("get Secret", nil)
+				apitest.Pass(time.Minute)
+				l.setStatus(renewing)
+			} else {
+				l.delete(solverGateway())
+			}
+			apitest.Pass(time.Minute)
+			reads, judgements := l.Requests("get Secret"), l.judgements()
+			apitest.Pass(time.Hour)
+			if l.Requests("get Secret") != reads || l.judgements() != judgements || l.Totals().Held != 1 {
+				t.Errorf("%d more reads and %d more judgements, with %+v", l.Requests("get Secret")-reads, l.judgements()-judgements, l.Totals())
+			}
+		})
+	}
+}
+
+func TestOnlyWhatAChangeTouchesIsJudged(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const others = 50
+		unused := apitest.Decode[cmapi.Issuer](`{metadata: {namespace: shop, name: unused}, spec: {selfSigned: {}}}`)
+		objects := []client.Object{certificate(acme, issued), solverGateway(), unused}
+		for i := range others {
+			objects = append(objects, apitest.Decode[cmapi.Certificate](
+				`{metadata: {namespace: tenant-%d, name: web}, spec: {secretName: web, dnsNames: [a.example.com], issuerRef: %s}}`, i, acme))
+		}
+		l := member(t, enforce, objects...)
+		apitest.Pass(time.Minute)
+		const label = `{"metadata": {"labels": {"edited": "yes"}}}`
+		for _, test := range []struct {
+			what   string
+			object client.Object
+			patch  string
+			want   int
+		}{
+			{"an unused Issuer", unused, label, 0},
+			{"a tenant's Gateway", owner(), label, 2},
+			{"the routes of the solver's Gateway", solverGateway(), `{"status": {"listeners": [{"name": "http", "attachedRoutes": 7}]}}`, 0},
+			{"the solver's Gateway", solverGateway(), label, 2 + others},
+		} {
+			before := l.judgements()
+			l.edit(test.object, "%s", test.patch)
+			apitest.Pass(time.Minute)
+			if got := l.judgements() - before; got != test.want {
+				t.Errorf("an edit of %s caused %d judgements, want %d", test.what, got, test.want)
+			}
+		}
+	})
+}
+
+func TestRejectedCertificatesAreCounted(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := member(t, enforce)
+		expect := func(when string, count int) {
+			t.Helper()
+			apitest.Pass(time.Second)
+			want := map[refresh.Finding]int{}
+			if count > 0 {
+				want[refresh.Finding{Verdict: policy.Fail, Reason: policy.GatewayNotFound}] = count
+			}
+			if got := l.Rejected(); !maps.Equal(got, want) || l.Totals().Rejected != count {
+				t.Errorf("%s: %v and %+v, want %d", when, got, l.Totals(), count)
+			}
+		}
+		expect("at first", 1)
+		l.create(certificate(acme, unissued))
+		expect("once it exists", 0)
+		l.delete(certificate(acme, unissued))
+		expect("once it is deleted", 1)
+		l.setPolicy("")
+		expect("in audit", 0)
+		l.setPolicy(fmt.Sprintf("%s\nexemptions: [{namespaces: [shop], until: %q}]", enforce, time.Now().Add(time.Hour).Format(time.RFC3339)))
+		expect("while it is exempt", 0)
+		apitest.Pass(time.Hour)
+		expect("when the exemption ends", 1)
+		l.delete(owner())
+		expect("without its Gateway", 0)
+	})
+}
+
+func TestAKindThatReturnsHasItsReadersJudged(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server := newServer(t, certificate(acme, unissued), heldRequest(), solverGateway())
+		server.Fail("list GatewayList", errors.New("no CRD"))
+		l := lead(t, server, policy.Member, enforce)
+		l.expectWakes(time.Hour)
+		server.Fail("list GatewayList", nil)
+		for l.Live.Synced(cluster.Gateway) != nil {
+			apitest.Pass(100 * time.Millisecond)
+		}
+		l.expectWakes(wakeTakes, cluster.CertificateRequest)
+	})
+}
