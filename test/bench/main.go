@@ -27,6 +27,8 @@ type part struct {
 // A child's peak memory is at least its parent's, so check comes first, while this process is small.
 var parts = []part{
 	{"check", measureCheck},
+	{"files", measureCheckBesideRelease},
+	{"dumps", measureScanBesideRelease},
 	{"decision", measureDecisions},
 	{"rejection", measureRejections},
 	{"webhook", measureWebhook},
