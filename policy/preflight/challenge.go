@@ -65,9 +65,7 @@ func (v View) Challenge(name string) *ChallengeTrace {
 	t := w.trace
 	end := w.followAliases()
 	if len(t.Aliases) > 0 && askable(probeLabel+host) {
-		if probe, ok := w.ask(probeLabel+host, TypeCNAME); ok {
-			t.Explicit, t.Wildcard = len(probe.Aliases) == 0, slices.Equal(probe.Aliases, t.Aliases[:1])
-		}
+		t.Explicit, t.Wildcard = w.probe(host, t.Aliases[0])
 	}
 	t.WriteZone, t.WriteServers, t.WriteUnregistered = w.findZone(t.Name)
 	if end != "" {
@@ -121,6 +119,20 @@ func (w challengeWalk) followAliases() (end string) {
 	t.Doubt = cmp.Or(t.Doubt, policy.LookupFailed.Because(
 		"the aliases of %s are too many or too odd to follow (%s), which proves nothing", t.Name, showChain(t.Aliases)))
 	return ""
+}
+
+// probe tells a challenge name's own alias from a wildcard's, by asking about a name beside it.
+func (w challengeWalk) probe(host, target string) (explicit, wildcard bool) {
+	beside, proven := w.ask(probeLabel+host, TypeCNAME)
+	if !proven || len(beside.Aliases) > 0 {
+		return false, slices.Contains(beside.Aliases, target)
+	}
+	// During a challenge, the TXT record hides a wildcard further up, whose alias may still be cached.
+	for above := parent(host); parent(above) != "" && above != icannSuffix(host); above = parent(above) {
+		answer, ok := w.ask(probeLabel+above, TypeCNAME)
+		proven, wildcard = proven && ok, wildcard || slices.Contains(answer.Aliases, target)
+	}
+	return proven && !wildcard, wildcard
 }
 
 // findZone gives the nearest name, at or above this one, that has an SOA record and is no alias.
