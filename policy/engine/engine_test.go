@@ -32,14 +32,14 @@ func TestJudge(t *testing.T) {
 	defer dns.Close()
 
 	var store cluster.Store
-	const issuer = `{metadata: {name: %[1]s}, spec: {acme: {solvers: [{http01: {gatewayHTTPRoute: {parentRefs: [{name: %[1]s}]}}}]}}}`
+	const issuer = `{metadata: {name: %[1]s}, spec: {acme: {server: "https://ca.example.net/dir", solvers: [{http01: {gatewayHTTPRoute: {parentRefs: [{name: %[1]s}]}}}]}}}`
 	store.Add(
 		apitest.Decode[cmapi.ClusterIssuer](issuer, "good"), apitest.Decode[cmapi.ClusterIssuer](issuer, "bad"),
 		apitest.Decode[cmapi.ClusterIssuer](`{metadata: {name: own}, spec: {selfSigned: {}}}`),
 		apitest.Decode[gwapi.Gateway](`{metadata: {namespace: shop, name: good}, spec: {listeners: [{protocol: HTTP}]}, status: {addresses: [{value: 192.0.2.10}]}}`))
 
 	const (
-		edge    = `edge: {addresses: [192.0.2.10]}`
+		edge    = `edge: {addresses: [192.0.2.10]}, authorities: [{directory: "https://ca.example.net/dir"}]`
 		full    = `preflight: {resolvers: [DNS], ` + edge + "}\n"
 		serving = `{revision: 1, notAfter: "2099-01-01T00:00:00Z"}`
 	)

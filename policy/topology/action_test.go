@@ -43,7 +43,7 @@ func TestActions(t *testing.T) {
 		"another solver has its Gateway":        {scene{solvers: viaPublic + ", " + via(`{namespace: edge, name: local}`), others: with(local)}, policy.Hold},
 		"every solver lacks its Gateway":        {scene{solvers: viaPublic + ", " + via(`{namespace: edge, name: local}`)}, policy.Reject},
 		"the policy asks for a hold":            {scene{policy: `topology: {action: hold}`}, policy.Hold},
-		"a temporary certificate":               {scene{ownerAnnotations: temporary}, policy.Hold},
+		"a temporary certificate":               {scene{ownerAnnotations: temporary, policy: `topology: {ownerFallback: false}`}, policy.Hold},
 		"one under a propagated owner":          {scene{ownerAnnotations: temporary + ", " + propagated}, policy.Reject},
 		"nothing to hold":                       {scene{issuer: `{selfSigned: {}}`, ownerAnnotations: temporary, policy: `topology: {action: hold, controlPlaneIssuers: [ClusterIssuer/acme]}`}, policy.Reject},
 		"out of scope":                          {scene{edit: byHand}, policy.Allow},

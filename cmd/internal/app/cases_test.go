@@ -3,100 +3,117 @@ package app_test
 import (
 	"bytes"
 	"encoding/json"
-	"path/filepath"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
-
-	"golang.org/x/tools/txtar"
 
 	"github.com/certfence/certfence/cmd/internal/app"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/test/casefile"
 )
 
+// caseReport has the fields of each command's JSON that a case can ask about.
+type caseReport struct {
+	Results []engine.Result
+	Causes  []struct {
+		policy.Finding
+		Problem, Who, Advice string
+		Findings             []policy.Finding
+	}
+	FirstBroken          policy.Finding
+	ForTenant            string
+	Overrides, Deletions []json.RawMessage
+	Notes                []string
+}
+
+// caseFacts are what a line of "want" is matched against, by key.
+type caseFacts map[string]string
+
 func TestCases(t *testing.T) {
-	paths, err := filepath.Glob("../../../test/cases/*.txtar")
-	if err != nil || len(paths) == 0 {
-		t.Fatalf("found %d cases: %v", len(paths), err)
-	}
-	for _, path := range paths {
-		t.Run(strings.TrimSuffix(filepath.Base(path), ".txtar"), func(t *testing.T) {
-			t.Parallel()
-			sections := readSections(t, path)
-			compare(t, check(t, sections), strings.Fields(sections["want"]))
-		})
-	}
+	casefile.Each(t, "../../../test/cases", func(t *testing.T, c casefile.Case) {
+		subjects := runCase(t, c)
+		want := strings.TrimSpace(c.Sections["want"])
+		if want == "" {
+			t.Fatal("the case expects nothing")
+		}
+		if whole := subjects["report"][0]; whole["exit"] == "2" && !strings.Contains(want, "exit=2") {
+			t.Fatalf("exit status 2: %s", whole["mentions"])
+		}
+		for line := range strings.Lines(want) {
+			words := strings.Fields(line)
+			subject, forbidden := strings.CutPrefix(words[0], "no-")
+			candidates := subjects[subject]
+			if subject != "cause" && !forbidden && len(candidates) != 1 {
+				t.Fatalf("%d results for %s, want 1", len(candidates), subject)
+			}
+			met := slices.ContainsFunc(candidates, func(facts caseFacts) bool { return facts.meet(t, words[1:]) })
+			if met == forbidden {
+				t.Errorf("want %s\ngot %s", line, subjects["report"][0]["output"])
+			}
+		}
+	})
 }
 
-func readSections(t *testing.T, path string) map[string]string {
+// runCase gives the facts about each subject, and holds the exit status against the verdicts.
+func runCase(t *testing.T, c casefile.Case) map[string][]caseFacts {
 	t.Helper()
-	archive, err := txtar.ParseFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	sections := map[string]string{}
-	for _, file := range archive.Files {
-		sections[file.Name] = string(file.Data)
-	}
-	return sections
-}
-
-// check runs the command, and holds its exit status against its own verdicts.
-func check(t *testing.T, sections map[string]string) []engine.Result {
-	t.Helper()
-	policyFile := writeFile(t, "policy.yaml", sections["policy.yaml"])
-	args := []string{"certfence", "check", "-o", "json", "--role", strings.TrimSpace(sections["role"]), "-f", "-", "--policy", policyFile}
-	args = append(args, "--resolver", serveFaultyZone(t, sections["zone"], sections["faults"]))
-	if zone, found := sections["zone2"]; found {
-		args = append(args, "--resolver", serveFaultyZone(t, zone, sections["faults2"]))
-	}
-
 	var stdout, stderr bytes.Buffer
-	status := app.Run(t.Context(), args, strings.NewReader(sections["cluster.yaml"]), &stdout, &stderr)
-	var report struct {
-		Results []engine.Result `json:"results"`
-	}
-	if err := json.Unmarshal(stdout.Bytes(), &report); err != nil {
+	status := app.Run(t.Context(), slices.Concat([]string{"certfence"}, c.Command(), c.Flags()), strings.NewReader(""), &stdout, &stderr)
+	var report caseReport
+	if err := json.Unmarshal(stdout.Bytes(), &report); err != nil && status != 2 {
 		t.Fatalf("no JSON report: %v\n%s", err, &stderr)
 	}
-	wantStatus := 0
-	if slices.ContainsFunc(report.Results, engine.Result.Failed) {
-		wantStatus = 1
+	subjects := map[string][]caseFacts{"report": {{
+		"exit": strconv.Itoa(status), "output": stdout.String(), "mentions": stderr.String() + strings.Join(report.Notes, " "),
+		"broken": string(report.FirstBroken.Reason), "tenant": report.ForTenant,
+		"overrides": strconv.Itoa(len(report.Overrides)), "deletions": strconv.Itoa(len(report.Deletions)),
+	}}}
+	failed := false
+	for _, result := range report.Results {
+		facts := caseFacts{"action": string(result.Action), "topology": "", "preflight": "", "mentions": ""}
+		for check, decision := range map[string]*policy.Decision{"topology": result.Topology, "preflight": result.Preflight} {
+			if decision != nil {
+				facts[check] = string(decision.Verdict) + "/" + string(decision.Reason)
+				facts["mentions"] += decision.Message + " "
+			}
+		}
+		name := result.Namespace + "/" + result.Name
+		subjects[name], failed = append(subjects[name], facts), failed || result.Failed()
 	}
-	if status != wantStatus {
-		t.Errorf("exit status %d, want %d", status, wantStatus)
+	for _, cause := range report.Causes {
+		facts := caseFacts{"is": string(cause.Verdict) + "/" + string(cause.Reason), "problem": cause.Problem, "who": cause.Who, "mentions": cause.Advice}
+		for _, finding := range cause.Findings {
+			facts["mentions"] += " " + finding.Message
+		}
+		subjects["cause"], failed = append(subjects["cause"], facts), failed || cause.Verdict == policy.Fail
 	}
-	return report.Results
+	if len(subjects) > 1 && failed != (status == 1) {
+		t.Errorf("exit status %d, although a Fail is %t", status, failed)
+	}
+	return subjects
 }
 
-func serveFaultyZone(t *testing.T, zone, faults string) (address string) {
-	t.Helper()
-	server := serveZone(t, zone)
-	must(t, server.SetFaults(faults))
-	return server.Addr()
-}
+var patternSyntax = strings.NewReplacer(`\|`, "|", `\*`, ".*", "~", `\s`)
 
-func compare(t *testing.T, results []engine.Result, want []string) {
+func (f caseFacts) meet(t *testing.T, expectations []string) bool {
 	t.Helper()
-	if len(want) < 2 {
-		t.Fatal("the case expects nothing")
-	}
-	results = slices.DeleteFunc(results, func(r engine.Result) bool { return r.Namespace+"/"+r.Name != want[0] })
-	if len(results) != 1 {
-		t.Fatalf("%d results for %s, want 1", len(results), want[0])
-	}
-	got := map[string]string{"action": string(results[0].Action)}
-	for name, decision := range map[string]*policy.Decision{"topology": results[0].Topology, "preflight": results[0].Preflight} {
-		if decision != nil {
-			got[name] = string(decision.Verdict) + "/" + string(decision.Reason)
-			got["mentions"] += decision.Message + "\n"
+	for _, expectation := range expectations {
+		key, pattern, _ := strings.Cut(expectation, "=")
+		key, negated := strings.CutSuffix(key, "!")
+		got, known := f[key]
+		if !known {
+			t.Fatalf("the case names the unknown key %q", key)
+		}
+		pattern = patternSyntax.Replace(regexp.QuoteMeta(pattern))
+		if isText := slices.Contains([]string{"mentions", "tenant", "output"}, key); !isText {
+			pattern = "^(" + pattern + ")$"
+		}
+		if regexp.MustCompile(pattern).MatchString(got) == negated {
+			return false
 		}
 	}
-	for _, expectation := range want[1:] {
-		key, value, _ := strings.Cut(expectation, "=")
-		if got[key] != value && (key != "mentions" || !strings.Contains(got[key], value)) {
-			t.Errorf("%s is %q, want %q\n%s", key, got[key], value, got["mentions"])
-		}
-	}
+	return true
 }
