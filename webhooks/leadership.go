@@ -17,10 +17,10 @@ import (
 	"github.com/certfence/certfence/webhooks/internal/census"
 	"github.com/certfence/certfence/webhooks/internal/refresh"
 	"github.com/certfence/certfence/webhooks/internal/wake"
+	"github.com/certfence/certfence/webhooks/status"
 )
 
 const (
-	leaseName     = "certfence"
 	leaseDuration = 15 * time.Second
 	renewDeadline = 10 * time.Second
 	retryPeriod   = 2 * time.Second
@@ -60,7 +60,8 @@ func (l *leadership) Start(ctx context.Context) error {
 		return nil
 	}
 	identity := resourcelock.ResourceLockConfig{Identity: l.instance + "_" + string(uuid.NewUUID())}
-	lock, err := resourcelock.NewFromKubeconfig(resourcelock.LeasesResourceLock, l.Namespace, leaseName, identity, l.config, renewDeadline)
+	lock, err := resourcelock.NewFromKubeconfig(
+		resourcelock.LeasesResourceLock, l.Namespace, status.LeaseName, identity, l.config, renewDeadline)
 	if err != nil {
 		return err
 	}

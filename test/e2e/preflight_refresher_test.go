@@ -57,6 +57,7 @@ func TestPreflightRefresher(t *testing.T) {
 		}
 	})
 
+	hidden := s.issueThroughHiddenSolver(t)
 	rotatingSince := time.Now()
 	s.rotateAddress(t, "192.0.2", passingName)
 	s.rotateAddress(t, "198.51.100", failingName)
@@ -83,6 +84,15 @@ func TestPreflightRefresher(t *testing.T) {
 		expectSilenceAbout(t, passing, failing)
 	})
 
+	t.Run("reports a Fail that a hidden solver makes wrong", func(t *testing.T) {
+		eventually(t, s.CertificateReady(hidden), s.HasEvent(hidden, "VerdictContradicted"), s.contradictions(certfence, 1))
+		listed, err := s.Kubectl(t.Context(), runbookCommand(t, "CertfenceVerdictContradicted")...)
+		must(t, err)
+		if want := hidden.Namespace + "/" + hidden.Name + " topology/GatewayNotFound"; strings.TrimSpace(listed) != want {
+			t.Errorf("the runbook's command gives %q, want %q", listed, want)
+		}
+	})
+
 	// A passing name is rechecked every 15 minutes. A new leader's first pass stands in for that.
 	eventually(t, issuanceOver(s.Cluster, serving))
 	must(t, s.lab.Point(lab.ElsewhereAddress, servingName))
@@ -102,6 +112,12 @@ func TestPreflightRefresher(t *testing.T) {
 	t.Run("writes nothing for rotated addresses after a restart either", func(t *testing.T) {
 		eventually(t, askedMoreThan(s, passingName, askedOfPassing), askedMoreThan(s, failingName, askedOfFailing))
 		expectSilenceAbout(t, passing, failing)
+	})
+
+	t.Run("counts the contradiction until the policy declares the solver", func(t *testing.T) {
+		eventually(t, s.contradictions(certfence, 1))
+		create(t, s.Cluster, lab.PolicyConfigMap("60-hidden", "{version: 1, topology: {externallySolvedIssuers: [Issuer/hidden]}}"))
+		eventually(t, s.contradictions(certfence, 0))
 	})
 
 	t.Run("reacts to a change of policy", func(t *testing.T) {

@@ -7,11 +7,14 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	authorizationv1 "k8s.io/api/authorization/v1"
 	corev1 "k8s.io/api/core/v1"
 	eventsv1 "k8s.io/api/events/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -63,6 +66,27 @@ func TestPermissionOnSecretsWithdrawn(t *testing.T) {
 	// This permission is optional, so its check is skipped without a warning.
 	s.withdraw(t, corev1.Resource("secrets"))
 	eventually(t, s.dryRun(shop.certificate(), admittedSilently))
+}
+
+func TestPermissionOnIngressesWithdrawn(t *testing.T) {
+	s := member(t, enforcing)
+	shop := s.doomedTenant(t)
+	// The permission is asked for only once a minute.
+	s.restartAfterwards(t)
+	s.withdraw(t, networkingv1.Resource("ingresses"))
+	s.link.hangUp()
+	eventually(t, s.unsynced("Ingress"), s.unsynced("IngressClass"), s.synced)
+	eventually(t, s.dryRun(shop.certificate(), deniedFor(policy.GatewayNotFound)))
+
+	// This period also covers a renewal of the policy's watch.
+	calls, logged := s.link.countCalls(), s.logFromNow(t)
+	consistently(t, policyWatchTTL+2*time.Second, s.synced)
+	atMost(t, "requests about Ingresses", calls("/ingress"), 4)
+	for line := range strings.Lines(logged()) {
+		if strings.Contains(line, "Ingress") || strings.Contains(line, "watch ended") {
+			t.Errorf("logged %s", line)
+		}
+	}
 }
 
 func TestPermissionOnEventsWithdrawn(t *testing.T) {

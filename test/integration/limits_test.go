@@ -8,6 +8,7 @@ import "time"
 const (
 	policyTakes        = 2 * time.Second
 	confirmationServes = time.Second
+	policyWatchTTL     = 10 * time.Second
 
 	rechecksPerSecond, recheckBurst  = 10, 100
 	eventWritesPerSecond, eventBurst = 5, 100

@@ -110,6 +110,22 @@ func (s *site) eventsAre(namespace string, wantEvents, wantOccurrences int) lab.
 	}
 }
 
+// logFromNow returns a function that gives what the replicas have logged since.
+func (s *site) logFromNow(t *testing.T) func() string {
+	t.Helper()
+	seen := make([]int, len(s.certfence.Replicas))
+	unseen := func() (text string) {
+		for i, replica := range s.certfence.Replicas {
+			log, err := replica.Log()
+			must(t, err)
+			text, seen[i] = text+log[seen[i]:], len(log)
+		}
+		return text
+	}
+	unseen()
+	return unseen
+}
+
 // A decisionLine is what the log says about one decision.
 type decisionLine struct {
 	Msg, Check, Kind, Namespace, Certificate string

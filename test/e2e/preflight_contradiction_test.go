@@ -1,0 +1,79 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/certfence/certfence/test/lab"
+	"github.com/certfence/certfence/webhooks/status"
+)
+
+// issueThroughHiddenSolver creates a Certificate whose solver names a missing Gateway. It then stands in for
+// an operator's own controller, which certfence cannot see: it copies the solver's route to a Gateway that works.
+func (s *solvingSite) issueThroughHiddenSolver(t *testing.T) *cmapi.Certificate {
+	t.Helper()
+	certificate, _ := s.certificateAt(t, lab.EdgeAddress)
+	issuer := s.lab.CA.Issuer(certificate.Namespace, "hidden", lab.GatewaySolver("edge", "missing"))
+	create(t, s.Cluster, issuer)
+	eventually(t, s.IssuerReady(issuer))
+	certificate.Spec.IssuerRef = lab.IssuerRef(issuer)
+	create(t, s.Cluster, certificate)
+
+	var routes gatewayv1.HTTPRouteList
+	eventually(t, func(ctx context.Context) error {
+		if err := s.List(ctx, &routes, client.InNamespace(certificate.Namespace)); err != nil || len(routes.Items) > 0 {
+			return err
+		}
+		return errors.New("the solver has no route yet")
+	})
+	hidden := &gatewayv1.HTTPRoute{ObjectMeta: lab.Meta(certificate.Namespace, "hidden"), Spec: routes.Items[0].Spec}
+	hidden.OwnerReferences = routes.Items[0].OwnerReferences
+	hidden.Spec.ParentRefs = s.issuer.Spec.ACME.Solvers[0].HTTP01.GatewayHTTPRoute.ParentRefs
+	create(t, s.Cluster, hidden)
+	return certificate
+}
+
+// contradictions checks the count in the metrics and in the published status.
+func (s *solvingSite) contradictions(certfence *lab.Certfence, want int) lab.Check {
+	return func(ctx context.Context) error {
+		var published status.Status
+		configMap := &corev1.ConfigMap{ObjectMeta: lab.Meta(lab.CertfenceNamespace, status.ConfigMapName)}
+		metrics, metricsErr := certfence.Metrics(ctx)
+		if err := errors.Join(metricsErr, s.Has(configMap)(ctx)); err != nil {
+			return err
+		}
+		if err := json.Unmarshal([]byte(configMap.Data[status.ConfigMapKey]), &published); err != nil {
+			return err
+		}
+		if counted := metrics.Sum("certfence_certificates_contradicted", nil); counted != float64(want) || published.Contradicted != want {
+			return fmt.Errorf("the metric counts %v contradictions and the status %d, want %d", counted, published.Contradicted, want)
+		}
+		return nil
+	}
+}
+
+// runbookCommand gives the arguments of the first kubectl command in an alert's entry.
+func runbookCommand(t *testing.T, alert string) []string {
+	t.Helper()
+	runbook, err := os.ReadFile(repositoryFile(t, "docs/runbook.md"))
+	must(t, err)
+	_, entry, _ := strings.Cut(string(runbook), "\n## "+alert+"\n")
+	_, command, _ := strings.Cut(entry, "\nkubectl ")
+	command, _, _ = strings.Cut(command, "\n")
+	plain, quoted, _ := strings.Cut(command, "'")
+	args := strings.Fields(plain)
+	args[len(args)-1] += strings.TrimSuffix(quoted, "'")
+	return args
+}
