@@ -116,7 +116,7 @@ func TestPreflightRefresher(t *testing.T) {
 
 	t.Run("counts the contradiction until the policy declares the solver", func(t *testing.T) {
 		eventually(t, s.contradictions(certfence, 1))
-		create(t, s.Cluster, lab.PolicyConfigMap("60-hidden", "{version: 1, topology: {externallySolvedIssuers: [Issuer/hidden]}}"))
+		create(t, s.Cluster, lab.PolicyConfigMap("60-hidden", "{version: 1, topology: {externallySolvedIssuers: ['Issuer/*/hidden']}}"))
 		eventually(t, s.contradictions(certfence, 0))
 	})
 

@@ -72,11 +72,13 @@ func (r *Refresher) judges(c *check, kind cluster.Kind) bool {
 		return true
 	case cluster.Certificate:
 		return (c == r.topology && r.Role.ChecksTopology()) || (c == r.preflight && r.Role.ChecksPreflight())
-	case cluster.Order, cluster.Gateway, cluster.ListenerSet, cluster.Ingress:
-		return c == r.topology && r.Role.ChecksTopology()
 	default:
-		return false
+		return c == r.topology && r.Role.ChecksTopology() && (kind == cluster.Order || isOwner(kind))
 	}
+}
+
+func isOwner(kind cluster.Kind) bool {
+	return kind == cluster.Gateway || kind == cluster.ListenerSet || kind == cluster.Ingress
 }
 
 // sameButForStamp is true of a change to fields that the cache drops, or to the verdict that certfence writes.

@@ -16,6 +16,8 @@ import (
 // so that dead zones delay others by no more than this, and still get a verdict.
 const slowAfter = time.Second
 
+const longestRest = 2 * time.Second
+
 // Priorities. A change has one above normal, and the latest change the highest.
 const (
 	normalPriority = 0
@@ -64,7 +66,21 @@ func (q queue) run(ctx context.Context, workers int, judge func(cluster.Key)) {
 			release := sync.OnceFunc(func() { <-busy })
 			defer release()
 			defer time.AfterFunc(slowAfter, release).Stop()
+			started := time.Now()
 			judge(key)
+			release()
+			select {
+			case <-time.After(restAfter(key, time.Since(started))):
+			case <-ctx.Done():
+			}
 		})
 	}
+}
+
+// restAfter keeps an owner of thousands of Certificates from taking a whole core while they are being made.
+func restAfter(key cluster.Key, took time.Duration) time.Duration {
+	if isOwner(key.Kind) {
+		return min(4*took, longestRest)
+	}
+	return 0
 }

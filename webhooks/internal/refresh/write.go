@@ -8,11 +8,9 @@ import (
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/issuance"
 	"github.com/certfence/certfence/webhooks/internal/annotate"
 	"github.com/certfence/certfence/webhooks/internal/audit"
@@ -141,20 +139,11 @@ func (r *Refresher) announce(cert *cmapi.Certificate, finding policy.Finding, no
 	default:
 		event.Type = corev1.EventTypeNormal
 	}
-	r.Auditor.Events.Record(event)
-
-	// A tenant may know of its Gateway or Ingress, and never have heard of the Certificate.
-	if owner := controllerOf(cert); finding.Verdict == policy.Fail && isOwnerKind(owner.Kind) {
-		if object := r.Live.Store.Get(owner); object != nil && metav1.IsControlledBy(cert, object) {
-			event.Regarding, event.Related = audit.Reference(object), event.Regarding
-			event.Note = "Certificate " + cert.Name + ": " + event.Note
-			r.Auditor.Events.Record(event)
-		}
+	if finding.Verdict == policy.Fail {
+		r.Auditor.Tell(event, cert)
+	} else {
+		r.Auditor.Events.Record(event)
 	}
-}
-
-func isOwnerKind(kind cluster.Kind) bool {
-	return kind == cluster.Gateway || kind == cluster.ListenerSet || kind == cluster.Ingress
 }
 
 func deadlines(cert *cmapi.Certificate, now time.Time) string {
