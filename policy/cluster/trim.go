@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -118,7 +119,10 @@ func stripCertificate(cert *cmapi.Certificate) {
 		CommonName: spec.CommonName, DNSNames: spec.DNSNames, IPAddresses: spec.IPAddresses,
 		EmailAddresses: spec.EmailAddresses, URIs: spec.URIs, OtherNames: spec.OtherNames, LiteralSubject: spec.LiteralSubject,
 		Duration: spec.Duration, RenewBefore: spec.RenewBefore, RenewBeforePercentage: spec.RenewBeforePercentage,
-		Renewal: spec.Renewal, PrivateKey: spec.PrivateKey, SecretName: spec.SecretName, IssuerRef: sharedIssuer(spec.IssuerRef),
+		Renewal: spec.Renewal, SecretName: spec.SecretName, IssuerRef: sharedIssuer(spec.IssuerRef),
+	}
+	if key := spec.PrivateKey; key != nil {
+		cert.Spec.PrivateKey = shared(fmt.Sprint(*key), key)
 	}
 	cert.Status = cmapi.CertificateStatus{
 		Conditions: status.Conditions, Revision: status.Revision, LastFailureTime: status.LastFailureTime,
@@ -193,10 +197,13 @@ func faults(conditions []metav1.Condition) (found []metav1.Condition) {
 		conflicted := c.Type == string(gwapi.ListenerConditionConflicted) && c.Status == metav1.ConditionTrue
 		notProgrammed := c.Type == string(gwapi.ListenerConditionProgrammed) && c.Status == metav1.ConditionFalse
 		if notAccepted || conflicted || notProgrammed {
-			found = append(found, metav1.Condition{Type: sharedText(c.Type), Status: sharedText(c.Status), Reason: sharedText(c.Reason)})
+			found = append(found, metav1.Condition{Type: c.Type, Status: c.Status, Reason: c.Reason})
 		}
 	}
-	return found
+	if found == nil {
+		return nil
+	}
+	return shared(fmt.Sprint(found), found)
 }
 
 // stripDefaults undoes the CRD's defaulting, which the engine does for itself.

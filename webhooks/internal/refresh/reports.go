@@ -43,16 +43,16 @@ type Totals struct {
 
 // reports holds one check's reports, and knows which of them a change touches.
 type reports struct {
-	mu      sync.RWMutex
-	entries map[cluster.Key]*entry
-	// readers goes by a key's hash, to save memory. A collision costs one needless judgement.
+	mu sync.RWMutex
+	// Both maps go by a key's hash, which takes a sixth of its memory.
+	entries map[uint64]*entry
 	readers map[uint64][]*entry
 	totals  Totals
 
 	// version counts changes. changedAt has the latest for each bucket of hashes,
 	// which tells a judgement whether something that it read has changed since.
 	version   uint64
-	changedAt [1 << 14]uint64
+	changedAt [1 << 13]uint64
 }
 
 type entry struct {
@@ -66,14 +66,14 @@ var seed = maphash.MakeSeed()
 func hash[T comparable](value T) uint64 { return maphash.Comparable(seed, value) }
 
 func newReports() *reports {
-	return &reports{entries: map[cluster.Key]*entry{}, readers: map[uint64][]*entry{}}
+	return &reports{entries: map[uint64]*entry{}, readers: map[uint64][]*entry{}}
 }
 
 // get gives the zero report if there is none.
 func (r *reports) get(key cluster.Key) report {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
-	if e := r.entries[key]; e != nil {
+	if e := r.entries[hash(key)]; e != nil {
 		return e.report
 	}
 	return report{}
@@ -111,10 +111,10 @@ func (r *reports) put(key cluster.Key, latest report, reads []cluster.Key, begun
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	e := r.entries[key]
+	e := r.entries[hash(key)]
 	if e == nil {
 		e = &entry{key: key}
-		r.entries[key] = e
+		r.entries[hash(key)] = e
 	} else {
 		r.count(e, -1)
 	}
@@ -127,10 +127,10 @@ func (r *reports) put(key cluster.Key, latest report, reads []cluster.Key, begun
 func (r *reports) forget(key cluster.Key) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if e := r.entries[key]; e != nil {
+	if e := r.entries[hash(key)]; e != nil {
 		r.count(e, -1)
 		r.index(e, nil)
-		delete(r.entries, key)
+		delete(r.entries, hash(key))
 	}
 }
 

@@ -5,6 +5,7 @@ package wake
 
 import (
 	"context"
+	"hash/maphash"
 	"sync"
 	"time"
 
@@ -54,18 +55,20 @@ type Options struct {
 // A Waker serves one term of leadership.
 type Waker struct {
 	Options
-	queue   workqueue.TypedDelayingInterface[cluster.Key]
+	queue   workqueue.TypedDelayingInterface[*target]
 	limiter *rate.Limiter
 
-	mu             sync.Mutex
-	targets        map[cluster.Key]target
+	mu sync.Mutex
+	// targets goes by a key's hash, and the queue by pointer, since every Gateway waits if the shim is off.
+	targets        map[uint64]*target
+	seed           maphash.Seed
 	forbiddenUntil map[cluster.Kind]time.Time
 }
 
 // A target is a waiting object. Another reason to wake it earns it new attempts.
 type target struct {
-	uid      types.UID
-	why      string
+	key      cluster.Key
+	reason   uint64
 	attempts int
 	due      time.Time
 }
@@ -74,14 +77,22 @@ type target struct {
 func New(options Options) *Waker {
 	return &Waker{
 		Options: options,
-		queue:   workqueue.NewTypedDelayingQueue[cluster.Key](),
+		queue:   workqueue.NewTypedDelayingQueue[*target](),
 		limiter: rate.NewLimiter(wakesPerSecond, wakeBurst),
-		targets: map[cluster.Key]target{}, forbiddenUntil: map[cluster.Kind]time.Time{},
+		targets: map[uint64]*target{}, seed: maphash.MakeSeed(), forbiddenUntil: map[cluster.Kind]time.Time{},
 	}
 }
 
 // Consider has the Waker read the object's Report.
-func (w *Waker) Consider(key cluster.Key) { w.queue.Add(key) }
+func (w *Waker) Consider(key cluster.Key) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	id := maphash.Comparable(w.seed, key)
+	if w.targets[id] == nil {
+		w.targets[id] = &target{key: key}
+	}
+	w.queue.Add(w.targets[id])
+}
 
 // Run wakes cert-manager until the context ends.
 func (w *Waker) Run(ctx context.Context) {
@@ -89,45 +100,49 @@ func (w *Waker) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	for range workers {
 		running.Go(func() {
-			for key, stopped := w.queue.Get(); !stopped; key, stopped = w.queue.Get() {
-				w.process(ctx, key)
+			for t, stopped := w.queue.Get(); !stopped; t, stopped = w.queue.Get() {
+				w.process(ctx, t)
 			}
 		})
 	}
 	running.Wait()
 }
 
-func (w *Waker) process(ctx context.Context, key cluster.Key) {
-	defer w.queue.Done(key)
+func (w *Waker) process(ctx context.Context, t *target) {
+	defer w.queue.Done(t)
 	defer w.Auditor.SurvivePanic()
-	if !w.takeAttempt(key) || w.limiter.Wait(ctx) != nil {
+	if !w.takeAttempt(t) || w.limiter.Wait(ctx) != nil {
 		return
 	}
 	// The wait may have been long.
-	uid, _, waiting := w.Reports.Waiting(key)
-	if object := w.Store.Get(key); waiting && object != nil && object.GetUID() == uid {
+	uid, _, waiting := w.Reports.Waiting(t.key)
+	if object := w.Store.Get(t.key); waiting && object != nil && object.GetUID() == uid {
 		err := annotate.Object(ctx, w.Client, object, map[string]string{annotation: time.Now().UTC().Format(time.RFC3339Nano)})
-		w.account(ctx, key, err)
+		w.account(ctx, t.key, err)
 	}
 }
 
 // takeAttempt reports whether to wake the object now, and queues it for its next attempt.
-func (w *Waker) takeAttempt(key cluster.Key) bool {
-	uid, why, waiting := w.Reports.Waiting(key)
+func (w *Waker) takeAttempt(t *target) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	id := maphash.Comparable(w.seed, t.key)
+	if w.targets[id] != t {
+		return false // it was forgotten while it was in the queue
+	}
+	uid, why, waiting := w.Reports.Waiting(t.key)
 	if !waiting {
-		delete(w.targets, key)
+		delete(w.targets, id)
 		return false
 	}
-	now, t := time.Now(), w.targets[key]
-	if t.uid != uid || t.why != why {
-		t = target{uid: uid, why: why, due: now.Add(firstDelay)}
+	now := time.Now()
+	if reason := maphash.String(w.seed, string(uid)+why); reason != t.reason {
+		t.reason, t.attempts, t.due = reason, 0, now.Add(firstDelay)
 	}
-	if t.attempts >= maxAttempts(key.Kind) {
+	if t.attempts >= maxAttempts(t.key.Kind) {
 		return false
 	}
-	if until := w.forbiddenUntil[key.Kind]; t.due.Before(until) {
+	if until := w.forbiddenUntil[t.key.Kind]; t.due.Before(until) {
 		t.due = until
 	}
 	isDue := !now.Before(t.due)
@@ -135,8 +150,7 @@ func (w *Waker) takeAttempt(key cluster.Key) bool {
 		t.attempts++
 		t.due = now.Add(min(firstDelay<<min(t.attempts, 8), longestDelay))
 	}
-	w.targets[key] = t
-	w.queue.AddAfter(key, t.due.Sub(now))
+	w.queue.AddAfter(t, t.due.Sub(now))
 	return isDue
 }
 
