@@ -114,6 +114,18 @@ func TestFixLeavesAStoppedDeliveryAlone(t *testing.T) {
 	}
 }
 
+func TestScanReportsAStoppedDeliveryToAFixedGateway(t *testing.T) {
+	for name, tt := range stoppedDeliveries {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld()
+			w.mend()
+			tt.change(w)
+			report, _ := w.run(t, "scan", "-o", "json")
+			mentions(t, report, `"reason": "DeliveryStopped"`)
+		})
+	}
+}
+
 func TestScanReportsAFixedGatewayWhoseSecretIsNotPropagated(t *testing.T) {
 	w := newWorld()
 	w.mend()

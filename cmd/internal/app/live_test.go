@@ -34,11 +34,13 @@ func standInKarmada(t *testing.T, certificates int) string {
 			<-r.Context().Done()
 		case through("unjoined"), through("bare") && strings.Contains(r.URL.Path, "/proxy/apis/"):
 			w.WriteHeader(http.StatusNotFound)
-		case through("guarded") && resource == "gateways":
+		case through("leaving") && (resource != "namespaces" || r.FormValue("limit") == "1"): // its first list still works
+			w.WriteHeader(http.StatusNotFound)
+		case through("guarded") && resource == "gateways", resource == "clusteroverridepolicies":
 			w.WriteHeader(http.StatusForbidden)
 		case resource == "clusters":
 			var list clusterv1alpha1.ClusterList
-			for _, name := range []string{"bare", "guarded", "silent", "unjoined"} {
+			for _, name := range []string{"bare", "guarded", "leaving", "silent", "unjoined"} {
 				list.Items = append(list.Items, clusterv1alpha1.Cluster{ObjectMeta: lab.Meta("", name)})
 			}
 			answer = list
@@ -82,8 +84,16 @@ func TestScanGoesOnPastMembersItCannotRead(t *testing.T) {
 			got[c.Name] = "unknown"
 		}
 	}
-	want := map[string]string{"hub": "1200", "bare": "0", "guarded": "unknown", "silent": "unknown", "unjoined": "unknown"}
+	want := map[string]string{"hub": "1200", "bare": "0", "guarded": "unknown", "leaving": "unknown", "silent": "unknown", "unjoined": "unknown"}
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
+}
+
+func TestFixGoesOnWithoutSeeingOverridesAndMembers(t *testing.T) {
+	stdout, stderr, status := certfence(t, "fix", "--apply", "--kubeconfig", standInKarmada(t, 0), "--member", "bare,leaving,unjoined")
+	if status != 1 || strings.Count(stdout, "Unreadable") != 2 {
+		t.Errorf("status %d:\n%s%s", status, stdout, stderr)
+	}
+	mentions(t, stdout, "Not all is done.", "Existing overrides were not checked: ")
 }

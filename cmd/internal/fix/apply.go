@@ -100,9 +100,10 @@ type memberRun struct {
 	member *fleet.Cluster
 	writes throttle
 	// unseen are the overrides that have not been seen to take effect here.
-	unseen sets.Set[*override]
+	unseen    sets.Set[*override]
+	deletions []*deletion
 	// waiting are the deletions that have not been tried.
-	deletions, waiting []*deletion
+	waiting []*deletion
 	// readErr is that of the latest look at the member.
 	readErr error
 }
@@ -137,7 +138,7 @@ func (m *memberRun) run(ctx context.Context) {
 
 // deleteUnwanted deletes the Certificates that the member's shims no longer ask for. It returns true when nothing is left.
 func (m *memberRun) deleteUnwanted(ctx context.Context) bool {
-	owners, err := readOwners(ctx, m.member)
+	owners, err := readOwners(ctx, m.member, m.fleet.Namespace)
 	if err == nil {
 		err = sleep(ctx, listInterval) // lets the shim's cache see what we have seen
 	}
@@ -176,7 +177,7 @@ func (m *memberRun) deleteUnwanted(ctx context.Context) bool {
 func (m *memberRun) confirm(ctx context.Context, deleted []*deletion) bool {
 	sleepErr := sleep(ctx, listInterval) // gives a shim time to make one again
 	certs, certsErr := fleet.ListServed(ctx, m.member.Client, &cmapi.CertificateList{})
-	challenges, challengesErr := listChallengeUIDs(ctx, m.member.Client)
+	challenges, challengesErr := m.listChallengeUIDs(ctx, m.member.Client)
 	err := cmp.Or(sleepErr, certsErr, challengesErr)
 	names := sets.New[types.NamespacedName]()
 	for _, cert := range certs {
@@ -205,8 +206,8 @@ func unconfirmed(err error) string {
 	return "it was deleted, but could not be seen to go: " + err.Error()
 }
 
-func listChallengeUIDs(ctx context.Context, c client.Reader) (sets.Set[types.UID], error) {
-	challenges, err := fleet.ListServed(ctx, c, &cmacme.ChallengeList{})
+func (a *applier) listChallengeUIDs(ctx context.Context, c client.Reader) (sets.Set[types.UID], error) {
+	challenges, err := fleet.ListServed(ctx, c, &cmacme.ChallengeList{}, client.InNamespace(a.fleet.Namespace))
 	uids := sets.New[types.UID]()
 	for _, challenge := range challenges {
 		uids.Insert(challenge.GetUID())

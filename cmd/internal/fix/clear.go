@@ -41,7 +41,7 @@ func (a *applier) clearOrders(ctx context.Context, c client.Client, orders []*or
 	}
 	held := filter(orders, func(o *order) bool { return o.Held })
 	if len(held) > 0 {
-		a.poll(ctx, listInterval, func() bool { return confirmCleared(ctx, c, held) })
+		a.poll(ctx, listInterval, func() bool { return a.confirmCleared(ctx, c, held) })
 	}
 }
 
@@ -108,8 +108,8 @@ func showsHold(request *cmapi.CertificateRequest) bool {
 }
 
 // confirmCleared reports whether the Challenges of the deleted Orders are gone, which frees their slots.
-func confirmCleared(ctx context.Context, c client.Reader, orders []*order) bool {
-	challenges, err := listChallengeUIDs(ctx, c)
+func (a *applier) confirmCleared(ctx context.Context, c client.Reader, orders []*order) bool {
+	challenges, err := a.listChallengeUIDs(ctx, c)
 	cleared := true
 	for _, o := range orders {
 		switch {

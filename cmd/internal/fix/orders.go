@@ -70,18 +70,13 @@ func pendingOrders(c *fleet.Cluster) (pending []pendingOrder) {
 			for _, o := range fleet.Owned[*cmacme.Order](c, request) {
 				challenges := fleet.Owned[*cmacme.Challenge](c, o)
 				going := cert.DeletionTimestamp != nil || request.DeletionTimestamp != nil || o.DeletionTimestamp != nil
-				if !going && o.Status.State == cmacme.Pending && slices.ContainsFunc(challenges, isUnsolved) {
+				if !going && o.Status.State == cmacme.Pending && slices.ContainsFunc(challenges, issuance.Open) {
 					pending = append(pending, pendingOrder{Order: o, cert: cert, request: request, challenges: challenges})
 				}
 			}
 		}
 	}
 	return pending
-}
-
-// isUnsolved is also true of a Challenge that waits for a slot, and so has no state yet.
-func isUnsolved(challenge *cmacme.Challenge) bool {
-	return challenge.Status.State == cmacme.Pending || challenge.Status.State == cmacme.Unknown
 }
 
 // webhookEngine judges as the cluster's webhook does, with the role and the modes that its leader reports.

@@ -94,6 +94,9 @@ func (p *planner) planOverrides(ctx context.Context) (*plan, error) {
 		if err != nil {
 			return nil, err
 		}
+		if member.Client != nil && !member.Lists(cluster.Ingress, p.fleet.Namespace) {
+			made.Notes = append(made.Notes, "The Ingresses of "+member.Name+" could not be listed, so none was examined.")
+		}
 		ownedSecrets := sync.OnceValue(func() map[types.UID][]string { return servingSecretsByOwner(ctx, member) })
 		for _, r := range requests {
 			if r.objection != nil {

@@ -102,21 +102,24 @@ func exists(member *fleet.Cluster, cert *cmapi.Certificate) bool {
 }
 
 // readOwners reads a member's Gateways, ListenerSets and Ingresses afresh.
-func readOwners(ctx context.Context, member *fleet.Cluster) (*cluster.Store, error) {
+// Only an Ingress cannot affect another namespace.
+func readOwners(ctx context.Context, member *fleet.Cluster, namespace string) (*cluster.Store, error) {
 	owners := &cluster.Store{}
 	err := cmp.Or(
 		reread[*gwapi.Gateway](ctx, member, &gwapi.GatewayList{}, owners),
 		reread[*gwapi.ListenerSet](ctx, member, &gwapi.ListenerSetList{}, owners),
-		reread[*networkingv1.Ingress](ctx, member, &networkingv1.IngressList{}, owners))
+		reread[*networkingv1.Ingress](ctx, member, &networkingv1.IngressList{}, owners, client.InNamespace(namespace)))
 	return owners, err
 }
 
 // reread lists a kind if the plan saw any object of it. The kind is then served, so a 404 is an error.
-func reread[T client.Object](ctx context.Context, member *fleet.Cluster, empty client.ObjectList, into *cluster.Store) error {
+func reread[T client.Object](
+	ctx context.Context, member *fleet.Cluster, empty client.ObjectList, into *cluster.Store, options ...client.ListOption,
+) error {
 	if len(cluster.All[T](member.Store)) == 0 {
 		return nil
 	}
-	objects, err := fleet.ListServed(ctx, member.Client, empty)
+	objects, err := fleet.ListServed(ctx, member.Client, empty, options...)
 	into.Add(objects...)
 	return err
 }

@@ -6,6 +6,7 @@ import (
 
 	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
+	"github.com/karmada-io/karmada/pkg/util"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
@@ -107,15 +108,16 @@ func matches(selector *metav1.LabelSelector, set labels.Set) bool {
 	return err == nil && parsed.Matches(set)
 }
 
-// MayTarget reports whether an affinity may include the member. A field selector is taken to include it.
+// MayTarget reports whether an affinity includes the member. Without its Cluster object, only names can rule it out.
 func (f *Fleet) MayTarget(affinity *policyv1alpha1.ClusterAffinity, member *Cluster) bool {
 	if affinity == nil {
 		return true
 	}
-	registration := f.registration(member)
-	return !slices.Contains(affinity.ExcludeClusters, member.KarmadaName) &&
-		(len(affinity.ClusterNames) == 0 || slices.Contains(affinity.ClusterNames, member.KarmadaName)) &&
-		(registration == nil || matches(affinity.LabelSelector, registration.Labels))
+	if registration := f.registration(member); registration != nil {
+		return util.ClusterMatches(registration, *affinity)
+	}
+	byName := policyv1alpha1.ClusterAffinity{ClusterNames: affinity.ClusterNames, ExcludeClusters: affinity.ExcludeClusters}
+	return util.ClusterMatches(&clusterv1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: member.KarmadaName}}, byName)
 }
 
 // surelyPlaces is false where only Karmada's scheduler could tell. It leaves taints aside.
@@ -125,11 +127,8 @@ func (f *Fleet) surelyPlaces(p *propagationPolicy, member *Cluster) bool {
 		return false
 	}
 	affinity := placement.ClusterAffinity
-	if affinity == nil {
-		return true
-	}
-	decidable := affinity.FieldSelector == nil && (affinity.LabelSelector == nil || f.registration(member) != nil)
-	return decidable && f.MayTarget(affinity, member)
+	byNameOnly := affinity == nil || (affinity.FieldSelector == nil && affinity.LabelSelector == nil)
+	return (byNameOnly || f.registration(member) != nil) && f.MayTarget(affinity, member)
 }
 
 // suspends reports whether a policy or a binding keeps its Works from being sent to the member.
