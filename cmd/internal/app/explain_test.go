@@ -4,8 +4,12 @@ import (
 	"strings"
 	"testing"
 
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	"github.com/google/go-cmp/cmp"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/certfence/certfence/test/lab"
 )
 
 func TestExplainMarksTheFirstBrokenLink(t *testing.T) {
@@ -97,5 +101,118 @@ not need to do anything.
 `
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Errorf("(-want +got):\n%s\n%s", diff, got)
+	}
+}
+
+func TestExplainTellsTheTenantHowThingsStand(t *testing.T) {
+	const subject = "The certificate for shop.example.com "
+	unissued := func(w *world) {
+		w.mend()
+		w.unissue()
+	}
+	for name, tt := range map[string]struct {
+		change func(*world)
+		want   string
+	}{
+		"only just requested": {
+			func(w *world) {
+				unissued(w)
+				w.controlPlane[len(w.controlPlane)-1].SetCreationTimestamp(metav1.Now())
+			},
+			"is on its way. There is nothing for you to change.",
+		},
+		"stuck with no cause in sight": {
+			unissued,
+			"has not been issued yet. Getting a new certificate is taking longer than it should, " +
+				"and we have not found the cause yet. Please contact us.",
+		},
+		"rate-limited": {
+			func(w *world) {
+				unissued(w)
+				w.remove(w.controlPlane[len(w.controlPlane)-1])
+				w.controlPlane[len(w.controlPlane)-1].(*cmacme.Order).Status = cmacme.OrderStatus{
+					State: cmacme.Errored, Reason: "429 urn:ietf:params:acme:error:rateLimited: retry after 2099-01-02 03:04:05 UTC",
+				}
+			},
+			"cannot be issued yet. The certificate authority has reached a rate limit, and refuses a new certificate until " +
+				"2 January 2099, 03:04 UTC. It is tried again automatically. Asking again does not help.",
+		},
+		"a name that points elsewhere": {
+			func(w *world) {
+				unissued(w)
+				w.zone = elsewhere
+			},
+			"cannot be issued yet. This needs a change on your side. shop.example.com points to a server that is not ours. " +
+				"Set this DNS record: type A, name shop.example.com, value 192.0.2.10 (remove any other A, AAAA or CNAME record of that name). " +
+				"Once that is done, it is tried again with no further request.",
+		},
+		"another Certificate has the Secret": {
+			func(w *world) {
+				w.mend()
+				holder := ready(lab.Certificate(namespace, w.issuer, "other.example.com"))
+				holder.Spec.SecretName, w.issued.Status = secret, cmapi.CertificateStatus{}
+				w.controlPlane = append(w.controlPlane, holder)
+			},
+			"cannot be issued yet. This needs a change on your side. Secret shop/shop-example-com belongs to Certificate other-example-com",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld()
+			tt.change(w)
+			for _, target := range []string{hostname, namespace + "/" + secret} {
+				var report struct{ ForTenant string }
+				w.decode(t, &report, "explain", target)
+				if !strings.HasPrefix(report.ForTenant, subject+tt.want) {
+					t.Errorf("%s:\n got %s\nwant %s", target, report.ForTenant, subject+tt.want)
+				}
+			}
+		})
+	}
+}
+
+func TestExplainRefusesWhatItCannotFollow(t *testing.T) {
+	dump := writeDump(t, "hub.json", newWorld().controlPlane)
+	for args, want := range map[string]string{
+		"shop/nothing":          "no cluster has or asks for Certificate shop/nothing",
+		"shop/web -n other":     `the argument is in the namespace "shop", but -n names "other"`,
+		"shop.example.com/cart": "is not a hostname, nor NAMESPACE/CERTIFICATE",
+	} {
+		_, stderr, status := certfence(t, append(strings.Fields("explain "+args), "-f", dump, "--resolver", serveZone(t, "").Addr())...)
+		if status != 2 || !strings.Contains(stderr, want) {
+			t.Errorf("%s: got status %d, %s", args, status, stderr)
+		}
+	}
+}
+
+func TestExplainDrawsAlikeMembersOnce(t *testing.T) {
+	w, west := newWorld(), newWorld()
+	west.challenge.Name = "another-generated-name"
+	text, _ := w.run(t, "explain", hostname, "-f", writeDump(t, "west.json", west.east))
+	mentions(t, text, "└─ east, west (member)")
+}
+
+func TestExplainDrawsTheWayToTheChallengeRecord(t *testing.T) {
+	w := newWorld()
+	w.mend()
+	w.issuer.Spec.ACME.Solvers = []cmacme.ACMEChallengeSolver{{DNS01: &cmacme.ACMEChallengeSolverDNS01{CNAMEStrategy: cmacme.FollowStrategy}}}
+	w.zone = "_acme-challenge." + hostname + ". CNAME shop.acme.example.net.\n" +
+		"acme.example.net. SOA ns.example.net. admin.example.net. 1 60 60 60 60\nacme.example.net. NS ns.example.net."
+	text, _ := w.run(t, "explain", hostname)
+	mentions(t, text, "ClusterIssuer acme (DNS-01 solver)", "TXT _acme-challenge.shop.example.com (no value now)",
+		"├─ · CNAME shop.acme.example.net", "└─ · Zone acme.example.net (served by ns.example.net)")
+}
+
+func TestNoCommandPassesOnTheUnpauseLink(t *testing.T) {
+	const paused = "429 urn:ietf:params:acme:error:rateLimited: Your account is temporarily prevented from requesting certificates " +
+		"for shop.example.com and possibly others. Please visit: https://portal.example.net/sfe/v1/unpause?jwt=TOKEN"
+	w := newWorld()
+	w.east = append(w.east, w.public)
+	w.remove(w.challenge, w.delivered)
+	w.east[1].(*cmacme.Order).Status = cmacme.OrderStatus{State: cmacme.Errored, Reason: paused}
+	w.failRenewal("blog.example.com", 3, paused)
+	for _, args := range []string{"scan --all", "scan -o json", "scan -o html", "explain " + hostname, "explain blog.example.com -o json"} {
+		if text, _ := w.run(t, strings.Fields(args)...); strings.Contains(text, "TOKEN") || !strings.Contains(text, "RateLimited") {
+			t.Errorf("%s:\n%s", args, text)
+		}
 	}
 }

@@ -1,7 +1,9 @@
 package app_test
 
 import (
+	"bytes"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -11,8 +13,11 @@ import (
 	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
 	"github.com/google/go-cmp/cmp"
 	"golang.org/x/net/html"
+	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/certfence/certfence/cmd/internal/app"
+	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/test/lab"
 )
 
@@ -197,4 +202,220 @@ func TestTenantsTextStaysText(t *testing.T) {
 	if !shown {
 		t.Error("the page does not show the name")
 	}
+}
+
+// A scanFinding is a finding together with its cause.
+type scanFinding struct {
+	Verdict, Problem, Reason               string
+	Cluster, Kind, Name, Hostname, Message string
+	Action, NotAfter, ForTenant            string
+	Enforced, Exempt                       bool
+	Remedy                                 policy.Remedy
+	AlsoOn                                 []string
+	OtherNames                             []policy.NameFinding
+}
+
+type scanResult struct {
+	findings []scanFinding
+	actions  map[string]map[string]int
+	notes    string
+	status   int
+}
+
+func (w *world) scan(t *testing.T, args ...string) scanResult {
+	t.Helper()
+	var report struct {
+		Clusters []struct {
+			Name    string
+			Actions map[string]int
+		}
+		Causes []struct {
+			Verdict, Problem, Reason string
+			Findings                 []scanFinding
+		}
+		Notes []string
+	}
+	result := scanResult{actions: map[string]map[string]int{}, status: w.decode(t, &report, append([]string{"scan"}, args...)...)}
+	result.notes = strings.Join(report.Notes, "\n")
+	for _, c := range report.Clusters {
+		result.actions[c.Name] = c.Actions
+	}
+	for _, c := range report.Causes {
+		for _, f := range c.Findings {
+			f.Verdict, f.Problem, f.Reason = c.Verdict, c.Problem, c.Reason
+			result.findings = append(result.findings, f)
+		}
+	}
+	return result
+}
+
+// only gives the one finding that there must be.
+func (r scanResult) only(t *testing.T, want string) scanFinding {
+	t.Helper()
+	if len(r.findings) != 1 || r.findings[0].Verdict+" "+r.findings[0].Problem+" "+r.findings[0].Reason != want {
+		t.Fatalf("got %+v, want only %s", r.findings, want)
+	}
+	return r.findings[0]
+}
+
+func TestScanPreviewsAPolicy(t *testing.T) {
+	for text, want := range map[string]string{
+		"{version: 1}": "reject enforced=false exempt=false map[enforced:0 exempt:0 hold:0 redirect:0 reject:1]",
+		"{version: 1, topology: {mode: enforce}}":               "reject enforced=true exempt=false map[enforced:1 exempt:0 hold:0 redirect:0 reject:1]",
+		"{version: 1, topology: {mode: enforce, action: hold}}": "hold enforced=true exempt=false map[enforced:1 exempt:0 hold:1 redirect:0 reject:0]",
+		"{version: 1, topology: {mode: disabled}}":              "allow enforced=false exempt=false map[enforced:0 exempt:0 hold:0 redirect:0 reject:0]",
+		"{version: 1, topology: {mode: enforce}, exemptions: [{namespaces: [shop]}]}": "allow enforced=false exempt=true " +
+			"map[enforced:0 exempt:1 hold:0 redirect:0 reject:0]",
+	} {
+		result := newWorld().scan(t, "--policy", writeFile(t, "policy.yaml", text))
+		f := result.findings[0]
+		if got := fmt.Sprintf("%s enforced=%t exempt=%t %v", f.Action, f.Enforced, f.Exempt, result.actions[member]); got != want {
+			t.Errorf("%s:\n got %s\nwant %s", text, got, want)
+		}
+	}
+}
+
+func TestScanKnowsARejectedCertificate(t *testing.T) {
+	w := newWorld()
+	w.setPolicy("topology: {mode: enforce}")
+	w.remove(w.copied, w.challenge)
+	if result := w.scan(t); result.only(t, "Warn NotCreated GatewayNotFound").Kind != "Gateway" || result.status != 0 {
+		t.Errorf("a rejected duplicate of what the control plane delivers gave %+v", result)
+	}
+
+	w.remove(w.issued, w.secretWork, w.delivered)
+	f := w.scan(t).only(t, "Fail NotCreated GatewayNotFound")
+	mentions(t, f.Message, "certfence rejects this Certificate: ", "edge/public")
+	text, _ := w.run(t, "scan")
+	mentions(t, text, "1 Certificate rejected by certfence on east")
+}
+
+func TestScanListsFailedRenewalsSoonestFirst(t *testing.T) {
+	w := newWorld()
+	w.mend()
+	w.failRenewal("later.example.com", 20, "no such problem in any table")
+	w.failRenewal("sooner.example.com", 2, "no such problem in any table")
+	w.failRenewal("soonest.example.com", 1, "429 urn:ietf:params:acme:error:rateLimited")
+	var got []string
+	for _, f := range w.scan(t).findings {
+		got = append(got, fmt.Sprint(f.Problem, " ", f.Reason, " ", f.Hostname, " ", f.NotAfter != ""))
+	}
+	want := []string{
+		"RenewalAtRisk RateLimited soonest.example.com true",
+		"RenewalAtRisk IssuanceFailed sooner.example.com true", "RenewalAtRisk IssuanceFailed later.example.com true",
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("(-want +got):\n%s", diff)
+	}
+}
+
+func TestScanMentionsWhatIsNotReadyAndFailsOnRequest(t *testing.T) {
+	w := newWorld()
+	w.mend()
+	w.issued.Status, w.issued.CreationTimestamp = cmapi.CertificateStatus{}, metav1.Now()
+	if result := w.scan(t, "--fail-on", "unknown"); result.status != 0 || len(result.findings) > 0 {
+		t.Errorf("a new Certificate gave %+v", result)
+	} else {
+		mentions(t, result.notes, "only just requested: shop/shop-example-com on hub")
+	}
+
+	w.issued.CreationTimestamp = metav1.Time{}
+	w.scan(t).only(t, "Unknown NotReady Unexplained")
+	for level, want := range map[string]int{"fail": 0, "warn": 0, "unknown": 1} {
+		if got := w.scan(t, "--fail-on", level).status; got != want {
+			t.Errorf("--fail-on %s gave status %d", level, got)
+		}
+	}
+}
+
+func TestScanListsATenantsFaultOnceWithEveryRecord(t *testing.T) {
+	w := newWorld()
+	w.east, w.zone = append(w.east, w.public), elsewhere
+	if f := w.scan(t).findings[0]; !slices.Equal(f.AlsoOn, []string{"hub"}) {
+		t.Errorf("got %+v", f)
+	}
+
+	w.mend()
+	w.issued.Spec.DNSNames = []string{hostname, "gone.example.com"}
+	f := w.scan(t).only(t, "Fail RenewalAtRisk PointsElsewhere")
+	if f.Remedy != (policy.Remedy{Type: "A", Name: hostname, Value: lab.EdgeAddress}) || len(f.OtherNames) != 1 {
+		t.Errorf("got %+v", f)
+	}
+	mentions(t, f.ForTenant, "name "+hostname+", value", "gone.example.com does not exist in DNS. Set this DNS record")
+}
+
+func TestAMovedNameStaysOutOfTheInferredEdge(t *testing.T) {
+	for _, others := range []int{2, 6, 30} {
+		w := newWorld()
+		w.mend()
+		w.remove(w.edgePolicy)
+		w.zone = elsewhere
+		w.addIssued(others)
+		result := w.scan(t)
+		f := result.only(t, "Warn RenewalAtRisk PointsElsewhere")
+		if strings.Contains(result.notes, lab.ElsewhereAddress) || f.Remedy.Value != "" || strings.Contains(f.Message+f.ForTenant, lab.EdgeAddress) {
+			t.Errorf("beside %d others, got %+v", others, result)
+		}
+	}
+}
+
+func TestScanFindsAnAnnotationThatIsNotHeard(t *testing.T) {
+	for key, want := range map[string]string{
+		"certmanager.k8s.io/cluster-issuer": "is obsolete, and cert-manager ignores it; rename it to cert-manager.io/cluster-issuer",
+		"certmanager.io/clusterIssuer":      "rename it to cert-manager.io/cluster-issuer",
+		"cert-manger.io/isuer":              "rename it to cert-manager.io/issuer",
+		"cert-manager.io/cluster-issuer":    "asks for Certificate blog, but cert-manager has not created it",
+		"kubernetes.io/tls-acme":            "default issuer",
+		"cert-manager.io/usages":            "",
+	} {
+		t.Run(key, func(t *testing.T) {
+			w := newWorld()
+			w.mend()
+			ingress := &networkingv1.Ingress{ObjectMeta: lab.Meta(namespace, "blog")}
+			ingress.Annotations = map[string]string{key: "acme"}
+			if strings.HasSuffix(key, "tls-acme") {
+				ingress.Annotations[key] = "true"
+			}
+			ingress.Spec.TLS = []networkingv1.IngressTLS{{Hosts: []string{hostname}, SecretName: "blog"}}
+			w.controlPlane = append(w.controlPlane, ingress)
+			findings := w.scan(t).findings
+			if want == "" && len(findings) == 0 {
+				return
+			}
+			if len(findings) != 1 || findings[0].Kind != "Ingress" || want == "" {
+				t.Fatalf("got %+v", findings)
+			}
+			mentions(t, findings[0].Message, want)
+		})
+	}
+}
+
+func TestIssuedTwiceSaysWhenCopiesOutrunTheLimit(t *testing.T) {
+	for copies, want := range map[int]string{5: "rate limits", 6: "; the 6 copies outrun the CA's limit of 5 in 7d for one set of names, so some will be refused"} {
+		w := newWorld()
+		for i := range copies - 2 {
+			w.east = append(w.east, ready(lab.Certificate(fmt.Sprint("copy", i), w.issuer, hostname)))
+		}
+		findings := w.scan(t).findings
+		if last := findings[len(findings)-1]; last.Reason != "IssuedTwice" || !strings.HasSuffix(last.Message, want) {
+			t.Errorf("%d copies gave %+v", copies, last)
+		}
+	}
+}
+
+func TestTheOrderOfDumpsDoesNotMatter(t *testing.T) {
+	w := newWorld()
+	w.mend()
+	w.remove(w.secretWork, w.delivered)
+	piped, err := os.ReadFile(writeDump(t, "east.json", w.east))
+	must(t, err)
+	var stdout, stderr bytes.Buffer
+	status := app.Run(t.Context(), []string{
+		"certfence", "scan", "-f", "east=-", "-f", writeDump(t, "west.json", w.east), "-f", writeDump(t, "hub.json", w.controlPlane),
+		"--resolver", serveZone(t, w.zone).Addr(),
+	}, bytes.NewReader(piped), &stdout, &stderr)
+	if status != 1 {
+		t.Errorf("status %d: %s", status, &stderr)
+	}
+	mentions(t, stdout.String(), "SecretNotPropagated: 2 listeners on east, west")
 }

@@ -222,3 +222,23 @@ func mentions(t *testing.T, text string, phrases ...string) {
 		}
 	}
 }
+
+// setPolicy gives both clusters a policy that knows the edge.
+func (w *world) setPolicy(text string) {
+	w.remove(w.edgePolicy)
+	for _, objects := range []*[]client.Object{&w.controlPlane, &w.east} {
+		*objects = append(*objects, w.edgePolicy, lab.PolicyConfigMap("test", text))
+	}
+}
+
+// failRenewal adds a certificate that expires in so many days, and whose renewal has failed.
+func (w *world) failRenewal(name string, days int, message string) *cmapi.Certificate {
+	cert := ready(lab.Certificate(namespace, w.issuer, name))
+	cert.Status.NotAfter = new(metav1.NewTime(time.Now().Add(time.Duration(days)*24*time.Hour + time.Hour)))
+	cert.Status.LastFailureTime = new(metav1.Now())
+	cert.Status.Conditions = append(cert.Status.Conditions, cmapi.CertificateCondition{
+		Type: cmapi.CertificateConditionIssuing, Status: cmmeta.ConditionFalse, Reason: "Failed", Message: message,
+	})
+	w.controlPlane, w.zone = append(w.controlPlane, cert), w.zone+"\n"+name+". A "+lab.EdgeAddress
+	return cert
+}

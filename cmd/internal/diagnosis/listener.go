@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	"k8s.io/apimachinery/pkg/types"
+
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
@@ -63,7 +65,7 @@ func (e *Examination) unissued(ctx context.Context, listener fleet.TLSListener) 
 
 	switch {
 	case mistake != "":
-		finding = policy.SecretNotIssued.Because("%s has no Certificate for Secret %s: %s", listener.DescribeOwner(), listener.Secret, mistake)
+		finding = notHeard(listener.DescribeOwner(), listener.Secret, mistake)
 	case hub == nil && (!missing || propagated):
 		// It was bought, or comes from a control plane that is out of sight.
 	case isIngress && !missing && !propagated:
@@ -83,4 +85,8 @@ func (e *Examination) unissued(ctx context.Context, listener fleet.TLSListener) 
 		finding = finding.Likely()
 	}
 	return finding, mistake != ""
+}
+
+func notHeard(owner string, secret types.NamespacedName, mistake string) policy.Finding {
+	return policy.SecretNotIssued.Because("%s has no Certificate for Secret %s: %s", owner, secret, mistake)
 }

@@ -24,13 +24,23 @@ func (e *Examination) notCreated(ctx context.Context, c *Case) Diagnosis {
 		}
 		return Diagnosis{causes: asRejection(causesIn(checks.Topology, FromTopology, false)), harmless: true}
 	}
+	overdue := owner == nil || history.Overdue(owner.GetCreationTimestamp().Time, e.Now)
+	missing := secret == nil && err == nil
+	// An Ingress that asks for the default issuer, and has not got a Certificate, has no such issuer.
+	if owner != nil && overdue && cert.Spec.IssuerRef.Name == "" && !c.Refused {
+		finding := notHeard(owner.String(), secretOf(cert), mistakenAnnotation(owner))
+		if !missing {
+			finding = finding.Likely()
+		}
+		return Diagnosis{Stuck: true, causes: []Cause{{NameFinding: policy.NameFinding{Finding: finding}, Source: FromFleet, InManifest: true}}}
+	}
 	onControlPlane := e.Cluster == e.Fleet.ControlPlane
 	if onControlPlane && checks.NoIssuer.Reason == policy.IssuerNotFound && !c.Refused {
 		return Diagnosis{} // the annotation is meant for the members
 	}
 
 	d := e.weigh(ctx, checks)
-	d.Stuck = c.Refused || rejected || owner == nil || history.Overdue(owner.GetCreationTimestamp().Time, e.Now)
+	d.Stuck = c.Refused || rejected || overdue
 	switch {
 	case rejected:
 		d.causes = asRejection(d.causes)
@@ -38,7 +48,7 @@ func (e *Examination) notCreated(ctx context.Context, c *Case) Diagnosis {
 		// The control plane may be meant to issue nothing.
 	case d.Stuck && !c.Refused && owner != nil:
 		finding := shimSilent(owner, cert.Name)
-		if secret != nil || err != nil || onControlPlane {
+		if !missing || onControlPlane {
 			finding = finding.Likely()
 		}
 		d.causes = append([]Cause{{NameFinding: policy.NameFinding{Finding: finding}, Source: FromFleet}}, d.causes...)

@@ -144,7 +144,8 @@ func issued(renewedAgo, expiredAgo time.Duration) change {
 }
 
 func TestRead(t *testing.T) {
-	const unexplained404 = "Unknown Unexplained: no check fails for shop.example.com; the request reaches a server that does not have the solver's route"
+	const unexplained404 = "Unknown Unexplained: no check fails for shop.example.com; " +
+		"the request, or a redirect of it, reaches a server that does not have the solver's route"
 	const day = 24 * time.Hour
 	for name, tt := range map[string]struct {
 		changes []change

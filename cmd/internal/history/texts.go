@@ -144,7 +144,7 @@ var knownErrors = []knownError{
 	{misanswered, []string{"code '401'", "code '403'"},
 		"authentication, an allow-list or a firewall answers first; exempt /.well-known/acme-challenge/ from it"},
 	{misanswered, []string{"code '400'"}, "check that the load balancer and the proxy behind it agree on PROXY protocol and TLS"},
-	{misanswered, []string{"code '404'"}, "the request reaches a server that does not have the solver's route"},
+	{misanswered, []string{"code '404'"}, "the request, or a redirect of it, reaches a server that does not have the solver's route"},
 	{misanswered, []string{"code '52", "code '530'"}, "a CDN cannot reach the cluster; check its origin address and TLS mode"},
 	{misanswered, []string{"code '5"},
 		"the proxy cannot reach the solver's Pod; check NetworkPolicies and service mesh rules for port 8089"},
