@@ -11,7 +11,7 @@ import (
 
 var (
 	transcript = regexp.MustCompile("(?s)```console\n\\$ certfence ([^\n]*)\n(.*?)```")
-	dates      = regexp.MustCompile(`\d{4}-\d\d-\d\d( \d\d:\d\d)?`)
+	dates      = regexp.MustCompile(`\d{4}-\d\d-\d\d|\d\d:\d\d`)
 )
 
 func TestTheDocsTranscriptsAreReal(t *testing.T) {
