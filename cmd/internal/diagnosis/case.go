@@ -10,6 +10,7 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/cmd/internal/history"
+	"github.com/certfence/certfence/cmd/internal/judge"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/policy/issuance"
@@ -19,7 +20,12 @@ import (
 type Subject struct {
 	engine.Subject
 	stray *cmacme.Challenge
+	// causeOnly spares the lookups that cannot change the cause.
+	causeOnly bool
 }
+
+// judgedAtOnce is high because judging is mostly waiting for DNS.
+const judgedAtOnce = 256
 
 // Subjects gives those in the fleet's namespace, in order.
 func (e *Examination) Subjects() (subjects []Subject) {
@@ -58,23 +64,33 @@ type OpenChallenge struct {
 	Diagnosis Diagnosis
 }
 
-// Brief drops what only a drawing needs. It returns the case.
-func (c *Case) Brief() *Case {
-	c.Checks = nil
-	for i := range c.Open {
-		c.Open[i].Checks = nil
-	}
-	return c
+// Cases diagnoses every subject, and keeps no Checks. It fails only if the context ends.
+func (e *Examination) Cases(ctx context.Context) ([]*Case, error) {
+	// A goroutine for each subject would spend much of its time growing its stack.
+	subjects := e.Subjects()
+	runs, err := judge.Each(ctx, slices.Collect(slices.Chunk(subjects, len(subjects)/judgedAtOnce+1)), func(run []Subject) (cases []*Case) {
+		for _, subject := range run {
+			subject.causeOnly = true
+			c := e.Case(ctx, subject)
+			c.Checks = nil
+			for i := range c.Open {
+				c.Open[i].Checks = nil
+			}
+			cases = append(cases, c)
+		}
+		return cases
+	})
+	return slices.Concat(runs...), err
 }
 
 // Case diagnoses a subject and its open Challenges.
 func (e *Examination) Case(ctx context.Context, s Subject) *Case {
 	cert := s.Certificate
 	if s.stray != nil {
-		open := e.challenge(ctx, s.stray, cert)
+		open := e.challenge(ctx, s.stray, s)
 		return &Case{Certificate: cert, Enforcement: open.Checks.enforcement, Checks: open.Checks, Open: []OpenChallenge{open}}
 	}
-	checks := e.evaluate(ctx, s.Subject)
+	checks := e.evaluate(ctx, s.Subject, s.causeOnly)
 	c := &Case{
 		Certificate: cert, Stored: s.Stage != policy.Predicted, Refused: s.Refused(),
 		Duplicate:   e.issuedOnControlPlane(secretOf(cert)) && e.MadeByShim(cert),
@@ -88,7 +104,7 @@ func (e *Examination) Case(ctx context.Context, s Subject) *Case {
 	c.Diagnosis = e.diagnose(ctx, checks, attempt)
 	for _, challenge := range e.ChallengesOf(cert) {
 		if history.Unfinished(challenge) {
-			c.Open = append(c.Open, e.challenge(ctx, challenge, cert))
+			c.Open = append(c.Open, e.challenge(ctx, challenge, s))
 		}
 	}
 	// While its Challenges get their time, so does a Certificate that has waited long for them.
@@ -107,13 +123,18 @@ func (e *Examination) Assume(ctx context.Context, cert *cmapi.Certificate) *Case
 	if cert.Spec.IssuerRef.Name == "" {
 		cert.Spec.IssuerRef.Name = standInName
 	}
-	checks := e.evaluate(ctx, subject)
+	checks := e.evaluate(ctx, subject, false)
 	return &Case{Certificate: cert, Enforcement: checks.enforcement, Checks: checks, Diagnosis: e.weigh(ctx, checks)}
 }
 
-func (e *Examination) challenge(ctx context.Context, challenge *cmacme.Challenge, cert *cmapi.Certificate) OpenChallenge {
-	checks := e.evaluate(ctx, engine.Subject{Certificate: e.Cluster.CertificateOf(challenge), Challenge: challenge})
-	attempt := e.currentAttempt(cert)
+func (e *Examination) challenge(ctx context.Context, challenge *cmacme.Challenge, of Subject) OpenChallenge {
+	checks := e.evaluate(ctx, engine.Subject{Certificate: e.Cluster.CertificateOf(challenge), Challenge: challenge}, of.causeOnly)
+	if of.causeOnly && checks.decided() {
+		d := e.weigh(ctx, checks)
+		d.Stuck = history.Overdue(challenge.CreationTimestamp.Time, e.Now)
+		return OpenChallenge{Challenge: challenge, Checks: checks, Diagnosis: d}
+	}
+	attempt := e.currentAttempt(of.Certificate)
 	// Where another controller routes the challenges, the solver's own route proves nothing.
 	routedBySolver := e.Cluster.Role.ChecksTopology() && checks.Topology.Reason != policy.SolvedExternally
 	attempt.Open = e.openChallenge(ctx, attempt, challenge, routedBySolver)
@@ -141,12 +162,12 @@ func (e *Examination) diagnose(ctx context.Context, checks *Checks, attempt hist
 	return d
 }
 
-// Cases finds the case of a listener's Secret.
-type Cases map[types.NamespacedName]*Case
+// A SecretIndex finds the case of a listener's Secret.
+type SecretIndex map[types.NamespacedName]*Case
 
 // BySecret files cases by their Secret. A Certificate that exists comes before one that is only asked for.
-func BySecret(cases []*Case) Cases {
-	filed := Cases{}
+func BySecret(cases []*Case) SecretIndex {
+	filed := SecretIndex{}
 	for _, c := range cases {
 		secret := secretOf(c.Certificate)
 		if first := filed[secret]; first == nil || (c.Stored && !first.Stored) {
@@ -157,7 +178,7 @@ func BySecret(cases []*Case) Cases {
 }
 
 // Of gives the case that fills the listener's Secret, or that fails to, or nil.
-func (cases Cases) Of(listener fleet.TLSListener) *Case {
+func (cases SecretIndex) Of(listener fleet.TLSListener) *Case {
 	if c := cases[listener.Secret]; c != nil {
 		return c
 	}

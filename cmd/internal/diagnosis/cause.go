@@ -65,6 +65,9 @@ type Diagnosis struct {
 // Harmless reports whether the causes are of no concern to the tenant.
 func (d Diagnosis) Harmless() bool { return d.harmless }
 
+// NeedsEdge reports whether the causes depend on the inferred edge.
+func (d Diagnosis) NeedsEdge() bool { return len(d.unplaced) > 0 }
+
 // Clean reports whether the diagnosis gives no cause, whatever the edge.
 func (d Diagnosis) Clean() bool { return len(d.causes)+len(d.unplaced) == 0 }
 
@@ -89,7 +92,7 @@ func (d Diagnosis) Faults(edge Edge) []Cause {
 	if d.settled { // that we cannot see is no news about a name that has issued
 		causes = slices.DeleteFunc(causes, func(c Cause) bool { return slices.Contains(outOfSight, c.Reason) })
 	}
-	if len(causes) == 0 {
+	if len(causes) == 0 || (d.settled && causes[0].yields) { // an enforced redirect has made up for it
 		return nil
 	}
 	first := causes[0]

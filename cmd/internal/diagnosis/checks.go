@@ -30,37 +30,64 @@ type Checks struct {
 	suspect Cause
 }
 
+// decided reports whether the topology has a Fail that nothing else can outrank.
+func (c *Checks) decided() bool { return c.Topology.Verdict == policy.Fail && !c.topologyYields }
+
 // evaluate runs both checks whatever the role and the mode, since either may know the cause.
-func (e *Examination) evaluate(ctx context.Context, subject engine.Subject) *Checks {
+// With causeOnly, a member's DNS is left alone once the topology has decided: no action depends on it.
+func (e *Examination) evaluate(ctx context.Context, subject engine.Subject, causeOnly bool) *Checks {
 	subject.Diagnose = true
+	inTurn := causeOnly && !e.Cluster.Role.ChecksPreflight()
+	if inTurn {
+		subject.Only = policy.TopologyCheck
+	}
 	standIns := e.standIns(ctx, subject)
-	report := e.engine.Evaluate(ctx, subject, e.Cluster.View(ctx, standIns...))
+	view := e.Cluster.View(ctx, standIns...)
+	report := e.engine.Evaluate(ctx, subject, view)
 	checks := &Checks{
-		Issuer: report.Issuer, NoIssuer: report.NoIssuer, IssuerAssumed: len(standIns) > 0, Names: report.Names, Order: report.Order,
-		enforcement: Enforcement{Action: report.Would, Enforced: report.Does != policy.Allow},
+		Issuer: report.Issuer, NoIssuer: report.NoIssuer, IssuerAssumed: len(standIns) > 0, Names: report.Names,
+		enforcement: enforcementOf(report),
 	}
-	if ruling := report.Preflight; ruling != nil {
-		checks.Preflight = e.withPublished(ruling.Outcome, subject)
-		checks.enforcement.Exempt = ruling.Exempt && ruling.Mode != policy.Disabled
+	if report.Topology != nil {
+		checks.takeTopology(report.Topology, e.Cluster.Role, subject.Challenge != nil)
 	}
-	if ruling := report.Topology; ruling != nil {
-		checks.Topology, checks.topologyYields = ruling.Outcome, ruling.Deliberate && subject.Challenge != nil
-		checks.enforcement.Exempt = checks.enforcement.Exempt || (ruling.Exempt && ruling.Mode != policy.Disabled)
-		switch {
-		case ruling.Does == policy.Redirect && subject.Challenge == nil:
-			checks.topologyYields = true
-			checks.Topology = mapFindings(checks.Topology, func(f policy.Finding) policy.Finding {
-				if f.Verdict == policy.Fail {
-					f.Message = "the policy redirects it, since " + f.Message
-				}
-				return f.Likely()
-			})
-		case !e.Cluster.Role.ChecksTopology():
-			checks.excuseRoutes()
+	if inTurn && !checks.decided() {
+		subject.Only, subject.Certificate = policy.PreflightCheck, report.Certificate
+		if view.Err() != nil {
+			view = e.Cluster.View(ctx, standIns...)
 		}
+		report = e.engine.Evaluate(ctx, subject, view)
 	}
-	checks.enforcement.Exempt = checks.enforcement.Exempt && report.Would == policy.Allow
+	if report.Preflight != nil {
+		checks.Preflight, checks.Order = e.withPublished(report.Preflight.Outcome, subject), report.Order
+	}
 	return checks
+}
+
+func enforcementOf(report engine.Report) Enforcement {
+	exempt := func(ruling *policy.Ruling) bool {
+		return ruling != nil && ruling.Exempt && ruling.Mode != policy.Disabled
+	}
+	return Enforcement{
+		Action: report.Would, Enforced: report.Does != policy.Allow,
+		Exempt: report.Would == policy.Allow && (exempt(report.Topology) || exempt(report.Preflight)),
+	}
+}
+
+func (c *Checks) takeTopology(ruling *policy.Ruling, role policy.Role, ofChallenge bool) {
+	c.Topology, c.topologyYields = ruling.Outcome, ruling.Deliberate && ofChallenge
+	switch {
+	case ruling.Does == policy.Redirect && !ofChallenge:
+		c.topologyYields = true
+		c.Topology = mapFindings(c.Topology, func(f policy.Finding) policy.Finding {
+			if f.Verdict == policy.Fail {
+				f.Message = "the policy redirects it, since " + f.Message
+			}
+			return f.Likely()
+		})
+	case !role.ChecksTopology():
+		c.excuseRoutes()
+	}
 }
 
 // regardlessOfRoutes are the topology's faults that no controller of the operator's own can make up for.
@@ -98,7 +125,10 @@ func (e *Examination) weigh(ctx context.Context, checks *Checks) (d Diagnosis) {
 		return d
 	}
 	for _, name := range checks.Preflight.Names {
-		if order, found := checks.OrderOf(name.Name); found && name.Reason == policy.EdgeUnknown {
+		if name.Reason != policy.EdgeUnknown {
+			continue
+		}
+		if order, found := checks.OrderOf(name.Name); found {
 			d.unplaced = append(d.unplaced, destinationOf(name.Name, e.Trace(ctx, order)))
 		}
 	}

@@ -15,20 +15,24 @@ import (
 // Listener says what keeps a certificate from reaching a listener, other than its issuance. The local
 // case is that of the Certificate which this cluster has or asks for to fill the Secret, and may be nil.
 func (e *Examination) Listener(ctx context.Context, listener fleet.TLSListener, local *Case) (cause Cause, found bool) {
-	c := e.Cluster
 	var finding policy.Finding
 	switch {
+	case e.IssuedHere(listener, local):
 	case e.issuedOnControlPlane(listener.Secret):
-		if local == nil || !local.Stored || local.topologyFails {
-			finding = e.undelivered(ctx, listener)
-		}
-	case local != nil || c.Issuing(listener.Secret) != nil:
-		// Its Certificate's own finding tells.
-	case c.Lists(cluster.Certificate, listener.Secret.Namespace):
+		finding = e.undelivered(ctx, listener)
+	case e.Cluster.Lists(cluster.Certificate, listener.Secret.Namespace):
 		finding, cause.InManifest = e.unissued(ctx, listener)
 	}
 	cause.Finding, cause.Source = finding, FromFleet
 	return cause, finding.Reason != ""
+}
+
+// IssuedHere reports whether a listener depends on a Certificate of this cluster, whose own case then tells all.
+func (e *Examination) IssuedHere(listener fleet.TLSListener, local *Case) bool {
+	if e.issuedOnControlPlane(listener.Secret) {
+		return local != nil && local.Stored && !local.topologyFails
+	}
+	return local != nil || e.Cluster.Issuing(listener.Secret) != nil
 }
 
 func (e *Examination) undelivered(ctx context.Context, listener fleet.TLSListener) policy.Finding {

@@ -30,13 +30,9 @@ func conclude(f *fleet.Fleet, clusters []*examined, now time.Time) *report {
 		}
 		e := clusters[i]
 		for _, s := range e.suspects {
-			found := s.findings(edge, now)
-			if len(found) == 0 && s.certificate != nil && s.certificate.problem == notReady {
-				underway = append(underway, s.certificate.Namespace+"/"+s.certificate.Name+" on "+c.Name)
-			}
-			e.counts.addStuck(found)
-			findings = append(findings, found...)
+			e.settle(s, edge, now)
 		}
+		underway = append(underway, e.underway...)
 		findings = append(findings, e.findings...)
 		r.Clusters = append(r.Clusters, summary{Name: c.Name, Role: c.Role, Counts: e.counts})
 		r.Certificates = append(r.Certificates, e.certificates...)
@@ -48,6 +44,16 @@ func conclude(f *fleet.Fleet, clusters []*examined, now time.Time) *report {
 	}
 	r.Notes = append(r.Notes, diagnosis.Notes(f, edge)...)
 	return r
+}
+
+// settle records a suspect's findings.
+func (e *examined) settle(s suspect, edge diagnosis.Edge, now time.Time) {
+	found := s.findings(edge, now)
+	if c := s.certificate; len(found) == 0 && c != nil && c.problem == notReady {
+		e.underway = append(e.underway, c.Namespace+"/"+c.Name+" on "+c.Cluster)
+	}
+	e.counts.addStuck(found)
+	e.findings = append(e.findings, found...)
 }
 
 // findings gives one for each stuck Challenge, or else one for the Certificate, or none.

@@ -74,7 +74,8 @@ func duplicateNames(clusters []*examined) (findings []*finding) {
 		for i := range c.orders {
 			order := &c.orders[i]
 			orders = append(orders, order)
-			sets[order.set()] = sets[order.set()].with(order)
+			set := order.set()
+			sets[set] = sets[set].with(order)
 		}
 	}
 	first := map[string]*acmeOrder{}

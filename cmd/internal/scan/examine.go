@@ -19,16 +19,18 @@ import (
 type examined struct {
 	counts       *Counts
 	certificates []certificate
-	suspects     []suspect
-	// findings need nothing from other members.
+	// suspects wait for the edge to be inferred.
+	suspects []suspect
 	findings []*finding
+	// underway names the Certificates that are not Ready, and have no finding yet.
+	underway []string
 	orders   []acmeOrder
 	edge     diagnosis.EdgeEvidence
 }
 
-// A suspect is a Certificate that is not Ready, or that may have a cause once the edge is known.
+// A suspect is a Certificate and its Challenges, each with the finding that it may become.
 type suspect struct {
-	// certificate is nil for a Challenge that has none.
+	// certificate is nil if it is Ready and clean, or gone.
 	certificate *candidate
 	challenges  []candidate
 }
@@ -39,24 +41,30 @@ type candidate struct {
 	diagnosis diagnosis.Diagnosis
 }
 
+func (s suspect) needsEdge() bool {
+	return (s.certificate != nil && s.certificate.diagnosis.NeedsEdge()) ||
+		slices.ContainsFunc(s.challenges, func(c candidate) bool { return c.diagnosis.NeedsEdge() })
+}
+
 // examine judges one cluster. If the context ends, the walk reports that.
 func examine(ctx context.Context, e *diagnosis.Examination) *examined {
-	cases, _ := judge.Each(ctx, e.Subjects(), func(s diagnosis.Subject) *diagnosis.Case { return e.Case(ctx, s).Brief() })
-	result := &examined{edge: e.EdgeEvidence(ctx)}
-	if ctx.Err() != nil {
-		return result
+	cases, err := e.Cases(ctx)
+	if err != nil {
+		return nil
 	}
-	result.certificates = describeCertificates(e)
+	result := &examined{edge: e.EdgeEvidence(ctx), certificates: describeCertificates(e)}
 	result.counts = count(e, result.certificates, cases)
 	for _, c := range cases {
-		if s := suspectOf(e, c); s.certificate != nil || len(s.challenges) > 0 {
+		if s := suspectOf(e, c); s.needsEdge() {
 			result.suspects = append(result.suspects, s)
+		} else {
+			result.settle(s, diagnosis.Edge{}, e.Now)
 		}
 		if order, found := acmeOrderOf(e, c); found {
 			result.orders = append(result.orders, order)
 		}
 	}
-	result.findings = listenerFindings(ctx, e, cases)
+	result.findings = append(result.findings, listenerFindings(ctx, e, cases)...)
 	return result
 }
 
@@ -100,7 +108,8 @@ func about(e *diagnosis.Examination, c *diagnosis.Case, p problem, kind string, 
 
 func listenerFindings(ctx context.Context, e *diagnosis.Examination, cases []*diagnosis.Case) []*finding {
 	bySecret := diagnosis.BySecret(cases)
-	findings, _ := judge.Each(ctx, e.Cluster.TLSListeners(), func(listener fleet.TLSListener) *finding {
+	listeners := slices.DeleteFunc(e.Cluster.TLSListeners(), func(l fleet.TLSListener) bool { return e.IssuedHere(l, bySecret.Of(l)) })
+	findings, _ := judge.Each(ctx, listeners, func(listener fleet.TLSListener) *finding {
 		found, faulty := e.Listener(ctx, listener, bySecret.Of(listener))
 		if !faulty {
 			return nil

@@ -44,7 +44,7 @@ func notAfter(cert *cmapi.Certificate) *time.Time {
 	return new(cert.Status.NotAfter.UTC())
 }
 
-// count leaves out the stuck Challenges, which are known only once the edge is.
+// count leaves the stuck Challenges to addStuck.
 func count(e *diagnosis.Examination, certs []certificate, cases []*diagnosis.Case) *Counts {
 	counts := &Counts{Certificates: len(certs), WrittenBy: map[writer]int{}}
 	for _, cert := range certs {

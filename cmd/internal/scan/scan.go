@@ -54,9 +54,12 @@ func (o *options) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	if o.output.String() == cli.HTML {
+	switch o.output.String() {
+	case cli.HTML:
 		err = r.writeHTML(cmd.OutOrStdout())
-	} else {
+	case cli.JSON:
+		err = r.writeJSON(cmd.OutOrStdout())
+	default:
 		err = o.output.Write(cmd.OutOrStdout(), r, func(p *cli.Printer) { r.print(p, o.all, o.fleet.Policy.Given()) })
 	}
 	if err == nil && r.fails(&o.failOn) {
