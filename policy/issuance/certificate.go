@@ -23,7 +23,10 @@ func Names(cert *cmapi.Certificate) []string {
 		names = append(names, cert.Spec.CommonName)
 	}
 	for i, name := range names {
-		names[i] = strings.ToLower(name)
+		// A variable in a manifest, such as ${DOMAIN}, must still match itself elsewhere.
+		if !strings.ContainsAny(name, "${") {
+			names[i] = strings.ToLower(name)
+		}
 		if addr, ok := parseAddr(name); ok {
 			names[i] = addr.String()
 		}
