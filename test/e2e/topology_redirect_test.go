@@ -6,14 +6,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"testing"
 	"time"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	"github.com/google/go-cmp/cmp"
-	authorizationv1 "k8s.io/api/authorization/v1"
-	rbacv1 "k8s.io/api/rbac/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/rand"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/test/lab"
 )
@@ -24,25 +25,87 @@ func topologyRedirected(target string) string {
 	return fmt.Sprintf("{version: 1, topology: {mode: enforce, action: redirect, redirect: %s}}", target)
 }
 
+// These tests run under the chart's default permissions, which include no Secrets.
+
 func TestTopologyRedirectsToGateway(t *testing.T) {
 	s := startSite(t, lab.CertManagerOptions{})
-	certfence := startCertfence(t, s.Cluster, lab.CertfenceOptions{Role: lab.Member, Policy: topologyHeld, ReadSecrets: true})
+	certfence := startCertfence(t, s.Cluster, lab.CertfenceOptions{Role: lab.Member, Policy: topologyHeld})
 	create(t, s.Cluster, lab.Namespace("edge"), lab.Gateway("edge", "public", lab.HTTPListener()))
 
-	testRedirect(t, s, certfence, "{gateway: {namespace: edge, name: public}}", func(tenant *strandedTenant) cmapi.GenericIssuer { return tenant.issuer })
+	tenants := testRedirect(t, s, certfence, "{gateway: {namespace: edge, name: public}}", func(tenant *strandedTenant) cmapi.GenericIssuer { return tenant.issuer })
+	eventually(t, toldOf(s.Cluster, tenants[0].gateway, "redirected the Challenge of Certificate", " to Gateway edge/public: GatewayNotFound"))
 
-	t.Run("without the Secrets permission it is a hold", func(t *testing.T) { testRedirectWithoutSecrets(t, s) })
+	t.Run("a renewal is redirected too", func(t *testing.T) {
+		certificate := tenants[0].certificate
+		startRenewal(t, s.Cluster, certificate)
+		eventually(t, func(ctx context.Context) error {
+			if err := issuanceOver(s.Cluster, certificate)(ctx); err != nil || *certificate.Status.Revision == 2 {
+				return err
+			}
+			return errors.New("it has not been renewed")
+		})
+	})
 }
 
 func TestTopologyRedirectsToIssuer(t *testing.T) {
 	s := startSite(t, lab.CertManagerOptions{})
-	certfence := startCertfence(t, s.Cluster, lab.CertfenceOptions{Role: lab.Member, Policy: topologyHeld, ReadSecrets: true})
+	certfence := startCertfence(t, s.Cluster, lab.CertfenceOptions{Role: lab.Member, Policy: topologyHeld, Args: stopAtOnce})
 	local := s.lab.CA.ClusterIssuer("local", lab.GatewaySolver("edge", "public"))
 	create(t, s.Cluster, lab.Namespace("edge"), lab.Gateway("edge", "public", lab.HTTPListener()), local)
 	eventually(t, s.IssuerReady(local))
 	const target = "{issuer: {kind: ClusterIssuer, name: local}}"
 
+	// This one's Gateway cannot take the route itself, so it fails whenever the solver's is gone.
+	healthy := newStrandedTenant(t, s)
+	healthy.gateway.Spec.Listeners[0].Protocol = gatewayv1.TLSProtocolType
+	create(t, s.Cluster, healthy.missing)
+	healthy.arrive(t)
+
 	tenants := testRedirect(t, s, certfence, target, func(*strandedTenant) cmapi.GenericIssuer { return local })
+	eventually(t, toldOf(s.Cluster, tenants[0].gateway, "redirected Certificate", ` to ClusterIssuer "local": GatewayNotFound`), issuedBy(healthy, healthy.issuer))
+
+	var checks []lab.Check
+	for _, tenant := range append(tenants, healthy) {
+		checks = append(checks, watchKeyPair(t, s.Cluster, lab.SecretFor(tenant.namespace, tenant.hostname)), watchOrdersAtCA(s.lab, tenant.hostname))
+	}
+	undisturbed := allOf(checks...)
+	// Each sync of the shim tries to put its own issuer back.
+	resyncShim := func(t *testing.T) {
+		for _, gateway := range []*gatewayv1.Gateway{tenants[0].gateway, healthy.gateway} {
+			must(t, s.Edit(t.Context(), gateway, func() { metav1.SetMetaDataLabel(&gateway.ObjectMeta, "sync", rand.String(5)) }))
+		}
+	}
+
+	t.Run("a Gateway that is gone for a few seconds changes no Secret and causes no order", func(t *testing.T) {
+		for _, gateway := range []*gatewayv1.Gateway{healthy.missing, lab.Gateway("edge", "public")} {
+			must(t, s.Delete(t.Context(), gateway))
+		}
+		resyncShim(t)
+		consistently(t, recoveryLimit, undisturbed)
+		create(t, s.Cluster, lab.Gateway(healthy.namespace, "public", lab.HTTPListener()), lab.Gateway("edge", "public", lab.HTTPListener()))
+		consistently(t, recoveryLimit/2, undisturbed)
+	})
+
+	t.Run("nor does a bad policy with a restart, even with no last good version", func(t *testing.T) {
+		for _, replica := range certfence.Replicas {
+			must(t, replica.Stop(t.Context()))
+		}
+		must(t, s.Update(t.Context(), lab.PolicyConfigMap(lab.PolicyName, "{version: 1, topology: {mode: enforcing}}")))
+		must(t, s.Delete(t.Context(), &corev1.ConfigMap{ObjectMeta: lab.Meta(lab.CertfenceNamespace, "certfence-last-good-policy")}))
+		must(t, certfence.Start(t.Context()))
+		eventually(t, func(ctx context.Context) error {
+			metrics, err := certfence.Metrics(ctx)
+			if err != nil || (metrics.Sum("certfence_leader", nil) == 1 && metrics.Sum("certfence_policy_info", lab.Labels{"topology_mode": "enforce"}) == 0) {
+				return err
+			}
+			return errors.New("there is no leader with the policy in doubt")
+		})
+		resyncShim(t)
+		consistently(t, recoveryLimit, undisturbed)
+		must(t, certfence.SetPolicy(t.Context(), topologyRedirected(target)))
+		consistently(t, recoveryLimit, undisturbed)
+		must(t, allOf(hasIssuer(tenants[0], local), hasIssuer(healthy, healthy.issuer))(t.Context()))
+	})
 
 	t.Run("the original issuer comes back when its Gateway appears", func(t *testing.T) {
 		tenant := tenants[0]
@@ -58,11 +121,6 @@ func TestTopologyRedirectsToIssuer(t *testing.T) {
 		for _, tenant := range tenants[1:] {
 			expectIssuerSoon(t, tenant, tenant.issuer)
 		}
-	})
-
-	t.Run("without the Secrets permission it is a hold", func(t *testing.T) {
-		must(t, certfence.SetPolicy(t.Context(), topologyRedirected(target)))
-		testRedirectWithoutSecrets(t, s)
 	})
 
 	// The mended tenant is issued once more, now by its own issuer.
@@ -97,30 +155,6 @@ func testRedirect(t *testing.T, s *site, certfence *lab.Certfence, target string
 		}
 	})
 	return []*strandedTenant{gateway, listenerSet, held}
-}
-
-// testRedirectWithoutSecrets takes the permission away for good.
-func testRedirectWithoutSecrets(t *testing.T, s *site) {
-	role := &rbacv1.ClusterRole{ObjectMeta: lab.Meta("", "certfence")}
-	must(t, s.Edit(t.Context(), role, func() {
-		role.Rules = slices.DeleteFunc(role.Rules, func(rule rbacv1.PolicyRule) bool { return slices.Contains(rule.Resources, "secrets") })
-	}))
-	eventually(t, func(ctx context.Context) error {
-		review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
-			User: lab.CertfenceUser, ResourceAttributes: &authorizationv1.ResourceAttributes{Verb: "get", Resource: "secrets"},
-		}}
-		if err := s.Create(ctx, review); err != nil || !review.Status.Allowed {
-			return err
-		}
-		return errors.New("certfence may still read Secrets")
-	})
-
-	tenant := newStrandedTenant(t, s).arrive(t)
-	orders := attemptsToCreate(s.Cluster, "orders", tenant.namespace)
-	eventually(t, orders.allDenied)
-	consistently(t, recoveryLimit, orders.allDenied)
-	must(t, hasIssuer(tenant, tenant.issuer)(t.Context()))
-	expectNoOrderAtCA(t, s.lab, tenant.hostname)
 }
 
 func hasIssuer(tenant *strandedTenant, issuer cmapi.GenericIssuer) lab.Check {

@@ -5,7 +5,6 @@ package e2e
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -58,12 +57,7 @@ func TestTopologySparesPropagatedSecrets(t *testing.T) {
 	for i, hostname := range hostnames {
 		unchanged = append(unchanged, watchKeyPair(t, f.Member, lab.SecretFor(gateways[i].GetNamespace(), hostname)), watchOrdersAtCA(f.lab, hostname))
 	}
-	allUnchanged := func(ctx context.Context) (err error) {
-		for _, check := range unchanged {
-			err = errors.Join(err, check(ctx))
-		}
-		return err
-	}
+	allUnchanged := allOf(unchanged...)
 
 	for i, step := range steps {
 		t.Run(step.name, func(t *testing.T) {

@@ -4,12 +4,16 @@ package e2e
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/policy/issuance"
 	"github.com/certfence/certfence/test/lab"
@@ -77,5 +81,29 @@ func watchOrdersAtCA(l *lab.Lab, hostname string) (noMore lab.Check) {
 			return fmt.Errorf("the CA saw %d more orders for %s", more, hostname)
 		}
 		return nil
+	}
+}
+
+func allOf(checks ...lab.Check) lab.Check {
+	return func(ctx context.Context) (err error) {
+		for _, check := range checks {
+			err = errors.Join(err, check(ctx))
+		}
+		return err
+	}
+}
+
+// toldOf checks that one of the object's Events has all of these words.
+func toldOf(c *lab.Cluster, object client.Object, words ...string) lab.Check {
+	return func(ctx context.Context) error {
+		events, err := c.Events(ctx, object)
+		var notes []string
+		for _, event := range events {
+			if !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(event.Note, word) }) {
+				return nil
+			}
+			notes = append(notes, event.Note)
+		}
+		return errors.Join(err, fmt.Errorf("no Event of %s says %q: %q", object.GetName(), words, notes))
 	}
 }

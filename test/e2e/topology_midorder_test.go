@@ -1,0 +1,59 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/certfence/certfence/test/lab"
+)
+
+// TestTopologyYieldsToASecretThatArrivesInMidOrder has a member redirect, under the default permissions,
+// and then has Karmada deliver the Secret. The order that is under way cannot be stopped, so the member
+// overwrites the Secret once. Karmada puts its own back, and the member must leave it at that.
+func TestTopologyYieldsToASecretThatArrivesInMidOrder(t *testing.T) {
+	f := startFleet(t, lab.FleetOptions{})
+	issuer := f.shareIssuer(t)
+	local := f.lab.CA.ClusterIssuer("local", lab.GatewaySolver("local", "public"))
+	create(t, f.Member, lab.Namespace("local"), lab.Gateway("local", "public", lab.HTTPListener()), local)
+
+	targets := []string{"{gateway: {namespace: local, name: public}}", "{issuer: {kind: ClusterIssuer, name: local}}"}
+	hostnames := lab.Hostnames("shop%d.example.com", len(targets))
+	must(t, f.lab.Point(lab.EdgeAddress, hostnames...))
+	var namespaces []string
+	for _, hostname := range hostnames {
+		namespace := newNamespace(t, f.ControlPlane)
+		create(t, f.ControlPlane, lab.TenantGateway(namespace, "web", issuer, hostname))
+		namespaces = append(namespaces, namespace)
+	}
+	certfence := startCertfence(t, f.Member, lab.CertfenceOptions{Role: lab.Member})
+
+	for i, target := range targets {
+		t.Run(target, func(t *testing.T) {
+			namespace, hostname := namespaces[i], hostnames[i]
+			fleets := lab.SecretFor(namespace, hostname)
+			eventually(t, f.ControlPlane.Has(fleets))
+			must(t, certfence.SetPolicy(t.Context(), topologyRedirected(target)))
+			must(t, f.Propagate(t.Context(), lab.TenantGateway(namespace, "web", issuer, hostname)))
+			attemptsToCreate(f.Member, "challenges", namespace).awaitSuccess(t)
+			must(t, f.Propagate(t.Context(), lab.SecretFor(namespace, hostname)))
+
+			members := lab.SecretFor(namespace, hostname)
+			eventually(t,
+				toldOf(f.Member, lab.CertificateFor(namespace, hostname), "held the Order", "not redirected, since", "another writer may have its Secret"),
+				func(ctx context.Context) error {
+					if err := f.Member.Has(members)(ctx); err != nil || bytes.Equal(members.Data[corev1.TLSCertKey], fleets.Data[corev1.TLSCertKey]) {
+						return err
+					}
+					return errors.New("the member does not have the control plane's certificate")
+				})
+			consistently(t, recoveryLimit, allOf(
+				watchKeyPair(t, f.Member, members), watchOrdersAtCA(f.lab, hostname), attemptsToCreate(f.Member, "orders", namespace).succeededOnce))
+		})
+	}
+}
