@@ -37,6 +37,7 @@ test-unit: ## Run the tests that need only Go, in seconds
 .PHONY: test-integration
 test-integration: build kube-tools $(BIN)/helm ## Run the tests against a real API server, or those matching RUN
 	go test -count=1 -tags integration -timeout 20m -run '$(RUN)' ./test/integration
+	go test -count=1 -tags integration -run '$(or $(RUN),Agree)' ./webhooks/internal/admit
 
 .PHONY: test-race
 test-race: ## Run the unit tests under the race detector, which needs a C compiler
