@@ -4,6 +4,7 @@ package config
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"os/exec"
 	"path/filepath"
@@ -76,6 +77,8 @@ func TestChartRefusesMistakes(t *testing.T) {
 		"--set role=hub":                          "/role",
 		"--set replica=3":                         "replica",
 		"--set timeoutSeconds=10":                 "/timeoutSeconds",
+		"--set ports.webhook=443":                 "/ports/webhook",
+		"--set ports.webhook=8080":                "must all differ",
 		"--set policy.pause=true":                 "pause",
 		"--set role=control-plane":                "set controlPlane.part",
 		"--set controlPlane.part=host":            "needs role control-plane",
@@ -133,5 +136,47 @@ func TestPodsAreRestricted(t *testing.T) {
 		if err := admitPod(t, deployment); err == nil || !strings.Contains(err.Error(), "restricted") {
 			t.Errorf("%s: the API server is not checking: a pod with no security context got %v", name, err)
 		}
+	}
+}
+
+func renderDeployment(t *testing.T, values string) *appsv1.Deployment {
+	t.Helper()
+	return only[appsv1.Deployment](t, decode(t, run(t, "helm", "template", chart, "-n", namespace, "--set", values)), "Deployment")
+}
+
+func TestPortsReachTheFlagsAndTheContainer(t *testing.T) {
+	for values, want := range map[string][]int32{
+		"ports.webhook=10250":                    {10250, 8080, 8081},
+		"ports.metrics=10271,ports.health=10272": {9443, 10271, 10272},
+		// As after an upgrade with --reuse-values from a chart that had no ports.
+		"ports=null": {9443, 8080, 8081},
+	} {
+		container := renderDeployment(t, values).Spec.Template.Spec.Containers[0]
+		for i, flag := range []string{"webhook", "metrics", "health-probe"} {
+			arg := fmt.Sprintf("--%s-bind-address=:%d", flag, want[i])
+			if container.Ports[i].ContainerPort != want[i] || !slices.Contains(container.Args, arg) {
+				t.Errorf("%s: want %s, got %v and %q", values, arg, container.Ports[i], container.Args)
+			}
+		}
+	}
+}
+
+func TestHostNetworkPodsCanBeReplaced(t *testing.T) {
+	spec := renderDeployment(t, "hostNetwork=true").Spec
+	if pod := spec.Template.Spec; !pod.HostNetwork || pod.DNSPolicy != corev1.DNSClusterFirstWithHostNet {
+		t.Errorf("got hostNetwork %t and dnsPolicy %q", pod.HostNetwork, pod.DNSPolicy)
+	}
+	if update := spec.Strategy.RollingUpdate; update.MaxUnavailable.IntValue() != 1 {
+		t.Errorf("with as many replicas as nodes, this rollout never starts: %v", update)
+	}
+}
+
+func TestTheRuntimeKnowsTheMemoryLimit(t *testing.T) {
+	env := renderDeployment(t, "resources.limits.memory=1Gi").Spec.Template.Spec.Containers[0].Env
+	if len(env) != 1 || env[0].Name != "GOMEMLIMIT" || env[0].ValueFrom.ResourceFieldRef.Resource != "limits.memory" {
+		t.Errorf("got %v", env)
+	}
+	if env := renderDeployment(t, "resources.limits=null").Spec.Template.Spec.Containers[0].Env; len(env) != 0 {
+		t.Errorf("with no limit, got %v", env)
 	}
 }

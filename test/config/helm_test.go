@@ -22,6 +22,8 @@ func helmInstall(t *testing.T, values string) {
 		run(t, "helm", "uninstall", "certfence", "-n", namespace, "--ignore-not-found")
 		finishUninstall(t)
 	})
+	// Writing a policy calls a webhook, and the shipped URL's name must not be looked up.
+	values += ",controlPlane.url=https://" + freeAddress(t)
 	run(t, "helm", "install", "certfence", chart, "-n", namespace, "--set", values, "--labels", claimed)
 }
 
@@ -40,6 +42,8 @@ func TestHelmInstallsUpgradesAndUninstalls(t *testing.T) {
 			t.Run("inject", func(t *testing.T) { awaitReady(t, startSource(t, certs.Options{})) })
 			before := mutating(t).Webhooks[0]
 
+			// Helm writes the policy before it restores the Service, so the API server has no address to dial.
+			run(t, "kubectl", "delete", "service", "certfence", "-n", namespace, "--ignore-not-found")
 			run(t, "helm", "upgrade", "certfence", chart, "-n", namespace, "--reuse-values", "--set", "timeoutSeconds=4,policy.paused=true")
 			after := mutating(t).Webhooks[0]
 			if *after.TimeoutSeconds != 4 || !strings.Contains(installed(), "configmap/50-chart") {
@@ -68,6 +72,8 @@ func TestPermissions(t *testing.T) {
 		readSecret   = request{Verb: "get", Resource: "secrets", Namespace: "shop", Name: "web"}
 		readCA       = request{Verb: "get", Resource: "secrets", Namespace: namespace, Name: "certfence-ca"}
 		patchGateway = request{Verb: "patch", Group: gateway, Resource: "gateways", Namespace: "shop"}
+		patchIngress = request{Verb: "patch", Group: "networking.k8s.io", Resource: "ingresses", Namespace: "shop"}
+		publish      = request{Verb: "patch", Resource: "configmaps", Namespace: namespace, Name: "certfence-status"}
 		patchOrder   = request{Verb: "patch", Group: acme, Resource: "orders", Namespace: "shop"}
 		inject       = request{Verb: "patch", Group: admission, Resource: "mutatingwebhookconfigurations", Name: "certfence"}
 	)
@@ -76,6 +82,8 @@ func TestPermissions(t *testing.T) {
 		{Verb: "create", Resource: "secrets", Namespace: namespace},
 		{Verb: "get", Resource: "configmaps", Namespace: "shop"},
 		{Verb: "update", Resource: "configmaps", Namespace: namespace},
+		{Verb: "create", Resource: "configmaps", Namespace: namespace},
+		{Verb: "patch", Resource: "configmaps", Namespace: namespace, Name: "00-fleet"},
 		{Verb: "create", Group: "cert-manager.io", Resource: "certificates", Namespace: "shop"},
 		{Verb: "delete", Group: "cert-manager.io", Resource: "certificates", Namespace: "shop"},
 		{Verb: "update", Group: "coordination.k8s.io", Resource: "leases", Namespace: namespace, Name: "other"},
@@ -83,7 +91,8 @@ func TestPermissions(t *testing.T) {
 	}
 
 	for values, test := range map[string]struct{ allowed, denied []request }{
-		"role=member": {[]request{readCA, inject, patchOrder}, []request{readSecret, patchGateway}},
+		"role=member":              {[]request{readCA, inject, patchOrder, publish}, []request{readSecret, patchGateway, patchIngress}},
+		"rbac.patchIngresses=true": {[]request{patchIngress}, []request{patchGateway}},
 		"role=control-plane,controlPlane.part=karmada":  {[]request{readCA, inject}, []request{readSecret, patchGateway, patchOrder}},
 		"rbac.readSecrets=true,rbac.patchGateways=true": {[]request{readSecret, patchGateway}, nil},
 		"tls.secretName=own,tls.caBundle=pem":           {[]request{patchOrder}, []request{readCA, inject}},

@@ -3,14 +3,17 @@
 package config
 
 import (
+	"encoding/json"
 	"fmt"
-	"net"
+	"io/fs"
 	"net/http"
+	"net/netip"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -21,16 +24,15 @@ import (
 	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 )
 
-// An image stands in for the one that a container engine would make from the
-// Dockerfile: a directory with the same files, entered as the same user.
+// An image stands in for a container: a directory with the image's files, entered as its user.
 type image struct {
 	root       string
 	entrypoint string
 	uid, gid   int
 }
 
-// buildImage runs the Dockerfile's build command, with the local Go, on what .dockerignore lets through.
-func buildImage(t *testing.T, version string) image {
+// followDockerfile runs the Dockerfile's build command, with the local Go, on what .dockerignore lets through.
+func followDockerfile(t *testing.T, version string) image {
 	t.Helper()
 	source := t.TempDir()
 	for _, line := range regexp.MustCompile(`(?m)^!(.+)$`).FindAllStringSubmatch(readFile(t, root+"/.dockerignore"), -1) {
@@ -91,50 +93,131 @@ func (i image) mountKubeconfig(t *testing.T, path string) {
 	must(t, os.WriteFile(path, kubeconfig, 0o644))
 }
 
-func freeAddress(t *testing.T) string {
+// unpackImage runs "make image" for this machine, and reads the archive with tar and the OCI layout's own JSON.
+func unpackImage(t *testing.T, version string) image {
 	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	layout := t.TempDir()
+	archive := filepath.Join(t.TempDir(), "image.tar")
+	// Without -trimpath, the build can use the packages that are compiled already.
+	execute(t, "make", "-C", root, "image", "VERSION="+version, "IMAGE_ARCHIVE="+archive,
+		"IMAGE_PLATFORMS=linux/"+runtime.GOARCH, "IMAGE_GOFLAGS=")
+	execute(t, "tar", "-xf", archive, "-C", layout)
+
+	type descriptor struct{ Digest string }
+	type document struct {
+		Manifests, Layers []descriptor
+		Config            struct {
+			descriptor
+			User       string
+			Entrypoint []string
+		}
+	}
+	blob := func(d descriptor) string {
+		return filepath.Join(layout, "blobs", strings.Replace(d.Digest, ":", "/", 1))
+	}
+	open := func(path string) (d document) {
+		must(t, json.Unmarshal([]byte(readFile(t, path)), &d))
+		return d
+	}
+	platforms := open(blob(open(filepath.Join(layout, "index.json")).Manifests[0]))
+	manifest := open(blob(platforms.Manifests[0]))
+	config := open(blob(manifest.Config.descriptor)).Config
+
+	unpacked := image{root: t.TempDir(), entrypoint: strings.Join(config.Entrypoint, " ")}
+	must(t, os.Chmod(unpacked.root, 0o755))
+	for _, layer := range manifest.Layers {
+		execute(t, "tar", "-xpzf", blob(layer), "-C", unpacked.root)
+	}
+	_, err := fmt.Sscanf(config.User, "%d:%d", &unpacked.uid, &unpacked.gid)
 	must(t, err)
-	must(t, listener.Close())
-	return listener.Addr().String()
+	return unpacked
 }
 
-func TestImageRunsInAnEmptyRoot(t *testing.T) {
-	built := buildImage(t, "1.2.3")
-	if built.uid == 0 {
-		t.Fatal("the image runs as root")
+func execute(t *testing.T, program string, args ...string) {
+	t.Helper()
+	if output, err := exec.Command(program, args...).CombinedOutput(); err != nil {
+		t.Fatalf("%s %q: %v\n%s", program, args, err, output)
 	}
-	if output, err := built.command("version").CombinedOutput(); err != nil || !strings.HasPrefix(string(output), "certfence 1.2.3 ") {
-		t.Fatalf("certfence version: %v: %s", err, output)
+}
+
+// describe gives what must be the same however the image was built.
+func (i image) describe(t *testing.T) string {
+	t.Helper()
+	version, err := i.command("version").CombinedOutput()
+	must(t, err)
+	files, err := fs.Glob(os.DirFS(i.root), "*")
+	must(t, err)
+	return fmt.Sprintf("user %d:%d, entry point %s, files %s, %s", i.uid, i.gid, i.entrypoint, files, version)
+}
+
+func TestImage(t *testing.T) {
+	built := unpackImage(t, "1.2.3")
+	const want = "user 65532:65532, entry point /certfence, files [LICENSE certfence], certfence 1.2.3 "
+	for name, image := range map[string]image{"make image": built, "the Dockerfile": followDockerfile(t, "1.2.3")} {
+		if got := image.describe(t); !strings.HasPrefix(got, want) {
+			t.Fatalf("%s gives %q, want %q", name, got, want)
+		}
 	}
 
 	install(t, "control-plane/karmada")
-	pointAt(t, 1) // Only readiness is under test, and the shipped URL's name must not be looked up.
+	t.Cleanup(func() {
+		run(t, "kubectl", "-n", namespace, "delete", "--ignore-not-found", "lease/certfence", "configmap/certfence-status")
+	})
+	webhooks, health := freeAddress(t), freeAddress(t)
+	pointAt(t, int(netip.MustParseAddrPort(webhooks).Port()))
 	container := only[appsv1.Deployment](t, kustomize(t, "control-plane/host"), "Deployment").Spec.Template.Spec.Containers[0]
 	built.mountKubeconfig(t, container.VolumeMounts[0].MountPath+"/kubeconfig")
-	health := freeAddress(t)
-	// The server dials itself to see that it is ready, which must work when callers need a certificate.
-	must(t, os.WriteFile(filepath.Join(built.root, "callers.crt"), adminConfig.CAData, 0o644))
-	server := built.command(append(container.Args, "--shutdown-delay=0", "--client-ca-file=/callers.crt",
-		"--health-probe-bind-address="+health, "--metrics-bind-address="+freeAddress(t), "--webhook-bind-address="+freeAddress(t))...)
-	server.Stderr = t.Output()
-	must(t, server.Start())
-	t.Cleanup(func() {
-		must(t, server.Process.Signal(syscall.SIGTERM))
-		must(t, server.Wait())
-	})
-
-	for _, path := range []string{container.LivenessProbe.HTTPGet.Path, container.ReadinessProbe.HTTPGet.Path} {
-		eventually(t, 30*time.Second, func() error {
-			response, err := http.Get("http://" + health + path)
-			if err != nil {
-				return err
-			}
-			must(t, response.Body.Close())
-			if response.StatusCode != http.StatusOK {
-				return fmt.Errorf("%s: %s", path, response.Status)
-			}
-			return nil
+	serve := func(t *testing.T, args ...string) {
+		t.Helper()
+		server := built.command(slices.Concat(container.Args, args, []string{
+			"--shutdown-delay=0", "--canary-interval=500ms", "--health-probe-bind-address=" + health,
+			"--metrics-bind-address=" + freeAddress(t), "--webhook-bind-address=" + webhooks,
+		})...)
+		server.Stderr = t.Output()
+		must(t, server.Start())
+		t.Cleanup(func() {
+			must(t, server.Process.Signal(syscall.SIGTERM))
+			must(t, server.Wait())
 		})
+		awaitOK(t, "http://"+health+container.LivenessProbe.HTTPGet.Path)
+		awaitOK(t, "http://"+health+container.ReadinessProbe.HTTPGet.Path)
 	}
+
+	// The server dials itself to see that it is ready, which must work when callers need a certificate.
+	t.Run("status tells that the API server cannot get in", func(t *testing.T) {
+		must(t, os.WriteFile(filepath.Join(built.root, "callers.crt"), adminConfig.CAData, 0o644))
+		serve(t, "--client-ca-file=/callers.crt")
+		awaitStatus(t, "the API server cannot reach its webhooks")
+	})
+	t.Run("a sole replica is running without an election", func(t *testing.T) {
+		serve(t, "--leader-elect=false")
+		awaitStatus(t, "running  1.2.3")
+	})
+}
+
+func awaitOK(t *testing.T, url string) {
+	t.Helper()
+	eventually(t, time.Minute, func() error {
+		response, err := http.Get(url)
+		if err != nil {
+			return err
+		}
+		must(t, response.Body.Close())
+		if response.StatusCode != http.StatusOK {
+			return fmt.Errorf("%s: %s", url, response.Status)
+		}
+		return nil
+	})
+}
+
+func awaitStatus(t *testing.T, want string) {
+	t.Helper()
+	eventually(t, time.Minute, func() error {
+		// With exit status 1, the output is in the error.
+		output, err := try("certfence", "status")
+		if got := fmt.Sprint(output, err); !strings.Contains(got, want) {
+			return fmt.Errorf("want %q in\n%s", want, got)
+		}
+		return nil
+	})
 }

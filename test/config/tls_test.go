@@ -160,7 +160,7 @@ func TestSourceOutlastsMissingPermissionsAndOutages(t *testing.T) {
 	awaitReady(t, source)
 
 	down.Store(true)
-	time.Sleep(1500 * time.Millisecond) // longer than one poll
+	time.Sleep(1500 * time.Millisecond) // longer than a step of the rotation
 	must(t, errors.Join(source.Ready(nil), probe(t)))
 	pointAt(t, port)
 	eventually(t, 5*time.Second, func() error {

@@ -1,4 +1,4 @@
-# Turns on everything that is off by default.
+# Turns on everything that is off by default, except hostNetwork, which the restricted profile refuses.
 image:
   repository: team/certfence
   digest: sha256:0000000000000000000000000000000000000000000000000000000000000000
@@ -16,6 +16,7 @@ monitoring:
   rules: true
   dashboard: true
   labels: {release: prometheus}
+ports: {webhook: 10250, metrics: 10271, health: 10272}
 extraArgs: [--canary-interval=1m]
 podAnnotations: {example.com/scrape: "true"}
 podLabels: {team: edge}
