@@ -16,7 +16,10 @@ import (
 	"github.com/certfence/certfence/test/lab"
 )
 
-const invalidPolicies = "certfence_policy_invalid_configmaps"
+const (
+	invalidPolicies = "certfence_policy_invalid_configmaps"
+	lastGoodPolicy  = "certfence-last-good-policy"
+)
 
 // addPolicy creates a ConfigMap for the length of the test, and does not wait for it to take effect.
 func (s *site) addPolicy(t *testing.T, name, text string) *corev1.ConfigMap {
@@ -134,6 +137,48 @@ func TestInvalidPolicyKeepsItsLastGoodVersion(t *testing.T) {
 			within(t, policyTakes, s.dryRun(shop.certificate(), admittedSilently))
 		})
 	}
+}
+
+func TestLastGoodVersionSurvivesARestart(t *testing.T) {
+	s := member(t, auditing)
+	shop, caller := s.doomedTenant(t), s.newCaller(t)
+	configMap := s.addPolicy(t, "60-spoilt", enforcing)
+	store := &corev1.ConfigMap{ObjectMeta: lab.Meta(lab.CertfenceNamespace, lastGoodPolicy)}
+	eventually(t, s.certfence.PolicyInForce, func(ctx context.Context) error {
+		if err := s.Has(store)(ctx); err != nil || store.Data[configMap.Name] != "" {
+			return err
+		}
+		return fmt.Errorf("the store has %v", store.Data)
+	})
+	must(t, s.editPolicy(t.Context(), configMap, "{version: 1, topology: {mod: enforce}}"))
+	s.reportedInvalid(t, configMap, "its last good version stays in force")
+
+	must(t, s.stopReplicas(t.Context()))
+	must(t, s.startReplicas(t.Context()))
+	now(t, s.everyReplica(caller, shop.certificate(), deniedFor(policy.GatewayNotFound)))
+
+	must(t, s.stopReplicas(t.Context()))
+	must(t, s.Delete(t.Context(), store))
+	must(t, s.startReplicas(t.Context()))
+	now(t, s.everyReplica(caller, shop.certificate(), admittedWith("would reject")))
+}
+
+func TestApplyingAFaultyPolicyWarns(t *testing.T) {
+	s := member(t, enforcing)
+	shop := s.doomedTenant(t)
+	const mistyped = "{version: 1, topology: {mode: relaxed}}"
+	naming := func(issuer string) *corev1.ConfigMap {
+		return lab.PolicyConfigMap("60-new", fmt.Sprintf("topology: {controlPlaneIssuers: [Issuer/%s/%s]}", shop.namespace, issuer))
+	}
+	unlabelled, tenants := lab.PolicyConfigMap("60-new", mistyped), lab.PolicyConfigMap("60-new", mistyped)
+	unlabelled.Labels, tenants.Namespace = nil, shop.namespace
+
+	// The API server waits only 1 s for this webhook, which a busy machine may miss.
+	eventually(t,
+		s.dryRun(lab.PolicyConfigMap("60-new", mistyped), admittedWith(`topology.mode: Invalid value: "relaxed"`)),
+		s.dryRun(naming("acne"), admittedWith("topology.controlPlaneIssuers[0]: this cluster has no Issuer/")),
+		s.dryRun(naming("acme"), admittedSilently))
+	now(t, s.dryRun(unlabelled, admittedSilently), s.dryRun(tenants, admittedSilently))
 }
 
 func billionAliases() string {

@@ -104,6 +104,15 @@ func (s *site) startReplicas(ctx context.Context) error {
 	return lab.Eventually(ctx, patience, s.metricIs("certfence_leader", nil, 1))
 }
 
+func (s *site) stopReplicas(ctx context.Context) error {
+	for _, replica := range s.certfence.Replicas {
+		if err := replica.Stop(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // answeredEveryCall matters because a call that fails admits, which could pass for a verdict.
 func (s *site) answeredEveryCall(since time.Time) lab.Check {
 	return func(context.Context) error {
@@ -150,10 +159,8 @@ func (s *site) newNamespace(t *testing.T) string {
 func (s *site) restartAfterwards(t *testing.T) {
 	t.Helper()
 	afterwards(t, func(ctx context.Context) error {
-		for _, replica := range s.certfence.Replicas {
-			if err := replica.Stop(ctx); err != nil {
-				return err
-			}
+		if err := s.stopReplicas(ctx); err != nil {
+			return err
 		}
 		return s.startReplicas(ctx)
 	})
