@@ -9,6 +9,7 @@ import (
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	"golang.org/x/sync/errgroup"
+	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -72,35 +73,48 @@ func (c *Cluster) InstallCertfence(ctx context.Context, options CertfenceOptions
 	if err != nil {
 		return nil, err
 	}
-	f := &Certfence{cluster: c, Kubeconfig: c.kubeconfigPath("certfence")}
-	args := slices.Concat(shipped.pod.Containers[0].Args, []string{"--kubeconfig=" + f.Kubeconfig}, options.Args)
-	for i := range max(1, options.Replicas) {
-		replica, err := c.lab.newReplica(fmt.Sprintf("%s-certfence-%d", c.Name, i), args)
-		if err != nil {
-			return nil, err
-		}
-		f.Replicas = append(f.Replicas, replica)
-	}
-	balancer, err := c.lab.startBalancer(f.endpoints)
+	f, address, err := c.newCertfence(shipped.pod, options)
 	if err != nil {
 		return nil, err
 	}
-	f.URL = "https://" + balancer.endpoint.String()
-
-	if err := shipped.redirectWebhooks(balancer.endpoint); err != nil {
+	if err := shipped.redirectWebhooks(address); err != nil {
 		return nil, err
 	}
 	if err := c.applyAll(ctx, shipped.objects); err != nil {
 		return nil, err
 	}
-	config, err := c.ServiceAccountConfig(ctx, CertfenceNamespace, "certfence")
-	if err != nil {
-		return nil, err
-	}
-	if _, err := c.WriteKubeconfig("certfence", config); err != nil {
+	if err := c.writeCertfenceKubeconfig(ctx); err != nil {
 		return nil, err
 	}
 	return f, f.writeFirstPolicies(ctx, options.Policy)
+}
+
+// newCertfence prepares the replicas of a Pod, and gives the address of the balancer before them.
+func (c *Cluster) newCertfence(pod corev1.PodSpec, options CertfenceOptions) (*Certfence, endpoint, error) {
+	var none endpoint
+	f := &Certfence{cluster: c, Kubeconfig: c.kubeconfigPath("certfence")}
+	args := slices.Concat(pod.Containers[0].Args, []string{"--kubeconfig=" + f.Kubeconfig}, options.Args)
+	for i := range max(1, options.Replicas) {
+		replica, err := c.lab.newReplica(fmt.Sprintf("%s-certfence-%d", c.Name, i), args)
+		if err != nil {
+			return nil, none, err
+		}
+		f.Replicas = append(f.Replicas, replica)
+	}
+	balancer, err := c.lab.startBalancer(f.endpoints)
+	if err != nil {
+		return nil, none, err
+	}
+	f.URL = "https://" + balancer.endpoint.String()
+	return f, balancer.endpoint, nil
+}
+
+func (c *Cluster) writeCertfenceKubeconfig(ctx context.Context) error {
+	config, err := c.ServiceAccountConfig(ctx, CertfenceNamespace, "certfence")
+	if err == nil {
+		_, err = c.WriteKubeconfig("certfence", config)
+	}
+	return err
 }
 
 // Start starts every replica that is not running, all at once, and waits as [Cluster.StartCertfence] does.

@@ -7,10 +7,10 @@ metadata:
   labels:
     certfence.io/policy: "true"
 data:
+  # With no topology.mode, the early members enforce and the rest audit. With one, it holds for all of them.
   policy.yaml: |
     version: 1
     topology:
-      mode: audit
       controlPlaneIssuers: [ClusterIssuer/acme]
     preflight:
       mode: audit

@@ -1,5 +1,18 @@
-# Enforces on some members ahead of the rest. They are picked by name because
-# Karmada does not apply overrides again when a cluster's labels change.
+# Enforces topology on some members ahead of the rest.
+#
+# 00-fleet is never overridden: an override that fails would cut a member off
+# from it, pause included. 00-early sorts before it, so 00-fleet has the last word.
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  namespace: certfence
+  name: 00-early
+  labels:
+    certfence.io/policy: "true"
+data:
+  policy.yaml: |
+    version: 1
+---
 apiVersion: policy.karmada.io/v1alpha1
 kind: OverridePolicy
 metadata:
@@ -9,14 +22,17 @@ spec:
   resourceSelectors:
     - apiVersion: v1
       kind: ConfigMap
-      name: 00-fleet
+      name: 00-early
   overrideRules:
+    # By name, because Karmada does not apply overrides again when a cluster's
+    # labels change. Never leave the list empty: that selects every member.
     - targetCluster:
-        clusterNames: [your-first-member]
+        clusterNames: [no-member-yet]
       overriders:
-        fieldOverrider:
-          - fieldPath: /data/policy.yaml
-            yaml:
-              - subPath: /topology/mode
-                operator: replace
-                value: enforce
+        plaintext:
+          - path: /data/policy.yaml
+            operator: add
+            value: |
+              version: 1
+              topology:
+                mode: enforce

@@ -1,4 +1,4 @@
-# Sends 00-fleet, and nothing else, to every member.
+# Sends the two policy ConfigMaps, and nothing else, to every member.
 apiVersion: policy.karmada.io/v1alpha1
 kind: PropagationPolicy
 metadata:
@@ -9,6 +9,9 @@ spec:
     - apiVersion: v1
       kind: ConfigMap
       name: 00-fleet
+    - apiVersion: v1
+      kind: ConfigMap
+      name: 00-early
   placement:
     # A member keeps its policy while it is tainted as unreachable or not ready.
     clusterTolerations:
