@@ -419,3 +419,26 @@ func TestTheOrderOfDumpsDoesNotMatter(t *testing.T) {
 	}
 	mentions(t, stdout.String(), "SecretNotPropagated: 2 listeners on east, west")
 }
+
+func TestAFailedAttemptComesWithWhatDNSSuggests(t *testing.T) {
+	w := newWorld()
+	w.mend()
+	w.failRenewal("blog.example.com", 9, "400 urn:ietf:params:acme:error:connection")
+	w.zone += "\nblog.example.com. A " + lab.ElsewhereAddress
+	mentions(t, w.scan(t).only(t, "Fail RenewalAtRisk IssuanceFailed").Message, "error:connection", "; besides, ", lab.ElsewhereAddress)
+}
+
+func TestScanFindsTheOrphanThatHoldsAName(t *testing.T) {
+	w := newWorld()
+	w.mend()
+	w.unissue()
+	waiting := w.controlPlane[len(w.controlPlane)-1].(*cmacme.Challenge)
+	orphan := waiting.DeepCopy()
+	orphan.Namespace, waiting.Status = "former", cmacme.ChallengeStatus{}
+	w.controlPlane = append(w.controlPlane, orphan)
+	findings := w.scan(t).findings
+	if len(findings) != 2 || findings[0].Reason != "StaleChallenge" || findings[1].Reason != "StaleChallenge" {
+		t.Fatalf("got %+v", findings)
+	}
+	mentions(t, findings[0].Message, "waits for Challenge former/"+orphan.Name, "delete that Challenge")
+}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/cmd/internal/history"
+	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/issuance"
 )
@@ -34,7 +35,7 @@ func (e *Examination) LatestAttempt(cert *cmapi.Certificate) history.Issuance {
 			i.Challenges = fleet.Owned[*cmacme.Challenge](c, i.Order)
 		}
 	}
-	if i.Order == nil && !c.Lists(cluster.Order, cert.Namespace) {
+	if i.Order == nil && (!i.RequestsKnown || !c.Lists(cluster.Order, cert.Namespace)) {
 		i.Challenges = e.ChallengesOf(cert)
 	}
 	return i
@@ -82,23 +83,27 @@ type nameAndType struct {
 	kind cmacme.ACMEChallengeType
 }
 
-// openChallenge gathers what an open Challenge of the attempt depends on. It gives the solver's objects only if asked.
-func (e *Examination) openChallenge(ctx context.Context, i history.Issuance, challenge *cmacme.Challenge, withSolver bool) *history.Challenge {
-	open := &history.Challenge{Challenge: challenge, Orphaned: e.orphaned(challenge)}
+// openChallenge gathers what an open Challenge depends on.
+func (e *Examination) openChallenge(ctx context.Context, challenge *cmacme.Challenge, checks *Checks) *history.Challenge {
+	open := &history.Challenge{
+		Challenge: challenge, Orphaned: e.orphaned(challenge), NoneRunning: len(e.running) == 0 && e.Fleet.Namespace == "",
+	}
 	if rival := e.running[nameAndType{challenge.Spec.DNSName, challenge.Spec.Type}]; rival != nil && !challenge.Status.Processing {
 		open.Rival = &history.Challenge{Challenge: rival, Orphaned: e.orphaned(rival)}
 	}
-	if !challenge.Status.Processing || !history.Overdue(challenge.CreationTimestamp.Time, i.Now) {
+	if !challenge.Status.Processing || !history.Overdue(challenge.CreationTimestamp.Time, e.Now) {
 		return open
 	}
-	open.DNS = e.publicDNS(ctx, challenge)
-	if e.Cluster.Role.ChecksTopology() { // no Pod runs on the control plane
-		open.Pods = fleet.Owned[*corev1.Pod](e.Cluster, challenge)
+	open.DNS = e.publicDNS(ctx, challenge, checks.Order.Directory)
+	if !e.Cluster.Role.ChecksTopology() {
+		return open // no Pod runs on the control plane, and no route is served there
 	}
-	if withSolver {
+	open.Pods = fleet.Owned[*corev1.Pod](e.Cluster, challenge)
+	// Where another controller routes the challenges, the solver's own route proves nothing.
+	if checks.Topology.Reason != policy.SolvedExternally {
 		open.Routes = fleet.Owned[*gwapi.HTTPRoute](e.Cluster, challenge)
 		open.Ingresses, open.IngressesGetAddresses = e.solverIngresses(challenge), e.ingressesGetAddresses
-		open.Entrances = e.entrances(ctx, open)
+		open.Entrances = e.entrances(ctx, open, checks.Order.Directory)
 	}
 	return open
 }
@@ -132,7 +137,7 @@ func (e *Examination) solverIngresses(challenge *cmacme.Challenge) []*networking
 }
 
 // entrances are the solver's Ingresses and Gateways that have an address.
-func (e *Examination) entrances(ctx context.Context, open *history.Challenge) (entrances []history.Entrance) {
+func (e *Examination) entrances(ctx context.Context, open *history.Challenge, directory string) (entrances []history.Entrance) {
 	add := func(description string, addresses []string) {
 		entrance := history.Entrance{Description: description}
 		for _, address := range addresses {
@@ -140,7 +145,7 @@ func (e *Examination) entrances(ctx context.Context, open *history.Challenge) (e
 				entrance.Addresses = append(entrance.Addresses, addr)
 			} else {
 				entrance.Hostnames = append(entrance.Hostnames, address)
-				entrance.Addresses = append(entrance.Addresses, e.lookUpAddresses(ctx, address).Addresses...)
+				entrance.Addresses = append(entrance.Addresses, e.lookUpAddresses(ctx, address, directory).Addresses...)
 			}
 		}
 		if len(addresses) > 0 {

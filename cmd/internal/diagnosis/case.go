@@ -135,9 +135,7 @@ func (e *Examination) challenge(ctx context.Context, challenge *cmacme.Challenge
 		return OpenChallenge{Challenge: challenge, Checks: checks, Diagnosis: d}
 	}
 	attempt := e.currentAttempt(of.Certificate)
-	// Where another controller routes the challenges, the solver's own route proves nothing.
-	routedBySolver := e.Cluster.Role.ChecksTopology() && checks.Topology.Reason != policy.SolvedExternally
-	attempt.Open = e.openChallenge(ctx, attempt, challenge, routedBySolver)
+	attempt.Open = e.openChallenge(ctx, challenge, checks)
 	d := e.diagnose(ctx, checks, attempt)
 	if checks.suspect.Reason != "" && d.Stuck && issuance.SymptomOf(challenge) == issuance.Symptom404 {
 		d.causes = append(d.causes, checks.suspect)

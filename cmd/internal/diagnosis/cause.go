@@ -116,10 +116,26 @@ func (d Diagnosis) Causes(edge Edge) []Cause {
 		causes = slices.DeleteFunc(causes, func(c Cause) bool { return c.Reason == policy.IngressNotServed })
 	}
 	slices.SortStableFunc(causes, func(a, b Cause) int { return rank(a) - rank(b) })
-	if len(causes) > 0 && (causes[0].Verdict != policy.Fail || causes[0].Inferred) {
-		causes[0].Finding = history.WithComplaint(causes[0].Finding, d.complaint)
+	if len(causes) == 0 {
+		return nil
+	}
+	first := &causes[0]
+	if i := slices.IndexFunc(causes, first.isExplainedBy); i >= 0 {
+		first.Message += "; besides, " + causes[i].Message
+	}
+	if first.Verdict != policy.Fail || first.Inferred {
+		first.Finding = history.WithComplaint(first.Finding, d.complaint)
 	}
 	return causes
+}
+
+// isExplainedBy pairs what happened with what a check suspects, as a CA's refusal with a stale AAAA record.
+func (c Cause) isExplainedBy(other Cause) bool {
+	if other.Verdict != policy.Warn || other.Reason == policy.RenewalOverdue {
+		return false
+	}
+	return (c.Source == FromHistory && other.Source == FromPreflight) ||
+		(c.Source == FromPreflight && c.Verdict == policy.Warn && other.Source == FromHistory)
 }
 
 // The ranks of causes: a check's Fail, a Fail from history, a check's Warn, a Warn from history, and then the Unknown.

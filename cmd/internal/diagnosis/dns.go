@@ -17,16 +17,17 @@ func (e *Examination) Trace(ctx context.Context, order preflight.Order) []prefli
 	return e.resolver.Trace(ctx, order, e.engine.Policy.Preflight)
 }
 
-// publicDNS looks up what a Challenge's self-check looks for.
-func (e *Examination) publicDNS(ctx context.Context, challenge *cmacme.Challenge) history.DNS {
+// publicDNS looks up what a Challenge's self-check looks for, as the CA of that directory sees it.
+func (e *Examination) publicDNS(ctx context.Context, challenge *cmacme.Challenge, directory string) history.DNS {
 	name := issuance.ChallengeName(challenge)
 	if challenge.Spec.Solver.DNS01 == nil {
-		dns := e.lookUpAddresses(ctx, name)
+		dns := e.lookUpAddresses(ctx, name, directory)
 		dns.Proxied = slices.ContainsFunc(dns.Addresses, e.engine.Policy.Preflight.Edge.Proxies.Contains)
 		return dns
 	}
 	var dns history.DNS
-	for _, trace := range e.Trace(ctx, preflight.Order{Names: []preflight.Name{{Value: name, Method: preflight.DNS01}}}) {
+	order := preflight.Order{Directory: directory, Names: []preflight.Name{{Value: name, Method: preflight.DNS01}}}
+	for _, trace := range e.Trace(ctx, order) {
 		if record := trace.Challenge; record != nil && record.TXTKnown {
 			dns.Answered, dns.Aliases, dns.Zone, dns.NameServers = true, record.Aliases, record.Zone, record.Servers
 			dns.TXT = append(dns.TXT, record.TXT...)
@@ -36,11 +37,12 @@ func (e *Examination) publicDNS(ctx context.Context, challenge *cmacme.Challenge
 }
 
 // lookUpAddresses gives the addresses that any resolver has for a name.
-func (e *Examination) lookUpAddresses(ctx context.Context, name string) (dns history.DNS) {
+func (e *Examination) lookUpAddresses(ctx context.Context, name, directory string) (dns history.DNS) {
 	if addr, err := netip.ParseAddr(name); err == nil {
 		return history.DNS{Answered: true, Addresses: []netip.Addr{addr}}
 	}
-	e.resolver.Ask(ctx, e.engine.Policy.Preflight.Resolvers, 1, func(_ int, views []preflight.View) (final bool) {
+	resolvers := preflight.NewCheck(preflight.Order{Directory: directory}, e.Policy().Preflight).Resolvers()
+	e.resolver.Ask(ctx, resolvers, 1, func(_ int, views []preflight.View) (final bool) {
 		dns, final = history.DNS{}, true
 		for _, view := range views {
 			for _, kind := range []preflight.RecordType{preflight.TypeA, preflight.TypeAAAA} {

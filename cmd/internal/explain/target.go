@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/policy/issuance"
 )
 
@@ -69,5 +68,5 @@ func (t target) namesIn(cert *cmapi.Certificate) []string {
 }
 
 func (t target) coveredBy(name string) bool {
-	return t.hostname != "" && fleet.Covers(name, t.hostname)
+	return t.hostname != "" && issuance.Covers(name, t.hostname)
 }

@@ -130,7 +130,7 @@ func (t *tracer) certificate(ctx context.Context, c *diagnosis.Case) *drawing {
 		d.root.passedIf(true).State = readyState(cert)
 	}
 	if c.Stored && c.Enforced && c.Action != policy.Redirect && !history.Settled(cert) && len(c.Open) == 0 {
-		d.root.State += ", held by certfence"
+		d.root.State += ", and the policy holds its Order"
 	}
 	t.drawAttempt(d, c)
 	t.drawProspects(ctx, d, c)

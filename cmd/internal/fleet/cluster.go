@@ -51,6 +51,8 @@ type Cluster struct {
 	issuing  map[types.NamespacedName]*cmapi.Certificate
 	naming   map[types.NamespacedName][]*cmapi.Certificate
 	children map[ownerKey][]client.Object
+	// mayLackProxy is true of a member in pull mode that is read through the control plane.
+	mayLackProxy bool
 	// worksErr says why a control plane's Works or propagation policies are not known.
 	worksErr error
 }

@@ -69,11 +69,6 @@ func secretsOf(host *issuance.Host, listener gwapi.Listener) (listeners []TLSLis
 	return listeners
 }
 
-// Describe names a Gateway or a ListenerSet in a message.
-func Describe(host *issuance.Host) string {
-	return host.Kind + " " + host.GetNamespace() + "/" + host.GetName()
-}
-
 // Covers reports whether a certificate's name, which may be a wildcard, is valid for a hostname.
 func Covers(name, hostname string) bool {
 	_, parent, _ := strings.Cut(hostname, ".")

@@ -116,6 +116,7 @@ func (s *survey) addMembers(controlPlane *Cluster, config *rest.Config) error {
 		if len(s.members) == 0 || slices.Contains(s.members, name) {
 			member := connect(name, throughProxy(config, name))
 			member.KarmadaName, member.Role = name, policy.Member
+			member.mayLackProxy = get[*clusterv1alpha1.Cluster](controlPlane, "", name).Spec.SyncMode == clusterv1alpha1.Pull
 			s.clusters = append(s.clusters, member)
 		}
 	}

@@ -38,6 +38,8 @@ type Challenge struct {
 	Orphaned bool
 	// Rival holds the name, for which cert-manager runs one Challenge of a type at a time.
 	Rival *Challenge
+	// NoneRunning is true if no Challenge of the cluster holds a slot.
+	NoneRunning bool
 
 	// Pods, Routes and Ingresses are the solver's.
 	Pods      []*corev1.Pod

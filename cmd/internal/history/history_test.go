@@ -287,6 +287,19 @@ func TestRead(t *testing.T) {
 			[]change{func(i *Issuance) { i.Order, i.Challenges, i.Open = nil, nil, nil }},
 			"Unknown Unexplained: no check fails; nothing has approved CertificateRequest web-1; check cert-manager's approver, or approver-policy",
 		},
+		"the issuer's group is obsolete": {
+			[]change{func(i *Issuance) {
+				i.Order, i.Challenges, i.Open, i.Certificate.Spec.IssuerRef.Group = nil, nil, nil, "certmanager.k8s.io"
+			}},
+			"Unknown Unexplained: no check fails; no issuer of the API group certmanager.k8s.io has taken up CertificateRequest web-1; " +
+				"correct the issuer's group, or check that its controller runs and that its requests are approved",
+		},
+		"a Challenge that is only just being deleted": {[]change{func(i *Issuance) { i.Open.DeletionTimestamp = ago(time.Second) }}, ""},
+		"nothing starts any Challenge": {
+			[]change{func(i *Issuance) { i.Open.Status, i.Open.NoneRunning = cmacme.ChallengeStatus{}, true }},
+			"Warn WaitingForSlot: cert-manager has not started on shop.example.com, though no Challenge holds a slot; " +
+				"check that it is running, and read its log",
+		},
 		"the Order outlasts its valid Challenges": {
 			[]change{challengeEnded(cmacme.Valid, "")},
 			"Unknown Unexplained: no check fails; every Challenge is valid, but the Order does not finish; delete the Order to place a new one",

@@ -33,10 +33,10 @@ func Failed(cert *cmapi.Certificate) bool {
 // Settled reports whether the Certificate has issued, with no later attempt.
 func Settled(cert *cmapi.Certificate) bool { return Ready(cert) && !Issuing(cert) && !Failed(cert) }
 
-// Unfinished reports whether a Challenge is open, or has ended and still holds its slot because it cannot be cleaned up.
+// Unfinished reports whether a Challenge is open, or has ended and cannot be cleaned up or deleted.
 func Unfinished(challenge *cmacme.Challenge) bool {
 	uncleaned := challenge.Status.Processing && strings.Contains(challenge.Status.Reason, "Error cleaning up challenge")
-	return issuance.Open(challenge) || uncleaned
+	return issuance.Open(challenge) || uncleaned || challenge.DeletionTimestamp != nil
 }
 
 // Overdue reports whether something that began then should have finished.
@@ -86,7 +86,7 @@ func (i Issuance) requestCondition(kind cmapi.CertificateRequestConditionType) c
 // Stuck reports whether the open Challenge, or else the issuance, should have finished by now.
 func (i Issuance) Stuck() bool {
 	if i.Open != nil {
-		return Overdue(i.Open.CreationTimestamp.Time, i.Now)
+		return Overdue(cmp.Or(i.Open.DeletionTimestamp, &i.Open.CreationTimestamp).Time, i.Now)
 	}
 	return !Settled(i.Certificate) && Overdue(i.began(), i.Now)
 }

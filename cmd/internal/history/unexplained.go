@@ -7,6 +7,7 @@ import (
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/issuance"
 )
 
 // unexplained says how far a stuck issuance got.
@@ -24,6 +25,7 @@ func unexplained(i Issuance) policy.Finding {
 func (i Issuance) progress() string {
 	const readLog = "read cert-manager's log"
 	unfinished := func(challenge *cmacme.Challenge) bool { return challenge.Status.State != cmacme.Valid }
+	external := issuance.IssuerOf(i.Certificate).Group
 	switch {
 	case i.Open != nil:
 		if cure, known := lookUp(misanswered, i.Open.Status.Reason); known {
@@ -36,6 +38,9 @@ func (i Issuance) progress() string {
 		return "the CA has not answered Order " + i.Order.Name + "; check that cert-manager can reach it, and " + readLog
 	case i.Order != nil:
 		return "Order " + i.Order.Name + " is " + string(i.Order.Status.State) + "; read its Events"
+	case i.Request != nil && external != "" && i.awaitsApproval():
+		return "no issuer of the API group " + external + " has taken up CertificateRequest " + i.Request.Name +
+			"; correct the issuer's group, or check that its controller runs and that its requests are approved"
 	case i.Request != nil && i.requestCondition(cmapi.CertificateRequestConditionApproved).Type == "" && i.awaitsApproval():
 		return "nothing has approved CertificateRequest " + i.Request.Name + "; check cert-manager's approver, or approver-policy"
 	case i.Request != nil:
