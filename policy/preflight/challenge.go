@@ -86,8 +86,11 @@ type challengeWalk struct {
 func (w challengeWalk) ask(name string, recordType RecordType) (lookup, bool) {
 	l := w.view.lookup(name, recordType)
 	switch l.Status {
-	case Answered, NXDomain, Looped:
+	case Answered, NXDomain:
 		return l, true
+	case Looped:
+		// cert-manager's search for the zone stops here too, but not every provider needs that search.
+		l.Problem = "its aliases loop"
 	case Bogus:
 		// Only the proof that there is no record may be broken, and the TXT record validate.
 		l.Problem = "its DNSSEC signatures are bad"

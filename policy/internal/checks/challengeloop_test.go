@@ -13,8 +13,12 @@ func TestChallengeLoop(t *testing.T) {
 		},
 		"before an ignored alias": {zone: loop, want: "Fail/CNAMELoop"},
 		"behind a SERVFAIL":       {dns01: following, zone: loop, faults: "* SOA SERVFAIL\n* TXT SERVFAIL", want: "Fail/CNAMELoop"},
-		"a wildcard's gives way": {
-			zone: "shop.example.com. TXT x\n*.shop.example.com. CNAME a.shop.example.com.", want: passes,
+		"a wildcard's may give way": {
+			zone: "shop.example.com. TXT x\n*.shop.example.com. CNAME a.shop.example.com.", want: "Unknown/LookupFailed",
+		},
+		"at the name itself": {zone: "shop.example.com. CNAME shop.example.com.", want: "Fail/CNAMELoop"},
+		"the same, with no CAA check": {
+			acme: atOwnCA, zone: "shop.example.com. CNAME shop.example.com.", want: "Unknown/LookupFailed",
 		},
 	})
 }
