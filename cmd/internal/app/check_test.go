@@ -21,9 +21,10 @@ func TestCheckFindsItsPolicy(t *testing.T) {
 		args []string
 		want string
 	}{
-		"the defaults":        {nil, "enforce would reject"},
-		"a bare policy":       {[]string{"--policy", writeFile(t, "policy.yaml", "\ufeff"+hold+"\r\n")}, "enforce would hold"},
-		"among the manifests": {[]string{"-f", configMaps(lab.PolicyConfigMap("a", hold))}, "enforce would hold"},
+		"the defaults":          {nil, "enforce would reject"},
+		"a bare policy":         {[]string{"--policy", writeFile(t, "policy.yaml", "\ufeff"+hold+"\r\n")}, "enforce would hold"},
+		"the defaults, written": {[]string{"--policy", writeFile(t, "policy.yaml", "{}")}, "enforce would reject"},
+		"among the manifests":   {[]string{"-f", configMaps(lab.PolicyConfigMap("a", hold))}, "enforce would hold"},
 		"ConfigMaps merge in name order": {
 			[]string{"--policy", configMaps(lab.PolicyConfigMap("99", hold), lab.PolicyConfigMap("00", "topology: {action: reject}"))}, "enforce would hold",
 		},
@@ -49,7 +50,15 @@ func TestUnusableInput(t *testing.T) {
 	misnamed.Data = map[string]string{"policy.yml": "topology: {action: hold}"}
 	misnamedKey := writeDump(t, "misnamed.json", []client.Object{misnamed})
 	for line, want := range map[string]string{
-		"check -f " + east:                 "--role is required: use standalone",
+		"check -f " + east: "--role is required: use standalone",
+		check + " --policy " + writeFile(t, "empty.yaml", "# nothing\n"): "empty.yaml: it is empty; for the default policy, write {} in it",
+		"check --role hub -f " + east:                                    `--role: unknown role "hub"`,
+		"check --role standalone --from-control-plane -f " + east:        "it needs --role member",
+		check + " --kubeconfig config":                                   "--kubeconfig needs --context",
+		check + " --exclude [a":                                          `--exclude: "[a" is not a valid pattern`,
+		check + " --fail-on never":                                       "use one of action, fail, warn, unknown",
+		check + " --max-document-mib 0":                                  "give a whole number of MiB",
+		"scan --max-document-mib 1 -f " + writeFile(t, "large.yaml", strings.Repeat("#", 2<<20)): "the limit of 1 MiB for one YAML document",
 		"check --role member":              "name the manifests with -f",
 		"check --role member -f -":         "no Kubernetes objects in standard input",
 		check + " -f absent.yaml":          "absent.yaml: no such file",
@@ -63,7 +72,7 @@ func TestUnusableInput(t *testing.T) {
 		"scan --kubeconfig " + writeFile(t, "config", ""):                     "there is no kubeconfig",
 		"scan -f " + east + " -f " + east:                                     `two dumps would be called "east"`,
 		"scan -f " + hub + " -f b=" + hub:                                     "both hub and b are Karmada control planes",
-		"explain a/b -f " + hub:                                               `"a/b" is not a hostname`,
+		"explain a/b/c -f " + hub:                                               `"a/b/c"`,
 		"explain a.example.com --cluster-issuer x -f " + hub:                  `hub has no ClusterIssuer "x"`,
 		"fix -f " + east:        "fix needs the Karmada control plane",
 		"fix --apply -f " + hub: "--apply needs live clusters",

@@ -7,7 +7,6 @@ import (
 	"context"
 	"slices"
 
-	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -56,18 +55,4 @@ func Hosts(store *cluster.Store) []*issuance.Host {
 		hosts = append(hosts, issuance.FindHost(store.View(), issuance.ListenerSetKind, set.Namespace, set.Name))
 	}
 	return hosts
-}
-
-// Predicted gives the Certificates that the shim would make and the store lacks.
-func Predicted(store *cluster.Store) []*cmapi.Certificate {
-	var predicted []*cmapi.Certificate
-	seen := map[cluster.Key]bool{}
-	for _, host := range Hosts(store) {
-		for _, cert := range host.ShimCertificates() {
-			if key := cluster.KeyOf(cert); !seen[key] && store.Get(key) == nil {
-				predicted, seen[key] = append(predicted, cert), true
-			}
-		}
-	}
-	return predicted
 }

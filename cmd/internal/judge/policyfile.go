@@ -1,9 +1,12 @@
 package judge
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
+	"io"
 
+	"go.yaml.in/yaml/v3"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -28,6 +31,9 @@ func readPolicy(reader manifest.Reader, paths []string) (*policy.Policy, error) 
 		switch {
 		case hasObjects && err == nil:
 			err = putConfigMaps(&set, objects)
+		case !hasObjects && isBlank(text):
+			// An empty file usually means that the command that wrote it failed.
+			err = errors.New("it is empty; for the default policy, write {} in it")
 		case !hasObjects:
 			err = set.Put(&corev1.ConfigMap{
 				ObjectMeta: metav1.ObjectMeta{Name: fmt.Sprintf("~%04d", i)},
@@ -39,6 +45,11 @@ func readPolicy(reader manifest.Reader, paths []string) (*policy.Policy, error) 
 		}
 	}
 	return set.Policy(), nil
+}
+
+// isBlank reports whether YAML has nothing but comments.
+func isBlank(text []byte) bool {
+	return errors.Is(yaml.NewDecoder(bytes.NewReader(text)).Decode(new(yaml.Node)), io.EOF)
 }
 
 func putConfigMaps(set *policy.Set, objects []client.Object) error {
