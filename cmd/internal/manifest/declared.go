@@ -13,12 +13,6 @@ import (
 	"github.com/certfence/certfence/policy/cluster"
 )
 
-// decidingKinds are those without which a verdict of "certfence check" could be wrong.
-var decidingKinds = []cluster.Kind{
-	cluster.Certificate, cluster.Issuer, cluster.ClusterIssuer, cluster.Gateway, cluster.ListenerSet,
-	cluster.Ingress, cluster.IngressClass, cluster.Namespace, "PropagationPolicy", "ClusterPropagationPolicy",
-}
-
 // declaredBytes is how much of an unreadable file is searched for kinds.
 const declaredBytes = 8 << 20
 

@@ -2,30 +2,36 @@ package manifest
 
 import (
 	"fmt"
+	"maps"
 	"reflect"
+	"slices"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
+	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/policy/cluster"
 )
 
-// withoutDuplicates keeps the last object of each name, but never lets a patch replace a whole object.
+// withoutDuplicates keeps one object of each name, and notes each name that is declared more than once.
 func withoutDuplicates(entries []Entry) (kept []Entry, notes []string) {
 	kept = entries[:0]
-	at := make(map[cluster.Key]int, len(entries))
-	for _, later := range entries {
-		key := cluster.KeyOf(later.Object)
-		i, found := at[key]
-		if !found {
-			at[key], kept = len(kept), append(kept, later)
-			continue
+	at, namesakes := make(map[cluster.Key]int, len(entries)), map[int][]Entry{}
+	for _, entry := range entries {
+		key := cluster.KeyOf(entry.Object)
+		if i, found := at[key]; found {
+			namesakes[i] = append(namesakes[i], entry)
+		} else {
+			at[key], kept = len(kept), append(kept, entry)
 		}
+	}
+	for _, i := range slices.Sorted(maps.Keys(namesakes)) {
 		var note string
-		kept[i], note = choose(kept[i], later)
+		kept[i], note = choose(append([]Entry{kept[i]}, namesakes[i]...))
 		if note != "" {
 			notes = append(notes, note)
 		}
@@ -33,28 +39,41 @@ func withoutDuplicates(entries []Entry) (kept []Entry, notes []string) {
 	return kept, notes
 }
 
-func choose(earlier, later Entry) (chosen Entry, note string) {
-	// The same file can be named twice, as itself and through its folder.
-	if earlier.Source == later.Source && reflect.DeepEqual(earlier.Object, later.Object) {
-		return later, ""
+// choose takes the last object, but never lets a patch replace a whole one.
+func choose(namesakes []Entry) (chosen Entry, note string) {
+	const placesListed = 5
+	var places []string
+	var allLabels labels.Set
+	seen, hasPatch := sets.New[Source](), false
+	for _, entry := range namesakes {
+		if chosen.Object == nil || completeness(entry.Object) >= completeness(chosen.Object) {
+			chosen = entry
+		}
+		// The same file can be named twice, as itself and through its folder.
+		if !seen.Has(entry.Source) {
+			places = append(places, entry.Source.String())
+		}
+		seen.Insert(entry.Source)
+		allLabels, hasPatch = labels.Merge(allLabels, entry.Object.GetLabels()), hasPatch || IsPatch(entry.Object)
 	}
-	twice := fmt.Sprintf("%s stands twice, at %s and at %s", Name(later.Object), earlier.Source, later.Source)
-	patch := func(entry Entry) string {
-		return fmt.Sprintf("%s. The one at %s has no complete spec, so it was taken for a patch and not applied", twice, entry.Source)
+	times := fmt.Sprint(len(places), " times")
+	switch len(places) {
+	case 1:
+		return chosen, ""
+	case 2:
+		times = "twice"
 	}
+	note = fmt.Sprintf("%s is declared %s (%s). ", Name(chosen.Object), times, cli.Abridge(places, placesListed))
 	// A Namespace has no spec to tell a patch by.
-	if namespace, ok := later.Object.(*corev1.Namespace); ok {
-		namespace.Labels = labels.Merge(earlier.Object.GetLabels(), namespace.Labels)
-		return later, twice + ". It has the labels of both"
+	if namespace, ok := chosen.Object.(*corev1.Namespace); ok {
+		namespace.Labels = allLabels
+		return chosen, note + "Its labels were merged"
 	}
-	switch earlierRank, laterRank := completeness(earlier.Object), completeness(later.Object); {
-	case laterRank < earlierRank:
-		return earlier, patch(later)
-	case earlierRank < laterRank:
-		return later, patch(earlier)
-	default:
-		return later, twice + ". The second counts"
+	note += "The one at " + chosen.Source.String() + " counts"
+	if hasPatch {
+		note += ". One with an incomplete spec is taken for a patch, and not applied"
 	}
+	return chosen, note
 }
 
 // How much of its spec an object has.

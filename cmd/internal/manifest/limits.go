@@ -13,7 +13,7 @@ import (
 
 const (
 	maxFileMiB         = 512
-	defaultDocumentMiB = 32
+	defaultDocumentMiB = 16
 	limitFlag          = "max-document-mib"
 
 	// bytesPerValue is how much of the limit one YAML value uses up. Parsed, it takes about five times that.

@@ -201,22 +201,31 @@ func TestKinds(t *testing.T) {
 	object := func(apiVersion, kind, metadata, rest string) string {
 		return fmt.Sprintf("---\napiVersion: %s\nkind: %s\nmetadata: {name: %s}\n%s\n", apiVersion, kind, metadata, rest)
 	}
-	repository := mustRead(t, object("networking.k8s.io/v1", "Ingress", "web", "")+
-		object("networking.k8s.io/v1", "IngressClass", "nginx", "")+
-		object("gateway.networking.k8s.io/v1", "HTTPRoute", "solver"+solver, "")+
-		object("v1", "Pod", "solver"+solver, "")+
-		object("policy.karmada.io/v1alpha1", "OverridePolicy", "local", "")+
-		object("work.karmada.io/v1alpha2", "ResourceBinding", "web-secret", "")+
-		object("gateway.networking.k8s.io/v1", "HTTPRoute", "app", "")+
-		object("v1", "Pod", "app", "spec: {containers: 1}")+
-		object("networking.k8s.io/v1beta1", "Ingress", "old", "")+
-		object("networking.k8s.io/v1", "Ingress", "plain", "spec: {rules: 1}"))
+	text := object("networking.k8s.io/v1", "Ingress", "web", "") +
+		object("networking.k8s.io/v1", "IngressClass", "nginx", "") +
+		object("gateway.networking.k8s.io/v1", "HTTPRoute", "solver"+solver, "") +
+		object("v1", "Pod", "solver"+solver, "") +
+		object("policy.karmada.io/v1alpha1", "OverridePolicy", "local", "") +
+		object("work.karmada.io/v1alpha2", "ResourceBinding", "web-secret", "") +
+		object("gateway.networking.k8s.io/v1", "HTTPRoute", "app", "") +
+		object("v1", "Pod", "app", "spec: {containers: 1}") +
+		object("networking.k8s.io/v1beta1", "Ingress", "old", "") +
+		object("networking.k8s.io/v1", "Ingress", "plain", "spec: {rules: 1}")
+	dump, err := Reader{Stdin: strings.NewReader(text), Namespace: "shop"}.Read(Stdin)
+	var got []string
+	for _, object := range dump {
+		got = append(got, Name(object))
+	}
 	want := []string{
 		"Ingress shop/web", "IngressClass nginx", "HTTPRoute shop/solver", "Pod shop/solver",
 		"OverridePolicy shop/local", "ResourceBinding shop/web-secret",
 	}
-	if got := describe(repository); !slices.Equal(got, want) {
-		t.Errorf("got %v", got)
+	if err != nil || !slices.Equal(got, want) {
+		t.Errorf("a dump: got %v, %v", got, err)
+	}
+	repository := mustRead(t, text)
+	if got := describe(repository); !slices.Equal(got, []string{want[0], want[1], want[4]}) {
+		t.Errorf("a repository: got %v", got)
 	}
 	wantNotes := []string{
 		"standard input:42: passed over: certfence reads an Ingress as networking.k8s.io/v1, not as networking.k8s.io/v1beta1",

@@ -22,6 +22,16 @@ import (
 	"github.com/certfence/certfence/policy/cluster"
 )
 
+var (
+	// decidingKinds are those without which a verdict of "certfence check" could be wrong.
+	decidingKinds = []cluster.Kind{
+		cluster.Certificate, cluster.Issuer, cluster.ClusterIssuer, cluster.Gateway, cluster.ListenerSet,
+		cluster.Ingress, cluster.IngressClass, cluster.Namespace, "PropagationPolicy", "ClusterPropagationPolicy",
+	}
+	// supportingKinds are the others that it uses.
+	supportingKinds = []cluster.Kind{cluster.Secret, "Cluster", "OverridePolicy", "ClusterOverridePolicy"}
+)
+
 // object keeps an object of a kind that certfence reads. A fault in one that no verdict needs is only a note.
 func (d *decoder) object(typeMeta metav1.TypeMeta, v value) error {
 	kind, source := cluster.Kind(typeMeta.Kind), Source{d.file.path, v.line}
@@ -32,7 +42,7 @@ func (d *decoder) object(typeMeta metav1.TypeMeta, v value) error {
 		}
 		return nil
 	}
-	if (kind == "Pod" || kind == "HTTPRoute") && !mentions(v.json, cmacme.SolverIdentificationLabelKey) {
+	if !d.wants(kind, v.json) {
 		return nil
 	}
 	var err error
@@ -45,10 +55,24 @@ func (d *decoder) object(typeMeta metav1.TypeMeta, v value) error {
 		err = fmt.Errorf("certfence reads %s as %s, not as %s", withArticle(kind), strings.Join(versions, " or "), typeMeta.APIVersion)
 	}
 	if err != nil && kind.Optional() {
-		d.notes = append(d.notes, fmt.Sprintf("%s: passed over: %v", source, err))
+		d.note(source, "passed over: %v", err)
 		return nil
 	}
 	return err
+}
+
+// wants leaves out what would only take memory and cause notes.
+func (d *decoder) wants(kind cluster.Kind, object []byte) bool {
+	switch {
+	case kind == cluster.ConfigMap && d.handwritten:
+		return isPolicy(object)
+	case d.handwritten:
+		return slices.Contains(decidingKinds, kind) || slices.Contains(supportingKinds, kind)
+	case kind == "Pod" || kind == "HTTPRoute":
+		return mentions(object, cmacme.SolverIdentificationLabelKey)
+	default:
+		return true
+	}
 }
 
 // inGroup is false of an unrelated kind with the same name, such as Istio's Gateway.
@@ -105,11 +129,11 @@ func (d *decoder) keep(typeMeta metav1.TypeMeta, data []byte, source Source) err
 		object.SetNamespace("")
 	}
 	if d.handwritten {
-		if err := checkNames(kind, object); err != nil {
+		if err := d.checkNames(kind, entry); err != nil {
 			return fmt.Errorf("%s %q: %w", kind, object.GetName(), err)
 		}
 		for _, field := range unknown {
-			d.notes = append(d.notes, fmt.Sprintf("%s: %s has the %v, which was ignored", source, Name(object), field))
+			d.note(source, "%s has the %v, which was ignored", Name(object), field)
 		}
 	}
 	cluster.Trim(object)
@@ -126,20 +150,31 @@ func metadataOf(object []byte) []byte {
 }
 
 // checkNames catches a slip that would otherwise show only as a reference that matches nothing.
-func checkNames(kind cluster.Kind, object metav1.Object) error {
+func (d *decoder) checkNames(kind cluster.Kind, entry Entry) error {
 	if !slices.Contains(decidingKinds, kind) {
 		return nil
 	}
-	name, namespace := object.GetName(), object.GetNamespace()
-	faults := validation.NameIsDNSSubdomain(name, object.GetGenerateName() != "")
-	if len(faults) > 0 && !standsIn(name) {
-		return fmt.Errorf("metadata.name: %s", faults[0])
-	}
-	faults = validation.ValidateNamespaceName(namespace, false)
-	if len(faults) > 0 && namespace != "" && !standsIn(namespace) {
-		return fmt.Errorf("metadata.namespace is %q: %s", namespace, faults[0])
+	name, namespace := entry.Object.GetName(), entry.Object.GetNamespace()
+	for _, field := range []struct {
+		path, value string
+		faults      []string
+	}{
+		{"metadata.name", name, validation.NameIsDNSSubdomain(name, entry.Object.GetGenerateName() != "")},
+		{"metadata.namespace", namespace, validation.ValidateNamespaceName(cmp.Or(namespace, metav1.NamespaceDefault), false)},
+	} {
+		switch {
+		case len(field.faults) == 0 || Placeholder(field.value) != "":
+		case markedName.MatchString(field.value):
+			d.note(entry.Source, "%s is %q, which is not valid, so it was taken for a placeholder", field.path, field.value)
+		default:
+			return fmt.Errorf("%s is %q: %s", field.path, field.value, field.faults[0])
+		}
 	}
 	return nil
+}
+
+func (d *decoder) note(source Source, format string, args ...any) {
+	d.notes = append(d.notes, source.String()+": "+fmt.Sprintf(format, args...))
 }
 
 // Name names an object in a message, as in "Gateway edge/public".

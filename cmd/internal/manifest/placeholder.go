@@ -22,6 +22,8 @@ var (
 	placeholder = regexp.MustCompile(`\$\{[^{}]+\}|\$\([A-Z_][A-Z0-9_]*\)|\$[A-Z_][A-Z0-9_]+|\{\{.*?\}\}`)
 	// markedName matches the names that people write for another tool to replace, such as _, NAME or <name>.
 	markedName = regexp.MustCompile(`^_+$|__|[A-Z]{2}|<.+>|%.+%|@.+@|\$\w|\$\(.+\)`)
+	// wholeLine matches a variable that stands for lines of YAML.
+	wholeLine = regexp.MustCompile(`(?m)^\s*\$\{[^{}]+\}\s*$`)
 	// action matches a line of Go's or Jinja's template language, outside a comment.
 	action = regexp.MustCompile(`(?m)^[^#\n]*\{[{%]`)
 )
@@ -57,9 +59,6 @@ func fixedEnds(text string) (start, end string) {
 	return fixed[0], fixed[len(fixed)-1]
 }
 
-// standsIn reports whether an invalid name is there to be replaced, and so is no slip.
-func standsIn(name string) bool { return Placeholder(name) != "" || markedName.MatchString(name) }
-
 // isTemplate reports whether templating is why the text does not parse.
 func isTemplate(text []byte) bool {
 	if action.Match(text) {
@@ -72,8 +71,6 @@ func isTemplate(text []byte) bool {
 	_, err := parseRoots(bytes.NewReader(placeholder.ReplaceAllLiteral(wholeLine.ReplaceAll(text, nil), []byte("x"))))
 	return err == nil
 }
-
-var wholeLine = regexp.MustCompile(`(?m)^\s*\$\{[^{}]+\}\s*$`)
 
 // hasBareAction finds an unquoted {{ action }}, which YAML takes for a mapping whose key is a mapping.
 func hasBareAction(node *yaml.Node) bool {

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -141,17 +142,20 @@ func TestExclude(t *testing.T) {
 }
 
 func TestDuplicates(t *testing.T) {
-	const twice = "Gateway edge/public stands twice, at standard input:1 and at standard input:"
-	const patch = " has no complete spec, so it was taken for a patch and not applied"
+	twice := func(second, counts int) string {
+		return fmt.Sprintf("Gateway edge/public is declared twice (standard input:1, standard input:%d). "+
+			"The one at standard input:%d counts", second, counts)
+	}
+	const patch = ". One with an incomplete spec is taken for a patch, and not applied"
 	for name, tt := range map[string]struct {
 		first, second string
 		port          gwapi.PortNumber
 		note          string
 	}{
-		"the later counts":  {wholeGateway, strings.Replace(wholeGateway, "80", "81", 1), 81, twice + "6. The second counts"},
-		"a patch":           {wholeGateway, gateway, 80, twice + "6. The one at standard input:6" + patch},
-		"a patch before":    {gateway, wholeGateway, 80, twice + "5. The one at standard input:1" + patch},
-		"a patch of a spec": {wholeGateway, gateway + "spec: {gatewayClassName: a}", 80, twice + "6. The one at standard input:6" + patch},
+		"the later counts":  {wholeGateway, strings.Replace(wholeGateway, "80", "81", 1), 81, twice(6, 6)},
+		"a patch":           {wholeGateway, gateway, 80, twice(6, 1) + patch},
+		"a patch before":    {gateway, wholeGateway, 80, twice(5, 5) + patch},
+		"a patch of a spec": {wholeGateway, gateway + "spec: {gatewayClassName: a}", 80, twice(6, 1) + patch},
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := mustRead(t, tt.first+"---\n"+tt.second)
@@ -181,6 +185,10 @@ func TestPlaceholders(t *testing.T) {
 		if _, err := read(text); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
+	}
+	want := []string{`standard input:1: metadata.namespace is "EDGE", which is not valid, so it was taken for a placeholder`}
+	if notes := mustRead(t, strings.Replace(gateway, "edge", "EDGE", 1)).Notes; !slices.Equal(notes, want) {
+		t.Errorf("got the notes %q", notes)
 	}
 	entry := mustRead(t, certificate+"  duration: ${LIFE}\n  isCA: ${CA:=false}\n  secretName: ${APP}\n").Entries[0]
 	spec := entry.Object.(*cmapi.Certificate).Spec
