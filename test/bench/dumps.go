@@ -32,6 +32,9 @@ const (
 // measureScanBesideRelease runs this scan and the released one on the dumps of a healthy fleet, in both of kubectl's formats.
 func measureScanBesideRelease(ctx context.Context, l *lab.Lab, r *report) error {
 	const turns = 3
+	if err := l.DNS.Add("*.test. A " + lab.EdgeAddress); err != nil {
+		return err
+	}
 	for _, format := range []listFormat{jsonList, yamlList} {
 		progress("Writing %d dumps as %s", dumpedMembers, format.name)
 		flags, err := newWorld(l).writeFleet(l.Dir, format)
@@ -39,7 +42,7 @@ func measureScanBesideRelease(ctx context.Context, l *lab.Lab, r *report) error 
 			return err
 		}
 		released, current, err := besideRelease(ctx, l, turns, command{
-			args:   append([]string{"scan", "-o", "json", "--resolver", l.DNS.Addr()}, flags...),
+			args:   append([]string{"scan", "-o", "json", "--resolver", l.DNS.Addr(), "--edge-address", lab.EdgeAddress}, flags...),
 			marker: `"ready": true`, want: dumpedMembers * dumpedCertificates,
 		})
 		if err != nil {

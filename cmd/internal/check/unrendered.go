@@ -59,7 +59,17 @@ func (r rendering) reviseDecision(decision *policy.Decision, check policy.Check)
 		revise(&whole, r.ofCertificate(whole))
 	}
 	for i := range decision.Names {
-		revise(&decision.Names[i].Finding, r.ofName(check, decision.Names[i]))
+		finding := &decision.Names[i]
+		name, found := r.identifier(finding.Name)
+		if !found {
+			continue
+		}
+		// The preflight looks at a name's spelling first, but with no solver it fails however it is spelt.
+		unsolvable := name.Unsolvable.Reason != "" && r.report.Certificate == r.subject.Certificate
+		if check == policy.PreflightCheck && unsolvable && templated(name.Value) != "" {
+			finding.Finding, revised = name.Unsolvable, true
+		}
+		revise(&finding.Finding, r.ofName(check, name, finding.Finding))
 	}
 	if !revised {
 		return
@@ -86,11 +96,11 @@ func (r rendering) ofCertificate(finding policy.Finding) string {
 	case policy.NotACME:
 		return templated(cert.Spec.IssuerRef.Group)
 	case policy.PreAuthorized:
-		return templated(r.report.Issuer.GetSpec().ACME.Server)
+		return r.server()
 	case policy.SecretTaken:
 		return cmp.Or(templated(cert.Spec.SecretName), r.quoted(finding, ""))
 	case policy.InvalidRequest:
-		return cmp.Or(r.commonName(), r.quoted(finding, ""))
+		return cmp.Or(r.commonName(), placeholderIn(cert.Spec.IPAddresses), templated(cert.Spec.LiteralSubject), r.quoted(finding, ""))
 	case policy.RenewsTooOften, policy.RefusedByCA:
 		return cmp.Or(r.unfilled(origin(r.subject)), r.quoted(finding, ""))
 	default:
@@ -98,23 +108,26 @@ func (r rendering) ofCertificate(finding policy.Finding) string {
 	}
 }
 
-func (r rendering) ofName(check policy.Check, finding policy.NameFinding) string {
-	i := slices.IndexFunc(r.report.Names, func(name issuance.Identifier) bool { return name.Value == finding.Name })
+func (r rendering) identifier(value string) (name issuance.Identifier, found bool) {
+	i := slices.IndexFunc(r.report.Names, func(name issuance.Identifier) bool { return name.Value == value })
 	if i < 0 {
-		return ""
+		return name, false
 	}
-	name, written := r.report.Names[i], r.asWritten(finding.Name)
-	if text := r.solverChoice(check, name, written); text != "" {
+	return r.report.Names[i], true
+}
+
+func (r rendering) ofName(check policy.Check, name issuance.Identifier, finding policy.Finding) string {
+	if text := r.solverChoice(check, name); text != "" {
 		return text
 	}
 	switch finding.Reason {
 	case policy.NoSolver, policy.WildcardNeedsDNS01:
 		return ""
 	case policy.CAAForbids:
-		return cmp.Or(templated(written), templated(r.report.Issuer.GetSpec().ACME.Server))
+		return cmp.Or(templated(name.Value), r.server())
 	case policy.GatewayNotFound, policy.OwnerFallback, policy.UnsupportedParent, policy.NoMatchingParent,
 		policy.NotAllowedByListeners, policy.NoMatchingListenerHostname, policy.NoHTTPListener, policy.HTTPSOnly:
-		return r.attachment(name.Parents.Effective, written)
+		return r.attachment(name.Parents.Effective, name.Value)
 	case policy.IngressNotFound:
 		for _, key := range r.view.Reads() {
 			if key.Kind == cluster.Ingress && r.store.Get(key) == nil {
@@ -122,21 +135,18 @@ func (r rendering) ofName(check policy.Check, finding policy.NameFinding) string
 			}
 		}
 	}
-	if check == policy.PreflightCheck && templated(written) != "" {
-		return written
+	if check == policy.PreflightCheck && templated(name.Value) != "" {
+		return name.Value
 	}
-	return r.quoted(finding.Finding, finding.Name)
+	return r.quoted(finding, name.Value)
 }
 
-// asWritten undoes the lower-casing of a name, which would hide a $VARIABLE.
-func (r rendering) asWritten(name string) string {
-	spec := r.subject.Certificate.Spec
-	for _, written := range slices.Concat(spec.DNSNames, spec.IPAddresses, []string{spec.CommonName}) {
-		if strings.EqualFold(written, name) && templated(written) != "" {
-			return written
-		}
+// server asks whether the CA is still to be chosen.
+func (r rendering) server() string {
+	if r.report.Issuer == nil {
+		return ""
 	}
-	return name
+	return templated(r.report.Issuer.GetSpec().ACME.Server)
 }
 
 // commonName asks whether the common name may turn out to be one of the names.
@@ -203,23 +213,19 @@ func (r rendering) unfilled(key cluster.Key) string {
 }
 
 // solverChoice asks whether cert-manager may pick a solver for the name that would change this check's finding.
-func (r rendering) solverChoice(check policy.Check, name issuance.Identifier, written string) string {
+func (r rendering) solverChoice(check policy.Check, name issuance.Identifier) string {
 	if r.report.Issuer == nil {
 		return ""
 	}
 	var open string
 	for _, solver := range r.report.Issuer.GetSpec().ACME.Solvers {
-		c := selects(solver.Selector, r.subject.Certificate, written)
-		if c.never || (solver.DNS01 == nil && strings.HasPrefix(written, "*.")) {
+		c := selects(solver.Selector, r.subject.Certificate, name.Value)
+		if c.never || (solver.DNS01 == nil && strings.HasPrefix(name.Value, "*.")) {
 			continue
 		}
 		alike := solvesAlike(check, &solver, name.Solver)
-		if c.open == "" && solver.Selector != nil && placeholderIn(solver.Selector) != "" {
-			// It was written for this name, with the same variable. The engine can miss that, as it lower-cases names.
-			if alike {
-				return ""
-			}
-			c.open = templated(written)
+		if alike && c.open == "" && placeholderIn(solver.Selector) != "" {
+			return "" // it was written for this name, with the same variable
 		}
 		if !alike {
 			open = cmp.Or(open, c.open)
