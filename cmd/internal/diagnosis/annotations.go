@@ -49,7 +49,8 @@ func mistakenAnnotation(owner metav1.Object) string {
 		}
 	}
 	if wanted, _ := strconv.ParseBool(annotations[tlsACMEKey]); wanted {
-		return fmt.Sprintf("its annotation %s works only on an Ingress, and only if cert-manager has a default issuer; add the annotation %s",
+		return fmt.Sprintf("its annotation %s works only on an Ingress, "+
+			"and only if cert-manager has a default issuer; add the annotation %s",
 			tlsACMEKey, clusterIssuerKey)
 	}
 	return ""

@@ -44,9 +44,10 @@ func (e *Examination) LatestAttempt(cert *cmapi.Certificate) history.Issuance {
 // currentAttempt leaves out an attempt that is over, as that of a Certificate which has issued.
 func (e *Examination) currentAttempt(cert *cmapi.Certificate) history.Issuance {
 	i := e.LatestAttempt(cert)
-	succeeded := i.Request != nil && slices.ContainsFunc(i.Request.Status.Conditions, func(c cmapi.CertificateRequestCondition) bool {
+	issued := func(c cmapi.CertificateRequestCondition) bool {
 		return c.Reason == cmapi.CertificateRequestReasonIssued
-	})
+	}
+	succeeded := i.Request != nil && slices.ContainsFunc(i.Request.Status.Conditions, issued)
 	if succeeded || (history.Settled(cert) && !history.RenewalOverdue(cert, e.Now)) {
 		i.Request, i.Order, i.Challenges = nil, nil, nil
 	}
@@ -88,7 +89,8 @@ func (e *Examination) openChallenge(ctx context.Context, challenge *cmacme.Chall
 	open := &history.Challenge{
 		Challenge: challenge, Orphaned: e.orphaned(challenge), NoneRunning: len(e.running) == 0 && e.Fleet.Namespace == "",
 	}
-	if rival := e.running[nameAndType{challenge.Spec.DNSName, challenge.Spec.Type}]; rival != nil && !challenge.Status.Processing {
+	rival := e.running[nameAndType{challenge.Spec.DNSName, challenge.Spec.Type}]
+	if rival != nil && !challenge.Status.Processing {
 		open.Rival = &history.Challenge{Challenge: rival, Orphaned: e.orphaned(rival)}
 	}
 	if !challenge.Status.Processing || !history.Overdue(challenge.CreationTimestamp.Time, e.Now) {
@@ -137,7 +139,9 @@ func (e *Examination) solverIngresses(challenge *cmacme.Challenge) []*networking
 }
 
 // entrances are the solver's Ingresses and Gateways that have an address.
-func (e *Examination) entrances(ctx context.Context, open *history.Challenge, directory string) (entrances []history.Entrance) {
+func (e *Examination) entrances(
+	ctx context.Context, open *history.Challenge, directory string,
+) (entrances []history.Entrance) {
 	add := func(description string, addresses []string) {
 		entrance := history.Entrance{Description: description}
 		for _, address := range addresses {
@@ -158,7 +162,8 @@ func (e *Examination) entrances(ctx context.Context, open *history.Challenge, di
 	if route := issuance.RouteSolver(&open.Spec.Solver); route != nil {
 		for _, ref := range route.ParentRefs {
 			parent := issuance.ParentOf(ref, open.Namespace)
-			if host := issuance.FindHost(e.Cluster.Store.View(), parent.Kind, parent.Namespace, parent.Name); host != nil && host.Gateway != nil {
+			host := issuance.FindHost(e.Cluster.Store.View(), parent.Kind, parent.Namespace, parent.Name)
+			if host != nil && host.Gateway != nil {
 				add(host.GatewayRef.String(), gatewayAddresses(host.Gateway))
 			}
 		}

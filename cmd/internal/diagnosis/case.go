@@ -6,9 +6,7 @@ import (
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
-	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/cmd/internal/history"
 	"github.com/certfence/certfence/cmd/internal/judge"
 	"github.com/certfence/certfence/policy"
@@ -35,7 +33,8 @@ func (e *Examination) Subjects() (subjects []Subject) {
 		}
 	}
 	for _, challenge := range e.strays {
-		subjects = append(subjects, Subject{Subject: engine.Subject{Certificate: e.Cluster.CertificateOf(challenge)}, stray: challenge})
+		nameless := engine.Subject{Certificate: e.Cluster.CertificateOf(challenge)}
+		subjects = append(subjects, Subject{Subject: nameless, stray: challenge})
 	}
 	return subjects
 }
@@ -68,7 +67,8 @@ type OpenChallenge struct {
 func (e *Examination) Cases(ctx context.Context) ([]*Case, error) {
 	// A goroutine for each subject would spend much of its time growing its stack.
 	subjects := e.Subjects()
-	runs, err := judge.Each(ctx, slices.Collect(slices.Chunk(subjects, len(subjects)/judgedAtOnce+1)), func(run []Subject) (cases []*Case) {
+	chunks := slices.Collect(slices.Chunk(subjects, len(subjects)/judgedAtOnce+1))
+	runs, err := judge.Each(ctx, chunks, func(run []Subject) (cases []*Case) {
 		for _, subject := range run {
 			subject.causeOnly = true
 			c := e.Case(ctx, subject)
@@ -88,7 +88,9 @@ func (e *Examination) Case(ctx context.Context, s Subject) *Case {
 	cert := s.Certificate
 	if s.stray != nil {
 		open := e.challenge(ctx, s.stray, s)
-		return &Case{Certificate: cert, Enforcement: open.Checks.enforcement, Checks: open.Checks, Open: []OpenChallenge{open}}
+		return &Case{
+			Certificate: cert, Enforcement: open.Checks.enforcement, Checks: open.Checks, Open: []OpenChallenge{open},
+		}
 	}
 	checks := e.evaluate(ctx, s.Subject, s.causeOnly)
 	c := &Case{
@@ -128,7 +130,8 @@ func (e *Examination) Assume(ctx context.Context, cert *cmapi.Certificate) *Case
 }
 
 func (e *Examination) challenge(ctx context.Context, challenge *cmacme.Challenge, of Subject) OpenChallenge {
-	checks := e.evaluate(ctx, engine.Subject{Certificate: e.Cluster.CertificateOf(challenge), Challenge: challenge}, of.causeOnly)
+	subject := engine.Subject{Certificate: e.Cluster.CertificateOf(challenge), Challenge: challenge}
+	checks := e.evaluate(ctx, subject, of.causeOnly)
 	if of.causeOnly && checks.decided() {
 		d := e.weigh(ctx, checks)
 		d.Stuck = history.Overdue(challenge.CreationTimestamp.Time, e.Now)
@@ -151,38 +154,11 @@ func (e *Examination) diagnose(ctx context.Context, checks *Checks, attempt hist
 		d.complaint = attempt.Complaint()
 	}
 	if finding := history.Read(attempt); finding.Reason != "" {
-		cause := Cause{NameFinding: policy.NameFinding{Finding: finding}, Source: FromHistory}
+		cause := NewCause(FromHistory, "", finding)
 		if attempt.Open != nil {
 			cause.Name = issuance.ChallengeName(attempt.Open.Challenge)
 		}
 		d.causes = append(d.causes, cause)
 	}
 	return d
-}
-
-// A SecretIndex finds the case of a listener's Secret.
-type SecretIndex map[types.NamespacedName]*Case
-
-// BySecret files cases by their Secret. A Certificate that exists comes before one that is only asked for.
-func BySecret(cases []*Case) SecretIndex {
-	filed := SecretIndex{}
-	for _, c := range cases {
-		secret := secretOf(c.Certificate)
-		if first := filed[secret]; first == nil || (c.Stored && !first.Stored) {
-			filed[secret] = c
-		}
-	}
-	return filed
-}
-
-// Of gives the case that fills the listener's Secret, or that fails to, or nil.
-func (cases SecretIndex) Of(listener fleet.TLSListener) *Case {
-	if c := cases[listener.Secret]; c != nil {
-		return c
-	}
-	// The shim refuses a Secret in another namespace.
-	if c := cases[types.NamespacedName{Namespace: listener.Owner.GetNamespace(), Name: listener.Secret.Name}]; c != nil && c.Refused {
-		return c
-	}
-	return nil
 }

@@ -32,6 +32,11 @@ type Cause struct {
 	yields bool
 }
 
+// NewCause makes a cause of a finding. The name may be empty.
+func NewCause(source Source, name string, finding policy.Finding) Cause {
+	return Cause{NameFinding: policy.NameFinding{Name: name, Finding: finding}, Source: source}
+}
+
 // An Enforcement is what the policy makes of a Certificate.
 type Enforcement struct {
 	// Action is what enforce would do.
@@ -78,7 +83,9 @@ func (d Diagnosis) Placed(edge Edge) (placed []Cause) {
 			if d.settled {
 				finding = finding.Likely() // no failing attempt bears it out
 			}
-			placed = append(placed, Cause{NameFinding: policy.NameFinding{Name: name.name, Finding: finding}, Source: FromPreflight, Inferred: true})
+			cause := NewCause(FromPreflight, name.name, finding)
+			cause.Inferred = true
+			placed = append(placed, cause)
 		}
 	}
 	return placed
@@ -86,7 +93,8 @@ func (d Diagnosis) Placed(edge Edge) (placed []Cause) {
 
 var outOfSight = []policy.Reason{policy.EdgeUnknown, policy.PrivateView, policy.UnsupportedParent, policy.NotSynced}
 
-// Faults gives the causes that are worth a finding, the most telling first. An attempt gets its time, unless it cannot succeed.
+// Faults gives the causes that are worth a finding, the most telling first. An attempt gets its time, unless it cannot
+// succeed.
 func (d Diagnosis) Faults(edge Edge) []Cause {
 	causes := d.Causes(edge)
 	if d.settled { // that we cannot see is no news about a name that has issued
@@ -96,7 +104,8 @@ func (d Diagnosis) Faults(edge Edge) []Cause {
 		return nil
 	}
 	first := causes[0]
-	if d.Stuck || d.settled || d.harmless || first.Verdict == policy.Fail || first.Reason == policy.IssuerNotFound || first.Reason == policy.SecretTaken {
+	blocked := first.Verdict == policy.Fail || first.Reason == policy.IssuerNotFound || first.Reason == policy.SecretTaken
+	if blocked || d.Stuck || d.settled || d.harmless {
 		return causes
 	}
 	return nil
@@ -106,7 +115,9 @@ func (d Diagnosis) Faults(edge Edge) []Cause {
 func (d Diagnosis) Causes(edge Edge) []Cause {
 	causes := slices.Clone(d.causes)
 	for _, placed := range d.Placed(edge) {
-		causes = slices.DeleteFunc(causes, func(c Cause) bool { return c.Reason == policy.EdgeUnknown && c.Name == placed.Name })
+		causes = slices.DeleteFunc(causes, func(c Cause) bool {
+			return c.Reason == policy.EdgeUnknown && c.Name == placed.Name
+		})
 		if placed.Verdict != policy.Pass {
 			causes = append(causes, placed)
 		}
@@ -138,68 +149,11 @@ func (c Cause) isExplainedBy(other Cause) bool {
 		(c.Source == FromPreflight && c.Verdict == policy.Warn && other.Source == FromHistory)
 }
 
-// The ranks of causes: a check's Fail, a Fail from history, a check's Warn, a Warn from history, and then the Unknown.
-const (
-	checkFail = iota
-	yieldingFail
-	issuerMissing
-	historyFail
-	inferredFail
-	failedAttempt
-	checkWarn
-	historyWarn
-	yieldingWarn
-	overdue
-	checkUnknown
-	unexplained
-	unreadable
-)
-
-func rank(c Cause) int {
-	byCheck := c.Source == FromTopology || c.Source == FromPreflight
-	switch c.Verdict {
-	case policy.Fail:
-		switch {
-		case c.Inferred:
-			return inferredFail
-		case c.Reason == policy.IssuanceFailed: // often the symptom of another cause
-			return failedAttempt
-		case c.yields:
-			return yieldingFail
-		case byCheck:
-			return checkFail
-		default:
-			return historyFail
-		}
-	case policy.Warn:
-		switch {
-		case c.Reason == policy.RenewalOverdue:
-			return overdue
-		case c.yields:
-			return yieldingWarn
-		case byCheck:
-			return checkWarn
-		default:
-			return historyWarn
-		}
-	default:
-		switch {
-		case c.Reason == policy.IssuerNotFound: // nothing happens until it arrives
-			return issuerMissing
-		case c.Reason == policy.NotSynced:
-			return unreadable
-		case byCheck:
-			return checkUnknown
-		default:
-			return unexplained
-		}
-	}
-}
-
 // NamesToFix gives the causes that the tenant must also fix, at other names than the first cause's.
 func NamesToFix(causes []Cause) (others []Cause) {
 	for _, c := range causes[1:] {
-		if c.Verdict == policy.Fail && c.Source == FromPreflight && c.Reason.Who() == policy.Tenant && c.Finding != causes[0].Finding {
+		theirs := c.Source == FromPreflight && c.Reason.Who() == policy.Tenant
+		if theirs && c.Verdict == policy.Fail && c.Finding != causes[0].Finding {
 			others = append(others, c)
 		}
 	}

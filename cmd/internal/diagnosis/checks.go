@@ -104,7 +104,8 @@ func (c *Checks) excuseRoutes() {
 	}
 	c.Topology = mapFindings(c.Topology, func(f policy.Finding) policy.Finding {
 		if f.Verdict.WorseThan(policy.Unknown) && !slices.Contains(regardlessOfRoutes, f.Reason) {
-			f.Verdict, f.Message = policy.NotApplicable, "a controller of the operator's own may serve the control plane's challenges"
+			f.Verdict = policy.NotApplicable
+			f.Message = "a controller of the operator's own may serve the control plane's challenges"
 		}
 		return f
 	})
@@ -120,7 +121,8 @@ func mapFindings(outcome policy.Outcome, change func(policy.Finding) policy.Find
 
 // weigh lists what the checks hold against a subject.
 func (e *Examination) weigh(ctx context.Context, checks *Checks) (d Diagnosis) {
-	d.causes = slices.Concat(causesIn(checks.Topology, FromTopology, checks.topologyYields), causesIn(checks.Preflight, FromPreflight, false))
+	d.causes = slices.Concat(causesIn(checks.Topology, FromTopology, checks.topologyYields),
+		causesIn(checks.Preflight, FromPreflight, false))
 	if edge := e.Policy().Preflight.Edge; len(edge.Addresses)+len(edge.Hostnames) > 0 {
 		return d
 	}
@@ -158,7 +160,9 @@ func causesIn(outcome policy.Outcome, source Source, yields bool) (causes []Caus
 		}
 	}
 	if !named && outcome.Verdict.WorseThan(policy.Pass) {
-		causes = slices.Insert(causes, 0, Cause{NameFinding: policy.NameFinding{Finding: outcome.Finding}, Source: source, yields: yields})
+		whole := NewCause(source, "", outcome.Finding)
+		whole.yields = yields
+		causes = slices.Insert(causes, 0, whole)
 	}
 	return causes
 }

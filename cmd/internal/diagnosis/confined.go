@@ -52,7 +52,8 @@ func (e *Examination) standIns(ctx context.Context, subject engine.Subject) []cl
 	return []client.Object{issuer}
 }
 
-// withPublished takes from the Certificate's annotation what certfence itself has found, with the issuer and policy in sight.
+// withPublished takes from the Certificate's annotation what certfence itself has found, with the issuer and policy in
+// sight.
 func (e *Examination) withPublished(outcome policy.Outcome, subject engine.Subject) policy.Outcome {
 	cert := e.Cluster.Certificate(subject.Certificate.Namespace, subject.Certificate.Name)
 	if cert == nil || (e.Cluster.PolicyErr == nil && e.Cluster.Lists(cluster.ClusterIssuer, "")) {

@@ -5,7 +5,6 @@ package diagnosis
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
@@ -14,7 +13,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/cmd/internal/history"
 	"github.com/certfence/certfence/cmd/internal/judge"
@@ -59,7 +57,9 @@ type Examination struct {
 func (d *Diagnoser) Examine(f *fleet.Fleet, c *fleet.Cluster) *Examination {
 	e := &Examination{
 		Diagnoser: d, Fleet: f, Cluster: c,
-		engine:                engine.Engine{Role: c.Role, Policy: policyOf(c, f.ControlPlane), Resolver: d.resolver, Now: d.Now},
+		engine: engine.Engine{
+			Role: c.Role, Policy: policyOf(c, f.ControlPlane), Resolver: d.resolver, Now: d.Now,
+		},
 		challenges:            map[types.NamespacedName][]*cmacme.Challenge{},
 		running:               map[nameAndType]*cmacme.Challenge{},
 		ingressesGetAddresses: slices.ContainsFunc(cluster.All[*networkingv1.Ingress](c.Store), history.HasAddress),
@@ -116,43 +116,4 @@ func (e *Examination) issuedOnControlPlane(secret types.NamespacedName) bool {
 
 func secretOf(cert *cmapi.Certificate) types.NamespacedName {
 	return types.NamespacedName{Namespace: cert.Namespace, Name: cert.Spec.SecretName}
-}
-
-// Notes say what limited the diagnoses. Clusters with the same gap share a note.
-func Notes(f *fleet.Fleet, edge Edge) (notes []string) {
-	if inferred := edge.String(); inferred != "" {
-		notes = append(notes, "The edge was inferred to be "+inferred+". To be sure, give --edge-address.")
-	}
-	if err := f.PropagationErr(); err != nil {
-		notes = append(notes, "Propagation was not checked: "+err.Error())
-	}
-	var gaps []string
-	clusters := map[string][]string{}
-	for _, c := range f.Readable() {
-		if c.PolicyErr != nil {
-			notes = append(notes, "Some of the policy of "+c.Name+" was left out: "+c.PolicyErr.Error())
-		}
-		if gap := describeGap(c, f.Namespace); gap != "" {
-			if clusters[gap] == nil {
-				gaps = append(gaps, gap)
-			}
-			clusters[gap] = append(clusters[gap], c.Name)
-		}
-	}
-	for _, gap := range gaps {
-		notes = append(notes, "On "+cli.Abridge(clusters[gap], 3)+", these kinds could not be listed, so some checks were skipped: "+gap+".")
-	}
-	return notes
-}
-
-func describeGap(c *fleet.Cluster, namespace string) string {
-	var parts []string
-	anywhere, elsewhere := c.Unlisted()
-	if len(anywhere) > 0 {
-		parts = append(parts, strings.Join(anywhere, ", "))
-	}
-	if len(elsewhere) > 0 {
-		parts = append(parts, "outside the namespace "+namespace+", "+strings.Join(elsewhere, ", "))
-	}
-	return strings.Join(parts, "; ")
 }

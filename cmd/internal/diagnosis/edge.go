@@ -102,10 +102,12 @@ func (e Edge) place(d destination) (finding policy.Finding, placed bool) {
 	case !e.hasAddress:
 		return finding, false
 	case len(elsewhere) < len(d.addresses):
-		return policy.PartlyElsewhere.Because("%s also resolves to %s, which is not at the inferred edge; remove that record",
+		return policy.PartlyElsewhere.Because(
+			"%s also resolves to %s, which is not at the inferred edge; remove that record",
 			d.name, cli.Abridge(elsewhere, 3)), true
 	default:
-		return policy.PointsElsewhere.Because("%s resolves to %s, which is not at the inferred edge; point it at the platform",
+		return policy.PointsElsewhere.Because(
+			"%s resolves to %s, which is not at the inferred edge; point it at the platform",
 			d.name, cli.Abridge(elsewhere, 3)), true
 	}
 }
@@ -141,7 +143,9 @@ func (e *Examination) witness(ctx context.Context, cert *cmapi.Certificate) []ne
 	}
 	for _, name := range issuance.Names(cert) {
 		if solver, _ := issuance.PickSolver(cert, issuer, name); solver != nil && solver.HTTP01 != nil {
-			order := preflight.Order{Directory: issuer.GetSpec().ACME.Server, Names: []preflight.Name{{Value: name, Method: preflight.HTTP01}}}
+			order := preflight.Order{
+				Directory: issuer.GetSpec().ACME.Server, Names: []preflight.Name{{Value: name, Method: preflight.HTTP01}},
+			}
 			return destinationOf(name, e.Trace(ctx, order)).addresses
 		}
 	}

@@ -39,11 +39,14 @@ func (e *Examination) undelivered(ctx context.Context, listener fleet.TLSListene
 	switch e.Fleet.Delivery(ctx, e.Cluster, listener.Secret) {
 	case fleet.Undelivered:
 		return policy.SecretNotPropagated.Because(
-			"the control plane issues Secret %s for %s, but nothing propagates it to this member; select it in a PropagationPolicy",
+			"the control plane issues Secret %s for %s, but nothing propagates it to this member; "+
+				"select it in a PropagationPolicy",
 			listener.Secret, listener.DescribeOwner())
 	case fleet.Obstructed:
-		return policy.SecretNotPropagated.Because("the control plane issues Secret %s for %s, but a Secret of the member's own "+
-			"keeps Karmada's out; set conflictResolution: Overwrite in its PropagationPolicy", listener.Secret, listener.DescribeOwner())
+		return policy.SecretNotPropagated.Because(
+			"the control plane issues Secret %s for %s, but a Secret of the member's own "+
+				"keeps Karmada's out; set conflictResolution: Overwrite in its PropagationPolicy", listener.Secret,
+			listener.DescribeOwner())
 	case fleet.Stopped:
 		finding, _ := e.Fleet.DeliveryStopped(ctx, e.Cluster, listener.Secret)
 		return finding
@@ -75,11 +78,13 @@ func (e *Examination) unissued(ctx context.Context, listener fleet.TLSListener) 
 	case isIngress && !missing && !propagated:
 		// A member's own Ingress with a Secret is none of the fleet's business.
 	case !missing:
-		finding = policy.SecretNotIssued.Because("%s uses Secret %s, which no cluster issues; make sure that something else renews it",
+		finding = policy.SecretNotIssued.Because(
+			"%s uses Secret %s, which no cluster issues; make sure that something else renews it",
 			user, listener.Secret)
 	case namesIssuer(listener.Owner):
-		finding = policy.SecretNotIssued.Because("%s needs Secret %s, which does not exist, and cert-manager skips this listener; "+
-			"create a Certificate for it", user, listener.Secret)
+		finding = policy.SecretNotIssued.Because(
+			"%s needs Secret %s, which does not exist, and cert-manager skips this listener; "+
+				"create a Certificate for it", user, listener.Secret)
 	default:
 		finding = policy.SecretNotIssued.Because("%s needs Secret %s, which does not exist and which no cluster issues; "+
 			"annotate the %s with an issuer, or create a Certificate", user, listener.Secret, listener.Kind)
@@ -93,4 +98,32 @@ func (e *Examination) unissued(ctx context.Context, listener fleet.TLSListener) 
 
 func notHeard(owner string, secret types.NamespacedName, mistake string) policy.Finding {
 	return policy.SecretNotIssued.Because("%s has no Certificate for Secret %s: %s", owner, secret, mistake)
+}
+
+// A SecretIndex finds the case of a listener's Secret.
+type SecretIndex map[types.NamespacedName]*Case
+
+// BySecret files cases by their Secret. A Certificate that exists comes before one that is only asked for.
+func BySecret(cases []*Case) SecretIndex {
+	filed := SecretIndex{}
+	for _, c := range cases {
+		secret := secretOf(c.Certificate)
+		if first := filed[secret]; first == nil || (c.Stored && !first.Stored) {
+			filed[secret] = c
+		}
+	}
+	return filed
+}
+
+// Of gives the case that fills the listener's Secret, or that fails to, or nil.
+func (cases SecretIndex) Of(listener fleet.TLSListener) *Case {
+	if c := cases[listener.Secret]; c != nil {
+		return c
+	}
+	// The shim refuses a Secret in another namespace.
+	namesake := types.NamespacedName{Namespace: listener.Owner.GetNamespace(), Name: listener.Secret.Name}
+	if c := cases[namesake]; c != nil && c.Refused {
+		return c
+	}
+	return nil
 }

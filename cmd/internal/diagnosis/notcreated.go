@@ -32,7 +32,9 @@ func (e *Examination) notCreated(ctx context.Context, c *Case) Diagnosis {
 		if !missing {
 			finding = finding.Likely()
 		}
-		return Diagnosis{Stuck: true, causes: []Cause{{NameFinding: policy.NameFinding{Finding: finding}, Source: FromFleet, InManifest: true}}}
+		cause := NewCause(FromFleet, "", finding)
+		cause.InManifest = true
+		return Diagnosis{Stuck: true, causes: []Cause{cause}}
 	}
 	onControlPlane := e.Cluster == e.Fleet.ControlPlane
 	if onControlPlane && checks.NoIssuer.Reason == policy.IssuerNotFound && !c.Refused {
@@ -51,7 +53,7 @@ func (e *Examination) notCreated(ctx context.Context, c *Case) Diagnosis {
 		if !missing || onControlPlane {
 			finding = finding.Likely()
 		}
-		d.causes = append([]Cause{{NameFinding: policy.NameFinding{Finding: finding}, Source: FromFleet}}, d.causes...)
+		d.causes = append([]Cause{NewCause(FromFleet, "", finding)}, d.causes...)
 	}
 	return d
 }
@@ -66,9 +68,11 @@ func asRejection(causes []Cause) []Cause {
 }
 
 func shimSilent(owner *issuance.Owner, name string) policy.Finding {
-	cure := "check that cert-manager runs with config.enableGatewayAPI, and was started after the Gateway API CRDs were installed"
+	cure := "check that cert-manager runs with config.enableGatewayAPI, " +
+		"and was started after the Gateway API CRDs were installed"
 	if owner.Kind == issuance.IngressKind {
 		cure = "check that cert-manager and its webhook are running, and read its log"
 	}
-	return policy.SecretNotIssued.Because("%s asks for Certificate %s, but cert-manager has not created it; %s", owner, name, cure)
+	return policy.SecretNotIssued.Because("%s asks for Certificate %s, but cert-manager has not created it; %s", owner,
+		name, cure)
 }

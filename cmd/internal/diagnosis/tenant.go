@@ -100,9 +100,11 @@ func (s Standing) platformsPart(c Cause) string {
 		return "The certificate authority has reached a rate limit, and refuses a new certificate " + until +
 			". It is tried again automatically. Asking again does not help."
 	case c.Reason == policy.IssuerNotFound:
-		return "It is requested from an issuer that does not exist. If you chose the issuer, check its name and kind. Otherwise, contact us."
+		return "It is requested from an issuer that does not exist. If you chose the issuer, " +
+			"check its name and kind. Otherwise, contact us."
 	case c.Reason == policy.IssuanceFailed:
-		return "The last attempt to get a new certificate failed. It is tried again automatically. Contact us for the details."
+		return "The last attempt to get a new certificate failed. It is tried again automatically. " +
+			"Contact us for the details."
 	case c.Verdict == policy.Fail:
 		return "The problem is on our side. You do not need to do anything."
 	case c.Reason == policy.RenewalOverdue:
@@ -110,7 +112,8 @@ func (s Standing) platformsPart(c Cause) string {
 	case c.Verdict == policy.Warn && s.Stuck:
 		return "Getting a new certificate is taking longer than it should. The cause seems to be on our side."
 	case s.Stuck:
-		return "Getting a new certificate is taking longer than it should, and we have not found the cause yet. Please contact us."
+		return "Getting a new certificate is taking longer than it should, and we have not found the cause yet. " +
+			"Please contact us."
 	case c.Verdict == policy.Warn:
 		return "There may be a problem on our side. You do not need to do anything."
 	case c.Verdict == policy.Unknown:
@@ -127,12 +130,15 @@ const pointAtUs = "Point it at the address that we gave you, or ask us for that 
 
 var dnsFaults = map[policy.Reason]dnsFault{
 	policy.PointsElsewhere: {"%s points to a server that is not ours.", pointAtUs},
-	policy.NoSuchName:      {"%s does not exist in DNS.", "Check its spelling and that its domain is registered. " + pointAtUs},
+	policy.NoSuchName: {"%s does not exist in DNS.",
+		"Check its spelling and that its domain is registered. " + pointAtUs},
 	policy.NoAddress:       {"%s has no address in DNS.", pointAtUs},
 	policy.DanglingCNAME:   {"%s has a CNAME record to a name that does not exist.", pointAtUs},
 	policy.ReservedAddress: {"%s points to a private address, which the certificate authority cannot reach.", pointAtUs},
-	policy.CNAMELoop:       {"The CNAME records of %s, or of its _acme-challenge name, form a loop.", "Correct or remove one of them."},
-	policy.PartlyElsewhere: {"Some of the addresses of %s are not ours.", "Remove the A and AAAA records that do not point to us."},
+	policy.CNAMELoop: {"The CNAME records of %s, or of its _acme-challenge name, form a loop.",
+		"Correct or remove one of them."},
+	policy.PartlyElsewhere: {"Some of the addresses of %s are not ours.",
+		"Remove the A and AAAA records that do not point to us."},
 	policy.CAAForbids: {
 		"The CAA records for %s do not allow our certificate authority.", "Ask us for the CAA record to add.",
 	},
@@ -144,7 +150,8 @@ var dnsFaults = map[policy.Reason]dnsFault{
 		"%s is behind a proxy or CDN.", "Make sure that it passes requests for /.well-known/acme-challenge/ on to us.",
 	},
 	policy.ResolversDisagree: {
-		"DNS servers give different answers for %s.", "If you have just changed it, wait. Otherwise check that all its name servers agree.",
+		"DNS servers give different answers for %s.",
+		"If you have just changed it, wait. Otherwise check that all its name servers agree.",
 	},
 }
 

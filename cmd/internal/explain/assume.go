@@ -21,11 +21,14 @@ func (t *tracer) assumedCertificate(ctx context.Context) (*drawing, error) {
 	cert := &cmapi.Certificate{
 		ObjectMeta: metav1.ObjectMeta{Namespace: cmp.Or(t.Fleet.Namespace, metav1.NamespaceDefault)},
 		Spec: cmapi.CertificateSpec{
-			DNSNames:  []string{t.hostname},
-			IssuerRef: cmmeta.IssuerReference{Kind: cmapi.ClusterIssuerKind, Name: cmp.Or(t.assumedIssuer, mostUsedIssuer(t.Cluster))},
+			DNSNames: []string{t.hostname},
+			IssuerRef: cmmeta.IssuerReference{
+				Kind: cmapi.ClusterIssuerKind, Name: cmp.Or(t.assumedIssuer, mostUsedIssuer(t.Cluster)),
+			},
 		},
 	}
-	if t.assumedIssuer != "" && t.Cluster.Lists(cluster.ClusterIssuer, "") && t.Cluster.Store.View().Issuer(issuance.IssuerOf(cert)) == nil {
+	missing := t.Cluster.Lists(cluster.ClusterIssuer, "") && t.Cluster.Store.View().Issuer(issuance.IssuerOf(cert)) == nil
+	if t.assumedIssuer != "" && missing {
 		return nil, fmt.Errorf("%s has no ClusterIssuer %q", t.Cluster.Name, t.assumedIssuer)
 	}
 	root := &link{Kind: cmapi.CertificateKind, State: "none"}

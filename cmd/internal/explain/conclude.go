@@ -8,7 +8,6 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/diagnosis"
 	"github.com/certfence/certfence/cmd/internal/fleet"
-	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/issuance"
 )
 
@@ -48,7 +47,8 @@ func conclude(f *fleet.Fleet, clusters []*traced, target target, now time.Time) 
 		root := &link{Kind: clusterKind, Name: c.Name, State: string(c.Role)}
 		if c.Err != nil {
 			root.judged(issuance.Unreadable(c.Err))
-			standing.Causes = append(standing.Causes, diagnosis.Cause{NameFinding: policy.NameFinding{Finding: issuance.Unreadable(c.Err)}})
+			standing.Causes = append(standing.Causes,
+				diagnosis.NewCause(diagnosis.FromFleet, "", issuance.Unreadable(c.Err)))
 		} else {
 			root.add(clusters[i].links...)
 			standing.Causes = append(standing.Causes, clusters[i].listenerCauses...)

@@ -37,7 +37,10 @@ type drawnChallenge struct {
 
 func newDrawing(c *diagnosis.Case, root *link) *drawing {
 	cert := c.Certificate
-	d := &drawing{root: root, dns: map[string]*link{}, diagnosis: c.Diagnosis, names: issuance.Names(cert), issued: history.Ready(cert)}
+	d := &drawing{
+		root: root, dns: map[string]*link{}, diagnosis: c.Diagnosis,
+		names: issuance.Names(cert), issued: history.Ready(cert),
+	}
 	// A temporary certificate has an expiry too.
 	if status := cert.Status; status.NotAfter != nil && (d.issued || status.Revision != nil) {
 		d.notAfter = new(status.NotAfter.UTC())

@@ -37,7 +37,8 @@ Exit status: 0 if no link is broken, 1 if one is, 2 if no cluster can be read.`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE:              func(cmd *cobra.Command, args []string) error { return o.run(cmd, args[0]) },
 	}
-	cmd.Flags().StringVar(&o.issuer, "cluster-issuer", "", "`name` of the ClusterIssuer to assume for a name with no Certificate (default: the most used)")
+	cmd.Flags().StringVar(&o.issuer, "cluster-issuer", "",
+		"`name` of the ClusterIssuer to assume for a name with no Certificate (default: the most used)")
 	o.fleet.AddFlags(cmd)
 	o.fleet.Policy.AddDNSFlags(cmd)
 	o.output.AddFlag(cmd)
@@ -72,9 +73,10 @@ func (o *options) run(cmd *cobra.Command, typed string) error {
 func (o *options) follow(cmd *cobra.Command, target target, progress *cli.Progress) (*report, error) {
 	diagnoser := diagnosis.New(time.Now())
 	defer diagnoser.Close()
-	f, clusters, err := fleet.Walk(cmd, &o.fleet, progress, func(ctx context.Context, f *fleet.Fleet, c *fleet.Cluster) *traced {
-		return (&tracer{Examination: diagnoser.Examine(f, c), target: target, assumedIssuer: o.issuer}).trace(ctx)
-	})
+	f, clusters, err := fleet.Walk(cmd, &o.fleet, progress,
+		func(ctx context.Context, f *fleet.Fleet, c *fleet.Cluster) *traced {
+			return (&tracer{Examination: diagnoser.Examine(f, c), target: target, assumedIssuer: o.issuer}).trace(ctx)
+		})
 	if err != nil {
 		return nil, err
 	}

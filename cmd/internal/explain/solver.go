@@ -56,7 +56,9 @@ func findingOf(outcome policy.Outcome, name string) policy.Finding {
 }
 
 // ofIssuer are the topology's findings that are not about the solver's route or Ingress.
-var ofIssuer = []policy.Reason{policy.IssuedByControlPlane, policy.SecretPropagated, policy.NoSolver, policy.WildcardNeedsDNS01}
+var ofIssuer = []policy.Reason{
+	policy.IssuedByControlPlane, policy.SecretPropagated, policy.NoSolver, policy.WildcardNeedsDNS01,
+}
 
 func issuerLink(id policy.IssuerID, checks *diagnosis.Checks, name string) *link {
 	l := &link{Kind: id.Kind, Name: id.Name, Verdict: policy.Pass}

@@ -24,7 +24,8 @@ type target struct {
 }
 
 // hostnames is not strict, so that a wildcard passes, and the engine gets to say what is wrong with an underscore.
-var hostnames = idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false), idna.VerifyDNSLength(true))
+var hostnames = idna.New(idna.MapForLookup(), idna.StrictDomainName(false), idna.CheckHyphens(false),
+	idna.VerifyDNSLength(true))
 
 // parseTarget takes a hostname as people paste it: in any case, in Unicode, or inside a URL.
 func parseTarget(typed string) (target, error) {

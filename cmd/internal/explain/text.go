@@ -60,7 +60,8 @@ func (l *link) shape() string {
 	var text strings.Builder
 	var generated []string
 	for below := range l.all() {
-		fmt.Fprintf(&text, "%q %d\n", []string{below.Kind, below.Name, below.State, string(below.Verdict), below.Message}, len(below.Links))
+		fields := []string{below.Kind, below.Name, below.State, string(below.Verdict), below.Message}
+		fmt.Fprintf(&text, "%q %d\n", fields, len(below.Links))
 		if slices.Contains([]string{cmapi.CertificateRequestKind, cmacme.OrderKind, cmacme.ChallengeKind}, below.Kind) {
 			generated = append([]string{below.Name, ""}, generated...) // the longer names come later, and go first
 		}
@@ -87,7 +88,9 @@ func printLinks(p *cli.Printer, trunk string, links []*link) {
 }
 
 func (l *link) title() []cli.Span {
-	title := []cli.Span{cli.StyleOf(l.Verdict).Of(cli.Mark(l.Verdict) + " "), cli.Plain.Of(strings.TrimSpace(l.Kind + " " + l.Name))}
+	title := []cli.Span{
+		cli.StyleOf(l.Verdict).Of(cli.Mark(l.Verdict) + " "), cli.Plain.Of(strings.TrimSpace(l.Kind + " " + l.Name)),
+	}
 	if l.Kind == clusterKind {
 		title = []cli.Span{cli.Bold.Of(l.Name)}
 	}

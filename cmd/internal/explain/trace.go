@@ -82,7 +82,8 @@ func (t *tracer) serves(listener fleet.TLSListener, filledHere bool) bool {
 }
 
 func (t *tracer) listener(ctx context.Context, listener fleet.TLSListener, local *diagnosis.Case) (*link, []diagnosis.Cause) {
-	l := &link{Kind: listener.Kind, Name: listener.Owner.GetNamespace() + "/" + listener.Owner.GetName(), Verdict: policy.Pass}
+	owner := listener.Owner
+	l := &link{Kind: listener.Kind, Name: owner.GetNamespace() + "/" + owner.GetName(), Verdict: policy.Pass}
 	if listener.Name != "" {
 		l.State = "listener " + listener.Name
 	}

@@ -112,7 +112,8 @@ func Owned[T client.Object](c *Cluster, owner metav1.Object) (owned []T) {
 	if host, ok := owner.(*issuance.Host); ok {
 		owner = host.Object
 	}
-	for _, child := range c.children[ownerKey{owner.GetNamespace(), kindOf(reflect.TypeOf(owner)), owner.GetName(), owner.GetUID()}] {
+	key := ownerKey{owner.GetNamespace(), kindOf(reflect.TypeOf(owner)), owner.GetName(), owner.GetUID()}
+	for _, child := range c.children[key] {
 		if typed, ok := child.(T); ok {
 			owned = append(owned, typed)
 		}
@@ -121,7 +122,8 @@ func Owned[T client.Object](c *Cluster, owner metav1.Object) (owned []T) {
 }
 
 func get[T client.Object](c *Cluster, namespace, name string) T {
-	object, _ := c.Store.Get(cluster.Key{Kind: cluster.Kind(kindOf(reflect.TypeFor[T]())), Namespace: namespace, Name: name}).(T)
+	kind := cluster.Kind(kindOf(reflect.TypeFor[T]()))
+	object, _ := c.Store.Get(cluster.Key{Kind: kind, Namespace: namespace, Name: name}).(T)
 	return object
 }
 

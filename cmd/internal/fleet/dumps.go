@@ -112,12 +112,14 @@ func splitDump(dump string) (name, path string, named bool) {
 
 func onlyOnControlPlane(object client.Object) bool {
 	switch object.(type) {
-	case *clusterv1alpha1.Cluster, *workv1alpha1.Work, *policyv1alpha1.PropagationPolicy, *policyv1alpha1.ClusterPropagationPolicy:
+	case *clusterv1alpha1.Cluster, *workv1alpha1.Work,
+		*policyv1alpha1.PropagationPolicy, *policyv1alpha1.ClusterPropagationPolicy:
 		return true
 	case *gwapi.Gateway, *networkingv1.Ingress:
 		// A template is claimed by a policy, as its copies are, but has no Work.
 		annotations := object.GetAnnotations()
-		claimed := annotations[policyv1alpha1.PropagationPolicyNameAnnotation]+annotations[policyv1alpha1.ClusterPropagationPolicyAnnotation] != ""
+		claimed := annotations[policyv1alpha1.PropagationPolicyNameAnnotation] != "" ||
+			annotations[policyv1alpha1.ClusterPropagationPolicyAnnotation] != ""
 		return claimed && !issuance.Propagated(object)
 	default:
 		return false

@@ -21,7 +21,8 @@ import (
 type listing struct {
 	kind  cluster.Kind
 	empty client.ObjectList
-	// everywhere kinds are listed in all namespaces even with -n, as a solver's Gateway or a listener's Secret may be in any.
+	// everywhere kinds are listed in all namespaces even with -n, as a solver's Gateway or a listener's Secret may be
+	// in any.
 	everywhere bool
 	// solvers has only the objects with the solver's label listed, and only for a diagnosis.
 	solvers bool

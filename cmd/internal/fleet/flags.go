@@ -36,7 +36,8 @@ func (f *Flags) AddClusterFlags(cmd *cobra.Command) {
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "`path` of the kubeconfig file")
 	flags.StringSliceVar(&f.contexts, "context", nil,
 		"kubeconfig `context` of a control plane or a single cluster; repeated, of each cluster to read")
-	flags.StringSliceVar(&f.members, "member", nil, "`name` of a member to read through the control plane, in place of all (repeatable)")
+	flags.StringSliceVar(&f.members, "member", nil,
+		"`name` of a member to read through the control plane, in place of all (repeatable)")
 	flags.DurationVar(&f.timeout, "request-timeout", 10*time.Second, "how long to wait for one answer from an API server")
 	utilruntime.Must(cmd.RegisterFlagCompletionFunc("context", f.completeContexts))
 }
@@ -45,7 +46,8 @@ func (f *Flags) AddClusterFlags(cmd *cobra.Command) {
 func (f *Flags) AddFlags(cmd *cobra.Command) {
 	f.AddClusterFlags(cmd)
 	flags := cmd.Flags()
-	flags.StringArrayVarP(&f.dumps, "filename", "f", nil, "one cluster's dump as `[NAME=]PATH`, in place of live clusters (repeatable)")
+	flags.StringArrayVarP(&f.dumps, "filename", "f", nil,
+		"one cluster's dump as `[NAME=]PATH`, in place of live clusters (repeatable)")
 	flags.StringVarP(&f.namespace, "namespace", "n", "", "report on this `namespace` only")
 	flags.BoolP("all-namespaces", "A", false, "report on every namespace, which is the default")
 	cmd.MarkFlagsMutuallyExclusive("namespace", "all-namespaces")

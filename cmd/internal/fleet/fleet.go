@@ -36,7 +36,8 @@ func (f *Fleet) Readable() []*Cluster {
 // adopt makes a cluster the fleet's control plane.
 func (f *Fleet) adopt(c *Cluster) error {
 	if f.ControlPlane != nil {
-		return fmt.Errorf("both %s and %s are Karmada control planes; take one fleet at a time", f.ControlPlane.Name, c.Name)
+		return fmt.Errorf("both %s and %s are Karmada control planes; take one fleet at a time", f.ControlPlane.Name,
+			c.Name)
 	}
 	f.ControlPlane, f.karmada = c, indexKarmada(c)
 	return nil

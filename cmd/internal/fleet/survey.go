@@ -61,7 +61,8 @@ func (s *survey) findClusters(ctx context.Context) error {
 }
 
 func (s *survey) loadContext(context string) (name string, config *rest.Config, err error) {
-	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(s.loadingRules(), &clientcmd.ConfigOverrides{CurrentContext: context})
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(s.loadingRules(),
+		&clientcmd.ConfigOverrides{CurrentContext: context})
 	config, err = loader.ClientConfig()
 	if clientcmd.IsEmptyConfig(err) {
 		return "", nil, errors.New("there is no kubeconfig; give --kubeconfig, set KUBECONFIG, or read dumps with -f")
@@ -77,7 +78,8 @@ func (s *survey) loadContext(context string) (name string, config *rest.Config, 
 }
 
 func connect(name string, config *rest.Config) *Cluster {
-	c := &Cluster{Name: name, Store: &cluster.Store{}, Config: config, reads: singleReads{turns: make(chan struct{}, maxSingleReads)}}
+	c := &Cluster{Name: name, Store: &cluster.Store{}, Config: config}
+	c.reads.turns = make(chan struct{}, maxSingleReads)
 	c.Client, c.Err = cluster.NewClient(config)
 	return c
 }
@@ -116,7 +118,8 @@ func (s *survey) addMembers(controlPlane *Cluster, config *rest.Config) error {
 		if len(s.members) == 0 || slices.Contains(s.members, name) {
 			member := connect(name, throughProxy(config, name))
 			member.KarmadaName, member.Role = name, policy.Member
-			member.mayLackProxy = get[*clusterv1alpha1.Cluster](controlPlane, "", name).Spec.SyncMode == clusterv1alpha1.Pull
+			registration := get[*clusterv1alpha1.Cluster](controlPlane, "", name)
+			member.mayLackProxy = registration.Spec.SyncMode == clusterv1alpha1.Pull
 			s.clusters = append(s.clusters, member)
 		}
 	}

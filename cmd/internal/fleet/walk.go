@@ -212,7 +212,8 @@ func (w *walker) load(ctx context.Context, s *source) (c *Cluster, release func(
 	if c.Err == nil {
 		c.Err = w.reach(ctx, c)
 		if c.Err != nil && c.mayLackProxy {
-			c.Err = fmt.Errorf("%w; the cluster proxy may not reach a member in pull mode, so give each cluster its own --context", c.Err)
+			c.Err = fmt.Errorf("%w; the cluster proxy may not reach a member in pull mode, "+
+				"so give each cluster its own --context", c.Err)
 		}
 	}
 	if c.Err == nil {

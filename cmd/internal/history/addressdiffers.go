@@ -4,6 +4,8 @@ import (
 	"net/netip"
 	"slices"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/policy"
 )
@@ -18,7 +20,8 @@ func solverAddressDiffers(c *Challenge) policy.Finding {
 	entrance := c.Entrances[0]
 	cure := "have the solver use the Gateway or ingress class that the name points at"
 	if c.Spec.Solver.HTTP01 != nil && c.Spec.Solver.HTTP01.Ingress != nil {
-		cure = `have the solver use the class that the name points at, or set acme.cert-manager.io/http01-edit-in-place: "true" on its Ingress`
+		cure = "have the solver use the class that the name points at, " +
+			`or set acme.cert-manager.io/http01-edit-in-place: "true" on its Ingress`
 	}
 	// A private address is normal behind NAT, so it explains only an answer from the wrong server.
 	if len(entrance.Addresses) > 0 && !slices.ContainsFunc(entrance.Addresses, Public) {
@@ -36,8 +39,8 @@ func solverAddressDiffers(c *Challenge) policy.Finding {
 }
 
 func (c *Challenge) leadsTo(entrance Entrance) bool {
-	return slices.ContainsFunc(entrance.Addresses, func(addr netip.Addr) bool { return slices.Contains(c.DNS.Addresses, addr) }) ||
-		slices.ContainsFunc(entrance.Hostnames, func(name string) bool { return name == c.name() || slices.Contains(c.DNS.Aliases, name) })
+	return sets.New(c.DNS.Addresses...).HasAny(entrance.Addresses...) ||
+		sets.New(c.DNS.Aliases...).Insert(c.name()).HasAny(entrance.Hostnames...)
 }
 
 // answeredWrongly reports whether the self-check reached a server that does not know the challenge.

@@ -23,12 +23,15 @@ func ingressNotServed(c *Challenge) policy.Finding {
 	}
 	ingress := c.Ingresses[0]
 	class := "has no class"
-	if name := cmp.Or(ptr.Deref(ingress.Spec.IngressClassName, ""), ingress.Annotations[networkingv1beta1.AnnotationIngressClass]); name != "" {
+	name := cmp.Or(ptr.Deref(ingress.Spec.IngressClassName, ""),
+		ingress.Annotations[networkingv1beta1.AnnotationIngressClass])
+	if name != "" {
 		class = fmt.Sprintf("has the class %q", name)
 	}
-	return policy.IngressNotServed.Because("Ingress %s/%s, which carries the challenge for %s, %s and never got an address, "+
-		"so probably no controller serves it; set the solver's ingressClassName to the class that serves the name, "+
-		"or have the solver edit that Ingress in place", ingress.Namespace, ingress.Name, c.name(), class)
+	return policy.IngressNotServed.Because(
+		"Ingress %s/%s, which carries the challenge for %s, %s and never got an address, "+
+			"so probably no controller serves it; set the solver's ingressClassName to the class that serves the name, "+
+			"or have the solver edit that Ingress in place", ingress.Namespace, ingress.Name, c.name(), class)
 }
 
 // HasAddress reports whether a controller has published where it serves an Ingress.

@@ -17,9 +17,11 @@ func issuanceFailed(i Issuance) policy.Finding {
 	if !i.failed() && (challenge == nil || challenge.Status.State != cmacme.Invalid) {
 		return policy.Finding{}
 	}
-	if last := i.Certificate.Status.LastFailureTime; last != nil && Issuing(i.Certificate) && !i.attemptFailed() && challenge == nil {
+	last := i.Certificate.Status.LastFailureTime
+	if last != nil && Issuing(i.Certificate) && !i.attemptFailed() && challenge == nil {
 		return WithComplaint(policy.IssuanceFailed.Because(
-			"an attempt failed at %s, and cert-manager is trying again; the Certificate's Events may still have the error", Moment(last.Time)),
+			"an attempt failed at %s, and cert-manager is trying again; "+
+				"the Certificate's Events may still have the error", Moment(last.Time)),
 			i.Complaint())
 	}
 	i.Open = nil // a sibling that is still open did not end the attempt

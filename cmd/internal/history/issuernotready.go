@@ -20,7 +20,8 @@ func issuerNotReady(i Issuance) policy.Finding {
 	}
 	waiting := i.requestCondition(cmapi.CertificateRequestConditionReady).Message == issuerUnreadyText
 	if waiting && i.Stuck() && (i.Issuer == nil || len(i.Issuer.GetStatus().Conditions) == 0) {
-		return policy.IssuerNotReady.Because("the request waits for %s to be Ready; read its status and cert-manager's log", i.describeIssuer())
+		return policy.IssuerNotReady.Because(
+			"the request waits for %s to be Ready; read its status and cert-manager's log", i.describeIssuer())
 	}
 	return policy.Finding{}
 }

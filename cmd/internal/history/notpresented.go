@@ -17,5 +17,6 @@ func challengeNotPresented(c *Challenge) policy.Finding {
 	if c.selfChecking() && !refusedLater {
 		return policy.Finding{}
 	}
-	return policy.ChallengeNotPresented.Because("cert-manager cannot publish the challenge for %s: %s", c.name(), withCure(unpresented, text))
+	return policy.ChallengeNotPresented.Because("cert-manager cannot publish the challenge for %s: %s", c.name(),
+		withCure(unpresented, text))
 }

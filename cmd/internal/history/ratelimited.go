@@ -33,7 +33,8 @@ func rateLimited(i Issuance) policy.Finding {
 	if !known {
 		return policy.Finding{}
 	}
-	return policy.RateLimited.Because("the order has met %s%s%s: %s", limit, relenting(text, i.Now), i.nextTry(LiftedAt(text)), text)
+	return policy.RateLimited.Because("the order has met %s%s%s: %s", limit, relenting(text, i.Now),
+		i.nextTry(LiftedAt(text)), text)
 }
 
 // LiftedAt is when an error says that the CA accepts orders again, or the zero time.

@@ -25,9 +25,11 @@ func recordNotPublic(c *Challenge) policy.Finding {
 		if len(c.DNS.NameServers) > 0 {
 			served = ", served by " + cli.Abridge(c.DNS.NameServers, nameServersShown)
 		}
-		cure = "it belongs in the zone " + c.DNS.Zone + served + "; have the solver write there, not to a private, parent or duplicate zone"
+		cure = "it belongs in the zone " + c.DNS.Zone + served +
+			"; have the solver write there, not to a private, parent or duplicate zone"
 	}
-	return policy.RecordNotPublic.Because("cert-manager wrote the TXT record for %s, but public DNS does not have it at %s; %s",
+	return policy.RecordNotPublic.Because(
+		"cert-manager wrote the TXT record for %s, but public DNS does not have it at %s; %s",
 		c.name(), record, cure)
 }
 

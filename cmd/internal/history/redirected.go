@@ -8,5 +8,6 @@ func redirectedToHTTPS(c *Challenge) policy.Finding {
 	if !known || c.byDNS() || !c.selfChecking() {
 		return policy.Finding{}
 	}
-	return policy.RedirectedToHTTPS.Because("the self-check of %s is redirected from HTTP to HTTPS, and fails there; %s", c.name(), cure)
+	return policy.RedirectedToHTTPS.Because(
+		"the self-check of %s is redirected from HTTP to HTTPS, and fails there; %s", c.name(), cure)
 }

@@ -29,7 +29,8 @@ func renewalOverdue(i Issuance) policy.Finding {
 		seen += ", and expires at " + Moment(expiry.Time)
 	}
 	if !Issuing(cert) {
-		return policy.RenewalOverdue.Because("%s; cert-manager has not started to renew it, so check that it is running and read its log", seen)
+		return policy.RenewalOverdue.Because(
+			"%s; cert-manager has not started to renew it, so check that it is running and read its log", seen)
 	}
 	return policy.RenewalOverdue.Because("%s; %s", seen, i.progress())
 }

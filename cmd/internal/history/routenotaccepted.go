@@ -9,7 +9,8 @@ import (
 	"github.com/certfence/certfence/policy/issuance"
 )
 
-// routeNotAccepted goes by what the Gateway's implementation says of the solver's HTTPRoute. One accepting parent is enough.
+// routeNotAccepted goes by what the Gateway's implementation says of the solver's HTTPRoute. One accepting parent is
+// enough.
 func routeNotAccepted(c *Challenge) policy.Finding {
 	if len(c.Routes) == 0 {
 		return policy.Finding{}
@@ -23,7 +24,8 @@ func routeNotAccepted(c *Challenge) policy.Finding {
 			}
 			if objection != nil && refusal.Reason == "" {
 				refusal = policy.RouteNotAccepted.Because(
-					"%s refuses HTTPRoute %s/%s, which carries the challenge for %s (%s); correct the Gateway's listeners, or the solver's parentRefs",
+					"%s refuses HTTPRoute %s/%s, which carries the challenge for %s (%s); "+
+						"correct the Gateway's listeners, or the solver's parentRefs",
 					issuance.ParentOf(parent.ParentRef, route.Namespace), route.Namespace, route.Name, c.name(),
 					Quote(because(objection.Reason, objection.Message)))
 			}
@@ -42,7 +44,8 @@ func routeNotAccepted(c *Challenge) policy.Finding {
 func objectionOf(parent gwapi.RouteParentStatus) *metav1.Condition {
 	for _, kind := range []gwapi.RouteConditionType{gwapi.RouteConditionAccepted, gwapi.RouteConditionResolvedRefs} {
 		condition := meta.FindStatusCondition(parent.Conditions, string(kind))
-		if condition != nil && condition.Status == metav1.ConditionFalse && condition.Reason != string(gwapi.RouteReasonPending) {
+		if condition != nil && condition.Status == metav1.ConditionFalse &&
+			condition.Reason != string(gwapi.RouteReasonPending) {
 			return condition
 		}
 	}

@@ -31,17 +31,20 @@ func recordHidden(c *Challenge) policy.Finding {
 		cure = "its DNS shows a private zone (split horizon) or is intercepted; " +
 			"set --dns01-recursive-nameservers-only, with public resolvers that it can really reach"
 	}
-	return policy.SelfCheckBlocked.Because("public DNS has the TXT record for %s, yet cert-manager does not see it; %s", c.name(), cure)
+	return policy.SelfCheckBlocked.Because(
+		"public DNS has the TXT record for %s, yet cert-manager does not see it; %s", c.name(), cure)
 }
 
 func nameUnreachable(c *Challenge) policy.Finding {
 	cure, known := lookUp(unreachable, c.Status.Reason)
-	if !known || len(c.DNS.Addresses) == 0 || containsAny(c.Status.Reason, "wrong status code", "did not get expected response") {
+	answered := containsAny(c.Status.Reason, "wrong status code", "did not get expected response")
+	if !known || answered || len(c.DNS.Addresses) == 0 {
 		return policy.Finding{}
 	}
 	if match := dialled.FindStringSubmatch(c.Status.Reason); match != nil && !containsAny(c.Status.Reason, "proxyconnect") {
 		if target, err := netip.ParseAddrPort(match[1]); err == nil && !slices.Contains(c.DNS.Addresses, target.Addr()) {
-			cure = "cluster DNS gives it " + target.Addr().String() + " instead (split horizon); correct that, or set --acme-http01-solver-nameservers"
+			cure = "cluster DNS gives it " + target.Addr().String() +
+				" instead (split horizon); correct that, or set --acme-http01-solver-nameservers"
 		}
 	}
 	return policy.SelfCheckBlocked.Because("%s resolves to %s in public DNS, yet cert-manager cannot connect to it; %s",

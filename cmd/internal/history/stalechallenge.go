@@ -2,7 +2,6 @@ package history
 
 import (
 	"cmp"
-	"strings"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 
@@ -36,8 +35,10 @@ func staleChallenge(i Issuance) policy.Finding {
 	if i.Order != nil {
 		target = "Order " + i.Order.Namespace + "/" + i.Order.Name
 	}
-	return policy.StaleChallenge.Because("Challenge %s for %s is %s (%s), yet its Order still waits for it, so nothing retries; delete %s",
-		challenge.Name, issuance.ChallengeName(challenge), challenge.Status.State, cmp.Or(ChallengeError(challenge), "no reason given"), target)
+	return policy.StaleChallenge.Because(
+		"Challenge %s for %s is %s (%s), yet its Order still waits for it, so nothing retries; delete %s",
+		challenge.Name, issuance.ChallengeName(challenge), challenge.Status.State,
+		cmp.Or(ChallengeError(challenge), "no reason given"), target)
 }
 
 // staleness says why a Challenge that still counts as running is of no use, or gives "".
@@ -51,7 +52,8 @@ func (c *Challenge) staleness() (why, cure string) {
 	case c.DeletionTimestamp != nil:
 		return "cannot finish being deleted" + saying, removeFinalizer
 	case !issuance.Open(c.Challenge):
-		return "is " + strings.ToLower(string(c.Status.State)) + " but was never cleaned up" + saying, "delete it, and if it stays, " + removeFinalizer
+		return "is " + string(c.Status.State) + " but was never cleaned up" + saying,
+			"delete it, and if it stays, " + removeFinalizer
 	case c.Orphaned:
 		return "belongs to no current Order" + saying, "delete that Challenge"
 	default:

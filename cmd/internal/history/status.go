@@ -91,9 +91,14 @@ func (i Issuance) Stuck() bool {
 	return !Settled(i.Certificate) && Overdue(i.began(), i.Now)
 }
 
+// conditionsOfProgress have the one that says more first.
+var conditionsOfProgress = []cmapi.CertificateConditionType{
+	cmapi.CertificateConditionIssuing, cmapi.CertificateConditionReady,
+}
+
 func (i Issuance) began() time.Time {
 	cert := i.Certificate
-	for _, kind := range []cmapi.CertificateConditionType{cmapi.CertificateConditionIssuing, cmapi.CertificateConditionReady} {
+	for _, kind := range conditionsOfProgress {
 		if condition := certificateCondition(cert, kind); condition != nil && condition.LastTransitionTime != nil {
 			return condition.LastTransitionTime.Time
 		}
@@ -129,7 +134,7 @@ func (i Issuance) Complaint() string {
 	if ready := i.requestCondition(cmapi.CertificateRequestConditionReady); ready.Status == cmmeta.ConditionFalse {
 		texts = append(texts, ready.Message)
 	}
-	for _, kind := range []cmapi.CertificateConditionType{cmapi.CertificateConditionIssuing, cmapi.CertificateConditionReady} {
+	for _, kind := range conditionsOfProgress {
 		if condition := certificateCondition(i.Certificate, kind); condition != nil && !Settled(i.Certificate) {
 			texts = append(texts, condition.Message)
 		}

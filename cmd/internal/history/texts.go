@@ -45,14 +45,16 @@ var knownErrors = []knownError{
 	{limited, []string{"too many failed authorizations"}, "the limit on failed validations of one name"},
 	{limited, []string{"too many currently pending authorizations"}, "the limit on pending validations"},
 	{limited, []string{"too many new orders"}, "the limit on new orders of one account"},
-	{limited, []string{"too many new registrations", "too many registrations"}, "the limit on new accounts from one address"},
+	{limited, []string{"too many new registrations", "too many registrations"},
+		"the limit on new accounts from one address"},
 	{limited, []string{"is over quota"}, "the account's quota"},
 	{limited, []string{"error:rateLimited", ": 429 "}, "a rate limit"},
 
 	{unregistered, []string{"invalidContact", "invalidEmail", "contact email"}, "set spec.acme.email to a real address"},
 	{unregistered, []string{"externalAccountRequired", "External Account Binding", "externalAccountBinding"},
 		"give the issuer a valid externalAccountBinding, with its key in base64url"},
-	{unregistered, []string{"x509:"}, "give the issuer a caBundle that trusts the ACME server, or the proxy in front of it"},
+	{unregistered, []string{"x509:"},
+		"give the issuer a caBundle that trusts the ACME server, or the proxy in front of it"},
 	{unregistered, []string{"dial tcp", "i/o timeout", "deadline exceeded", "no such host", "proxyconnect"},
 		"let cert-manager's Pod resolve and reach the server: check cluster DNS, egress rules and proxy settings"},
 	{unregistered, []string{"not found"}, secretCure},
@@ -61,22 +63,26 @@ var knownErrors = []knownError{
 		"open port 80 of the name's addresses, IPv6 included, to the whole internet"},
 	{refused, []string{"During secondary validation"},
 		"the CA validates from several countries, so lift any block by region or address"},
-	{refused, []string{"error:caa", "CAA record for"}, "correct the name's CAA records, or the name servers that fail to answer for them"},
+	{refused, []string{"error:caa", "CAA record for"},
+		"correct the name's CAA records, or the name servers that fail to answer for them"},
 	{refused, []string{"Incorrect TXT record", "No TXT record found", "looking up TXT"},
 		"the CA saw other DNS than cert-manager did: check that every public name server has the record, " +
 			"and set --dns01-recursive-nameservers-only with public resolvers"},
 	{refused, []string{"error:dns", "DNS problem", "no valid A records"}, "correct the name's public DNS"},
 	{refused, []string{"error:tls", "only speaks HTTP", "Redirect loop", "Too many redirects", "Invalid port in redirect"},
 		"serve /.well-known/acme-challenge/ over plain HTTP, with no redirect"},
-	{refused, []string{"Invalid response from", "Non-200 status code", "key authorization file from the server did not match"},
-		"the CA reached another server than cert-manager did: check the name's public A and AAAA records, and any proxy or firewall"},
+	{refused, []string{"Invalid response from", "Non-200 status code",
+		"key authorization file from the server did not match"},
+		"the CA reached another server than cert-manager did: check the name's public A and AAAA records, " +
+			"and any proxy or firewall"},
 	{refused, []string{"error:connection"}, "make port 80 of the name answer from the internet"},
 	{refused, []string{"error:rejectedIdentifier"}, "remove the name that the CA refuses, or use another CA"},
 	{refused, []string{"error:badCSR", "error:badPublicKey"}, "change the key or the fields that the CA refuses"},
 	{refused, []string{"commonName that is not present"}, "list the common name among the DNS names, or remove it"},
 	{refused, []string{"accountDoesNotExist", "Account is not valid", "KeyID header contained an invalid account"},
 		"give the issuer a new privateKeySecretRef, so that it registers again"},
-	{refused, []string{"orderNotReady", "No order for ID", "No such authorization", "Expired authorization", "No such challenge"},
+	{refused, []string{"orderNotReady", "No order for ID", "No such authorization", "Expired authorization",
+		"No such challenge"},
 		"the CA has dropped the order, so delete the CertificateRequest to place a new one"},
 	{refused, []string{"No policy approved", "denied by"}, "change the request or the approver's policy"},
 
@@ -86,7 +92,8 @@ var knownErrors = []knownError{
 		"upgrade ingress-nginx to 1.12.6 or 1.13.2, or turn off cert-manager's gate ACMEHTTP01IngressPathTypeExact"},
 	{unpresented, []string{"ingressClassName and class cannot be set", "can not be set when the class field"},
 		"give the solver's Ingress its class in one way only"},
-	{unpresented, []string{"failed calling webhook"}, "repair that admission webhook, which must accept the solver's objects"},
+	{unpresented, []string{"failed calling webhook"},
+		"repair that admission webhook, which must accept the solver's objects"},
 	{unpresented, []string{"exceeded quota", "failed quota", "usage per Container", "usage per Pod"},
 		"make room in the namespace's quota or limits, or set the solver's resources or serviceType: ClusterIP"},
 	{unpresented, []string{"violates PodSecurity", "security context constraint", "PodSecurityPolicy"},
@@ -94,15 +101,18 @@ var knownErrors = []knownError{
 	{unpresented, []string{"denied the request", "denied request"},
 		"exempt the solver's objects from that policy, or satisfy it in the solver's podTemplate or ingressTemplate"},
 	{unpresented, []string{"cannot create resource"},
-		"grant that permission to cert-manager's ServiceAccount; for a DNS webhook, check that groupName is the one it was installed with"},
+		"grant that permission to cert-manager's ServiceAccount; for a DNS webhook, " +
+			"check that groupName is the one it was installed with"},
 	{unpresented, []string{"cannot get resource"}, "grant that permission to the ServiceAccount that the error names"},
-	{unpresented, []string{" is forbidden: ", " is invalid: "}, "change what the API server objects to, usually in the solver's podTemplate"},
+	{unpresented, []string{" is forbidden: ", " is invalid: "},
+		"change what the API server objects to, usually in the solver's podTemplate"},
 	{unpresented, []string{"could not find the requested resource", "currently unable to handle the request"},
 		"check that the API is installed and available; for a DNS webhook, check its APIService, groupName and solverName"},
 	{unpresented, []string{"enable ambient credentials", "ClientID was omitted"},
 		"give the solver credentials, or use a ClusterIssuer, which may use ambient ones"},
 	{unpresented, []string{"account credentials not found for domain"}, "add the name to the acme-dns accounts Secret"},
-	{unpresented, []string{"contain a newline", "invalid header field value"}, "store the credential without a trailing newline"},
+	{unpresented, []string{"contain a newline", "invalid header field value"},
+		"store the credential without a trailing newline"},
 	{unpresented, []string{"not found in secret", "no key ", "no data found in Secret"},
 		"make the key in the solver's Secret reference match the Secret"},
 	{unpresented, []string{`secret "`, `secrets "`}, secretCure},
@@ -111,41 +121,52 @@ var knownErrors = []knownError{
 	{unpresented, []string{
 		"not found in Route 53", "Found no Zones for domain", "No matching GoogleCloud domain", "not found in AzureDNS",
 		"not found for domain", "zone not found", "NoSuchHostedZone",
-	}, "use credentials of the account that holds the zone; if cluster DNS shows a private zone, set --dns01-recursive-nameservers"},
+	}, "use credentials of the account that holds the zone; if cluster DNS shows a private zone, " +
+		"set --dns01-recursive-nameservers"},
 	{unpresented, []string{"SOA record", "Could not determine the zone"},
 		"check the zone's name servers, and set --dns01-recursive-nameservers to public resolvers"},
 	{unpresented, []string{"Found recursive CNAME record"}, "remove the loop of CNAME records at _acme-challenge"},
 	{unpresented, []string{"bad authentication", "bad signature", "NOTAUTH", "BADKEY", "TSIG"},
 		"correct the TSIG key's name, algorithm and secret, and check that the server holds the zone"},
-	{unpresented, []string{"DNS update failed"}, "check that the name server can be reached, and allows this key to update the zone"},
+	{unpresented, []string{"DNS update failed"},
+		"check that the name server can be reached, and allows this key to update the zone"},
 	{unpresented, []string{"dial tcp", "i/o timeout", "deadline exceeded", "x509:"},
 		"let cert-manager's Pod reach and trust the provider's API"},
 	{unpresented, []string{
-		"AccessDenied", "assume role", "redacted", "Cloudflare API", "Authentication", "Unauthorized", "AuthorizationFailed",
-		"Forbidden", "invalid_grant", "credential",
+		"AccessDenied", "assume role", "redacted", "Cloudflare API", "Authentication", "Unauthorized",
+		"AuthorizationFailed", "Forbidden", "invalid_grant", "credential",
 	}, "check the solver's credentials and their rights to the zone; the Challenge's Events have the whole error"},
 
 	{redirected, []string{"stopped after 10 redirects"},
-		"the redirects loop, as when a proxy ends TLS and passes the request on as HTTP; exempt /.well-known/acme-challenge/ from them"},
-	{redirected, []string{`Get "https://`, "Get https://", "code '301'", "code '302'", "code '307'", "code '308'", "tls: ", "x509: "},
-		"exempt /.well-known/acme-challenge/ from the redirect, or serve a temporary certificate until the first is issued"},
+		"the redirects loop, as when a proxy ends TLS and passes the request on as HTTP; " +
+			"exempt /.well-known/acme-challenge/ from them"},
+	{redirected, []string{`Get "https://`, "Get https://", "code '301'", "code '302'", "code '307'", "code '308'",
+		"tls: ", "x509: "},
+		"exempt /.well-known/acme-challenge/ from the redirect, " +
+			"or serve a temporary certificate until the first is issued"},
 
 	{unreachable, []string{"proxyconnect"}, "check HTTP_PROXY and NO_PROXY of cert-manager's Pod"},
 	{unreachable, []string{"lookup "},
-		"cluster DNS does not resolve it as public DNS does (split horizon); correct that, or set --acme-http01-solver-nameservers"},
+		"cluster DNS does not resolve it as public DNS does (split horizon); correct that, " +
+			"or set --acme-http01-solver-nameservers"},
 	{unreachable, []string{"EOF", "connection reset", "malformed HTTP"},
 		"a request from inside the cluster usually skips a load balancer that adds the PROXY protocol; " +
 			"have its Service publish a hostname, or ipMode: Proxy"},
 	{unreachable, []string{"connection refused"},
 		"check that port 80 is open there, and that the cluster can reach its own public address (hairpin NAT)"},
-	{unreachable, []string{"failed to perform self check", "timeout", "timed out", "deadline exceeded", "no route to host", "unreachable"},
-		"check that the cluster can reach its own public address (hairpin NAT), and that no firewall or NetworkPolicy closes port 80"},
+	{unreachable, []string{"failed to perform self check", "timeout", "timed out", "deadline exceeded",
+		"no route to host", "unreachable"},
+		"check that the cluster can reach its own public address (hairpin NAT), " +
+			"and that no firewall or NetworkPolicy closes port 80"},
 
 	{misanswered, []string{"code '401'", "code '403'"},
 		"authentication, an allow-list or a firewall answers first; exempt /.well-known/acme-challenge/ from it"},
-	{misanswered, []string{"code '400'"}, "check that the load balancer and the proxy behind it agree on PROXY protocol and TLS"},
-	{misanswered, []string{"code '404'"}, "the request, or a redirect of it, reaches a server that does not have the solver's route"},
-	{misanswered, []string{"code '52", "code '530'"}, "a CDN cannot reach the cluster; check its origin address and TLS mode"},
+	{misanswered, []string{"code '400'"},
+		"check that the load balancer and the proxy behind it agree on PROXY protocol and TLS"},
+	{misanswered, []string{"code '404'"},
+		"the request, or a redirect of it, reaches a server that does not have the solver's route"},
+	{misanswered, []string{"code '52", "code '530'"},
+		"a CDN cannot reach the cluster; check its origin address and TLS mode"},
 	{misanswered, []string{"code '5"},
 		"the proxy cannot reach the solver's Pod; check NetworkPolicies and service mesh rules for port 8089"},
 	{misanswered, []string{"did not get expected response"},
@@ -154,7 +175,8 @@ var knownErrors = []knownError{
 	{unseen, []string{"dial udp", "dial tcp", "read udp", "read tcp", "i/o timeout"},
 		"cert-manager cannot reach the zone's name servers; open port 53, or set --dns01-recursive-nameservers-only"},
 	{unseen, []string{"returned REFUSED", "returned SERVFAIL", "SOA record", "authoritative nameservers"},
-		"a name server that cert-manager asks fails for the zone; repair it, or set --dns01-recursive-nameservers-only with public resolvers"},
+		"a name server that cert-manager asks fails for the zone; repair it, " +
+			"or set --dns01-recursive-nameservers-only with public resolvers"},
 }
 
 const secretCure = "create the Secret in the Issuer's namespace, or for a ClusterIssuer in cert-manager's own"
@@ -162,8 +184,9 @@ const secretCure = "create the Secret in the Issuer's namespace, or for a Cluste
 // lookUp gives the cure for an error of a class, if the table has it.
 func lookUp(c class, text string) (cure string, known bool) {
 	text = strings.ToLower(text)
+	matches := func(part string) bool { return strings.Contains(text, strings.ToLower(part)) }
 	for _, row := range knownErrors {
-		if row.class == c && slices.ContainsFunc(row.texts, func(t string) bool { return strings.Contains(text, strings.ToLower(t)) }) {
+		if row.class == c && slices.ContainsFunc(row.texts, matches) {
 			return row.cure, true
 		}
 	}

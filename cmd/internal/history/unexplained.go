@@ -42,13 +42,15 @@ func (i Issuance) progress() string {
 		return "no issuer of the API group " + external + " has taken up CertificateRequest " + i.Request.Name +
 			"; correct the issuer's group, or check that its controller runs and that its requests are approved"
 	case i.Request != nil && i.requestCondition(cmapi.CertificateRequestConditionApproved).Type == "" && i.awaitsApproval():
-		return "nothing has approved CertificateRequest " + i.Request.Name + "; check cert-manager's approver, or approver-policy"
+		return "nothing has approved CertificateRequest " + i.Request.Name +
+			"; check cert-manager's approver, or approver-policy"
 	case i.Request != nil:
 		return "CertificateRequest " + i.Request.Name + " waits for " + i.describeIssuer()
 	case len(i.Certificate.Status.Conditions) == 0:
 		return "cert-manager has written no status, so check that it is running"
 	case i.RequestsKnown:
-		return "cert-manager has made no CertificateRequest; read the Certificate's Events, and check cert-manager's webhook"
+		return "cert-manager has made no CertificateRequest; read the Certificate's Events, " +
+			"and check cert-manager's webhook"
 	default:
 		return "it has not issued"
 	}

@@ -8,12 +8,15 @@ func waitingForSlot(c *Challenge) policy.Finding {
 	case c.Status.Processing:
 		return policy.Finding{}
 	case c.Rival != nil:
-		return policy.WaitingForSlot.Because("%s waits for Challenge %s/%s, as cert-manager runs one at a time for a name; fix that one first",
+		return policy.WaitingForSlot.Because(
+			"%s waits for Challenge %s/%s, as cert-manager runs one at a time for a name; fix that one first",
 			c.name(), c.Rival.Namespace, c.Rival.Name)
 	case c.NoneRunning:
 		return policy.WaitingForSlot.Because(
-			"cert-manager has not started on %s, though no Challenge holds a slot; check that it is running, and read its log", c.name())
+			"cert-manager has not started on %s, though no Challenge holds a slot; check that it is running, "+
+				"and read its log", c.name())
 	default:
-		return policy.WaitingForSlot.Because("no check fails for %s, but cert-manager has not started on it: other Challenges hold its slots", c.name())
+		return policy.WaitingForSlot.Because(
+			"no check fails for %s, but cert-manager has not started on it: other Challenges hold its slots", c.name())
 	}
 }

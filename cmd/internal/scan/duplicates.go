@@ -43,7 +43,8 @@ func acmeOrderOf(e *diagnosis.Examination, c *diagnosis.Case) (order acmeOrder, 
 	}
 	order = acmeOrder{
 		cluster: e.Cluster.Name, namespace: cert.Namespace, name: cert.Name, names: issuance.Names(cert),
-		directory: issuer.GetSpec().ACME.Server, notAfter: notAfter(cert), enforcement: c.Enforcement, duplicate: c.Duplicate,
+		directory: issuer.GetSpec().ACME.Server, notAfter: notAfter(cert), enforcement: c.Enforcement,
+		duplicate: c.Duplicate,
 	}
 	order.limit.count, order.limit.period = preflight.SetLimit(order.directory, e.Policy().Preflight)
 	if status := cert.Status; status.NotBefore != nil && status.RenewalTime != nil {
@@ -112,12 +113,14 @@ func (c copies) overrun(limit setLimit) string {
 	if limit.count == 0 || c.count < 2 {
 		return ""
 	}
-	allowed := fmt.Sprintf("the CA's limit of %d in %s for one set of names", limit.count, duration.HumanDuration(limit.period))
+	allowed := fmt.Sprintf("the CA's limit of %d in %s for one set of names", limit.count,
+		duration.HumanDuration(limit.period))
 	switch refill := limit.period / time.Duration(limit.count); {
 	case c.count > limit.count:
 		return fmt.Sprintf("; the %d copies outrun %s, so some will be refused", c.count, allowed)
 	case c.interval > 0 && time.Duration(c.count)*refill > c.interval:
-		return fmt.Sprintf("; the %d copies, each renewed every %s, outrun %s", c.count, duration.HumanDuration(c.interval), allowed)
+		return fmt.Sprintf("; the %d copies, each renewed every %s, outrun %s", c.count,
+			duration.HumanDuration(c.interval), allowed)
 	default:
 		return ""
 	}

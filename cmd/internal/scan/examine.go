@@ -73,7 +73,8 @@ func suspectOf(e *diagnosis.Examination, c *diagnosis.Case) (s suspect) {
 	for _, open := range c.Open {
 		if !open.Diagnosis.Clean() {
 			f := about(e, c, stuckChallenge, cmacme.ChallengeKind, open.Challenge)
-			f.Hostname, f.HoldsSlot, f.stuck = issuance.ChallengeName(open.Challenge), open.Challenge.Status.Processing, open.Diagnosis.Stuck
+			f.Hostname = issuance.ChallengeName(open.Challenge)
+			f.HoldsSlot, f.stuck = open.Challenge.Status.Processing, open.Diagnosis.Stuck
 			s.challenges = append(s.challenges, candidate{f, open.Diagnosis})
 		}
 	}
@@ -108,14 +109,16 @@ func about(e *diagnosis.Examination, c *diagnosis.Case, p problem, kind string, 
 
 func listenerFindings(ctx context.Context, e *diagnosis.Examination, cases []*diagnosis.Case) []*finding {
 	bySecret := diagnosis.BySecret(cases)
-	listeners := slices.DeleteFunc(e.Cluster.TLSListeners(), func(l fleet.TLSListener) bool { return e.IssuedHere(l, bySecret.Of(l)) })
+	listeners := slices.DeleteFunc(e.Cluster.TLSListeners(),
+		func(l fleet.TLSListener) bool { return e.IssuedHere(l, bySecret.Of(l)) })
 	findings, _ := judge.Each(ctx, listeners, func(listener fleet.TLSListener) *finding {
 		found, faulty := e.Listener(ctx, listener, bySecret.Of(listener))
 		if !faulty {
 			return nil
 		}
 		f := &finding{
-			Cluster: e.Cluster.Name, Kind: listener.Kind, Namespace: listener.Owner.GetNamespace(), Name: listener.Owner.GetName(),
+			Cluster: e.Cluster.Name, Kind: listener.Kind,
+			Namespace: listener.Owner.GetNamespace(), Name: listener.Owner.GetName(),
 			Enforcement: diagnosis.Unenforced, Hostnames: listener.Hostnames, problem: listenerLacking,
 		}
 		return f.because([]diagnosis.Cause{found}, e.Now)

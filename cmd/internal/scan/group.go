@@ -38,7 +38,8 @@ func group(findings []*finding) []*cause {
 		if i < 0 {
 			i = len(causes)
 			causes = append(causes, &cause{
-				Problem: f.problem, Verdict: f.verdict, Reason: f.reason, Who: f.reason.Who(), Explanation: f.reason.Meaning(),
+				Problem: f.problem, Verdict: f.verdict, Reason: f.reason, Who: f.reason.Who(),
+				Explanation: f.reason.Meaning(),
 			})
 		}
 		causes[i].Findings = append(causes[i].Findings, f)
@@ -52,7 +53,8 @@ func group(findings []*finding) []*cause {
 		if a.Problem == renewalAtRisk {
 			byExpiry = soonestFirst(a.Findings[0].NotAfter, b.Findings[0].NotAfter)
 		}
-		return cmp.Or(b.Verdict.Compare(a.Verdict), byUrgency(a.Problem, b.Problem), byExpiry, cmp.Compare(len(b.Findings), len(a.Findings)))
+		return cmp.Or(b.Verdict.Compare(a.Verdict), byUrgency(a.Problem, b.Problem), byExpiry,
+			cmp.Compare(len(b.Findings), len(a.Findings)))
 	})
 	return causes
 }

@@ -30,8 +30,9 @@ func describeCertificates(e *diagnosis.Examination) []certificate {
 	certs := make([]certificate, len(e.Cluster.Certificates))
 	for i, cert := range e.Cluster.Certificates {
 		certs[i] = certificate{
-			Cluster: e.Cluster.Name, Namespace: cert.Namespace, Name: cert.Name, Hostnames: append([]string{}, issuance.Names(cert)...),
-			Ready: history.Ready(cert), NotAfter: notAfter(cert), WrittenBy: writerOf(e, cert),
+			Cluster: e.Cluster.Name, Namespace: cert.Namespace, Name: cert.Name,
+			Hostnames: append([]string{}, issuance.Names(cert)...), Ready: history.Ready(cert),
+			NotAfter: notAfter(cert), WrittenBy: writerOf(e, cert),
 		}
 	}
 	return certs
@@ -100,7 +101,8 @@ func lastValidOrder(c *fleet.Cluster) time.Time {
 		}
 	}
 	for _, request := range cluster.All[*cmapi.CertificateRequest](c.Store) {
-		valid := slices.ContainsFunc(fleet.Owned[*cmacme.Order](c, request), func(o *cmacme.Order) bool { return o.Status.State == cmacme.Valid })
+		valid := slices.ContainsFunc(fleet.Owned[*cmacme.Order](c, request),
+			func(o *cmacme.Order) bool { return o.Status.State == cmacme.Valid })
 		for _, condition := range request.Status.Conditions {
 			if valid && condition.Reason == cmapi.CertificateRequestReasonIssued && condition.LastTransitionTime != nil {
 				times = append(times, condition.LastTransitionTime.Time)

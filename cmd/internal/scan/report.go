@@ -154,11 +154,12 @@ func (f *finding) TenantText(now time.Time) string {
 		return f.ForTenant
 	}
 	found := policy.Finding{Verdict: f.verdict, Reason: f.reason, Message: f.Message}
-	return f.standing(now, []diagnosis.Cause{{NameFinding: policy.NameFinding{Name: f.Hostname, Finding: found}}}).ForTenant()
+	return f.standing(now, []diagnosis.Cause{diagnosis.NewCause(diagnosis.FromFleet, f.Hostname, found)}).ForTenant()
 }
 
 func (f *finding) standing(now time.Time, causes []diagnosis.Cause) diagnosis.Standing {
 	return diagnosis.Standing{
-		Now: now, Hostname: f.subject(), Requested: true, Issued: f.issued, NotAfter: f.NotAfter, Stuck: f.stuck, Causes: causes,
+		Now: now, Hostname: f.subject(), Requested: true, Issued: f.issued, NotAfter: f.NotAfter, Stuck: f.stuck,
+		Causes: causes,
 	}
 }

@@ -71,9 +71,10 @@ func (o *options) run(cmd *cobra.Command) error {
 func (o *options) examine(cmd *cobra.Command, progress *cli.Progress) (*report, error) {
 	diagnoser := diagnosis.New(time.Now())
 	defer diagnoser.Close()
-	f, clusters, err := fleet.Walk(cmd, &o.fleet, progress, func(ctx context.Context, f *fleet.Fleet, c *fleet.Cluster) *examined {
-		return examine(ctx, diagnoser.Examine(f, c))
-	})
+	f, clusters, err := fleet.Walk(cmd, &o.fleet, progress,
+		func(ctx context.Context, f *fleet.Fleet, c *fleet.Cluster) *examined {
+			return examine(ctx, diagnoser.Examine(f, c))
+		})
 	if err != nil {
 		return nil, err
 	}
@@ -87,5 +88,6 @@ func (r *report) fails(level *cli.FailOn) bool {
 			return true
 		}
 	}
-	return level.Fails(policy.Unknown, policy.Allow) && slices.ContainsFunc(r.Clusters, func(s summary) bool { return s.Unknown != "" })
+	return level.Fails(policy.Unknown, policy.Allow) &&
+		slices.ContainsFunc(r.Clusters, func(s summary) bool { return s.Unknown != "" })
 }

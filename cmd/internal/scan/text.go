@@ -73,7 +73,8 @@ func (r *report) printPreview(p *cli.Printer) {
 		}
 		a := s.Actions
 		rows = append(rows, []cli.Span{
-			cli.Bold.Of(s.Name), alarming(a.Reject), alarming(a.Hold), alarming(a.Redirect), cli.Plain.Of(strconv.Itoa(a.Exempt)),
+			cli.Bold.Of(s.Name), alarming(a.Reject), alarming(a.Hold), alarming(a.Redirect),
+			cli.Plain.Of(strconv.Itoa(a.Exempt)),
 			cli.Plain.Of(fmt.Sprintf("%d of %d", a.Enforced, a.Reject+a.Hold+a.Redirect)),
 		})
 	}
@@ -113,7 +114,8 @@ func (c *cause) printExample(p *cli.Printer, now time.Time) {
 		return
 	}
 	example := []cli.Span{cli.Plain.Of(first.Message)}
-	if expiry := first.Expiry(now); expiry != "" || first.Hostname == "" || !strings.Contains(first.Message, first.Hostname) {
+	expiry := first.Expiry(now)
+	if expiry != "" || first.Hostname == "" || !strings.Contains(first.Message, first.Hostname) {
 		example = append([]cli.Span{cli.Faint.Of(first.subject() + parenthesised(expiry) + ": ")}, example...)
 	}
 	var subjects []string

@@ -1,0 +1,63 @@
+package diagnosis
+
+import (
+	"github.com/certfence/certfence/policy"
+)
+
+// The ranks of causes: a check's Fail, a Fail from history, a check's Warn, a Warn from history, and then the Unknown.
+const (
+	checkFail = iota
+	yieldingFail
+	issuerMissing
+	historyFail
+	inferredFail
+	failedAttempt
+	checkWarn
+	historyWarn
+	yieldingWarn
+	overdue
+	checkUnknown
+	unexplained
+	unreadable
+)
+
+func rank(c Cause) int {
+	byCheck := c.Source == FromTopology || c.Source == FromPreflight
+	switch c.Verdict {
+	case policy.Fail:
+		switch {
+		case c.Inferred:
+			return inferredFail
+		case c.Reason == policy.IssuanceFailed: // often the symptom of another cause
+			return failedAttempt
+		case c.yields:
+			return yieldingFail
+		case byCheck:
+			return checkFail
+		default:
+			return historyFail
+		}
+	case policy.Warn:
+		switch {
+		case c.Reason == policy.RenewalOverdue:
+			return overdue
+		case c.yields:
+			return yieldingWarn
+		case byCheck:
+			return checkWarn
+		default:
+			return historyWarn
+		}
+	default:
+		switch {
+		case c.Reason == policy.IssuerNotFound: // nothing happens until it arrives
+			return issuerMissing
+		case c.Reason == policy.NotSynced:
+			return unreadable
+		case byCheck:
+			return checkUnknown
+		default:
+			return unexplained
+		}
+	}
+}
