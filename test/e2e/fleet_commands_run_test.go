@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -11,8 +12,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"k8s.io/client-go/tools/clientcmd"
+	"time"
 
 	"github.com/certfence/certfence/test/lab"
 )
@@ -29,6 +29,24 @@ func (f *fleet) certfence(t *testing.T, status int, args ...string) string {
 		t.Fatalf("certfence %v: %v, want status %d and a quiet standard error\n%s%s", args, err, status, &stdout, &stderr)
 	}
 	return stdout.String()
+}
+
+// commandPrints checks that a command prints a phrase, whatever its exit status.
+func (f *fleet) commandPrints(phrase string, args ...string) lab.Check {
+	return func(ctx context.Context) error {
+		root, err := lab.Root()
+		if err != nil {
+			return err
+		}
+		cmd := exec.CommandContext(ctx, filepath.Join(root, "bin", "certfence"), args...)
+		cmd.Env = []string{"KUBECONFIG=" + f.ControlPlane.Kubeconfig}
+		output, err := cmd.CombinedOutput()
+		if strings.Contains(string(output), phrase) {
+			return nil
+		}
+		time.Sleep(time.Second)                                                                 // a run costs too much to repeat at the usual pace
+		return fmt.Errorf("certfence %v (%v) did not print %q:\n%s", args, err, phrase, output) //nolint:errorlint // it may be nil
+	}
 }
 
 func mentions(t *testing.T, text string, phrases ...string) {
@@ -79,14 +97,5 @@ func dump(t *testing.T, c *lab.Cluster, more ...string) (path string) {
 	must(t, err)
 	path = filepath.Join(t.TempDir(), c.Name+".json")
 	must(t, os.WriteFile(path, []byte(text), 0o600))
-	return path
-}
-
-func (f *fleet) mergedKubeconfig(t *testing.T) (path string) {
-	t.Helper()
-	merged, err := (&clientcmd.ClientConfigLoadingRules{Precedence: []string{f.ControlPlane.Kubeconfig, f.Member.Kubeconfig}}).Load()
-	must(t, err)
-	path = filepath.Join(t.TempDir(), "kubeconfig")
-	must(t, clientcmd.WriteToFile(*merged, path))
 	return path
 }

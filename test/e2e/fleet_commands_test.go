@@ -27,6 +27,8 @@ func TestFleetCommands(t *testing.T) {
 	// The control plane's extra slots only shorten the set-up.
 	f := startFleet(t, lab.FleetOptions{ControlPlane: lab.CertManagerOptions{ChallengeSlots: 100}, Member: lab.CertManagerOptions{OwnSecrets: true}})
 	issuer := f.rebuildIncident(t)
+	kubeconfig, err := f.Kubeconfig()
+	must(t, err)
 	start := time.Now()
 
 	t.Run("scan gives both true causes on one screen", func(t *testing.T) {
@@ -38,8 +40,8 @@ func TestFleetCommands(t *testing.T) {
 		}
 		for name, source := range map[string][]string{
 			"through the proxy": {"--kubeconfig", f.ControlPlane.Kubeconfig},
-			"by contexts":       {"--kubeconfig", f.mergedKubeconfig(t), "--context", f.ControlPlane.Name, "--context", f.Member.Name},
-			"from dumps":        {"-f", dump(t, f.ControlPlane, "clusters,works,propagationpolicies,clusterpropagationpolicies"), "-f", dump(t, f.Member)},
+			"by contexts":       {"--kubeconfig", kubeconfig, "--context", f.ControlPlane.Name, "--context", f.Member.Name},
+			"from dumps":        {"-f", dump(t, f.ControlPlane, "clusters,works,resourcebindings,propagationpolicies,clusterpropagationpolicies"), "-f", dump(t, f.Member)},
 		} {
 			if diff := cmp.Diff(want, f.scan(t, 1, source...).causes()); diff != "" {
 				t.Errorf("%s (-want +got):\n%s", name, diff)
@@ -155,19 +157,20 @@ func (f *fleet) rebuildIncident(t *testing.T) *cmapi.ClusterIssuer {
 	create(t, f.ControlPlane, gateways...)
 
 	// As in the incident, the Gateways reach the member before their Secrets do.
-	within(t, 5*patience, hasChallenges(f.Member, 96, 60))
+	within(t, 5*patience, countChallenges(f.Member, incidentNamespace, 96, 60))
 	must(t, f.Propagate(t.Context(), &corev1.Secret{ObjectMeta: lab.Meta(incidentNamespace, "")}))
-	within(t, 5*patience, hasChallenges(f.ControlPlane, 8, 8))
+	within(t, 5*patience, countChallenges(f.ControlPlane, incidentNamespace, 8, 8))
 	for _, name := range shops {
 		eventually(t, f.ControlPlane.CertificateReady(lab.CertificateFor(incidentNamespace, name)), f.Member.Has(lab.SecretFor(incidentNamespace, name)))
 	}
 	return issuer
 }
 
-func hasChallenges(c *lab.Cluster, total, processing int) lab.Check {
+// countChallenges checks the Challenges of a namespace or, with "", of the cluster.
+func countChallenges(c *lab.Cluster, namespace string, total, processing int) lab.Check {
 	return func(ctx context.Context) error {
 		var challenges cmacme.ChallengeList
-		if err := c.List(ctx, &challenges, client.InNamespace(incidentNamespace)); err != nil {
+		if err := c.List(ctx, &challenges, client.InNamespace(namespace)); err != nil {
 			return err
 		}
 		found := len(challenges.Items)
@@ -229,10 +232,10 @@ func (f *fleet) addBystanders(t *testing.T, issuer *cmapi.ClusterIssuer) {
 }
 
 // servingSecrets gives the UID and the data of each TLS Secret. One that Karmada had to put back has a new UID.
-func servingSecrets(t *testing.T, c *lab.Cluster) map[string]map[string][]byte {
+func servingSecrets(t *testing.T, c *lab.Cluster, options ...client.ListOption) map[string]map[string][]byte {
 	t.Helper()
 	var secrets corev1.SecretList
-	must(t, c.List(t.Context(), &secrets, client.MatchingFields{"type": string(corev1.SecretTypeTLS)}))
+	must(t, c.List(t.Context(), &secrets, append(options, client.MatchingFields{"type": string(corev1.SecretTypeTLS)})...))
 	found := map[string]map[string][]byte{}
 	for _, secret := range secrets.Items {
 		found[secret.Name+" "+string(secret.UID)] = secret.Data
