@@ -17,9 +17,10 @@ import (
 var (
 	errNotHeld = errors.New("its replacement was not held, and is a new order at the CA; " +
 		`run "certfence status", and check that this command and the webhook use the same resolvers`)
-	errNoReplacement = errors.New("cert-manager did not try to replace it in time; check that it is running, and that the issuer is Ready")
-	errStopped       = errors.New("not tried, since an earlier replacement on this cluster was not seen to be held")
-	errMovedOn       = errors.New("it is kept, since it has moved on since the plan was made")
+	errNoReplacement = errors.New("cert-manager did not try to replace it in time; " +
+		"check that it is running, and that the issuer is Ready")
+	errStopped = errors.New("not tried, since an earlier replacement on this cluster was not seen to be held")
+	errMovedOn = errors.New("it is kept, since it has moved on since the plan was made")
 )
 
 // clearOrders deletes one cluster's Orders one at a time, and stops unless each replacement is held.

@@ -51,7 +51,8 @@ Exit status: 0 for a plan or when all is done, 1 if some is not or --lasting ref
 	flags.StringVar(&o.lasting, "lasting", "", "print a ClusterOverridePolicy for the Gateways that match this label `selector`")
 	flags.BoolVar(&o.clearOrders, "clear-orders", false, "delete the stuck Orders that the policy now holds, and do nothing else")
 	flags.Float64Var(&o.rate, "rate", 10, "the most overrides or deletions a second, in each cluster")
-	flags.DurationVar(&o.timeout, "timeout", 2*time.Minute, "how long to wait for an override to arrive, an Order to be held, or Challenges to go")
+	flags.DurationVar(&o.timeout, "timeout", 2*time.Minute,
+		"how long to wait for an override to arrive, an Order to be held, or Challenges to go")
 	o.fleet.AddFlags(cmd)
 	o.fleet.Policy.AddDNSFlags(cmd)
 	o.output.AddFlag(cmd)

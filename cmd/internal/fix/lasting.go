@@ -32,6 +32,16 @@ type lastingPolicy struct {
 	} `json:"spec"`
 }
 
+var operators = map[selection.Operator]metav1.LabelSelectorOperator{
+	selection.Equals:       metav1.LabelSelectorOpIn,
+	selection.DoubleEquals: metav1.LabelSelectorOpIn,
+	selection.In:           metav1.LabelSelectorOpIn,
+	selection.NotEquals:    metav1.LabelSelectorOpNotIn,
+	selection.NotIn:        metav1.LabelSelectorOpNotIn,
+	selection.Exists:       metav1.LabelSelectorOpExists,
+	selection.DoesNotExist: metav1.LabelSelectorOpDoesNotExist,
+}
+
 // parseSelector reads a selector as kubectl's -l does. metav1.ParseToLabelSelector would refuse "!=".
 func parseSelector(text string) (*metav1.LabelSelector, error) {
 	requirements, err := labels.ParseToRequirements(text)
@@ -40,11 +50,6 @@ func parseSelector(text string) (*metav1.LabelSelector, error) {
 	}
 	if len(requirements) == 0 {
 		return nil, errors.New("give the Gateways' labels, such as tier=tenant")
-	}
-	operators := map[selection.Operator]metav1.LabelSelectorOperator{
-		selection.Equals: metav1.LabelSelectorOpIn, selection.DoubleEquals: metav1.LabelSelectorOpIn, selection.In: metav1.LabelSelectorOpIn,
-		selection.NotEquals: metav1.LabelSelectorOpNotIn, selection.NotIn: metav1.LabelSelectorOpNotIn,
-		selection.Exists: metav1.LabelSelectorOpExists, selection.DoesNotExist: metav1.LabelSelectorOpDoesNotExist,
 	}
 	selector := &metav1.LabelSelector{MatchLabels: map[string]string{}}
 	for _, r := range requirements {
@@ -66,7 +71,9 @@ func parseSelector(text string) (*metav1.LabelSelector, error) {
 // planLasting gives the policy for all Gateways with these labels. The plan has its notes, and
 // what would be left alone; if anything would, the policy must not be used.
 func (p *planner) planLasting(ctx context.Context, labelSelector *metav1.LabelSelector) (*lastingPolicy, *plan, error) {
-	selector := policyv1alpha1.ResourceSelector{Kind: string(cluster.Gateway), Namespace: p.fleet.Namespace, LabelSelector: labelSelector}
+	selector := policyv1alpha1.ResourceSelector{
+		Kind: string(cluster.Gateway), Namespace: p.fleet.Namespace, LabelSelector: labelSelector,
+	}
 	templates := filter(judge.Sorted[*gwapi.Gateway](p.fleet.ControlPlane.Store), func(gateway *gwapi.Gateway) bool {
 		return fleet.Selects(selector, selector.Kind, gateway)
 	})
@@ -87,16 +94,24 @@ func (p *planner) planLasting(ctx context.Context, labelSelector *metav1.LabelSe
 	}
 
 	var members *policyv1alpha1.ClusterAffinity
-	if registered := p.fleet.Registered(); len(registered) == 0 || !examined.HasAll(registered...) {
+	registered := p.fleet.Registered()
+	if len(registered) == 0 || !examined.HasAll(registered...) {
 		members = &policyv1alpha1.ClusterAffinity{ClusterNames: sets.List(examined)}
-		made.Notes = append(made.Notes, "The policy covers only the members that were examined: "+strings.Join(members.ClusterNames, ", ")+".")
+		made.Notes = append(made.Notes,
+			"The policy covers only the members that were examined: "+strings.Join(members.ClusterNames, ", ")+".")
 	}
-	lasting := &lastingPolicy{TypeMeta: metav1.TypeMeta{APIVersion: policyv1alpha1.GroupVersion.String(), Kind: "ClusterOverridePolicy"}}
-	sum := sha256.Sum256([]byte(selector.Namespace + " " + metav1.FormatLabelSelector(labelSelector)))
+	return newLastingPolicy(selector, members), made, nil
+}
+
+// newLastingPolicy is named after its selector, so that printing it again changes nothing in Git.
+func newLastingPolicy(selector policyv1alpha1.ResourceSelector, members *policyv1alpha1.ClusterAffinity) *lastingPolicy {
+	lasting := &lastingPolicy{}
+	lasting.APIVersion, lasting.Kind = policyv1alpha1.GroupVersion.String(), "ClusterOverridePolicy"
+	sum := sha256.Sum256([]byte(selector.Namespace + " " + metav1.FormatLabelSelector(selector.LabelSelector)))
 	lasting.Name = fmt.Sprintf("certfence-gateways-%x", sum[:4])
 	lasting.Spec.ResourceSelectors = selectorsFor(cluster.Gateway, selector)
 	lasting.Spec.OverrideRules = removalRules(cluster.Gateway, members)
-	return lasting, made, nil
+	return lasting
 }
 
 // objectToCovering gives the Gateways that must keep their annotation on a member.

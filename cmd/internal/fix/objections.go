@@ -131,12 +131,13 @@ func (p *planner) objectToIssuance(cert *cmapi.Certificate) *why {
 	}
 	issued := issuance.Names(issuing)
 	for _, name := range issuance.Names(cert) {
-		if !slices.ContainsFunc(issued, func(other string) bool { return fleet.Covers(other, name) }) {
+		if !slices.ContainsFunc(issued, func(other string) bool { return issuance.Covers(other, name) }) {
 			return because(notIssuedByControlPlane, "the control plane's Certificate %s does not cover %s", issuing.Name, name)
 		}
 	}
 	if renewal := issuing.Spec.Renewal; renewal != nil && renewal.Policy == cmapi.CertificateRenewalPolicyDisabled {
-		return because(notIssuedByControlPlane, "the control plane never renews Certificate %s, whose renewal.policy is Disabled", issuing.Name)
+		return because(notIssuedByControlPlane,
+			"the control plane never renews Certificate %s, whose renewal.policy is Disabled", issuing.Name)
 	}
 	if notAfter := issuing.Status.NotAfter; notAfter != nil && notAfter.Time.Before(p.now) {
 		return because(notIssuedByControlPlane, "the control plane's Certificate %s has expired without being renewed", issuing.Name)
@@ -180,7 +181,8 @@ func objectToShared(requests []*request) {
 		for _, cert := range queue[i].certs {
 			for _, other := range askedBy[client.ObjectKeyFromObject(cert)] {
 				if other.objection == nil {
-					other.objection = because(sharedCertificate, "%s, which is left alone, also asks for Certificate %s", describe(queue[i].key), cert.Name)
+					other.objection = because(sharedCertificate,
+						"%s, which is left alone, also asks for Certificate %s", describe(queue[i].key), cert.Name)
 					queue = append(queue, other)
 				}
 			}

@@ -122,7 +122,8 @@ func (p *planner) planOverrides(ctx context.Context) (*plan, error) {
 	return made, ctx.Err()
 }
 
-func deletionsFor(member *fleet.Cluster, r *request, after *override, ownedSecrets map[types.UID][]string) (deletions []*deletion) {
+func deletionsFor(member *fleet.Cluster, r *request, after *override, ownedSecrets map[types.UID][]string) []*deletion {
+	var deletions []*deletion
 	for _, cert := range r.certs {
 		if !exists(member, cert) {
 			continue

@@ -91,7 +91,9 @@ func (r overrideRule) writes(annotation string) bool {
 			return true
 		}
 	}
-	return slices.ContainsFunc(r.Overriders.FieldOverrider, func(o policyv1alpha1.FieldOverrider) bool { return o.FieldPath == pointer })
+	return slices.ContainsFunc(r.Overriders.FieldOverrider, func(o policyv1alpha1.FieldOverrider) bool {
+		return o.FieldPath == pointer
+	})
 }
 
 func (r overrideRule) selects(kind cluster.Kind, object metav1.Object) bool {

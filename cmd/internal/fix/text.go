@@ -2,6 +2,7 @@ package fix
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
@@ -94,11 +95,13 @@ func (p *plan) conclusion() cli.Span {
 	totals := p.totals()
 	switch {
 	case p.Applied && !p.done() && len(p.Orders) > 0:
-		return cli.Red.Of("Not all is done. Mend the first error before you run this again, since a replacement that is not held is a new order.")
+		return cli.Red.Of("Not all is done. Mend the first error before you run this again: each try may cost an order.")
 	case p.Applied && !p.done():
 		return cli.Red.Of("Not all is done. It is safe to run this again.")
 	case totals == "" && !p.done():
 		return cli.Yellow.Of("Nothing to fix in what could be read.")
+	case totals == "" && slices.ContainsFunc(p.LeftAlone, func(l leftAlone) bool { return l.Reason == notEnforcing }):
+		return cli.Yellow.Of("Nothing to clear where certfence is enforcing.")
 	case totals == "":
 		return cli.Green.Of("Nothing to fix.")
 	case p.Applied:

@@ -186,7 +186,8 @@ func (f *Fleet) policyStoppage(member *Cluster, p *propagationPolicy) *stoppage 
 	}
 	taint := untoleratedTaint(f.registration(member), &p.spec.Placement, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute)
 	if taint != nil {
-		return stop(policy.Fail, "%s does not tolerate its taint %s; remove the taint, or add to clusterTolerations", p, taint.ToString())
+		return stop(policy.Fail,
+			"%s does not tolerate its taint %s; remove the taint, or add to clusterTolerations", p, taint.ToString())
 	}
 	return nil
 }
