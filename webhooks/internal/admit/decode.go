@@ -7,7 +7,8 @@ import (
 	"net/http"
 	"sync"
 
-	jsoniter "github.com/json-iterator/go"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	admissionv1 "k8s.io/api/admission/v1"
 
 	"github.com/certfence/certfence/webhooks/internal/metrics"
@@ -20,9 +21,10 @@ const (
 	maxPooledBytes = 64 << 10
 )
 
-// decoder skips what it does not need in one pass. With encoding/json, decoding
-// takes longer than all the rest of an admission.
-var decoder = jsoniter.Config{CaseSensitive: true, ObjectFieldMustBeSimpleString: true}.Froze()
+// The decoder is Go's encoding/json/v2, which the standard library has only as an experiment.
+// With v1, decoding takes longer than all the rest of an admission. The API server
+// has already validated the text, so these options skip doing that again.
+var alreadyValid = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
@@ -30,7 +32,8 @@ var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 func (a *admission) decode(in *http.Request) bool {
 	body := buffers.Get().(*bytes.Buffer)
 	defer func() {
-		if body.Reset(); body.Cap() <= maxPooledBytes {
+		body.Reset()
+		if body.Cap() <= maxPooledBytes {
 			buffers.Put(body)
 		}
 	}()
@@ -42,15 +45,16 @@ func (a *admission) decode(in *http.Request) bool {
 	var decoded review
 	if err == nil {
 		// The UID, kind and operation come first, so they are known even if the object is faulty.
-		err = decoder.Unmarshal(body.Bytes(), &decoded)
+		err = json.Unmarshal(body.Bytes(), &decoded, alreadyValid)
 	}
-	if a.request = decoded.Request; a.request != nil {
+	a.request = decoded.Request
+	if a.request != nil {
 		a.response.UID = a.UID
 		if a.Operation != "" && a.guarded() == "" {
 			return false
 		}
 	}
-	if err == nil && (a.request == nil || a.Object == nil || a.Operation == admissionv1.Update && a.OldObject == nil) {
+	if err == nil && (a.request == nil || a.Object == nil || (a.Operation == admissionv1.Update && a.OldObject == nil)) {
 		err = errors.New("it has no object")
 	}
 	if err != nil {
