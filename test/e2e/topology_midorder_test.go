@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/certfence/certfence/test/lab"
 )
@@ -43,17 +44,20 @@ func TestTopologyYieldsToASecretThatArrivesInMidOrder(t *testing.T) {
 			attemptsToCreate(f.Member, "challenges", namespace).awaitSuccess(t)
 			must(t, f.Propagate(t.Context(), lab.SecretFor(namespace, hostname)))
 
-			members := lab.SecretFor(namespace, hostname)
+			members, certificate := lab.SecretFor(namespace, hostname), lab.CertificateFor(namespace, hostname)
 			eventually(t,
-				toldOf(f.Member, lab.CertificateFor(namespace, hostname), "held the Order", "not redirected, since", "another writer may have its Secret"),
+				toldOf(f.Member, certificate, "held the Order", "not redirected, since", "another writer may have its Secret"),
 				func(ctx context.Context) error {
 					if err := f.Member.Has(members)(ctx); err != nil || bytes.Equal(members.Data[corev1.TLSCertKey], fleets.Data[corev1.TLSCertKey]) {
 						return err
 					}
 					return errors.New("the member does not have the control plane's certificate")
 				})
-			consistently(t, recoveryLimit, allOf(
-				watchKeyPair(t, f.Member, members), watchOrdersAtCA(f.lab, hostname), attemptsToCreate(f.Member, "orders", namespace).succeededOnce))
+			consistently(t, recoveryLimit, allOf(watchKeyPair(t, f.Member, members), watchOrdersAtCA(f.lab, hostname)))
+			must(t, f.Member.Has(certificate)(t.Context()))
+			if revision := ptr.Deref(certificate.Status.Revision, 0); revision != 1 {
+				t.Errorf("the member issued %d times, want once", revision)
+			}
 		})
 	}
 }

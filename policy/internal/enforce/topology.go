@@ -18,16 +18,18 @@ func Topology(a *attempt.Attempt, outcome policy.Outcome, mode policy.Mode) poli
 	if outcome.Verdict == policy.Fail {
 		ruled.Deliberate = checks.Deliberate(a, outcome)
 	}
-	if target := redirectToKeep(a, outcome); target != "" {
-		ruled.Action, ruled.RedirectedTo = policy.Redirect, target
-		ruled = applyMode(ruled, a.Policy)
+	target, inDoubt := redirectToKeep(a, outcome), keepsRedirectInDoubt(a, outcome, mode)
+	if err := a.Cluster.Err(); err != nil {
+		ruled = rule(a, policy.Whole(issuance.Unreadable(err)), mode, nil)
+		target = redirectToKeepUnread(a)
 	}
-	if keepsRedirectInDoubt(a, outcome, mode) {
+	switch {
+	case inDoubt:
 		ruled.Action, ruled.Does, ruled.Spared, ruled.HeldBecause = policy.Redirect, policy.Redirect, "", ""
 		ruled.RedirectedTo = issuance.DescribeIssuer(issuance.IssuerOf(a.Old))
-	}
-	if err := a.Cluster.Err(); err != nil {
-		return rule(a, policy.Whole(issuance.Unreadable(err)), mode, nil)
+	case target != "":
+		ruled.Action, ruled.RedirectedTo = policy.Redirect, target
+		ruled = applyMode(ruled, a.Policy)
 	}
 	return ruled
 }

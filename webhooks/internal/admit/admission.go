@@ -44,6 +44,8 @@ func (a *admission) judge(ctx context.Context, subject engine.Subject, find find
 		record, ok = a.evaluate(ctx, subject, find, view)
 	}
 	switch {
+	case record.Reason == policy.NotSynced && record.Does == policy.Redirect:
+		return record, true // a redirect that is in place stays
 	case record.Reason == policy.NotSynced:
 		a.failOpen(metrics.NotSynced, record.Cause.String())
 	case view.Err() != nil && record.Action != policy.Allow:

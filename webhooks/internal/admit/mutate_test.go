@@ -2,6 +2,8 @@ package admit_test
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -11,8 +13,11 @@ import (
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	admissionv1 "k8s.io/api/admission/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/cluster"
 )
 
 const (
@@ -54,6 +59,32 @@ func TestRedirectToAnIssuer(t *testing.T) {
 	}
 	if r.send(r.validate, capture(orderCreate)).Allowed {
 		t.Error("an Order for the doomed issuer was admitted")
+	}
+}
+
+func TestARedirectStaysWhileTheClusterCannotBeRead(t *testing.T) {
+	r := newRig(t, policy.Member, toIssuer)
+	stored := r.mutated(capture(certificateCreate))
+	r.webhooks.View = func(context.Context) *cluster.View {
+		return r.store.ViewWith(func(cluster.Key) (client.Object, error) { return nil, errors.New("timeout") })
+	}
+	issuerAfter := func(request *admissionv1.AdmissionRequest) string {
+		return objectOf[cmapi.Certificate](r.mutated(request)).Spec.IssuerRef.Name
+	}
+	if kept, made := issuerAfter(updating(stored, `spec: {issuerRef: {name: bad}}`)), issuerAfter(capture(certificateCreate)); kept != "good" || made != "bad" {
+		t.Errorf("a redirected Certificate gets issuer %q, and a new one %q", kept, made)
+	}
+}
+
+func TestAChallengeThatMayWorkKeepsItsParentsBesideTheTarget(t *testing.T) {
+	r := newRig(t, policy.Member, strings.Replace(toGateway, "action:", "ownerFallback: true, action:", 1))
+	r.storedCertificate().Status = *fromYAML[cmapi.CertificateStatus](`{revision: 1, notAfter: "2099-01-01T00:00:00Z"}`)
+	var names []gwapi.ObjectName
+	for _, parent := range objectOf[cmacme.Challenge](r.mutated(capture(challengeCreate))).Spec.Solver.HTTP01.GatewayHTTPRoute.ParentRefs {
+		names = append(names, parent.Name)
+	}
+	if got := fmt.Sprint(names); got != "[missing gw solver]" {
+		t.Errorf("the parents are %s", got)
 	}
 }
 
