@@ -216,3 +216,16 @@ func TestNoCommandPassesOnTheUnpauseLink(t *testing.T) {
 		}
 	}
 }
+
+func TestTheTenantIsNotToldOfThePolicy(t *testing.T) {
+	w := newWorld()
+	w.mend()
+	w.setPolicy("preflight: {mode: enforce}")
+	w.issuer.Spec.ACME.Server = "https://ca.example.net/directory"
+	w.issued.Spec.CommonName = "other.example.com"
+	w.zone += "\nother.example.com. A " + lab.EdgeAddress
+	f := w.scan(t).only(t, "Fail RenewalAtRisk InvalidRequest")
+	if !strings.Contains(f.Message, "preflight.authorities") || strings.Contains(f.ForTenant, "preflight") {
+		t.Errorf("the platform is told %q, and the tenant %q", f.Message, f.ForTenant)
+	}
+}

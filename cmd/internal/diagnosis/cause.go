@@ -28,6 +28,8 @@ type Cause struct {
 	// InManifest is true if the tenant's own object is at fault, although the reason is usually the platform's.
 	InManifest bool
 
+	// plain is a check's message without what is added to it for the platform.
+	plain string
 	// yields is true of a finding that does not make an issuance stick, so that another of its verdict explains more.
 	yields bool
 }

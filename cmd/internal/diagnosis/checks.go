@@ -3,6 +3,7 @@ package diagnosis
 import (
 	"context"
 	"slices"
+	"strings"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
@@ -26,6 +27,8 @@ type Checks struct {
 	enforcement Enforcement
 	// topologyYields is true if the topology's finding does not make the issuance stick.
 	topologyYields bool
+	// spared is why the preflight's Fail is not acted on. Its message may end with that.
+	spared string
 	// suspect is a fault of the solver's route on the control plane.
 	suspect Cause
 }
@@ -60,6 +63,7 @@ func (e *Examination) evaluate(ctx context.Context, subject engine.Subject, caus
 	}
 	if report.Preflight != nil {
 		checks.Preflight, checks.Order = e.withPublished(report.Preflight.Outcome, subject), report.Order
+		checks.spared = report.Preflight.Spared
 	}
 	return checks
 }
@@ -123,6 +127,9 @@ func mapFindings(outcome policy.Outcome, change func(policy.Finding) policy.Find
 func (e *Examination) weigh(ctx context.Context, checks *Checks) (d Diagnosis) {
 	d.causes = slices.Concat(causesIn(checks.Topology, FromTopology, checks.topologyYields),
 		causesIn(checks.Preflight, FromPreflight, false))
+	for i, c := range d.causes {
+		d.causes[i].plain = strings.TrimSuffix(c.Message, " ("+checks.spared+")")
+	}
 	if edge := e.Policy().Preflight.Edge; len(edge.Addresses)+len(edge.Hostnames) > 0 {
 		return d
 	}

@@ -1,6 +1,7 @@
 package diagnosis
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -159,7 +160,7 @@ var dnsFaults = map[policy.Reason]dnsFault{
 func tenantsPart(c Cause) string {
 	fault, known := dnsFaults[c.Reason]
 	if !known || c.Name == "" {
-		return c.Message + "."
+		return cmp.Or(c.plain, c.Message) + "."
 	}
 	seen, record := fmt.Sprintf(fault.seen, policy.Printable(c.Name, 300)), c.Remedy
 	if record == (policy.Remedy{}) {
