@@ -8,8 +8,10 @@ import (
 )
 
 var (
-	cacheSynced   = prometheus.NewDesc("certfence_cache_synced", "Whether this kind can be listed and watched.", []string{"kind"}, nil)
-	servingExpiry = prometheus.NewDesc("certfence_serving_certificate_expiry_timestamp_seconds", "The expiry of the certificate that the webhooks serve.", nil, nil)
+	cacheSynced = prometheus.NewDesc("certfence_cache_synced",
+		"Whether this kind can be listed and watched.", []string{"kind"}, nil)
+	servingExpiry = prometheus.NewDesc("certfence_serving_certificate_expiry_timestamp_seconds",
+		"The expiry of the certificate that the webhooks serve.", nil, nil)
 )
 
 // health collects the gauges that are read from the cache and the serving certificate at each scrape.

@@ -67,7 +67,8 @@ func (l *leadership) Start(ctx context.Context) error {
 	}
 	for ctx.Err() == nil {
 		elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
-			Lock: lock, LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: retryPeriod, ReleaseOnCancel: true,
+			Lock: lock, ReleaseOnCancel: true,
+			LeaseDuration: leaseDuration, RenewDeadline: renewDeadline, RetryPeriod: retryPeriod,
 			Callbacks: leaderelection.LeaderCallbacks{OnStartedLeading: l.lead, OnStoppedLeading: func() {}},
 		})
 		if err != nil {
@@ -82,7 +83,9 @@ func (l *leadership) Start(ctx context.Context) error {
 func (l *leadership) lead(ctx context.Context) {
 	l.oneTerm.Lock()
 	defer l.oneTerm.Unlock()
-	refresher := refresh.New(refresh.Options{Role: l.Role, Live: l.live, Client: l.writer, Engine: l.engine, Auditor: l.auditor})
+	refresher := refresh.New(refresh.Options{
+		Role: l.Role, Live: l.live, Client: l.writer, Engine: l.engine, Auditor: l.auditor,
+	})
 	waker := wake.New(wake.Options{Store: &l.live.Store, Reports: refresher, Client: l.writer, Auditor: l.auditor})
 	refresher.Reported = waker.Consider
 	count := &census.Census{Store: &l.live.Store, Reports: refresher, Auditor: l.auditor, Slots: l.ChallengeSlots}

@@ -45,7 +45,9 @@ func NewLive(c client.WithWatch, policyNamespace string) *Live {
 			live.watches[kind] = &kindWatch{kind: kind, client: c, live: live}
 		}
 	}
-	live.watches[ConfigMap].scope = []client.ListOption{client.InNamespace(policyNamespace), client.MatchingLabels{policy.ConfigMapLabel: "true"}}
+	live.watches[ConfigMap].scope = []client.ListOption{
+		client.InNamespace(policyNamespace), client.MatchingLabels{policy.ConfigMapLabel: "true"},
+	}
 	return live
 }
 

@@ -59,7 +59,8 @@ func (w *kindWatch) run(ctx context.Context) {
 	source := &cache.ListWatch{ListWithContextFunc: w.list, WatchFuncWithContext: w.watch}
 	delay := relist.DelayWithReset(clock.RealClock{}, time.Minute)
 	_ = delay.Until(ctx, true, true, func(ctx context.Context) (bool, error) {
-		reflector := cache.NewReflectorWithOptions(source, w.kind.New(), w, cache.ReflectorOptions{Name: string(w.kind), Backoff: &reconnect})
+		options := cache.ReflectorOptions{Name: string(w.kind), Backoff: &reconnect}
+		reflector := cache.NewReflectorWithOptions(source, w.kind.New(), w, options)
 		if err := reflector.ListAndWatchWithContext(ctx); err != nil && ctx.Err() == nil {
 			w.fail(ctx, err)
 		}

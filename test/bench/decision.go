@@ -71,9 +71,10 @@ func (w world) store(objects int) *cluster.Store {
 func timeDecision(cert *cmapi.Certificate, store *cluster.Store) (time.Duration, error) {
 	const repeats = 5000
 	eng := engine.Engine{Role: policy.Member, Policy: policy.Default(), Now: time.Now()}
+	subject := engine.Subject{Certificate: cert, Stage: policy.CertificateCreate}
 	for range repeats {
-		if decision := eng.Topology(cert, store.View()); decision.Action != policy.Reject {
-			return 0, fmt.Errorf("decided %s: %s", decision.Action, decision.Finding)
+		if report := eng.Evaluate(context.Background(), subject, store.View()); report.Would != policy.Reject {
+			return 0, fmt.Errorf("decided %s: %v", report.Would, report.Topology)
 		}
 	}
 	return time.Since(eng.Now) / repeats, nil

@@ -38,7 +38,8 @@ func Object(ctx context.Context, c client.Writer, object client.Object, annotati
 	encoded, _ := json.Marshal(patch) // plain data always encodes
 
 	// The client decodes the reply into its argument, and the cache's objects are shared.
-	target := &metav1.PartialObjectMetadata{ObjectMeta: metav1.ObjectMeta{Namespace: object.GetNamespace(), Name: object.GetName()}}
+	target := &metav1.PartialObjectMetadata{}
+	target.Namespace, target.Name = object.GetNamespace(), object.GetName()
 	target.SetGroupVersionKind(cluster.KeyOf(object).Kind.GroupVersionKind())
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()

@@ -21,16 +21,23 @@ import (
 )
 
 var (
-	certificates  = describe("certfence_certificates", "Certificates by verdict.", "check", "verdict", "reason")
-	failing       = describe("certfence_issuance_failing", "Certificates whose last issuance failed.")
-	stalled       = describe("certfence_issuance_stalled", "Certificates that have been issuing for over 15 minutes, and are not held.")
-	held          = describe("certfence_issuance_held", "Certificates whose Order certfence denies.")
-	rejected      = describe("certfence_issuance_rejected", "Certificates that a shim would make, and that certfence denies.")
-	contradicted  = describe("certfence_certificates_contradicted", "Certificates that were issued despite the Fail that they still have.")
-	soonestExpiry = describe("certfence_failing_certificate_expiry_timestamp_seconds", "The soonest expiry among issued certificates that cannot renew.")
-	stuck         = describe("certfence_challenges_stuck", "Challenges over 2 minutes old that fail their self-check.", "cause")
-	slotsUsed     = describe("certfence_challenge_slots_used", "Challenges that hold one of cert-manager's slots.")
-	slots         = describe("certfence_challenge_slots", "The number of Challenges that cert-manager works on at once.")
+	certificates = describe("certfence_certificates",
+		"Certificates by verdict.", "check", "verdict", "reason")
+	failing = describe("certfence_issuance_failing", "Certificates whose last issuance failed.")
+	stalled = describe("certfence_issuance_stalled",
+		"Certificates that have been issuing for over 15 minutes, and are not held.")
+	held     = describe("certfence_issuance_held", "Certificates whose Order certfence denies.")
+	rejected = describe("certfence_issuance_rejected",
+		"Certificates that a shim would make, and that certfence denies.")
+	contradicted = describe("certfence_certificates_contradicted",
+		"Certificates that were issued despite the Fail that they still have.")
+	soonestExpiry = describe("certfence_failing_certificate_expiry_timestamp_seconds",
+		"The soonest expiry among issued certificates that cannot renew.")
+	stuck = describe("certfence_challenges_stuck",
+		"Challenges over 2 minutes old that fail their self-check.", "cause")
+	slotsUsed = describe("certfence_challenge_slots_used", "Challenges that hold one of cert-manager's slots.")
+	slots     = describe("certfence_challenge_slots",
+		"The number of Challenges that cert-manager works on at once.")
 )
 
 func describe(name, help string, labels ...string) *prometheus.Desc {
@@ -141,7 +148,9 @@ func (c *Census) countChallenges(out chan<- prometheus.Metric, now time.Time) {
 		}
 		symptoms[issuance.StuckAt(challenge, now)]++
 	}
-	for _, symptom := range []issuance.Symptom{issuance.SymptomDNS, issuance.Symptom404, issuance.Symptom5xx, issuance.SymptomTimeout, issuance.SymptomOther} {
+	for _, symptom := range []issuance.Symptom{
+		issuance.SymptomDNS, issuance.Symptom404, issuance.Symptom5xx, issuance.SymptomTimeout, issuance.SymptomOther,
+	} {
 		out <- gauge(stuck, symptoms[symptom], string(symptom))
 	}
 	out <- gauge(slotsUsed, used)

@@ -45,21 +45,29 @@ func New(registry prometheus.Registerer) *Metrics {
 		return with.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, labels)
 	}
 	m := &Metrics{
-		Decisions: counters("certfence_decisions_total", "Decisions other than a plain allow.", "check", "kind", "action", "reason", "mode"),
+		Decisions: counters("certfence_decisions_total",
+			"Decisions other than a plain allow.", "check", "kind", "action", "reason", "mode"),
 		AdmissionDuration: with.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "certfence_admission_duration_seconds", Help: "Time to answer an admission review.",
 			Buckets: []float64{.0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 1.2, 2, 3.5},
 		}, []string{"webhook"}),
-		FailOpens:       counters("certfence_fail_open_total", "Requests admitted because they could not be judged.", "cause"),
-		DNSQueries:      counters("certfence_dns_queries_total", "DNS lookups that missed the cache.", "result"),
-		EventsDropped:   counters("certfence_events_dropped_total", "Occurrences that no Event records.").WithLabelValues(),
-		Judgements:      counters("certfence_judgements_total", "Objects that the leader has judged, or judged again.", "check"),
-		Wakes:           counters("certfence_wakes_total", "Objects touched to make cert-manager try again.", "kind"),
-		InvalidPolicies: gauges("certfence_policy_invalid_configmaps", "Policy ConfigMaps whose current version is invalid.").WithLabelValues(),
-		PolicyInfo:      gauges("certfence_policy_info", "The policy in force.", "hash", "topology_mode", "preflight_mode", "paused"),
-		CanarySuccess:   gauges("certfence_canary_success", "Whether the last canary reached both webhooks through the API server."),
-		Leader:          gauges("certfence_leader", "Whether this replica refreshes verdicts and wakes cert-manager.").WithLabelValues(),
-		BuildInfo:       gauges("certfence_build_info", "The running version and role.", "version", "role"),
+		FailOpens: counters("certfence_fail_open_total",
+			"Requests admitted because they could not be judged.", "cause"),
+		DNSQueries: counters("certfence_dns_queries_total", "DNS lookups that missed the cache.", "result"),
+		EventsDropped: counters("certfence_events_dropped_total",
+			"Occurrences that no Event records.").WithLabelValues(),
+		Judgements: counters("certfence_judgements_total",
+			"Objects that the leader has judged, or judged again.", "check"),
+		Wakes: counters("certfence_wakes_total", "Objects touched to make cert-manager try again.", "kind"),
+		InvalidPolicies: gauges("certfence_policy_invalid_configmaps",
+			"Policy ConfigMaps whose current version is invalid.").WithLabelValues(),
+		PolicyInfo: gauges("certfence_policy_info",
+			"The policy in force.", "hash", "topology_mode", "preflight_mode", "paused"),
+		CanarySuccess: gauges("certfence_canary_success",
+			"Whether the last canary reached both webhooks through the API server."),
+		Leader: gauges("certfence_leader",
+			"Whether this replica refreshes verdicts and wakes cert-manager.").WithLabelValues(),
+		BuildInfo: gauges("certfence_build_info", "The running version and role.", "version", "role"),
 	}
 	// An alert on an increase misses the first one unless the series starts at zero.
 	for _, cause := range []FailOpenCause{Panic, Malformed, Oversized, NotSynced} {

@@ -54,7 +54,8 @@ func (r *Refresher) noteIfSolved(old, challenge *cmacme.Challenge) {
 	for _, c := range []*check{r.topology, r.preflight} {
 		if before := c.reports.get(key); before.uid == cert.UID && slices.Contains(before.doomed, name) {
 			c.solved.Store(key, solvedChallenge{
-				name: name, reason: before.Reason, uid: cert.UID, generation: cert.Generation, revision: ptr.Deref(cert.Status.Revision, 0),
+				name: name, reason: before.Reason,
+				uid: cert.UID, generation: cert.Generation, revision: ptr.Deref(cert.Status.Revision, 0),
 			})
 		}
 	}
@@ -77,7 +78,7 @@ func (r *Refresher) wentAnotherWay(cert *cmapi.Certificate, challenge *cmacme.Ch
 	return own == nil || own.Verdict != policy.Fail
 }
 
-// auditIssuance reports a Certificate that has a new revision, and still the Fail that it had when its Challenge was solved.
+// auditIssuance reports a Certificate that has a new revision, and the same Fail as when its Challenge was solved.
 func (r *Refresher) auditIssuance(
 	ctx context.Context, j *job, cert *cmapi.Certificate, result engine.Report, ruling policy.Ruling,
 ) (again time.Duration, err error) {
@@ -111,10 +112,12 @@ func (r *Refresher) auditIssuance(
 		return 0, err
 	}
 	j.solved.Delete(j.key)
-	note := fmt.Sprintf("revision %d was issued after a Challenge for %s was solved here, although the %s verdict was and is Fail; "+
-		"enforcing would block it wrongly, so describe in the policy what certfence cannot see, or exempt it: %s",
+	note := fmt.Sprintf("revision %d was issued after a Challenge for %s was solved here, "+
+		"although the %s verdict was and is Fail; enforcing would block it wrongly, "+
+		"so describe in the policy what certfence cannot see, or exempt it: %s",
 		*cert.Status.Revision, solved.name, j.name, ruling.Finding)
-	r.Auditor.Log.Info("verdict contradicted", "namespace", cert.Namespace, "certificate", cert.Name, "check", j.name, "reason", solved.reason)
+	r.Auditor.Log.Info("verdict contradicted",
+		"namespace", cert.Namespace, "certificate", cert.Name, "check", j.name, "reason", solved.reason)
 	r.Auditor.Events.Record(warning(cert, "VerdictContradicted", note))
 	return 0, nil
 }

@@ -81,7 +81,8 @@ func reportOn(cert *cmapi.Certificate, check policy.Check, ruling policy.Ruling)
 	if ruling.Verdict != policy.Fail || ruling.Deliberate || ruling.CAUnsure {
 		return latest
 	}
-	latest.contradicted = cert.Status.Revision != nil && cert.Annotations[contradictedKey] == contradiction(check, ruling.Reason)
+	marked := cert.Annotations[contradictedKey] == contradiction(check, ruling.Reason)
+	latest.contradicted = marked && cert.Status.Revision != nil
 	for _, name := range ruling.Names {
 		if name.Verdict == policy.Fail {
 			latest.doomed = append(latest.doomed, name.Name)

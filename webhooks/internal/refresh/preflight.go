@@ -36,7 +36,7 @@ func (r *Refresher) judgePreflight(ctx context.Context, j *job) (again time.Dura
 	}
 }
 
-func (r *Refresher) preflightRequest(ctx context.Context, j *job, request *cmapi.CertificateRequest) (again time.Duration, err error) {
+func (r *Refresher) preflightRequest(ctx context.Context, j *job, request *cmapi.CertificateRequest) (time.Duration, error) {
 	result, err := r.judgeRequest(ctx, j, request, r.Live.CacheView(), j.engine.EnforcesPreflight())
 	if result.Preflight == nil {
 		return 0, err
@@ -49,7 +49,7 @@ func (r *Refresher) preflightRequest(ctx context.Context, j *job, request *cmapi
 	return min(max(fastestRecheck, result.TTL), slowestRecheck), err
 }
 
-func (r *Refresher) preflightCertificate(ctx context.Context, j *job, cert *cmapi.Certificate) (again time.Duration, err error) {
+func (r *Refresher) preflightCertificate(ctx context.Context, j *job, cert *cmapi.Certificate) (time.Duration, error) {
 	if cert.DeletionTimestamp != nil || j.engine.Policy.Paused {
 		j.forget()
 		return 0, nil
@@ -63,8 +63,8 @@ func (r *Refresher) preflightCertificate(ctx context.Context, j *job, cert *cmap
 	}
 	// DNS may have taken long enough for the Certificate or the policy to change.
 	current, exists := r.Live.Store.Get(j.key).(*cmapi.Certificate)
-	now, err := r.Engine()
-	if err != nil || now.Policy != j.engine.Policy || !exists || current.UID != cert.UID || current.Generation != cert.Generation {
+	sameSpec := exists && current.UID == cert.UID && current.Generation == cert.Generation
+	if now, err := r.Engine(); err != nil || now.Policy != j.engine.Policy || !sameSpec {
 		return 0, errNotYet
 	}
 

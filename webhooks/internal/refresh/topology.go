@@ -36,7 +36,7 @@ func (r *Refresher) judgeTopology(ctx context.Context, j *job) (again time.Durat
 	}
 }
 
-func (r *Refresher) judgeCertificate(ctx context.Context, j *job, cert *cmapi.Certificate) (again time.Duration, err error) {
+func (r *Refresher) judgeCertificate(ctx context.Context, j *job, cert *cmapi.Certificate) (time.Duration, error) {
 	result, ruling := j.evaluate(ctx, engine.Subject{Certificate: cert}, r.Live.CacheView())
 	latest := reportOn(cert, j.name, ruling)
 	latest.wake = r.issuerDue(ctx, j, cert, ruling)
@@ -62,14 +62,16 @@ func (r *Refresher) issuerDue(ctx context.Context, j *job, cert *cmapi.Certifica
 		update.Spec.IssuerRef = ref
 	}
 	issuing := issuance.Condition(cert, cmapi.CertificateConditionIssuing) != nil
-	mayBeOwed := j.engine.RedirectsIssuers() && (stored.Does == policy.Redirect || (stored.Verdict == policy.Fail && issuing))
-	if sameIssuer(&update, cert) && !mayBeOwed {
+	// The stored ruling was made without the Secret, which may yet allow a redirect.
+	mayBeOwed := stored.Does == policy.Redirect || (stored.Verdict == policy.Fail && issuing)
+	if sameIssuer(&update, cert) && (!mayBeOwed || !j.engine.RedirectsIssuers()) {
 		return ""
 	}
-	result, ruling := j.evaluate(ctx, engine.Subject{Certificate: &update, Old: cert, Stage: policy.CertificateUpdate}, r.Live.BackgroundView(ctx))
+	subject := engine.Subject{Certificate: &update, Old: cert, Stage: policy.CertificateUpdate}
+	result, ruling := j.evaluate(ctx, subject, r.Live.BackgroundView(ctx))
 	// An issuer that is missing for a moment is no reason to replace a serving certificate.
-	inDoubt := j.engine.RedirectsIssuers() && ruling.Verdict == policy.Unknown
-	if inDoubt || sameIssuer(result.Certificate, cert) {
+	unsure := j.engine.RedirectsIssuers() && ruling.Verdict == policy.Unknown
+	if unsure || sameIssuer(result.Certificate, cert) {
 		return ""
 	}
 	return issuance.IssuerOf(result.Certificate).String()
@@ -100,7 +102,8 @@ func (r *Refresher) judgeRequest(
 		latest = report{uid: request.UID, wake: string(policy.Allow)}
 	default:
 		var ruling policy.Ruling
-		result, ruling = j.evaluate(ctx, engine.Subject{Certificate: issuance.AsRequested(cert, request), Stage: policy.OrderCreate}, view)
+		subject := engine.Subject{Certificate: issuance.AsRequested(cert, request), Stage: policy.OrderCreate}
+		result, ruling = j.evaluate(ctx, subject, view)
 		latest = report{uid: request.UID, Finding: findingOf(ruling), slow: j.slow}
 		if ruling.Does == policy.Allow && result.Final && !j.unreadable {
 			latest.wake = string(policy.Allow)

@@ -27,8 +27,9 @@ const (
 	overwritesForgottenAfter = time.Hour
 )
 
-const contestedNote = "something else keeps changing the certfence.io/preflight annotations, so certfence now restores them " +
-	"only every few minutes; if certfence is installed twice on this cluster, remove one install"
+const contestedNote = "something else keeps changing the certfence.io/preflight annotations, " +
+	"so certfence now restores them only every few minutes; " +
+	"if certfence is installed twice on this cluster, remove one install"
 
 // stamped is what the leader remembers of a Certificate's stamp.
 type stamped struct {
@@ -120,15 +121,17 @@ func (r *Refresher) annotate(ctx context.Context, cert *cmapi.Certificate, annot
 }
 
 func warning(cert *cmapi.Certificate, reason, note string) audit.Event {
-	return audit.Event{Regarding: audit.Reference(cert), Type: corev1.EventTypeWarning, Action: "Refresh", Reason: reason, Note: note}
+	return audit.Event{
+		Regarding: audit.Reference(cert), Type: corev1.EventTypeWarning, Action: "Refresh", Reason: reason, Note: note,
+	}
 }
 
 // announce reports a changed verdict. A first one that shows no fault makes no
 // Event, or an install would make one for every Certificate.
 func (r *Refresher) announce(cert *cmapi.Certificate, finding policy.Finding, now time.Time) {
 	before := stamp.On(cert.Annotations).Verdict
-	r.Auditor.Log.Info("verdict changed", "namespace", cert.Namespace, "certificate", cert.Name,
-		"before", policy.Printable(before, 20), "verdict", finding.Verdict, "reason", finding.Reason, "message", finding.Message)
+	r.Auditor.Log.Info("verdict changed", "namespace", cert.Namespace, "certificate", cert.Name, "before", policy.Printable(before, 20),
+		"verdict", finding.Verdict, "reason", finding.Reason, "message", finding.Message)
 	event := warning(cert, string(finding.Reason), finding.String())
 	switch {
 	case finding.Verdict.WorseThan(policy.Unknown):
@@ -152,7 +155,8 @@ func deadlines(cert *cmapi.Certificate, now time.Time) string {
 	case expiry == nil || !issuance.Serving(cert, now):
 		return ""
 	case renewal == nil:
-		return fmt.Sprintf("the serving certificate expires on %s, and its renewal is at risk: ", expiry.UTC().Format(time.RFC3339))
+		return fmt.Sprintf("the serving certificate expires on %s, and its renewal is at risk: ",
+			expiry.UTC().Format(time.RFC3339))
 	default:
 		return fmt.Sprintf("the serving certificate is due for renewal on %s and expires on %s; the renewal is at risk: ",
 			renewal.UTC().Format(time.RFC3339), expiry.UTC().Format(time.RFC3339))
