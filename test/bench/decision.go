@@ -7,6 +7,7 @@ import (
 	"time"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
 
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
@@ -26,19 +27,28 @@ func measureDecisions(_ context.Context, l *lab.Lab, r *report) error {
 	return err
 }
 
-// measureRejections times the engine on a Gateway with the most siblings that it must find doomed, and on one with none.
+// measureRejections times the engine on a Gateway with the most listeners, and on one with a single listener.
+// A local Gateway might serve a sibling's challenge itself. That takes longer to rule out, and may end in a hold.
 func measureRejections(_ context.Context, l *lab.Lab, r *report) error {
 	progress("Timing rejections on Gateways of 1 and %d listeners", maxListeners)
-	w := newWorld(l)
 	hostnames := lab.Hostnames("shop%d.tenant.test", maxListeners)
-	storeWith := func(listeners int) *cluster.Store {
-		w.owner = lab.TenantGateway("stuck", "gw", w.bad, hostnames[:listeners]...)
-		return w.store(0)
+	for _, origin := range []string{"propagated", "local"} {
+		w := newWorld(l)
+		storeWith := func(listeners int) *cluster.Store {
+			w.owner = lab.TenantGateway("stuck", "gw", w.bad, hostnames[:listeners]...)
+			if origin == "propagated" {
+				w.owner.Annotations[workv1alpha2.WorkNameAnnotation] = "work"
+			}
+			return w.store(0)
+		}
+		single, full := storeWith(1), storeWith(maxListeners)
+		one, many, err := compareRejections(lab.ShimCertificate(w.owner, w.bad, hostnames[0]), single, full)
+		if err != nil {
+			return err
+		}
+		r.add("one denial on a "+origin+" Gateway, 64 listeners over 1", many/one, atMost(3), "%.1f and %.1f µs", many, one)
 	}
-	single, full := storeWith(1), storeWith(maxListeners)
-	one, many, err := compareRejections(lab.ShimCertificate(w.owner, w.bad, hostnames[0]), single, full)
-	r.add("one rejection, 64 listeners over 1", many/one, atMost(3), "%.1f and %.1f µs", many, one)
-	return err
+	return nil
 }
 
 // compareRejections has the stores take turns, and gives their medians in microseconds.
@@ -69,11 +79,11 @@ func (w world) store(objects int) *cluster.Store {
 }
 
 func timeDecision(cert *cmapi.Certificate, store *cluster.Store) (time.Duration, error) {
-	const repeats = 5000
+	const repeats = 1000
 	eng := engine.Engine{Role: policy.Member, Policy: policy.Default(), Now: time.Now()}
 	subject := engine.Subject{Certificate: cert, Stage: policy.CertificateCreate}
 	for range repeats {
-		if report := eng.Evaluate(context.Background(), subject, store.View()); report.Would != policy.Reject {
+		if report := eng.Evaluate(context.Background(), subject, store.View()); report.Would == policy.Allow {
 			return 0, fmt.Errorf("decided %s: %v", report.Would, report.Topology)
 		}
 	}

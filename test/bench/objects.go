@@ -5,6 +5,7 @@ import (
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/test/lab"
@@ -32,6 +33,7 @@ func newWorld(l *lab.Lab) world {
 	}
 	w.owner = lab.TenantGateway("stuck", "gw", w.bad, "stuck.test")
 	w.owner.Spec.Listeners[0].TLS.CertificateRefs[0].Name = capturedCertificate
+	w.owner.Annotations[workv1alpha2.WorkNameAnnotation] = "propagated" // as in the incident
 	return w
 }
 
