@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -50,7 +51,7 @@ func measureSlowZones(ctx context.Context, l *lab.Lab, r *report) error {
 		return err
 	}
 
-	var slowest time.Duration
+	var took []float64
 	for i := range healthy {
 		time.Sleep(healthyEvery)
 		asked := time.Now()
@@ -60,9 +61,9 @@ func measureSlowZones(ctx context.Context, l *lab.Lab, r *report) error {
 		if err := lab.Eventually(ctx, 3*time.Minute, s.cluster.HasAnnotation(certificateOf(i), verdictKey, "Pass")); err != nil {
 			return err
 		}
-		slowest = max(slowest, time.Since(asked))
+		took = append(took, time.Since(asked).Seconds())
 	}
-	r.add("a healthy verdict beside 3,000 slow zones, in s", slowest.Seconds(), atMost(3), "the slowest of %d", healthy)
+	r.add("a healthy verdict beside 3,000 slow zones, in s", slices.Max(took), atMost(3), "the slowest of %.1f", took)
 
 	err = lab.Eventually(ctx, 5*time.Minute, s.reaches("certfence_certificates", lab.Labels{"check": "preflight"}, zones+healthy))
 	metrics, metricsErr := s.certfence.Metrics(ctx)

@@ -112,8 +112,8 @@ func TestHeldOrderHasItsEventOnTheCertificate(t *testing.T) {
 	now(t, s.creating(certificate, admittedWith("will hold the Order")))
 	now(t, s.creating(s.orderFor(t, certificate), deniedFor(policy.GatewayNotFound)))
 
-	// One Event foretells the hold, and one records it.
-	eventually(t, s.eventsAre(certificate.Namespace, 2, 2))
+	// One Event foretells the hold, and one records it. The Gateway gets both too.
+	eventually(t, s.eventsAre(certificate.Namespace, 4, 4))
 	events, err := s.Events(t.Context(), certificate)
 	must(t, err)
 	if len(events) != 2 || events[0].Regarding.UID != certificate.UID || events[1].Regarding.UID != certificate.UID {

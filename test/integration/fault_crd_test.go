@@ -9,9 +9,13 @@ import (
 	"github.com/certfence/certfence/test/lab"
 )
 
+// rejectingUnread rejects a local Gateway's Certificate without having to know whether its Secret exists.
+const rejectingUnread = "{version: 1, topology: {mode: enforce, ownerFallback: false}, preflight: {mode: enforce, budget: 3s}}"
+
 func TestCRDsThatComeAndGo(t *testing.T) {
 	// The site is not returned until its replica is ready.
 	s := ownSite(t, lab.Member, lab.ClusterOptions{WithoutCRDs: true})
+	s.setPolicy(t, rejectingUnread)
 	ctx, noLeak := t.Context(), s.noLeak(t)
 	now(t, s.unsynced("Certificate"), s.unsynced("Gateway"))
 

@@ -86,7 +86,8 @@ func TestHostileNameIsShownAsText(t *testing.T) {
 	shownAsText(t, "the log line", logged[0].Message, escapedText)
 
 	s.setPolicy(t, enforcing)
-	denial, err := s.submit(t.Context(), successor(certificate))
+	must(t, s.Delete(t.Context(), certificate))
+	denial, err := s.submit(t.Context(), certificate)
 	must(t, err)
 	shownAsText(t, "the denial", denial.denial, escapedText)
 }

@@ -74,6 +74,7 @@ func TestPermissionOnIngressesWithdrawn(t *testing.T) {
 	// The permission is asked for only once a minute.
 	s.restartAfterwards(t)
 	s.withdraw(t, networkingv1.Resource("ingresses"))
+	s.withdraw(t, networkingv1.Resource("ingressclasses"))
 	s.link.hangUp()
 	eventually(t, s.unsynced("Ingress"), s.unsynced("IngressClass"), s.synced)
 	eventually(t, s.dryRun(shop.certificate(), deniedFor(policy.GatewayNotFound)))

@@ -12,6 +12,7 @@ import (
 
 func TestAPIServerRestartThatOutlastsTheLease(t *testing.T) {
 	s := ownSite(t, lab.Standalone, lab.ClusterOptions{})
+	s.setPolicy(t, rejectingUnread)
 	healthy, doomed, late := s.healthyTenant(t), s.doomedTenant(t), s.doomedTenant(t)
 	must(t, sharedLab.Point(lab.EdgeAddress, healthy.hostname, doomed.hostname, late.hostname))
 	certificate := healthy.certificate()
@@ -28,7 +29,7 @@ func TestAPIServerRestartThatOutlastsTheLease(t *testing.T) {
 	eventually(t, s.metricIs("certfence_leader", nil, 0))
 	// Were it unready or dead now, it would be missing when the API server is back.
 	now(t, s.certfence.NeverCrashed, replica.Ready, s.everyReplica(caller, healthy.certificate(), admitted))
-	// Ten kinds, the CA and the lease each try about once a second.
+	// Twelve kinds, the CA and the lease each try about once a second.
 	atMost(t, "calls to the absent API server", calls(""), 100+30*secondsSince(killed))
 
 	must(t, s.StartAPIServer(t.Context()))

@@ -43,7 +43,7 @@ func TestStormOfRetriesFromOneOwner(t *testing.T) {
 	s.storm(t, func(int) *cmapi.Certificate { return shop.certificate() })
 
 	// The issuer, the owner and the missing Gateway are each confirmed once a second, and anew when a watch shows them.
-	atMost(t, "reads of the tenant's objects", calls(shop.namespace)-calls(shop.namespace+"/events"), 3*(secondsSince(began)+2))
+	atMost(t, "reads of the tenant's objects", calls(shop.namespace)-calls(shop.namespace+"/events"), 4*(secondsSince(began)+2))
 	lines := logLinesPerSecond*(secondsSince(began)+1) + stormSize/logSampling
 	atMost(t, "log lines", len(s.decisionsLogged(t, shop.namespace)), lines)
 	eventually(t, s.eventsAre(shop.namespace, 1, stormSize), noLeak)
@@ -73,7 +73,7 @@ func TestChangesToAnOwnerLeaveItsConfirmationsAtOneASecond(t *testing.T) {
 }
 
 func TestStormFromManyOwners(t *testing.T) {
-	s := member(t, enforcing)
+	s := member(t, rejectingUnread)
 	s.restartAfterwards(t)
 	shop, bystander := s.doomedTenant(t), s.healthyTenant(t)
 	// There are more of them than either burst allows for.

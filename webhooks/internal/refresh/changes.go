@@ -14,6 +14,7 @@ import (
 
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/issuance"
 	"github.com/certfence/certfence/webhooks/internal/hold"
 	"github.com/certfence/certfence/webhooks/internal/stamp"
 )
@@ -157,6 +158,13 @@ func (r *Refresher) sweep() {
 		if hold.Shows(request) {
 			r.topology.queue.add(cluster.KeyOf(request), priority, 0)
 			r.preflight.queue.add(cluster.KeyOf(request), priority, 0)
+		}
+	}
+	if r.judges(r.preflight, cluster.Certificate) {
+		for _, cert := range cluster.All[*cmapi.Certificate](store) {
+			issuer := issuance.IssuerOf(cert)
+			r.preflight.reports.expect(cluster.KeyOf(cert),
+				cluster.Key{Kind: cluster.Kind(issuer.Kind), Namespace: issuer.Namespace, Name: issuer.Name})
 		}
 	}
 	for kind, keys := range map[cluster.Kind]func(*cluster.Store) []cluster.Key{

@@ -27,6 +27,8 @@ type job struct {
 	last   report
 	// begunAt is the version of the check's reports when the job began.
 	begunAt uint64
+	// keepWorker reports false if the job has been slow, and has given its worker up already.
+	keepWorker func() bool
 
 	reads []cluster.Key
 	// unreadable is true once a view has failed, and slow once DNS has taken longer than slowAfter.

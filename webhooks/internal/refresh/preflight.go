@@ -61,6 +61,12 @@ func (r *Refresher) preflightCertificate(ctx context.Context, j *job, cert *cmap
 		j.keep(unsettled)
 		return 0, errNotYet
 	}
+	if !j.keepWorker() {
+		if r.lateWrites.Acquire(ctx, 1) != nil {
+			return 0, errNotYet
+		}
+		defer r.lateWrites.Release(1)
+	}
 	// DNS may have taken long enough for the Certificate or the policy to change.
 	current, exists := r.Live.Store.Get(j.key).(*cmapi.Certificate)
 	sameSpec := exists && current.UID == cert.UID && current.Generation == cert.Generation

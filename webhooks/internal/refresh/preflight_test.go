@@ -180,12 +180,17 @@ func TestSlowZonesGetTheirVerdicts(t *testing.T) {
 			`{metadata: {namespace: shop, name: web-%[1]d}, spec: {secretName: web-%[1]d, dnsNames: [www.slow%[1]d.com], issuerRef: %s}}`, i, acme))
 	}
 	l := controlPlane(t, dns, objects...)
-	must(t, wait.PollUntilContextTimeout(t.Context(), 50*time.Millisecond, time.Minute, true, func(context.Context) (bool, error) {
-		return l.Requests("patch Certificate") >= zones, nil
-	}))
+	l.await(func() bool { return l.Requests("patch Certificate") >= zones })
 	for _, cert := range objects {
 		if _, finding := l.Findings(cluster.KeyOf(cert)); finding.Reason != policy.NoSuchName {
 			t.Errorf("%s: got %v", cert.GetName(), finding)
 		}
 	}
+}
+
+// await is for tests on the real clock.
+func (l *leader) await(condition func() bool) {
+	l.t.Helper()
+	must(l.t, wait.PollUntilContextTimeout(l.t.Context(), 10*time.Millisecond, time.Minute, true,
+		func(context.Context) (bool, error) { return condition(), nil }))
 }

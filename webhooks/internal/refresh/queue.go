@@ -47,7 +47,8 @@ func (q queue) retry(key cluster.Key, priority int) {
 func (q queue) succeeded(key cluster.Key) { q.keys.Forget(key) }
 
 // run calls judge for each key, never twice at once for the same one, until the context ends.
-func (q queue) run(ctx context.Context, workers int, judge func(cluster.Key)) {
+// A judgement that calls keepWorker before slowAfter has passed keeps its worker to the end.
+func (q queue) run(ctx context.Context, workers int, judge func(key cluster.Key, keepWorker func() bool)) {
 	// Shutting the queue down while it hands out a key would leave it locked. An empty key ends the last Get instead.
 	defer q.keys.ShutDown()
 	context.AfterFunc(ctx, func() { q.keys.Add(cluster.Key{}) })
@@ -65,9 +66,9 @@ func (q queue) run(ctx context.Context, workers int, judge func(cluster.Key)) {
 			defer q.keys.Done(key)
 			release := sync.OnceFunc(func() { <-busy })
 			defer release()
-			defer time.AfterFunc(slowAfter, release).Stop()
-			started := time.Now()
-			judge(key)
+			started, handOff := time.Now(), time.AfterFunc(slowAfter, release)
+			judge(key, handOff.Stop)
+			handOff.Stop()
 			release()
 			select {
 			case <-time.After(restAfter(key, time.Since(started))):

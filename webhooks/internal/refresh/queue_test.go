@@ -21,7 +21,7 @@ func TestSlowJudgementsDelayOthersByASecondAtMost(t *testing.T) {
 		c.enqueue(append(backlog, swept), normalPriority)
 
 		var judged sync.Map
-		go c.queue.run(t.Context(), preflightWorkers, func(key cluster.Key) {
+		go c.queue.run(t.Context(), preflightWorkers, func(key cluster.Key, _ func() bool) {
 			judged.Store(key, true)
 			select {
 			case <-time.After(12 * time.Second):
@@ -53,5 +53,18 @@ func TestAChangeDuringAJudgementMakesItStale(t *testing.T) {
 	r.forget(cert)
 	if touched := r.changed(issuer); len(touched)+len(r.readers) > 0 {
 		t.Errorf("a forgotten report is still indexed: %v", touched)
+	}
+}
+
+func TestAChangeReachesAnObjectThatAwaitsItsFirstJudgement(t *testing.T) {
+	r, cert, issuer, gateway := newReports(), cluster.Key{Name: "web"}, cluster.Key{Name: "acme"}, cluster.Key{Name: "gw"}
+	r.expect(cert, issuer)
+	if touched := r.changed([]cluster.Key{issuer}); len(touched) != 1 || touched[0] != cert {
+		t.Errorf("touched %v", touched)
+	}
+	r.put(cert, report{}, []cluster.Key{gateway}, r.currentVersion())
+	r.expect(cert, issuer)
+	if len(r.changed([]cluster.Key{issuer})) != 0 || len(r.changed([]cluster.Key{gateway})) != 1 {
+		t.Error("want what it really read to stand")
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -25,6 +26,8 @@ const (
 	topologyWorkers = 4
 	// preflightWorkers mostly wait for DNS.
 	preflightWorkers = 64
+	// lateWriters bounds the writes of judgements that have given up their worker, so that no other waits behind them.
+	lateWriters = 8
 )
 
 // Options are what a Refresher works with.
@@ -44,8 +47,9 @@ type Refresher struct {
 	Options
 	topology, preflight *check
 	// swept is false until the first sweep, which covers every change before it.
-	swept   atomic.Bool
-	changes atomic.Int64
+	swept      atomic.Bool
+	changes    atomic.Int64
+	lateWrites *semaphore.Weighted
 }
 
 // A check is the leader's work for topology or for the preflight. Each has its
@@ -62,7 +66,7 @@ type check struct {
 
 // New makes a Refresher. Have it observe the cluster before it runs.
 func New(options Options) *Refresher {
-	r := &Refresher{Options: options}
+	r := &Refresher{Options: options, lateWrites: semaphore.NewWeighted(lateWriters)}
 	r.topology = &check{name: policy.TopologyCheck, queue: newQueue(), reports: newReports(), judge: r.judgeTopology}
 	r.preflight = &check{name: policy.PreflightCheck, queue: newQueue(), reports: newReports(), judge: r.judgePreflight}
 	return r
@@ -73,7 +77,9 @@ func (r *Refresher) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	for c, workers := range map[*check]int{r.topology: topologyWorkers, r.preflight: preflightWorkers} {
-		running.Go(func() { c.queue.run(ctx, workers, func(key cluster.Key) { r.refresh(ctx, c, key) }) })
+		running.Go(func() {
+			c.queue.run(ctx, workers, func(key cluster.Key, keepWorker func() bool) { r.refresh(ctx, c, key, keepWorker) })
+		})
 	}
 	var last premises
 	wait.UntilWithContext(ctx, func(context.Context) {
@@ -82,7 +88,7 @@ func (r *Refresher) Run(ctx context.Context) {
 	}, premisesEvery)
 }
 
-func (r *Refresher) refresh(ctx context.Context, c *check, key cluster.Key) {
+func (r *Refresher) refresh(ctx context.Context, c *check, key cluster.Key, keepWorker func() bool) {
 	defer r.Auditor.SurvivePanic()
 	eng, err := r.Engine()
 	if err != nil {
@@ -90,7 +96,7 @@ func (r *Refresher) refresh(ctx context.Context, c *check, key cluster.Key) {
 		return
 	}
 	j := &job{check: c, key: key, engine: eng, last: c.reports.get(key), begunAt: c.reports.currentVersion()}
-	j.object = r.Live.Store.Get(key)
+	j.object, j.keepWorker = r.Live.Store.Get(key), keepWorker
 	if j.object == nil || j.object.GetUID() != j.last.uid {
 		j.last = report{}
 	}

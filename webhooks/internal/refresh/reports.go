@@ -124,6 +124,18 @@ func (r *reports) put(key cluster.Key, latest report, reads []cluster.Key, begun
 	return slices.ContainsFunc(hashes, func(h uint64) bool { return *r.bucket(h) > begunAt })
 }
 
+// expect notes something that an object will read when it is first judged,
+// so that a change to that can already move it to the front of the queue.
+func (r *reports) expect(key, read cluster.Key) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.entries[hash(key)] == nil {
+		e := &entry{key: key}
+		r.entries[hash(key)] = e
+		r.index(e, []uint64{hash(read)})
+	}
+}
+
 func (r *reports) forget(key cluster.Key) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

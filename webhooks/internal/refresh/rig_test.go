@@ -135,6 +135,8 @@ func lead(t *testing.T, server *apitest.Server, role policy.Role, policyText str
 	for _, run := range []func(context.Context){l.Run, waker.Run, func(ctx context.Context) { _ = live.Start(ctx) }} {
 		running.Go(func() { run(t.Context()) })
 	}
+	// In a bubble this lets the watches start. The stand-in would lose a change made before that.
+	time.Sleep(time.Millisecond)
 	return l
 }
 
