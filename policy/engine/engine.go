@@ -42,8 +42,6 @@ type Subject struct {
 	Diagnose bool
 	// AssumeEnforce has the preflight follow a redirect that enforce would make, even if this policy only audits.
 	AssumeEnforce bool
-	// InferEdge is asked for the edge's addresses if a name has none to be compared with. It may be nil.
-	InferEdge func() []string
 
 	shimFault policy.Finding
 }
@@ -71,9 +69,9 @@ func (e Engine) Evaluate(ctx context.Context, subject Subject, cluster issuance.
 	if withPreflight {
 		result := checks.Preflight(a, func(resolvers []string, count int, judge func(int, []preflight.View) bool) {
 			report.TTL, report.Final = e.Resolver.Ask(ctx, resolvers, count, judge)
-		}, subject.InferEdge)
-		ruling := enforce.Preflight(a, result.Outcome, result.Inferred, preflightMode)
-		report.Preflight, report.Order, report.Inferred = &ruling, result.Order, result.Inferred
+		})
+		ruling := enforce.Preflight(a, result.Outcome, preflightMode)
+		report.Preflight, report.Order = &ruling, result.Order
 		report.Would, report.Does = stronger(report.Would, ruling.Action), stronger(report.Does, ruling.Does)
 	}
 	return report

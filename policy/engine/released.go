@@ -95,7 +95,7 @@ type Plan struct {
 // Plan works out the order that cert-manager would place for the Certificate.
 func (e Engine) Plan(cert *cmapi.Certificate, cluster issuance.Cluster) Plan {
 	askNothing := func([]string, int, func(int, []preflight.View) bool) {}
-	result := checks.Preflight(e.attempt(Subject{Certificate: cert}, cluster), askNothing, nil)
+	result := checks.Preflight(e.attempt(Subject{Certificate: cert}, cluster), askNothing)
 	if len(result.Order.Names) == 0 {
 		return Plan{Settled: result.Finding}
 	}
@@ -114,5 +114,5 @@ func (e Engine) Resolve(ctx context.Context, plan Plan) resolver.Result {
 // It does not see the issuer, so unlike Evaluate it takes every CA to validate and to see our DNS.
 func (e Engine) DecidePreflight(cert *cmapi.Certificate, outcome policy.Outcome) policy.Decision {
 	nothing := new(cluster.Store).View()
-	return enforce.Preflight(e.attempt(Subject{Certificate: cert}, nothing), outcome, nil, policy.Audit).Decision
+	return enforce.Preflight(e.attempt(Subject{Certificate: cert}, nothing), outcome, policy.Audit).Decision
 }

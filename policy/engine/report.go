@@ -27,8 +27,6 @@ type Report struct {
 
 	// Order is what the preflight asked DNS about. It is empty if there was nothing to ask.
 	Order preflight.Order
-	// Inferred lists the names that were compared with an inferred edge.
-	Inferred []string
 	// Final is false if the context ended before DNS had answered.
 	Final bool
 	// TTL is how long asking DNS again would give the same outcome.

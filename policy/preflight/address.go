@@ -87,7 +87,7 @@ func (c *Check) judgePlaces(s subject, d destination, view View) policy.Finding 
 		return policy.EdgeUnknown.Because(
 			"%s not known to be the edge: no edge is configured and no Gateway or Ingress has an address; "+
 				"set preflight.edge", leadsTo(d, others))
-	case s.edge.source == fromStatus:
+	case !s.edge.configured:
 		return policy.EdgeUnknown.Because(
 			"%s not the load balancer's %s, but there may be NAT between; set preflight.edge to be sure",
 			leadsTo(d, others), s.edge)

@@ -176,25 +176,6 @@ func TestIPIdentifiers(t *testing.T) {
 	})
 }
 
-func TestAnInferredEdge(t *testing.T) {
-	none, inferred := &policy.Edge{}, policy.Edge{Addresses: policy.Ranges{ours}}
-	run(t, map[string]scenario{
-		"passes a name": {edge: none, inferred: inferred, dns: answers{app + " A": at(ours)}, want: policy.AtEdge},
-		"fails a name, and is not quoted": {
-			edge: none, inferred: inferred, dns: answers{app + " A": at(foreign)}, want: policy.PointsElsewhere, remedy: "none",
-			message: "app.example.com resolves to 198.51.100.7, which is not on this platform; " +
-				"ask the platform's operator where app.example.com should point",
-		},
-		"adds to the Gateway's addresses": {
-			name: Name{Value: app, Method: HTTP01, GatewayAddresses: []string{foreign}},
-			edge: none, inferred: inferred, dns: answers{app + " A": at(foreign)}, want: policy.AtEdge,
-		},
-		"yields to a configured one": {
-			inferred: policy.Edge{Addresses: policy.Ranges{foreign}}, dns: answers{app + " A": at(foreign)}, want: policy.PointsElsewhere,
-		},
-	})
-}
-
 func TestCAsThatSeeOtherDNS(t *testing.T) {
 	const wiki = "wiki.corp.internal"
 	name := Name{Value: wiki, Method: HTTP01}

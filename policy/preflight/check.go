@@ -34,7 +34,7 @@ func NewCheck(order Order, config policy.Preflight) *Check {
 	for _, name := range order.Names {
 		ordered[name.Value] = true
 	}
-	common := newEdge(authority.Edge(config), order.InferredEdge)
+	common := configuredEdge(authority.Edge(config))
 	c.subjects = make([]subject, len(order.Names))
 	for i, name := range order.Names {
 		s := subject{Name: name, edge: common}
@@ -42,7 +42,7 @@ func NewCheck(order Order, config policy.Preflight) *Check {
 		if ip, err := netip.ParseAddr(name.Value); err == nil {
 			s.ip = ip.Unmap()
 		}
-		if common.source != fromPolicy {
+		if !common.configured {
 			s.edge = common.withGateways(name.GatewayAddresses)
 		}
 		s.decided = c.judgeSpelling(s, ordered)

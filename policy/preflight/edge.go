@@ -12,31 +12,16 @@ type edge struct {
 	addresses policy.Ranges
 	hostnames []string
 	proxies   policy.Ranges
-	source    edgeSource
+	// configured is false if the edge is known only from Gateways and Ingresses, which may be behind NAT.
+	configured bool
 }
 
-type edgeSource int
-
-const (
-	// fromStatus is an edge known only from Gateways and Ingresses, which may be behind NAT.
-	fromStatus edgeSource = iota
-	fromInference
-	fromPolicy
-)
-
-func newEdge(configured, inferred policy.Edge) edge {
-	e := edge{proxies: configured.Proxies}
-	var chosen policy.Edge
-	switch {
-	case len(configured.Addresses)+len(configured.Hostnames) > 0:
-		chosen, e.source = configured, fromPolicy
-	case len(inferred.Addresses)+len(inferred.Hostnames) > 0:
-		chosen, e.source = inferred, fromInference
-	}
-	e.addresses = chosen.Addresses
-	for _, hostname := range chosen.Hostnames {
+func configuredEdge(config policy.Edge) edge {
+	e := edge{addresses: config.Addresses, proxies: config.Proxies}
+	for _, hostname := range config.Hostnames {
 		e.hostnames = append(e.hostnames, canonical(hostname))
 	}
+	e.configured = !e.empty()
 	return e
 }
 

@@ -67,7 +67,6 @@ type scenario struct {
 	directory    string
 	unregistered bool
 	edge         *policy.Edge
-	inferred     policy.Edge
 	authorities  []policy.Authority
 	dns, dns2    answers
 
@@ -78,7 +77,7 @@ type scenario struct {
 }
 
 func (s scenario) check() (*Check, []View) {
-	order := Order{Directory: publicCA, Account: account, Names: []Name{s.name}, InferredEdge: s.inferred}
+	order := Order{Directory: publicCA, Account: account, Names: []Name{s.name}}
 	config := policy.Preflight{Edge: byAddress, Authorities: s.authorities}
 	if s.name.Value == "" {
 		order.Names[0].Value, order.Names[0].Method = app, HTTP01

@@ -34,7 +34,4 @@ type Order struct {
 	// Account is the URI of the ACME account, or empty until it is registered.
 	Account string
 	Names   []Name
-	// InferredEdge stands in for an edge that is not configured. Unlike the
-	// GatewayAddresses it can fail a name. It is never quoted as a place to point at.
-	InferredEdge policy.Edge
 }

@@ -41,7 +41,7 @@ func prescribe(fault policy.Finding, verb string, record policy.Remedy) policy.F
 
 // recordFor gives the record that would lead a name to the edge, or the zero Remedy.
 func (c *Check) recordFor(s subject, d destination, view View) policy.Remedy {
-	if s.edge.source != fromPolicy {
+	if !s.edge.configured {
 		return policy.Remedy{}
 	}
 	if hostname := c.aliasTarget(s, view); hostname != "" && !s.ip.IsValid() && !isApex(d, view) {

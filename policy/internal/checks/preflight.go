@@ -1,8 +1,6 @@
 package checks
 
 import (
-	"slices"
-
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/internal/attempt"
 	"github.com/certfence/certfence/policy/issuance"
@@ -56,27 +54,13 @@ type PreflightResult struct {
 	policy.Outcome
 	// Order is empty if the outcome needed no DNS.
 	Order preflight.Order
-	// Inferred lists the names that were compared with an inferred edge.
-	Inferred []string
 }
 
-// Preflight asks whether the CA will reach the solvers, and whether it may issue. If a name
-// has no edge to be compared with, inferEdge is asked for addresses, unless it is nil.
-func Preflight(a *attempt.Attempt, ask Ask, inferEdge func() []string) (result PreflightResult) {
+// Preflight asks whether the CA will reach the solvers, and whether it may issue.
+func Preflight(a *attempt.Attempt, ask Ask) (result PreflightResult) {
 	result.Outcome = run(a, preflightOfCertificate, func() []policy.NameFinding {
 		result.Order = a.Order()
-		findings := askAboutNames(a, ask, result.Order)
-		lacksEdge := func(finding policy.NameFinding) bool { return finding.Reason == policy.EdgeUnknown }
-		if inferEdge == nil || !slices.ContainsFunc(findings, lacksEdge) {
-			return findings
-		}
-		result.Order.InferredEdge.Addresses = inferEdge()
-		for i, finding := range askAboutNames(a, ask, result.Order) {
-			if lacksEdge(findings[i]) && !lacksEdge(finding) {
-				findings[i], result.Inferred = finding, append(result.Inferred, finding.Name)
-			}
-		}
-		return findings
+		return askAboutNames(a, ask, result.Order)
 	})
 	return result
 }

@@ -93,7 +93,7 @@ func (o order) judge(t *testing.T) (_ policy.Outcome, queries int) {
 	in := attempt.Input{Certificate: cert, Stage: o.stage, Role: policy.Standalone, Policy: p, Now: now}
 	store := new(cluster.Store)
 	store.Add(issuer)
-	return Preflight(attempt.New(in, store.View()), ask, nil).Outcome, server.Queries()
+	return Preflight(attempt.New(in, store.View()), ask).Outcome, server.Queries()
 }
 
 func overlay[T any](t *testing.T, target *T, documents ...string) {

@@ -1,8 +1,6 @@
 package enforce
 
 import (
-	"slices"
-
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/internal/attempt"
 	"github.com/certfence/certfence/policy/issuance"
@@ -11,18 +9,12 @@ import (
 const (
 	sparedForSystemResolvers = "no Order is held until preflight.resolvers is set, since the system's resolvers may have a private view"
 	sparedForUnknownCA       = "no Order is held until its CA is declared in preflight.authorities, since that CA may see other DNS"
-	sparedForInferredEdge    = "no Order is held for an inferred edge; set preflight.edge"
 	sparedAsRenewal          = "it renews a valid certificate, which an undeclared CDN would let through; preflight.holdRenewals holds these too"
 )
 
-// Preflight rules on the outcome of the preflight checks. Nothing is held
-// for the inferred names, which a webhook has no edge to compare with.
-func Preflight(a *attempt.Attempt, outcome policy.Outcome, inferred []string, mode policy.Mode) policy.Ruling {
-	ruled := rule(a, outcome, mode, func(r *ruling) {
-		if !r.spareIf(sparedForInferredEdge, func(f policy.NameFinding) bool { return slices.Contains(inferred, f.Name) }) {
-			r.actOnPreflight()
-		}
-	})
+// Preflight rules on the outcome of the preflight checks.
+func Preflight(a *attempt.Attempt, outcome policy.Outcome, mode policy.Mode) policy.Ruling {
+	ruled := rule(a, outcome, mode, (*ruling).actOnPreflight)
 	// The annotation is all that most people see, and under enforce they expect a hold.
 	if mode == policy.Enforce && (ruled.CAUnsure || ruled.Spared == sparedForSystemResolvers) {
 		ruled.Message += " (" + ruled.Spared + ")"
