@@ -29,7 +29,8 @@ type rollout struct {
 	*reader
 	second  *lab.Certfence
 	tenants rolloutTenants
-	preview []string
+	// preview lists what scan says that enforcing would stop, and previewCounts has its totals by cluster.
+	preview, previewCounts []string
 }
 
 // TestInstallAndRollOutByTheManual runs the manual's own snippets. Each step follows from the last.

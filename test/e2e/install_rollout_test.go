@@ -75,14 +75,12 @@ func (r *rollout) audit(t *testing.T) {
 	r.expectRejecting(t, false, false)
 
 	scan := strings.TrimSpace(r.snippet(t, "3. Preview what would be blocked", 0))
-	text, _ := r.try(t, scan)
-	t.Logf("$ %s\n%s", scan, text)
 	output, _ := r.try(t, scan+" -o json")
 	var report struct {
-		Causes []struct {
+		Clusters []struct{ Actions struct{ Hold, Reject int } }
+		Causes   []struct {
 			Findings []struct {
 				Cluster, Namespace, Action string
-				AlsoOn                     []string
 				Exempt                     bool
 			}
 		}
@@ -90,13 +88,13 @@ func (r *rollout) audit(t *testing.T) {
 	must(t, json.Unmarshal([]byte(output), &report))
 	for _, cause := range report.Causes {
 		for _, finding := range cause.Findings {
-			if finding.Exempt || finding.Action == "" || finding.Action == "allow" {
-				continue
-			}
-			for _, name := range append(finding.AlsoOn, finding.Cluster) {
-				r.preview = append(r.preview, name+" "+finding.Namespace+" "+finding.Action)
+			if !finding.Exempt && finding.Action != "allow" {
+				r.preview = append(r.preview, finding.Cluster+" "+finding.Namespace+" "+finding.Action)
 			}
 		}
+	}
+	for _, c := range report.Clusters {
+		r.previewCounts = append(r.previewCounts, counts(c.Actions.Hold, c.Actions.Reject))
 	}
 	r.preview = slices.Compact(slices.Sorted(slices.Values(r.preview)))
 	if len(r.preview) != 5 {
@@ -159,15 +157,19 @@ func (r *rollout) enforceOnAll(t *testing.T) {
 		clusters, _ := r.status(t)
 		var got []string
 		for _, c := range clusters {
-			got = append(got, fmt.Sprintf("%d held, %d rejected, %d contradicted", c.Held, c.Rejected, c.Contradicted))
+			got = append(got, counts(c.Held, c.Rejected))
+			if c.Contradicted != 0 {
+				t.Fatalf("%s counts a contradiction", c.Name)
+			}
 		}
-		const member = "0 held, 2 rejected, 0 contradicted"
-		if !slices.Equal(got, []string{"1 held, 0 rejected, 0 contradicted", member, member}) {
-			return fmt.Errorf("status counts %q", got)
+		if !slices.Equal(got, r.previewCounts) {
+			return fmt.Errorf("status counts %q, and the preview counted %q", got, r.previewCounts)
 		}
 		return nil
 	})
 }
+
+func counts(held, rejected int) string { return fmt.Sprintf("%d held, %d rejected", held, rejected) }
 
 // denials lists, from the audit logs, what cert-manager was refused in each tenant's namespace.
 func (r *rollout) denials(t *testing.T, since time.Time) (denied []string) {
