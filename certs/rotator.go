@@ -59,7 +59,9 @@ func newRotator(config *rest.Config, options Options) (*rotator, error) {
 		options: options,
 		timing:  schedule{options.Lifetime},
 		client:  client,
-		secret:  caSecret{client: client.CoreV1().Secrets(options.Namespace), namespace: options.Namespace, name: options.SecretName},
+		secret: caSecret{
+			client: client.CoreV1().Secrets(options.Namespace), namespace: options.Namespace, name: options.SecretName,
+		},
 	}, nil
 }
 
@@ -127,8 +129,9 @@ func (r *rotator) informers(changed chan<- struct{}) []cache.Controller {
 		}
 	}
 	watch := func(client rest.Interface, kind runtime.Object, resource, namespace, name string) cache.Controller {
+		byName := fields.OneTermEqualSelector("metadata.name", name)
 		_, informer := cache.NewInformerWithOptions(cache.InformerOptions{
-			ListerWatcher: cache.NewListWatchFromClient(client, resource, namespace, fields.OneTermEqualSelector("metadata.name", name)),
+			ListerWatcher: cache.NewListWatchFromClient(client, resource, namespace, byName),
 			ObjectType:    kind,
 			Handler: cache.ResourceEventHandlerFuncs{
 				AddFunc:    signal,

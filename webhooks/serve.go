@@ -191,7 +191,8 @@ func (s *server) auditor(part string) audit.Auditor {
 }
 
 func (s *server) uidOf(ref corev1.ObjectReference) types.UID {
-	if object := s.live.Store.Get(cluster.Key{Kind: cluster.Kind(ref.Kind), Namespace: ref.Namespace, Name: ref.Name}); object != nil {
+	key := cluster.Key{Kind: cluster.Kind(ref.Kind), Namespace: ref.Namespace, Name: ref.Name}
+	if object := s.live.Store.Get(key); object != nil {
 		return object.GetUID()
 	}
 	return ""

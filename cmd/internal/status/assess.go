@@ -38,8 +38,8 @@ func assess(name string, role policy.Role, seen *observation) *Cluster {
 	if c.Published != nil {
 		c.assessPolicy(seen.now)
 	} else if c.State == Running {
-		c.notef("publishes no status: it runs an older version, or may not write ConfigMap %s/%s; upgrade it with its chart",
-			seen.namespace, status.ConfigMapName)
+		c.notef("publishes no status: it runs an older version, or may not write ConfigMap %s/%s; "+
+			"upgrade it with its chart", seen.namespace, status.ConfigMapName)
 	}
 	return c
 }
@@ -61,7 +61,8 @@ func (c *Cluster) assessState(seen *observation) {
 	case seen.mutating == nil || seen.validating == nil:
 		c.problemf("runs, but the API server does not call it: it lacks %s; apply its manifests again", seen.missing())
 	case c.Published != nil && seen.status.Bypassed:
-		c.problemf("runs, but the API server cannot reach its webhooks; check that the network lets it reach the pods' port")
+		c.problemf("runs, but the API server cannot reach its webhooks; " +
+			"check that the network lets it reach the pods' port")
 	default:
 		c.State = Running
 	}
@@ -74,8 +75,8 @@ func (c *Cluster) assessPolicy(now time.Time) {
 		}
 	}
 	if c.Contradicted > 0 {
-		c.notef("%s issued although certfence said that it could not; read the VerdictContradicted Events before you enforce",
-			cli.Count(c.Contradicted, "Certificate"))
+		c.notef("%s issued although certfence said that it could not; "+
+			"read the VerdictContradicted Events before you enforce", cli.Count(c.Contradicted, "Certificate"))
 	}
 	for _, exemption := range c.Policy.Exemptions {
 		end, ends := exemption.End()
@@ -126,9 +127,8 @@ func (o *observation) registeredRole() policy.Role {
 
 // caWasInjected shows that a replica has run here at some time.
 func (o *observation) caWasInjected() bool {
-	return o.validating != nil && slices.ContainsFunc(o.validating.ManagedFields, func(entry metav1.ManagedFieldsEntry) bool {
-		return entry.Manager == "certfence"
-	})
+	isOurs := func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == "certfence" }
+	return o.validating != nil && slices.ContainsFunc(o.validating.ManagedFields, isOurs)
 }
 
 func (o *observation) missing() string {

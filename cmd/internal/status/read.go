@@ -40,7 +40,8 @@ type observation struct {
 func Read(ctx context.Context, c *fleet.Cluster, namespace string) *Cluster {
 	seen, err := observe(ctx, c, namespace)
 	if err != nil {
-		return &Cluster{Name: c.Name, Role: c.Role, State: Unknown, Notes: []string{"cannot be read: " + err.Error()}, err: err}
+		notes := []string{"cannot be read: " + err.Error()}
+		return &Cluster{Name: c.Name, Role: c.Role, State: Unknown, Notes: notes, err: err}
 	}
 	return assess(c.Name, c.Role, seen)
 }
@@ -82,7 +83,9 @@ func observe(ctx context.Context, c *fleet.Cluster, namespace string) (*observat
 }
 
 // get gives nil for an object that does not exist. A 404 that does not name it is a proxy's, and an error.
-func get[T any](ctx context.Context, read func(context.Context, string, metav1.GetOptions) (*T, error), name string) (*T, error) {
+func get[T any](
+	ctx context.Context, read func(context.Context, string, metav1.GetOptions) (*T, error), name string,
+) (*T, error) {
 	object, err := read(ctx, name, metav1.GetOptions{})
 	failure, ok := errors.AsType[*apierrors.StatusError](err)
 	if ok && apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err) {

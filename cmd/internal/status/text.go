@@ -53,7 +53,8 @@ func (c *Cluster) row() []cli.Span {
 	}
 	return append(row,
 		c.mode(c.TopologyMode, c.Role.ChecksTopology()), c.mode(c.PreflightMode, c.Role.ChecksPreflight()),
-		cli.Plain.Of(c.PolicyHash), count(c.Held, cli.Plain), count(c.Rejected, cli.Plain), count(c.Contradicted, cli.Yellow))
+		cli.Plain.Of(c.PolicyHash),
+		count(c.Held, cli.Plain), count(c.Rejected, cli.Plain), count(c.Contradicted, cli.Yellow))
 }
 
 func (c *Cluster) mode(mode policy.Mode, roleHasCheck bool) cli.Span {

@@ -22,10 +22,8 @@ var propagationLabels = []string{
 
 // describe gives what "certfence status" needs to compare a member's ConfigMap with the control plane's.
 func describe(configMap *corev1.ConfigMap, valid bool) status.Source {
-	source := status.Source{
-		Name:       configMap.Name,
-		Propagated: slices.ContainsFunc(propagationLabels, func(label string) bool { return configMap.Labels[label] != "" }),
-	}
+	hasLabel := func(label string) bool { return configMap.Labels[label] != "" }
+	source := status.Source{Name: configMap.Name, Propagated: slices.ContainsFunc(propagationLabels, hasLabel)}
 	for _, manager := range configMap.ManagedFields {
 		ownsPolicy := manager.FieldsV1 != nil && bytes.Contains(manager.FieldsV1.Raw, []byte(`"f:`+policy.ConfigMapKey+`"`))
 		if ownsPolicy && manager.Time != nil && manager.Time.After(source.Changed) {
