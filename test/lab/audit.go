@@ -81,6 +81,12 @@ func (f *WriteFilter) matches(w Write) bool {
 		is(f.User, w.User.Username) && !w.Received.Before(f.Since)
 }
 
+// mayMatch looks for the filter's words in an entry that has not been decoded.
+func (f *WriteFilter) mayMatch(entry []byte) bool {
+	has := func(text string) bool { return bytes.Contains(entry, []byte(text)) }
+	return (len(f.Verbs) == 0 || slices.ContainsFunc(f.Verbs, has)) && has(f.Resource) && has(f.Namespace)
+}
+
 // Writes reads the audit log, oldest first. An entry may appear a moment after
 // its request has been answered.
 func (c *Cluster) Writes(filter WriteFilter) ([]Write, error) {
@@ -92,7 +98,7 @@ func (c *Cluster) Writes(filter WriteFilter) ([]Write, error) {
 	for line := range bytes.Lines(content) {
 		stillBeingWritten := !bytes.HasSuffix(line, []byte("\n"))
 		// Looking before decoding keeps it cheap to poll a long log.
-		irrelevant := !bytes.Contains(line, []byte(filter.Resource)) || !bytes.Contains(line, []byte(filter.Namespace))
+		irrelevant := !filter.mayMatch(line)
 		if stillBeingWritten || irrelevant {
 			continue
 		}

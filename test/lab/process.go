@@ -55,6 +55,12 @@ func (l *Lab) startProcess(ctx context.Context, c command) (*Process, error) {
 	return p, p.Start(ctx)
 }
 
+// StartProgram runs a program from bin/ under a name that is unique in the lab,
+// and waits until the check passes. It inherits nothing but PATH and env.
+func (l *Lab) StartProgram(ctx context.Context, name, program string, args, env []string, ready Check) (*Process, error) {
+	return l.startProcess(ctx, command{name: name, program: program, args: args, env: env, ready: ready})
+}
+
 // Start starts a stopped process and waits until it is ready.
 func (p *Process) Start(ctx context.Context) error {
 	run, err := p.launch()

@@ -1,0 +1,52 @@
+//go:build real && linux
+
+package real
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/certfence/certfence/policy"
+)
+
+// tally counts the set-ups by what happened and what certfence said, as docs/lab.md shows it.
+func tally(trials []*trial, findings map[string][]policy.Finding) string {
+	judged := func(tr *trial, verdicts ...policy.Verdict) bool {
+		return !tr.progress.issued && slices.Contains(verdicts, tr.judged.worst().Verdict)
+	}
+	explains := func(f policy.Finding) bool { return f.Verdict.WorseThan(policy.Unknown) }
+	rows := []struct {
+		label  string
+		counts func(*trial) bool
+	}{
+		{"Set-ups", func(*trial) bool { return true }},
+		{"  admitted unjudged", func(tr *trial) bool { return tr.unjudged }},
+		{"Issued", func(tr *trial) bool { return tr.progress.issued }},
+		{"  blocked on purpose", func(tr *trial) bool { return tr.progress.issued && tr.want.fail != "" }},
+		{"  falsely blocked", (*trial).falselyBlocked},
+		{"Stuck", func(tr *trial) bool { return !tr.progress.issued }},
+		{"  with a Fail beforehand", func(tr *trial) bool { return judged(tr, policy.Fail) }},
+		{"  with a Warn", func(tr *trial) bool { return judged(tr, policy.Warn) }},
+		{"  missed", func(tr *trial) bool { return judged(tr, policy.Unknown, policy.Pass, policy.NotApplicable) }},
+		{"  with no cause from scan", func(tr *trial) bool {
+			return !tr.progress.issued && !slices.ContainsFunc(findings[tr.name], explains)
+		}},
+	}
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(table, "\tGateway\tIngress\tDNS-01\tAll")
+	for _, row := range rows {
+		n := map[string]int{}
+		for _, tr := range trials {
+			if row.counts(tr) {
+				n[tr.method()]++
+				n["All"]++
+			}
+		}
+		_, _ = fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%d\n", row.label, n["Gateway"], n["Ingress"], n["DNS-01"], n["All"])
+	}
+	_ = table.Flush()
+	return text.String()
+}
