@@ -16,29 +16,29 @@ import (
 	"github.com/certfence/certfence/test/lab"
 )
 
-// addTenant creates a Gateway on the control plane and has Karmada propagate
-// it and its Secrets. It returns the member's copy.
-func (d *demo) addTenant(ctx context.Context, namespace string, hostnames ...string) (*gatewayv1.Gateway, error) {
-	gateway := lab.TenantGateway(namespace, "web", d.issuer, hostnames...)
-	if err := d.ControlPlane.CreateAll(ctx, lab.Namespace(namespace), gateway); err != nil {
-		return nil, err
+// addBlog creates a Gateway on the control plane, and has Karmada propagate it and its Secret.
+func (d *demo) addBlog(ctx context.Context) error {
+	gateway := lab.TenantGateway("blog", "web", d.issuer, blogHost)
+	if err := d.ControlPlane.CreateAll(ctx, lab.Namespace(gateway.Namespace), gateway); err != nil {
+		return err
 	}
-	propagated := []client.Object{gateway}
-	for _, hostname := range hostnames {
-		propagated = append(propagated, lab.SecretFor(namespace, hostname))
+	if err := d.Propagate(ctx, gateway, lab.SecretFor(gateway.Namespace, blogHost)); err != nil {
+		return err
 	}
-	if err := d.Propagate(ctx, propagated...); err != nil {
-		return nil, err
-	}
+	return d.awaitArrival(ctx, gateway)
+}
+
+// awaitArrival waits for the member's copy of a Gateway, and reads it.
+func (d *demo) awaitArrival(ctx context.Context, gateway *gatewayv1.Gateway) error {
 	if err := await(ctx, d.Member.Has(gateway)); err != nil {
-		return nil, err
+		return err
 	}
 	var served []string
 	for _, listener := range gateway.Spec.Listeners {
 		served = append(served, string(*listener.Hostname))
 	}
 	say(d.Member.Name, "Gateway %s has arrived, for %s", client.ObjectKeyFromObject(gateway), strings.Join(served, ", "))
-	return gateway, nil
+	return nil
 }
 
 func (d *demo) expectNoMemberCertificates(ctx context.Context) error {
@@ -57,7 +57,7 @@ func (d *demo) expectNoMemberCertificates(ctx context.Context) error {
 func firstStored(ctx context.Context, watcher watch.Interface, count int) (map[string]cmapi.Certificate, error) {
 	defer watcher.Stop()
 	certificates := map[string]cmapi.Certificate{}
-	timeout := time.After(patience)
+	timeout := time.After(stepTimeout)
 	for len(certificates) < count {
 		select {
 		case event, open := <-watcher.ResultChan():
@@ -82,7 +82,7 @@ func firstStored(ctx context.Context, watcher watch.Interface, count int) (map[s
 // await waits for each check in turn.
 func await(ctx context.Context, checks ...lab.Check) error {
 	for _, check := range checks {
-		if err := lab.Eventually(ctx, patience, check); err != nil {
+		if err := lab.Eventually(ctx, stepTimeout, check); err != nil {
 			return err
 		}
 	}

@@ -17,14 +17,15 @@ import (
 
 func main() {
 	keep := flag.Bool("keep", false, "keep the fleet up afterwards, until interrupted")
+	replay := flag.Bool("replay", true, "replay the incident; if false, only start the fleet and install certfence")
 	flag.Parse()
-	if err := run(*keep); err != nil {
+	if err := run(*replay, *keep); err != nil {
 		fmt.Fprintln(os.Stderr, "\ndemo:", err)
 		os.Exit(1)
 	}
 }
 
-func run(keep bool) (err error) {
+func run(replay, keep bool) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	l, err := lab.Start()
@@ -34,8 +35,11 @@ func run(keep bool) (err error) {
 	defer func() { err = errors.Join(err, l.Close()) }()
 
 	d := &demo{lab: l}
+	if err := serveZoneFile(ctx, l.DNS, d.zoneFile(), reportZoneChange); err != nil {
+		return err
+	}
 	start := time.Now()
-	for i, step := range d.steps() {
+	for i, step := range d.steps(replay) {
 		heading(fmt.Sprintf("%d. %s", i+1, step.title))
 		if err := step.run(ctx); err != nil {
 			if ctx.Err() != nil {
@@ -47,9 +51,20 @@ func run(keep bool) (err error) {
 	}
 	fmt.Printf("\nEvery step happened, in %s.\n", time.Since(start).Round(time.Second))
 
-	if keep {
-		d.invite()
-		<-ctx.Done()
+	if !keep {
+		return nil
 	}
+	if err := d.invite(); err != nil {
+		return err
+	}
+	<-ctx.Done()
 	return nil
+}
+
+func reportZoneChange(err error) {
+	if err != nil {
+		say("DNS", "the zone file has a mistake, so the old records stay: %v", err)
+		return
+	}
+	say("DNS", "the zone file has changed, and its records are served")
 }

@@ -3,9 +3,13 @@ package main
 import (
 	"bytes"
 	"context"
+	_ "embed" // for the tenant
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"time"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
@@ -29,8 +33,11 @@ const (
 	missingHost = "typo.example.com"  // points nowhere
 )
 
-// patience is how long any one thing may take to happen.
-const patience = time.Minute
+//go:embed tenant.yaml
+var shopManifests string
+
+// stepTimeout is how long any one thing may take to happen.
+const stepTimeout = 2 * time.Minute
 
 type demo struct {
 	lab *lab.Lab
@@ -47,18 +54,27 @@ type step struct {
 	run   func(context.Context) error
 }
 
-func (d *demo) steps() []step {
+func (d *demo) steps(replay bool) []step {
+	start := step{"Start a Karmada control plane and a member, each with cert-manager", d.startFleet}
+	install := step{"Install certfence on both", d.installCertfence}
+	if !replay {
+		return []step{start, install}
+	}
 	return []step{
-		{"Start a Karmada control plane and a member, each with cert-manager", d.startFleet},
-		{"Without certfence, the member's Challenge sticks at 404", d.replayIncident},
-		{"Install certfence on both", d.installCertfence},
-		{"A new tenant arrives: the member's Certificates are rejected, and an Event says why", d.rejectOnMember},
-		{"On the control plane, each name has its verdict before any Order exists", d.judgeOnControlPlane},
-		{"The good name is issued, and its Secret reaches the member", d.deliverSecret},
-		{"One scan of the fleet tells the causes apart", d.scan},
-		{"And explain follows one name, and words the answer for its tenant", d.explain},
+		start,
+		{"Without certfence, the member works on a certificate that it can never get", d.replayIncident},
+		install,
+		{"A new tenant arrives. The member's Certificates are rejected, and an Event says why", d.rejectOnMember},
+		{"The control plane checks each name's DNS before it asks the CA", d.judgeOnControlPlane},
+		{"The good name is issued and reaches the member. The other two are held", d.deliverSecret},
+		{"status shows the whole fleet", d.status},
+		{"scan tells the causes apart", d.scan},
+		{"explain follows one name, and writes a message for its tenant", d.explain},
+		{"The tenant corrects that name, and its hold is released", d.mendName},
 	}
 }
+
+func (d *demo) zoneFile() string { return filepath.Join(d.lab.Dir, "lab.zone") }
 
 func (d *demo) startFleet(ctx context.Context) (err error) {
 	if d.Fleet, err = d.lab.StartFleet(ctx, lab.FleetOptions{}); err != nil {
@@ -86,24 +102,22 @@ func (d *demo) startFleet(ctx context.Context) (err error) {
 	parent := copied.Spec.ACME.Solvers[0].HTTP01.GatewayHTTPRoute.ParentRefs[0]
 	say(d.Member.Name, "ClusterIssuer %s has arrived. It solves through Gateway %s/%s, which only the control plane has",
 		copied.Name, *parent.Namespace, parent.Name)
-
-	return errors.Join(d.lab.Point(lab.EdgeAddress, blogHost, shopHost), d.lab.Point(lab.ElsewhereAddress, movedHost))
+	return nil
 }
 
 func (d *demo) replayIncident(ctx context.Context) error {
-	blog, err := d.addTenant(ctx, "blog", blogHost)
+	if err := d.addBlog(ctx); err != nil {
+		return err
+	}
+	certificate := lab.CertificateFor("blog", blogHost)
+	if err := await(ctx, d.Member.ChallengeStuck("blog", blogHost, lab.StuckAt404), d.Member.Has(certificate)); err != nil {
+		return err
+	}
+	challenge, err := d.Member.Challenge(ctx, "blog", blogHost)
 	if err != nil {
 		return err
 	}
-	certificate := lab.CertificateFor(blog.Namespace, blogHost)
-	if err := await(ctx, d.Member.ChallengeStuck(blog.Namespace, blogHost, lab.StuckAt404), d.Member.Has(certificate)); err != nil {
-		return err
-	}
-	challenge, err := d.Member.Challenge(ctx, blog.Namespace, blogHost)
-	if err != nil {
-		return err
-	}
-	say(d.Member.Name, "cert-manager's shim has made a Certificate of its own, %s", client.ObjectKeyFromObject(certificate))
+	say(d.Member.Name, "cert-manager has made a Certificate of its own for it, %s", client.ObjectKeyFromObject(certificate))
 	say(d.Member.Name, "Challenge for %s is %s: %s", challenge.Spec.DNSName, challenge.Status.State, challenge.Status.Reason)
 	return nil
 }
@@ -131,7 +145,7 @@ func (d *demo) installCertfence(ctx context.Context) error {
 		if err := install.cluster.Has(policy)(ctx); err != nil {
 			return err
 		}
-		say(install.cluster.Name, "answering, with policy %s", policy.Data["policy.yaml"])
+		say(install.cluster.Name, "running, with the policy %s", policy.Data["policy.yaml"])
 	}
 	return nil
 }
@@ -140,7 +154,11 @@ func (d *demo) rejectOnMember(ctx context.Context) (err error) {
 	if d.shopCertificates, err = d.ControlPlane.Watch(ctx, &cmapi.CertificateList{}, client.InNamespace("shop")); err != nil {
 		return err
 	}
-	if d.shop, err = d.addTenant(ctx, "shop", shopHost, movedHost, missingHost); err != nil {
+	if err := d.ControlPlane.ApplyYAML(ctx, shopManifests); err != nil {
+		return err
+	}
+	d.shop = lab.Gateway("shop", "web")
+	if err := d.awaitArrival(ctx, d.shop); err != nil {
 		return err
 	}
 	const reason = "GatewayNotFound"
@@ -185,31 +203,44 @@ func (d *demo) deliverSecret(ctx context.Context) error {
 	if !bytes.Equal(issued.Data[corev1.TLSCertKey], delivered.Data[corev1.TLSCertKey]) {
 		return errors.New("the member's Secret holds another certificate")
 	}
-	say(d.Member.Name, "Secret %s holds that certificate, delivered by Karmada's Work %s",
-		client.ObjectKeyFromObject(delivered), delivered.Annotations[workv1alpha2.WorkNameAnnotation])
+	if delivered.Annotations[workv1alpha2.WorkNameAnnotation] == "" {
+		return errors.New("the member's Secret did not come from Karmada")
+	}
+	say(d.Member.Name, "Secret %s holds that certificate, delivered by Karmada", client.ObjectKeyFromObject(delivered))
 	if err := d.expectNoMemberCertificates(ctx); err != nil {
 		return err
 	}
-
-	for _, want := range []struct {
-		hostname string
-		ordered  bool
-	}{{shopHost, true}, {movedHost, false}, {missingHost, false}} {
-		orders := d.lab.CA.Orders(want.hostname)
-		if orders > 0 != want.ordered {
-			return fmt.Errorf("the CA saw %d orders for %s", orders, want.hostname)
-		}
-		say("CA", "orders for %s: %d", want.hostname, orders)
-	}
-	return nil
+	return d.expectOrders(shopHost)
 }
 
-// invite tells the user how to reach the running fleet.
-func (d *demo) invite() {
-	heading("The fleet is up until you press Ctrl-C. For example:")
-	for _, c := range []*lab.Cluster{d.ControlPlane, d.Member} {
-		row(c.Name, "bin/kubectl --kubeconfig "+c.Kubeconfig+" get certificates,challenges -A")
+func (d *demo) mendName(ctx context.Context) error {
+	mended := strings.Replace(firstZone, lab.ElsewhereAddress, lab.EdgeAddress, 1)
+	if err := os.WriteFile(d.zoneFile(), []byte(mended), 0o600); err != nil {
+		return err
 	}
-	row("DNS", d.lab.DNS.Addr())
-	row("logs", filepath.Join(d.lab.Dir, "logs"))
+	start := time.Now()
+	say("tenant", "points %s at %s. certfence looks again within 30 s", movedHost, lab.EdgeAddress)
+	certificate, secret := lab.CertificateFor("shop", movedHost), lab.SecretFor("shop", movedHost)
+	err := await(ctx, d.ControlPlane.HasAnnotation(certificate, "certfence.io/preflight", "Pass"),
+		d.ControlPlane.CertificateReady(certificate), d.Member.Has(secret))
+	if err != nil {
+		return err
+	}
+	say(d.ControlPlane.Name, "Certificate for %s is Ready, %s after the change", movedHost, time.Since(start).Round(time.Second))
+	say(d.Member.Name, "Secret %s has arrived", client.ObjectKeyFromObject(secret))
+	return d.expectOrders(shopHost, movedHost)
+}
+
+// expectOrders checks that, of the shop's names, the CA has been asked for these alone.
+func (d *demo) expectOrders(ordered ...string) error {
+	var counts []string
+	for _, hostname := range []string{shopHost, movedHost, missingHost} {
+		orders := d.lab.CA.Orders(hostname)
+		if (orders > 0) != slices.Contains(ordered, hostname) {
+			return fmt.Errorf("the CA saw %d orders for %s", orders, hostname)
+		}
+		counts = append(counts, fmt.Sprintf("%s %d", hostname, orders))
+	}
+	say("CA", "orders so far: %s", strings.Join(counts, ", "))
+	return nil
 }

@@ -3,8 +3,8 @@ demo: build-demo ## Replay the incident on a real fleet, and stop it with certfe
 	@exec $(BIN)/demo
 
 .PHONY: lab
-lab: build-demo ## Run that fleet until Ctrl-C, and print its kubeconfigs
-	@exec $(BIN)/demo -keep
+lab: build-demo ## Run that fleet until Ctrl-C, and print what to try on it
+	@exec $(BIN)/demo -replay=false -keep
 
 .PHONY: build-demo
 build-demo: build lab-tools

@@ -1,79 +1,133 @@
 package scan
 
 import (
-	_ "embed" // for the page
+	"cmp"
+	"embed"
 	"html/template"
 	"io"
+	"math"
 	"slices"
-	"strings"
-	"time"
 
+	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/policy"
 )
 
-//go:embed page.html
-var pageSource string
+//go:embed page.html page.css page.js
+var pageFiles embed.FS
 
-// A page is the report as page.html shows it.
+// cardsShown is how many clusters the page shows before the reader asks for the rest.
+const cardsShown = 4
+
+// A page is the report as page.html shows it. The causes and clusters are plain HTML, and read without a script.
+// The rows are JSON, of which page.js draws a few at a time.
 type page struct {
-	Report       *report
-	ControlPlane *card
-	Others       []card
-	Rows         []row
+	Report           *report
+	Causes           []pageCause
+	Cards, MoreCards []*card
+	Rows             []*row
+	// Total sums the clusters that could be read, and Unread counts the others.
+	Total  tally
+	Unread int
 }
 
-// A card is a cluster in the picture of the fleet.
+type pageCause struct {
+	*cause
+	// Action leaves out the advice to run explain, since the page has the tenant's message.
+	Action string
+	// Subjects are the first few names.
+	Subjects string
+	Expiry   string
+}
+
+// A card sums up one cluster's rows.
 type card struct {
 	Cluster summary
-	Now     time.Time
+	tally
 }
 
-// A row is a finding, or a Certificate with none.
-type row struct {
-	Verdict                                     policy.Verdict
-	Reason                                      policy.Reason
-	Cluster, Object, Hostnames, Writer, Message string
+// A tally counts rows.
+type tally struct {
+	Verdict                              policy.Verdict
+	Certificates, Ready, Expired, Faulty int
+}
+
+func (t *tally) add(r *row) {
+	if r.Verdict.WorseThan(t.Verdict) {
+		t.Verdict = r.Verdict
+	}
+	if r.Stored {
+		t.Certificates++
+	}
+	if r.Ready {
+		t.Ready++
+	}
+	if r.Expired {
+		t.Expired++
+	}
+	if len(r.Findings) > 0 {
+		t.Faulty++
+	}
 }
 
 func (r *report) writeHTML(w io.Writer) error {
 	// It is parsed here so that the server, which is the same binary, never pays for it.
-	tmpl, err := template.New("page").Parse(pageSource)
+	functions := template.FuncMap{"printable": printable, "count": cli.Count, "mark": cli.Mark, "now": r.Time.UTC}
+	tmpl, err := template.New("page.html").Funcs(functions).ParseFS(pageFiles, "*")
 	if err != nil {
 		return err
 	}
 	p := page{Report: r, Rows: r.rows()}
+	for _, c := range r.Causes {
+		p.Causes = append(p.Causes, r.pageCause(c))
+	}
+	for _, row := range p.Rows {
+		p.Total.add(row)
+	}
 	for _, s := range r.Clusters {
-		if s.Role == policy.ControlPlane && p.ControlPlane == nil {
-			p.ControlPlane = &card{s, r.Time}
-		} else {
-			p.Others = append(p.Others, card{s, r.Time})
+		if s.Unknown != "" {
+			p.Unread++
 		}
 	}
+	cards := r.cards(p.Rows)
+	shown := min(len(cards), cardsShown)
+	p.Cards, p.MoreCards = cards[:shown], cards[shown:]
 	return tmpl.Execute(w, p)
 }
 
-func (r *report) rows() (rows []row) {
-	type key struct{ cluster, namespace, name string }
-	writers, troubled := map[key]writer{}, map[key]bool{}
-	for _, cert := range r.Certificates {
-		writers[key{cert.Cluster, cert.Namespace, cert.Name}] = cert.WrittenBy
+func (r *report) pageCause(c *cause) pageCause {
+	var subjects []string
+	for _, f := range c.Findings {
+		subjects = append(subjects, f.subject())
 	}
-	for _, c := range r.Causes {
-		for _, f := range c.Findings {
-			k := key{f.Cluster, f.Namespace, f.Certificate}
-			troubled[k] = true
-			rows = append(rows, row{c.Verdict, c.Reason, f.Cluster, f.Kind + " " + f.Namespace + "/" + f.Name, f.Hostname, string(writers[k]), f.Message})
-		}
+	shown := pageCause{cause: c, Action: c.Advice, Subjects: cli.Abridge(distinct(subjects), 2), Expiry: c.Findings[0].Expiry(r.Time)}
+	if c.Who == policy.Tenant {
+		shown.Action = c.Reason.Advice()
 	}
-	for _, cert := range slices.DeleteFunc(slices.Clone(r.Certificates), func(c certificate) bool { return troubled[key{c.Cluster, c.Namespace, c.Name}] }) {
-		quiet := row{policy.NotApplicable, "Issuing", cert.Cluster, "Certificate " + cert.Namespace + "/" + cert.Name, strings.Join(cert.Hostnames, " "), string(cert.WrittenBy), ""}
-		if cert.Ready {
-			quiet.Verdict, quiet.Reason = policy.Pass, "Ready"
-		}
-		if cert.NotAfter != nil {
-			quiet.Message = "valid until " + cert.NotAfter.Format(time.DateOnly)
-		}
-		rows = append(rows, quiet)
-	}
-	return rows
+	return shown
 }
+
+// cards has the control plane first, and then the clusters that are worst off.
+func (r *report) cards(rows []*row) (cards []*card) {
+	byName := map[string]*card{}
+	for _, s := range r.Clusters {
+		c := &card{Cluster: s}
+		if s.Unknown != "" {
+			c.Verdict = policy.Unknown
+		}
+		cards, byName[printable(s.Name)] = append(cards, c), c
+	}
+	for _, row := range rows {
+		byName[row.Cluster].add(row)
+	}
+	rank := func(c *card) int {
+		if c.Cluster.Role == policy.ControlPlane {
+			return 0
+		}
+		return 1
+	}
+	slices.SortStableFunc(cards, func(a, b *card) int { return cmp.Or(rank(a)-rank(b), b.Verdict.Compare(a.Verdict)) })
+	return cards
+}
+
+// printable spells out control and direction characters, which HTML escaping leaves as they are.
+func printable(text string) string { return policy.Printable(text, math.MaxInt) }
