@@ -45,6 +45,7 @@ linters:
         pure:
           files:
             - "${base-path}/policy/*.go"
+            - "${base-path}/policy/internal/**"
             - "${base-path}/policy/issuance/**"
             - "${base-path}/policy/topology/**"
             - "${base-path}/policy/preflight/**"

@@ -16,6 +16,8 @@ const (
 	// Objects that the cache has are checked against the API server at this rate at most.
 	rechecksPerSecond = 10
 	recheckBurst      = 100
+
+	maxSecretsPerView = 16
 )
 
 // A Live cluster follows an API server. A kind that cannot be listed, for want
@@ -112,13 +114,15 @@ func (l *Live) cached(key Key) (client.Object, error) {
 
 // AdmissionView reads the cache, and asks the API server about whatever the cache lacks.
 func (l *Live) AdmissionView(ctx context.Context) *View {
+	secret := fewSecrets(ctx, l.confirmations.read)
 	return &View{
 		store: &l.Store,
 		fetch: func(key Key) (client.Object, error) {
-			if key.Kind != Secret {
-				if object, err := l.cached(key); object != nil || err != nil {
-					return object, err
-				}
+			if key.Kind == Secret {
+				return secret(key)
+			}
+			if object, err := l.cached(key); object != nil || err != nil {
+				return object, err
 			}
 			return l.confirmations.read(ctx, key)
 		},
@@ -134,7 +138,18 @@ func (l *Live) AdmissionView(ctx context.Context) *View {
 
 // BackgroundView trusts the cache, and asks the API server about Secrets. It is for work that denies nothing.
 func (l *Live) BackgroundView(ctx context.Context) *View {
-	return l.viewWithSecrets(func(key Key) (client.Object, error) { return l.secrets.read(ctx, key) })
+	return l.viewWithSecrets(fewSecrets(ctx, l.secrets.read))
+}
+
+// fewSecrets reads one view's Secrets. Each costs a request, so past the limit they count as unreadable.
+func fewSecrets(ctx context.Context, read func(context.Context, Key) (client.Object, error)) func(Key) (client.Object, error) {
+	reads := 0
+	return func(key Key) (client.Object, error) {
+		if reads++; reads > maxSecretsPerView {
+			return nil, errSecretsNotRead
+		}
+		return read(ctx, key)
+	}
 }
 
 // CacheView trusts the cache and costs no API call: to it, Secrets may not be read.

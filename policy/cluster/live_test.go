@@ -204,6 +204,22 @@ func TestSecretsAreReadByNameOnly(t *testing.T) {
 	})
 }
 
+func TestOneViewReadsFewSecrets(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		server, live := follow(t)
+		for namespace, view := range map[string]*cluster.View{"a": live.AdmissionView(t.Context()), "b": live.BackgroundView(t.Context())} {
+			for i := range 64 {
+				if _, known := view.Secret(namespace, fmt.Sprint(i)); known != (i < 16) || view.Err() != nil {
+					t.Errorf("Secret %s/%d: known %t, %v", namespace, i, known, view.Err())
+				}
+			}
+		}
+		if got := server.Requests("get Secret"); got != 32 {
+			t.Errorf("%d requests, want 32", got)
+		}
+	})
+}
+
 func TestAKindThatIsNotCachedIsNotSynced(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		_, live := follow(t)

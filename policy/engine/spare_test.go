@@ -17,6 +17,10 @@ func TestHTTPSMayBeReachedByAnUnseenRedirect(t *testing.T) {
 	temporary := ownerGateway(`acme.cert-manager.io/http01-edit-in-place: "true"`)
 	shared := edgeGateway("public", "", `{name: tls, protocol: HTTPS, port: 443, allowedRoutes: {namespaces: {from: All}}, tls: {certificateRefs: [{name: wild}]}}`)
 	const wild = `Secret {metadata: {namespace: edge, name: wild}}`
+	var siblings []string
+	for i := range 63 {
+		siblings = append(siblings, httpsListener(fmt.Sprintf("s%d.example.com", i), fmt.Sprint("s", i)))
+	}
 	checkRows(t, map[string]row{
 		"no Secret":                      {world{objects: []string{local, own}}, "Fail/NoHTTPListener hold", ""},
 		"a Secret":                       {world{objects: []string{local, own, localSecret}}, "Warn/HTTPSOnly allow", "it issues only if plain HTTP is redirected there"},
@@ -33,6 +37,9 @@ func TestHTTPSMayBeReachedByAnUnseenRedirect(t *testing.T) {
 		"the status says that it does not": {world{objects: []string{local}, hidden: noSecrets, status: noSecretYet}, "Fail/GatewayNotFound reject", ""},
 		"a sibling has its Secret": {world{objects: []string{ownerGateway("", httpsListener("api.example.com", "api")), `Secret {metadata: {namespace: shop, name: api}}`}},
 			"Fail/GatewayNotFound hold", "not rejected, since that would also stop Certificate api, which may issue"},
+		"none of 63 siblings has": {world{objects: []string{ownerGateway("", siblings...)}}, "Fail/GatewayNotFound reject", ""},
+		"the last of them has": {world{objects: []string{ownerGateway("", siblings...), `Secret {metadata: {namespace: shop, name: s62}}`}},
+			"Fail/GatewayNotFound hold", "would also stop Certificate s62"},
 
 		"a propagated owner":            {world{objects: []string{own}, status: delivered, hidden: noSecrets}, "Fail/NoHTTPListener hold", ""},
 		"the incident":                  {world{hidden: noSecrets}, "Fail/GatewayNotFound reject", ""},
@@ -170,6 +177,25 @@ func TestAFailIsDeliberateIfItCouldIssue(t *testing.T) {
 	} {
 		if got := test.evaluate(t, engine.Engine{Role: policy.Member}, "").Topology; got.Verdict != policy.Fail || got.Deliberate != test.want {
 			t.Errorf("%s: %s is deliberate: %t", what, got.Finding, got.Deliberate)
+		}
+	}
+}
+
+// The leader must not count such an issuance as a contradiction, whatever else spares the Fail.
+func TestAFailIsUnsureAtACAThatMayNotValidate(t *testing.T) {
+	boundIssuer := []string{acmeIssuer("acme", bound, otherZone)}
+	for what, test := range map[string]struct {
+		world
+		want bool
+	}{
+		"a bound account":           {world{objects: boundIssuer}, true},
+		"exempt":                    {world{objects: boundIssuer, policy: `exemptions: [{namespaces: [shop]}]`}, true},
+		"out of scope":              {world{objects: boundIssuer, policy: `topology: {shims: [ingress]}`}, true},
+		"a fault of its Gateway":    {world{objects: []string{acmeIssuer("acme", bound, viaPublic)}}, false},
+		"exempt, and Let's Encrypt": {world{objects: []string{acmeIssuer("acme", letsEncrypt, otherZone)}, policy: `exemptions: [{namespaces: [shop]}]`}, false},
+	} {
+		if got := test.evaluate(t, engine.Engine{Role: policy.Member}, "").Topology; got.Verdict != policy.Fail || got.CAUnsure != test.want {
+			t.Errorf("%s: the CA is unsure of %s: %t", what, got.Finding, got.CAUnsure)
 		}
 	}
 }

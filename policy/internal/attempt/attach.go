@@ -52,10 +52,7 @@ func (a *Attempt) Attach(name string, parent issuance.Parent) Attachment {
 	if !gatewayAdmits(host, a.Cluster) {
 		return stop(policy.NotAllowedByListeners, nil)
 	}
-	all := make([]*gwapi.Listener, len(host.Listeners))
-	for i := range all {
-		all[i] = &host.Listeners[i]
-	}
+	all := listenersOf(host)
 	named := keep(all, func(l *gwapi.Listener) bool {
 		return (parent.Section == "" || parent.Section == string(l.Name)) && (parent.Port == 0 || parent.Port == l.Port)
 	})
@@ -73,6 +70,18 @@ func (a *Attempt) Attach(name string, parent issuance.Parent) Attachment {
 		return stop(policy.NoMatchingListenerHostname, allowing)
 	}
 	return a.reach(stop("", accepting), name)
+}
+
+// ServesNothing reports whether the parent is known to answer no challenge, whatever its name.
+// It takes one pass over the listeners, where Attach takes one for each name.
+func (a *Attempt) ServesNothing(parent issuance.Parent) bool {
+	host := issuance.FindHost(a.Cluster, parent.Kind, parent.Namespace, parent.Name)
+	if host == nil {
+		return true
+	}
+	at := Attachment{Host: host, Listeners: listenersOf(host)}
+	needsNoSecret := func(l *gwapi.Listener) bool { return isHTTP(l) || hasUnknownProtocol(l) }
+	return !slices.ContainsFunc(at.Listeners, needsNoSecret) && a.servesHTTPS(at, a.ownWork()) == No
 }
 
 // reach says whether the CA, which starts with plain HTTP, gets to one of the listeners that accept the route.

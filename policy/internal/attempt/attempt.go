@@ -50,9 +50,8 @@ type Attempt struct {
 	// TooMany is the finding for a Certificate that is too large to judge.
 	TooMany policy.Finding
 
-	owner       *issuance.Owner
-	ownerRead   bool
-	secretReads int
+	owner     *issuance.Owner
+	ownerRead bool
 }
 
 // New predicts an attempt.

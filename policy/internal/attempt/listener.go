@@ -14,6 +14,14 @@ import (
 	"github.com/certfence/certfence/policy/issuance"
 )
 
+func listenersOf(host *issuance.Host) []*gwapi.Listener {
+	listeners := make([]*gwapi.Listener, len(host.Listeners))
+	for i := range listeners {
+		listeners[i] = &host.Listeners[i]
+	}
+	return listeners
+}
+
 func keep(listeners []*gwapi.Listener, wanted func(*gwapi.Listener) bool) []*gwapi.Listener {
 	return slices.DeleteFunc(slices.Clone(listeners), func(l *gwapi.Listener) bool { return !wanted(l) })
 }

@@ -9,9 +9,6 @@ import (
 	"github.com/certfence/certfence/policy/issuance"
 )
 
-// maxListenerSecrets bounds the Secrets, other than its own, that one attempt reads.
-const maxListenerSecrets = 16
-
 // The reasons of cert-manager's Ready and Issuing conditions. It does not export them.
 const (
 	DoesNotExist         = "DoesNotExist"
@@ -60,10 +57,6 @@ func (a *Attempt) SecretExists() Certainty {
 
 // listenerSecretMayExist is about a Secret that a listener serves, and that is not the Certificate's.
 func (a *Attempt) listenerSecretMayExist(namespace, name string) bool {
-	a.secretReads++
-	if a.secretReads > maxListenerSecrets {
-		return true
-	}
 	writers := slices.DeleteFunc(a.Cluster.CertificatesOfSecret(namespace, name), func(cert *cmapi.Certificate) bool {
 		return cert.Spec.SecretName != name
 	})

@@ -31,7 +31,9 @@ func rule(a *attempt.Attempt, outcome policy.Outcome, mode policy.Mode, act func
 	if outcome.Verdict != policy.Fail {
 		return r.Ruling
 	}
-	r.failures = a.Policy.Unexcused(a.Certificate.Namespace, a.IssuerID, findingsByName(a, outcome), a.Now)
+	findings := findingsByName(a, outcome)
+	r.CAUnsure = a.MayNotValidate() && !slices.ContainsFunc(findings, failsIfPreAuthorized)
+	r.failures = a.Policy.Unexcused(a.Certificate.Namespace, a.IssuerID, findings, a.Now)
 	if len(r.failures) == 0 {
 		r.Exempt, r.Spared = true, policy.Exempt
 		return r.Ruling
@@ -91,10 +93,13 @@ var unneededIfPreAuthorized = []policy.Reason{
 	policy.DanglingCNAME, policy.CNAMELoop, policy.ReservedAddress, policy.DNSSECBogus, policy.ChallengeAliasIgnored,
 }
 
+func failsIfPreAuthorized(f policy.NameFinding) bool {
+	return f.Verdict == policy.Fail && !slices.Contains(unneededIfPreAuthorized, f.Reason)
+}
+
 // spareBoundAccount reports whether nothing is left to act on.
 func (r *ruling) spareBoundAccount() bool {
-	r.CAUnsure = r.attempt.MayNotValidate() && r.spare(sparedByBinding, unneededIfPreAuthorized...)
-	return r.CAUnsure
+	return r.attempt.MayNotValidate() && r.spare(sparedByBinding, unneededIfPreAuthorized...)
 }
 
 var faultsOfSolver = []policy.Reason{

@@ -1,6 +1,8 @@
 package enforce
 
 import (
+	"slices"
+
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/internal/attempt"
 	"github.com/certfence/certfence/policy/issuance"
@@ -15,25 +17,28 @@ const (
 // Preflight rules on the outcome of the preflight checks.
 func Preflight(a *attempt.Attempt, outcome policy.Outcome, mode policy.Mode) policy.Ruling {
 	ruled := rule(a, outcome, mode, (*ruling).actOnPreflight)
+	ruled.CAUnsure = ruled.CAUnsure || (outcome.Verdict == policy.Fail && unknownCA(a))
 	// The annotation is all that most people see, and under enforce they expect a hold.
-	if mode == policy.Enforce && (ruled.CAUnsure || ruled.Spared == sparedForSystemResolvers) {
+	surprising := []string{sparedByBinding, sparedForUnknownCA, sparedForSystemResolvers}
+	if mode == policy.Enforce && slices.Contains(surprising, ruled.Spared) {
 		ruled.Message += " (" + ruled.Spared + ")"
 	}
 	return ruled
 }
+
+func unknownCA(a *attempt.Attempt) bool { return a.Issuer != nil && !a.CA.BuiltIn && !a.CA.Declared }
 
 func (r *ruling) actOnPreflight() {
 	a := r.attempt
 	if r.spareBoundAccount() {
 		return
 	}
-	unknownCA := a.Issuer != nil && !a.CA.BuiltIn && !a.CA.Declared
 	renewal := !a.Policy.Preflight.HoldRenewals && issuance.Serving(a.Certificate, a.Now) && !attempt.NotReady(a.Certificate)
 	switch {
 	case len(a.CA.Resolvers(a.Policy.Preflight)) == 0:
-		r.CAUnsure, r.Spared = unknownCA, sparedForSystemResolvers
-	case unknownCA:
-		r.CAUnsure, r.Spared = true, sparedForUnknownCA
+		r.Spared = sparedForSystemResolvers
+	case unknownCA(a):
+		r.Spared = sparedForUnknownCA
 	case renewal && r.spare(sparedAsRenewal, policy.PointsElsewhere):
 	case r.spareRenewal():
 	default:

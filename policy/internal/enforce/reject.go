@@ -53,7 +53,7 @@ func everySolverLacksItsGateway(a *attempt.Attempt) bool {
 // fallbackParent is the annotated parent if the Certificate and its siblings may issue through it, and otherwise nil.
 func fallbackParent(a *attempt.Attempt) *issuance.Parent {
 	annotated := issuance.ParentsOf(a.Certificate, &cmacme.ACMEChallengeSolverHTTP01GatewayHTTPRoute{}).Annotated
-	if annotated == nil || !a.FallbackApplies(*annotated) {
+	if annotated == nil || !a.FallbackApplies(*annotated) || a.ServesNothing(*annotated) {
 		return nil
 	}
 	return annotated
