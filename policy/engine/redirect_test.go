@@ -127,3 +127,16 @@ func TestNoRedirectIsMadeOrUndoneWhileThePolicyIsInDoubt(t *testing.T) {
 		}
 	}
 }
+
+func TestTheStatusShowsASecretThatFilesLeaveOut(t *testing.T) {
+	by := func(status string) world { return world{objects: targets, policy: toGateway, status: status} }
+	const redirected, held = "Fail/GatewayNotFound redirect", "Fail/GatewayNotFound hold"
+	httpsOnly := []string{ownerGateway(""), acmeIssuer("acme", letsEncrypt, viaOwner)}
+	checkRows(t, map[string]row{
+		"no status":                 {by(""), redirected, ""},
+		"a renewal":                 {by(renewing), redirected, ""},
+		"a Secret from elsewhere":   {by(delivered), held, "its Secret exists and was not issued here"},
+		"another key in the Secret": {by(reissuing("SecretMismatch", "")), held, "another writer may have its Secret"},
+		"Ready, with no dates":      {world{objects: httpsOnly, status: `{conditions: [{type: Ready, status: "True"}]}`}, "Warn/HTTPSOnly allow", ""},
+	})
+}

@@ -23,22 +23,18 @@ func Subjects(store *cluster.Store) []Subject {
 	for _, cert := range cluster.All[*cmapi.Certificate](store) {
 		subjects = append(subjects, Subject{Certificate: cert})
 	}
-	predicted := map[cluster.Key]*cmapi.Certificate{}
+	predicted := map[cluster.Key][]ownerRequest{}
 	for _, owner := range store.Owners() {
 		for _, subject := range Requested(owner, store.View()) {
-			key := cluster.KeyOf(subject.Certificate)
-			switch first := predicted[key]; {
-			case subject.Refused():
+			if key := cluster.KeyOf(subject.Certificate); subject.Refused() {
 				refused = append(refused, subject)
-			case first == nil:
-				predicted[key], subjects = subject.Certificate, append(subjects, subject)
-			default:
-				subject.shimFault = rivalRequest(owner, subject.Certificate, first)
-				if subject.Refused() {
-					subjects = append(subjects, subject)
-				}
+			} else {
+				predicted[key] = append(predicted[key], ownerRequest{subject, owner})
 			}
 		}
+	}
+	for _, requests := range predicted {
+		subjects = append(append(subjects, requests[0].Subject), leftOut(requests)...)
 	}
 	// What one owner is refused, another may get made.
 	for _, subject := range refused {
@@ -93,18 +89,41 @@ func secretTaken(owner *issuance.Owner, hosts []string, holder *cmapi.Certificat
 		owner, strings.Join(missing, ", "), holder.Name, holder.Name, whose, owner.Kind)
 }
 
-// rivalRequest judges the second of two owners that ask for one Certificate. Whichever the shim sees first gets it.
-func rivalRequest(owner *issuance.Owner, second, first *cmapi.Certificate) policy.Finding {
-	finding := secretTaken(owner, issuance.Names(second), first)
-	if len(uncovered(issuance.Names(first), second)) == 0 {
-		return finding.Likely()
+// An ownerRequest is a predicted Certificate, with the owner that asks for it.
+type ownerRequest struct {
+	Subject
+	owner *issuance.Owner
+}
+
+// leftOut judges the later of the owners that ask for one Certificate. Whichever
+// the shim sees first gets it, so all is well if that one lists every host.
+func leftOut(requests []ownerRequest) (subjects []Subject) {
+	first := requests[0].Certificate
+	all := issuance.Names(first)
+	for _, request := range requests[1:] {
+		hosts := issuance.Names(request.Certificate)
+		if request.shimFault = secretTaken(request.owner, hosts, first); request.Refused() {
+			subjects, all = append(subjects, request.Subject), append(all, hosts...)
+		}
 	}
-	return finding
+	if slices.ContainsFunc(subjects, func(s Subject) bool { return coversAll(s.Certificate, all) }) {
+		for i := range subjects {
+			subjects[i].shimFault = subjects[i].shimFault.Likely()
+		}
+	}
+	return subjects
+}
+
+func coversAll(cert *cmapi.Certificate, hosts []string) bool {
+	names := issuance.Names(cert)
+	return !slices.ContainsFunc(hosts, func(host string) bool { return !covered(host, names) })
 }
 
 func uncovered(hosts []string, cert *cmapi.Certificate) []string {
 	names := issuance.Names(cert)
-	return slices.DeleteFunc(slices.Clone(hosts), func(host string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return issuance.Covers(name, strings.ToLower(host)) })
-	})
+	return slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return covered(host, names) })
+}
+
+func covered(host string, names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return issuance.Covers(name, strings.ToLower(host)) })
 }

@@ -127,11 +127,21 @@ func TestSecretsThatAreSpokenFor(t *testing.T) {
 		"a host is left out":       {[]string{ownerIngress("site", "", ""), certificate("web", ofSite, issued), ownerIngress("zoo", "", blog)}, "web allow Fail" + leftOut},
 		"before either is made":    {[]string{ownerIngress("site", "", ""), ownerIngress("zoo", "", blog)}, "web allow Fail" + leftOut},
 		"unless the other is made": {[]string{ownerIngress("site", "", ""), ownerIngress("zoo", "", `tls: [{secretName: web, hosts: [shop.example.com, blog.example.com]}]`)}, "web allow Warn" + leftOut},
-		"the first covers both":    {[]string{ownerIngress("site", "", `tls: [{secretName: web, hosts: ["*.example.com"]}]`), ownerIngress("zoo", "", blog)}, ""},
+		"or a third, for all": {[]string{ownerIngress("site", "", ""), ownerIngress("zoo", "", blog), ownerIngress("zzz", "", `tls: [{secretName: web, hosts: ["*.example.com"]}]`)},
+			"web allow Warn" + leftOut + "\nweb allow Warn" + strings.NewReplacer("zoo", "zzz", "blog", "*").Replace(leftOut)},
+		"the first covers both": {[]string{ownerIngress("site", "", `tls: [{secretName: web, hosts: ["*.example.com"]}]`), ownerIngress("zoo", "", blog)}, ""},
 	} {
 		if got := faultsOf(t, policy.Member, test.objects...); got != test.want {
 			t.Errorf("%s:\ngot  %s\nwant %s", what, got, test.want)
 		}
+	}
+	byDefault := strings.Replace(ownerIngress("site", "", ""), "cert-manager.io/cluster-issuer: acme", `kubernetes.io/tls-acme: "true"`, 1)
+	if got := faultsOf(t, policy.Member, certificate("written", "", issued), byDefault); !strings.HasPrefix(got, "web allow Unknown/IssuerNotFound") {
+		t.Errorf("with an issuer that may not be set: %s", got)
+	}
+	const expired = `{notAfter: "2021-01-01T00:00:00Z", conditions: [{type: Ready, status: "False", reason: Expired}]}`
+	if got := faultsOf(t, policy.Member, certificate("a", young, expired), certificate("b", old, "{}")); !strings.HasPrefix(got, "a allow Warn/SecretTaken") {
+		t.Errorf("with a Secret that only a status shows: %s", got)
 	}
 	checkRows(t, map[string]row{"the Secret cannot be read, and neither is Ready": {
 		world{objects: []string{certificate("web", young, "{}"), certificate("b", old, "{}"), acmeIssuer("acme", letsEncrypt, `{dns01: {}}`)}, hidden: noSecrets},

@@ -33,15 +33,20 @@ func (a *Attempt) SecretPropagated() bool {
 	return propagated
 }
 
-// SecretReadable reports whether certfence may read the Certificate's Secret.
+// SecretReadable reports whether certfence sees the Certificate's Secret, or that there is none.
+// Files may leave out a Secret that the Certificate's status shows.
 func (a *Attempt) SecretReadable() bool {
-	_, known := a.Cluster.SecretPropagated(a.Certificate.Namespace, a.Certificate.Spec.SecretName)
-	return known
+	cert := a.Certificate
+	if _, known := a.Cluster.SecretPropagated(cert.Namespace, cert.Spec.SecretName); !known {
+		return false
+	}
+	secret, looked := a.Cluster.Secret(cert.Namespace, cert.Spec.SecretName)
+	return secret != nil || !looked || !StatusShowsSecret(cert)
 }
 
 // SecretExists goes by the Certificate's status, and otherwise by the Secret itself.
 func (a *Attempt) SecretExists() Certainty {
-	if a.Certificate.Status.NotAfter != nil {
+	if hasCertificate(a.Certificate) {
 		return Yes
 	}
 	secret, _ := a.Cluster.Secret(a.Certificate.Namespace, a.Certificate.Spec.SecretName)
@@ -69,7 +74,16 @@ func (a *Attempt) listenerSecretMayExist(namespace, name string) bool {
 
 // showsSecret reports whether the Certificate has a certificate in its Secret, or will have a temporary one.
 func showsSecret(cert *cmapi.Certificate) bool {
-	return cert.Status.NotAfter != nil || issuance.WantsTemporary(cert)
+	return hasCertificate(cert) || issuance.WantsTemporary(cert)
+}
+
+func hasCertificate(cert *cmapi.Certificate) bool {
+	return cert.Status.NotAfter != nil || issuance.Condition(cert, cmapi.CertificateConditionReady) != nil
+}
+
+// StatusShowsSecret reports whether cert-manager has seen the Secret, whatever it holds.
+func StatusShowsSecret(cert *cmapi.Certificate) bool {
+	return !ShowsNoSecret(cert) && (hasCertificate(cert) || Overwritten(cert) != nil)
 }
 
 // ShowsNoSecret reports whether cert-manager has said that the Secret does not exist.

@@ -19,6 +19,10 @@ func secretTaken(a *attempt.Attempt) policy.Finding {
 	if a.Stage == policy.OrderCreate || a.Challenge != nil || cert.Spec.SecretName == "" {
 		return policy.Finding{}
 	}
+	// Only a default issuer, which no object shows, would have the shim make this one.
+	if a.Stage == policy.Predicted && a.IssuerID.Name == "" {
+		return policy.Finding{}
+	}
 	rivals := slices.DeleteFunc(a.Cluster.CertificatesOfSecret(cert.Namespace, cert.Spec.SecretName), func(other *cmapi.Certificate) bool {
 		return other.Name == cert.Name || other.Spec.SecretName != cert.Spec.SecretName || other.DeletionTimestamp != nil
 	})
@@ -58,7 +62,8 @@ func holderOfSecret(a *attempt.Attempt, rivals []*cmapi.Certificate) (holder *cm
 	if i := slices.IndexFunc(all, isReady); i >= 0 {
 		return all[i], true
 	}
-	return all[0], readable
+	// Files may leave out a Secret that exists, and that may name any of them.
+	return all[0], readable && !slices.ContainsFunc(all, attempt.StatusShowsSecret)
 }
 
 // byAge takes a Certificate with no creation time, as in a manifest, to be the youngest.
