@@ -14,7 +14,10 @@ import (
 	"github.com/certfence/certfence/policy/issuance"
 )
 
-const classAnnotation = "kubernetes.io/ingress.class"
+const (
+	classAnnotation    = "kubernetes.io/ingress.class"
+	albGroupAnnotation = "alb.ingress.kubernetes.io/group.name"
+)
 
 // Ingress controllers, as IngressClasses name them.
 const (
@@ -46,7 +49,7 @@ func ingressClass(a *attempt.Attempt, name issuance.Identifier) policy.Finding {
 	classes := a.Cluster.IngressClasses()
 	slices.SortFunc(classes, func(x, y *networkingv1.IngressClass) int { return cmp.Compare(x.Name, y.Name) })
 	class, owner := classOf(solver, classes), a.OwnerIngress()
-	fault := cmp.Or(unservedClass(class, classes), ownAddress(class, owner), otherClass(class, owner, classes))
+	fault := cmp.Or(unservedClass(class, classes), ownAddress(class, owner, classes), otherClass(class, owner, classes))
 	if fault == "" {
 		return policy.Finding{}
 	}
@@ -103,18 +106,18 @@ func unservedClass(class solverClass, classes []*networkingv1.IngressClass) stri
 }
 
 // ownAddress finds the controllers that do not serve two Ingresses for one host at one address.
-func ownAddress(class solverClass, owner *networkingv1.Ingress) string {
+func ownAddress(class solverClass, owner *networkingv1.Ingress, classes []*networkingv1.IngressClass) string {
 	const editInPlace = "set " + cmacme.IngressEditInPlaceAnnotationKey + `: "true" on the site's Ingress`
 	const ownBalancer = " gives a load balancer of its own, where the name does not point; "
 	spec := ptr.Deref(class.object, networkingv1.IngressClass{}).Spec
 	// GCE serves an Ingress with no class too.
 	onGCE := isGCE(class.name) || (class.name == "" && isGCE(classOfIngress(owner)))
-	// A class's parameters may name a group, but the legacy annotation does not get them.
-	grouped := class.annotations["alb.ingress.kubernetes.io/group.name"] != "" || (spec.Parameters != nil && !class.byAnnotation)
+	// The AWS controller serves the legacy annotation with no IngressClass of its own.
+	onALB := spec.Controller == awsALB || (class.name == "alb" && class.object == nil && len(classes) > 0)
 	switch {
 	case onGCE:
 		return "that GCE" + ownBalancer + editInPlace
-	case spec.Controller == awsALB && !grouped:
+	case onALB && !sharesALB(class, owner):
 		return "that the AWS controller" + ownBalancer + "put it in the site's group with the solver's ingressTemplate, or " + editInPlace
 	case spec.Controller == cilium && class.annotations["ingress.cilium.io/loadbalancer-mode"] != "shared":
 		return "that Cilium, unless it runs in shared mode," + ownBalancer + editInPlace
@@ -125,19 +128,32 @@ func ownAddress(class solverClass, owner *networkingv1.Ingress) string {
 	}
 }
 
+// sharesALB reports whether the solver's Ingress may be in the site's group.
+func sharesALB(class solverClass, owner *networkingv1.Ingress) bool {
+	// A class's parameters may name a group, but the legacy annotation does not get them.
+	if class.object != nil && class.object.Spec.Parameters != nil && !class.byAnnotation {
+		return true
+	}
+	group := class.annotations[albGroupAnnotation]
+	return group != "" && (owner == nil || cmp.Or(owner.Annotations[albGroupAnnotation], group) == group)
+}
+
 func isGCE(class string) bool { return class == "gce" || strings.HasPrefix(class, "gce-") }
 
 // otherClass compares the solver's class with that of the site, which it does not inherit.
 func otherClass(class solverClass, owner *networkingv1.Ingress, classes []*networkingv1.IngressClass) string {
-	site := classNamed(classOfIngress(owner), classes)
-	if site == nil || class.name == "" || class.name == site.Name {
+	siteClass := classOfIngress(owner)
+	site := classNamed(siteClass, classes)
+	// GCE needs no IngressClass. Another class without one may be there only to drive the shim.
+	served := site != nil || (isGCE(siteClass) && len(classes) > 0)
+	if !served || class.name == "" || class.name == siteClass {
 		return ""
 	}
 	// One controller may serve both classes.
-	if class.object != nil && class.object.Spec.Controller == site.Spec.Controller {
+	if site != nil && class.object != nil && class.object.Spec.Controller == site.Spec.Controller {
 		return ""
 	}
-	return "of class " + class.name + ", while Ingress " + owner.Name + " is of class " + site.Name +
+	return "of class " + class.name + ", while Ingress " + owner.Name + " is of class " + siteClass +
 		"; unless the name points at both, give the solver that class"
 }
 
