@@ -69,7 +69,7 @@ func refusedByWebhook(spec *cmapi.CertificateSpec) policy.Finding {
 	}
 	algorithm, size := privateKey(spec)
 	badIP := slices.IndexFunc(spec.IPAddresses, func(address string) bool { return net.ParseIP(address) == nil })
-	switch {
+	switch percent := spec.RenewBeforePercentage; {
 	case len(commonName(spec)) > maxCommonNameBytes:
 		return refuse("its common name is longer than %d bytes; remove it, and keep the name among the DNS names",
 			maxCommonNameBytes)
@@ -82,9 +82,11 @@ func refusedByWebhook(spec *cmapi.CertificateSpec) policy.Finding {
 	case duration < cmapi.MinimumCertificateDuration:
 		return refuse("its duration of %s is under %s; raise or remove it",
 			showDuration(duration), showDuration(cmapi.MinimumCertificateDuration))
+	case percent != nil && (*percent <= 0 || *percent >= 100):
+		return refuse("renewBeforePercentage is %d, and must be from 1 to 99; correct or remove it", *percent)
 	case spec.RenewBefore == nil:
 		return policy.Finding{}
-	case spec.RenewBeforePercentage != nil:
+	case percent != nil:
 		return refuse("it has both renewBefore and renewBeforePercentage; remove one")
 	case spec.RenewBefore.Duration < cmapi.MinimumRenewBefore || spec.RenewBefore.Duration >= duration:
 		return refuse("renewBefore is %s, and must be at least %s and less than the duration of %s; correct or remove it",

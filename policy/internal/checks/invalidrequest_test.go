@@ -36,6 +36,10 @@ func TestInvalidRequest(t *testing.T) {
 			spec: "ipAddresses: [192.0.2.0/24]", want: invalid,
 			message: webhook + `"192.0.2.0/24" is not an IP address; correct or remove it`,
 		},
+		"all of the lifetime": {
+			spec: "renewBeforePercentage: 100", want: invalid,
+			message: webhook + "renewBeforePercentage is 100, and must be from 1 to 99; correct or remove it",
+		},
 		"a small RSA key": {
 			spec: "privateKey: {size: 1024}", want: invalid,
 			message: webhook + "an RSA key cannot have 1024 bits; set its size to 2048, 3072 or 4096",
