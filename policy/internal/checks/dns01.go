@@ -13,6 +13,7 @@ import (
 // A challenge is a name's DNS-01 solver, with the way to its TXT record as one resolver sees it.
 type challenge struct {
 	*preflight.ChallengeTrace
+	view   preflight.View
 	solver *cmacme.ACMEChallengeSolverDNS01
 	issuer string
 	ca     ca.Authority
@@ -37,7 +38,7 @@ func dns01(name dnsName, views []preflight.View) (finding policy.Finding, final 
 		final = final && trace.Doubt.Reason != policy.Pending
 		var fault policy.Finding
 		for _, check := range preflightOfChallenge {
-			fault = worse(fault, check(challenge{trace, name.Solver.DNS01, name.DescribeIssuer(), name.CA}))
+			fault = worse(fault, check(challenge{trace, view, name.Solver.DNS01, name.DescribeIssuer(), name.CA}))
 		}
 		return cmp.Or(fault, trace.Doubt, noChallengeFault(name.Value))
 	})

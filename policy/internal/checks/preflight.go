@@ -31,6 +31,7 @@ var (
 		unregisteredDomain,
 		challengeAliasElsewhere,
 		otherDNSProvider,
+		privateZone,
 	}
 )
 

@@ -15,7 +15,6 @@ func TestUnregisteredDomain(t *testing.T) {
 		"through a webhook":   {spec: typo, dns01: byWebhook, want: passes},
 		"on our own server":   {spec: typo, dns01: "rfc2136: {}", want: passes},
 		"at a private CA":     {spec: typo, acme: atOwnCA, authority: "public: false", want: passes},
-		"a private zone":      {spec: "dnsNames: [wiki.corp.internal]", acme: atOwnCA, want: passes},
 		"a zone below a server that denies its parent": {
 			spec: typo, zone: "shop.exmaple.com. SOA ns.invalid. admin.invalid. 1 60 60 60 60", want: passes,
 		},
