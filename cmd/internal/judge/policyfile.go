@@ -47,9 +47,18 @@ func readPolicy(reader manifest.Reader, paths []string) (*policy.Policy, error) 
 	return set.Policy(), nil
 }
 
-// isBlank reports whether YAML has nothing but comments.
+// isBlank reports whether YAML has nothing but comments and separators.
 func isBlank(text []byte) bool {
-	return errors.Is(yaml.NewDecoder(bytes.NewReader(text)).Decode(new(yaml.Node)), io.EOF)
+	documents := yaml.NewDecoder(bytes.NewReader(text))
+	for {
+		var document yaml.Node
+		if err := documents.Decode(&document); err != nil {
+			return errors.Is(err, io.EOF)
+		}
+		if len(document.Content) > 0 && document.Content[0].Tag != "!!null" {
+			return false
+		}
+	}
 }
 
 func putConfigMaps(set *policy.Set, objects []client.Object) error {
