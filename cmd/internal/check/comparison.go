@@ -74,12 +74,12 @@ func compareLabels(selector *metav1.LabelSelector, set labels.Set) comparison {
 	}
 	for _, expression := range selector.MatchExpressions {
 		parsed, err := metav1.LabelSelectorAsSelector(&metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{expression}})
-		conditions = append(conditions, decide(err == nil && parsed.Matches(set), true, placeholderIn(expression), set[expression.Key]))
+		conditions = append(conditions, decide(err == nil && parsed.Matches(set), true, manifest.PlaceholderIn(expression), set[expression.Key]))
 	}
 	all := allOf(conditions...)
 	// Label values cannot hold a placeholder, so the engine takes such a selector to match nothing.
 	if all == (comparison{}) {
-		all.open = placeholderIn(selector)
+		all.open = manifest.PlaceholderIn(selector)
 	}
 	return all
 }

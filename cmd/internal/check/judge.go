@@ -43,9 +43,8 @@ func (o *options) judge(ctx context.Context, role policy.Role, in *input) (repor
 	results := []result{}
 	for _, s := range sites {
 		var err error
-		e.Policy, err = o.policy.For(cluster.All[*corev1.ConfigMap](s.store))
-		if err != nil {
-			return report{}, fmt.Errorf("%s: %w", manifest.Describe(o.paths...), err)
+		if e.Policy, err = o.policyOf(s); err != nil {
+			return report{}, err
 		}
 		judged, err := judge.Each(ctx, s.subjects(), func(subject engine.Subject) result { return s.judge(ctx, e, subject) })
 		if err != nil {
@@ -57,6 +56,28 @@ func (o *options) judge(ctx context.Context, role policy.Role, in *input) (repor
 		results = worstOfMembers(in, results)
 	}
 	return report{Results: results, Notes: distinct(in.notes)}, nil
+}
+
+// policyOf gives a site's policy, without the ConfigMaps that cannot be read until they are rendered.
+func (o *options) policyOf(s site) (*policy.Policy, error) {
+	var usable []*corev1.ConfigMap
+	for _, configMap := range judge.Sorted[*corev1.ConfigMap](s.store) {
+		_, err := o.policy.For([]*corev1.ConfigMap{configMap})
+		entry := s.declared[cluster.KeyOf(configMap)]
+		switch {
+		case err == nil || entry == nil:
+			usable = append(usable, configMap)
+		case manifest.Placeholder(err.Error()) != "":
+			s.note("%s: judged without this policy, since a placeholder in it is not filled in; render it, or give --policy: %v", entry.Source, err)
+		default:
+			return nil, fmt.Errorf("%s: %w", entry.Source, err)
+		}
+	}
+	merged, err := o.policy.For(usable)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", cmp.Or(o.context.name, manifest.Describe(o.paths...)), err)
+	}
+	return merged, nil
 }
 
 // origin names the object that asks for the subject: the Certificate itself, or its owner.

@@ -62,6 +62,12 @@ func TestFromControlPlane(t *testing.T) {
 		"cluster labels that are known":  {members + incident + propagate("edge/all", gateways, toEurope), "GatewayNotFound blocked [west]", ""},
 		"cluster labels that are not":    {onBoth + propagate("edge/all", gateways, toEurope), "Attachable [east west]", ""},
 		"the scheduler has the last say": {members + objects + propagate("shop/all", gateways, "spreadConstraints: [{maxGroups: 1}]"), "GatewayNotFound blocked", ""},
+		"a variable names the member": {
+			onBoth + propagate("edge/all", gateways, edit(toEast, "east", "'${CLUSTER}'")), "Attachable [east west]", "",
+		},
+		"a variable is the member's label": {
+			members + incident + propagate("edge/all", gateways, edit(toEurope, "eu", "'${REGION}'")), "Attachable [east west]", "",
+		},
 		"the closer policy claims it": {
 			onBoth + propagate("edge/a", gateways, "") + propagate("edge/z", edit(gateways, "}", ", name: public}"), toEast),
 			"GatewayNotFound blocked [west]", "",

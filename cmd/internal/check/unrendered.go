@@ -2,7 +2,6 @@ package check
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
 
@@ -89,23 +88,34 @@ func unrendered(text string) policy.Finding {
 
 func (r rendering) ofCertificate(finding policy.Finding) string {
 	cert := r.subject.Certificate
+	if text := r.unfilled(origin(r.subject), "issuerRef"); text != "" {
+		return text
+	}
+	if text := r.unfilled(origin(r.subject), "dnsNames", "ipAddresses"); text != "" && r.report.Issuer != nil {
+		return text
+	}
 	switch finding.Reason {
 	case policy.IssuerNotFound:
-		id := issuance.IssuerOf(r.report.Certificate)
-		return cmp.Or(templated(id.Kind), r.missing(cluster.Key{Kind: cluster.Kind(id.Kind), Namespace: id.Namespace, Name: id.Name}))
+		key := r.issuerKey()
+		return cmp.Or(templated(string(key.Kind)), r.missing(key))
 	case policy.NotACME:
-		return templated(cert.Spec.IssuerRef.Group)
+		return cmp.Or(templated(cert.Spec.IssuerRef.Group), r.unfilled(r.issuerKey(), "spec", "acme"))
 	case policy.PreAuthorized:
-		return r.server()
+		return cmp.Or(r.server(), r.unfilled(r.issuerKey(), "solvers"))
 	case policy.SecretTaken:
 		return cmp.Or(templated(cert.Spec.SecretName), r.quoted(finding, ""))
 	case policy.InvalidRequest:
-		return cmp.Or(r.commonName(), placeholderIn(cert.Spec.IPAddresses), templated(cert.Spec.LiteralSubject), r.quoted(finding, ""))
+		return cmp.Or(r.commonName(), manifest.PlaceholderIn(cert.Spec.IPAddresses), templated(cert.Spec.LiteralSubject), r.quoted(finding, ""))
 	case policy.RenewsTooOften, policy.RefusedByCA:
-		return cmp.Or(r.unfilled(origin(r.subject)), r.quoted(finding, ""))
+		return cmp.Or(r.unfilled(origin(r.subject), "duration", "renewBefore", "renewBeforePercentage", "size"), r.quoted(finding, ""))
 	default:
 		return r.quoted(finding, "")
 	}
+}
+
+func (r rendering) issuerKey() cluster.Key {
+	id := issuance.IssuerOf(r.report.Certificate)
+	return cluster.Key{Kind: cluster.Kind(id.Kind), Namespace: id.Namespace, Name: id.Name}
 }
 
 func (r rendering) identifier(value string) (name issuance.Identifier, found bool) {
@@ -127,7 +137,7 @@ func (r rendering) ofName(check policy.Check, name issuance.Identifier, finding 
 		return cmp.Or(templated(name.Value), r.server())
 	case policy.GatewayNotFound, policy.OwnerFallback, policy.UnsupportedParent, policy.NoMatchingParent,
 		policy.NotAllowedByListeners, policy.NoMatchingListenerHostname, policy.NoHTTPListener, policy.HTTPSOnly:
-		return r.attachment(name.Parents.Effective, name.Value)
+		return cmp.Or(r.unfilled(r.issuerKey(), "parentRefs"), r.attachment(name.Parents.Effective, name.Value))
 	case policy.IngressNotFound:
 		for _, key := range r.view.Reads() {
 			if key.Kind == cluster.Ingress && r.store.Get(key) == nil {
@@ -180,11 +190,22 @@ func (r rendering) missing(key cluster.Key) string {
 		return r.selection(key)
 	}
 	for _, entry := range r.templated[key.Kind] {
-		if c := allOf(compare(entry.Object.GetNamespace(), key.Namespace), compare(entry.Object.GetName(), key.Name)); c.open != "" {
+		if c := compareKey(entry, key); c.open != "" {
 			return c.open
 		}
 	}
 	return cmp.Or(templated(key.Name), templated(key.Namespace))
+}
+
+// compareKey compares an object's name and namespace, either of which may be a stand-in, with those that are asked for.
+func compareKey(entry *manifest.Entry, key cluster.Key) comparison {
+	part := func(written, asked string) comparison {
+		if written != asked && manifest.IsStandIn(written) {
+			return comparison{open: written}
+		}
+		return compare(written, asked)
+	}
+	return allOf(part(entry.Object.GetNamespace(), key.Namespace), part(entry.Object.GetName(), key.Name))
 }
 
 // selection asks whether a propagation policy may yet select an object.
@@ -204,12 +225,14 @@ func (r rendering) selection(key cluster.Key) string {
 	return ""
 }
 
-// unfilled gives a placeholder that stood where an object can have no text, such as a port.
-func (r rendering) unfilled(key cluster.Key) string {
+// unfilled gives a placeholder that stood for one of these fields, which can hold no text, such as a port or a list.
+func (r rendering) unfilled(key cluster.Key, fields ...string) (text string) {
 	if entry := r.declared[key]; entry != nil {
-		return cmp.Or(entry.Unfilled...)
+		for _, field := range fields {
+			text = cmp.Or(text, entry.Unfilled[field])
+		}
 	}
-	return ""
+	return text
 }
 
 // solverChoice asks whether cert-manager may pick a solver for the name that would change this check's finding.
@@ -217,14 +240,14 @@ func (r rendering) solverChoice(check policy.Check, name issuance.Identifier) st
 	if r.report.Issuer == nil {
 		return ""
 	}
-	var open string
+	open := r.unfilled(r.issuerKey(), "solvers", "selector", "matchLabels", "dnsNames", "dnsZones", "http01", "gatewayHTTPRoute", "dns01")
 	for _, solver := range r.report.Issuer.GetSpec().ACME.Solvers {
 		c := selects(solver.Selector, r.subject.Certificate, name.Value)
 		if c.never || (solver.DNS01 == nil && strings.HasPrefix(name.Value, "*.")) {
 			continue
 		}
 		alike := solvesAlike(check, &solver, name.Solver)
-		if alike && c.open == "" && placeholderIn(solver.Selector) != "" {
+		if alike && c.open == "" && manifest.PlaceholderIn(solver.Selector) != "" {
 			return "" // it was written for this name, with the same variable
 		}
 		if !alike {
@@ -275,10 +298,4 @@ func templated(text string) string {
 		return ""
 	}
 	return text
-}
-
-// placeholderIn gives the first placeholder anywhere in a value.
-func placeholderIn(value any) string {
-	text, _ := json.Marshal(value) // API types always encode
-	return manifest.Placeholder(string(text))
 }

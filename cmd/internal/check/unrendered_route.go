@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/utils/ptr"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
+	"github.com/certfence/certfence/cmd/internal/manifest"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/issuance"
 )
@@ -33,6 +35,9 @@ func (r rendering) attachmentTo(parent issuance.Parent, name string) string {
 	case host.Gateway == nil:
 		return r.missing(cluster.Key{Kind: cluster.Gateway, Namespace: host.GatewayRef.Namespace, Name: host.GatewayRef.Name})
 	}
+	if text := r.unfilled(key, "spec", "listeners", "allowedRoutes", "namespaces", "selector", "matchLabels", "kinds"); text != "" {
+		return text
+	}
 	var admitted comparison
 	if host.Kind == issuance.ListenerSetKind {
 		allowed := ptr.Deref(ptr.Deref(host.Gateway.Spec.AllowedListeners, gwapi.AllowedListeners{}).Namespaces, gwapi.ListenerNamespaces{})
@@ -45,7 +50,7 @@ func (r rendering) attachmentTo(parent issuance.Parent, name string) string {
 			compare(string(listener.Protocol), string(gwapi.HTTPProtocolType)),
 			compare(cmp.Or(parent.Section, string(listener.Name)), string(listener.Name)),
 			r.comparePort(parent, listener, key),
-			comparison{open: placeholderIn(routes.Kinds)},
+			comparison{open: manifest.PlaceholderIn(routes.Kinds)},
 			r.allows(ptr.Deref(routes.Namespaces, gwapi.RouteNamespaces{}), parent.Namespace, r.subject.Certificate.Namespace),
 			covers(string(ptr.Deref(listener.Hostname, "")), name))
 		if c.open != "" {
@@ -60,7 +65,7 @@ func (r rendering) comparePort(parent issuance.Parent, listener gwapi.Listener, 
 	case parent.Port == 0 || parent.Port == listener.Port:
 		return comparison{}
 	case listener.Port == 0:
-		return comparison{open: r.unfilled(host)}
+		return comparison{open: r.unfilled(host, "port")}
 	default:
 		return comparison{never: true}
 	}
@@ -76,8 +81,15 @@ func (r rendering) allows(allowed gwapi.RouteNamespaces, own, asking string) com
 	case gwapi.NamespacesFromSelector:
 		c := compareLabels(allowed.Selector, r.view.NamespaceLabels(asking))
 		key := cluster.Key{Kind: cluster.Namespace, Name: asking}
-		if c.never && r.store.Get(key) == nil && r.missing(key) != "" {
-			return comparison{open: r.missing(key)}
+		if !c.never || r.store.Get(key) != nil {
+			return c
+		}
+		for _, entry := range r.templated[cluster.Namespace] {
+			set := labels.Merge(entry.Object.GetLabels(), r.view.NamespaceLabels(asking))
+			c = anyOf(c, allOf(compareKey(entry, key), compareLabels(allowed.Selector, set)))
+		}
+		if c.never && templated(asking) != "" {
+			return comparison{open: asking}
 		}
 		return c
 	default:

@@ -3,6 +3,8 @@ package check
 import (
 	"strings"
 	"testing"
+
+	"github.com/certfence/certfence/policy"
 )
 
 func TestUnrendered(t *testing.T) {
@@ -80,6 +82,26 @@ func TestUnrendered(t *testing.T) {
 		"the tenant's namespace":           {issuer + allowing("from: Same") + edit(tenantGateway, "shop,", "'${NS}',"), "Unrendered AtEdge"},
 		"a listener that allows no tenant": {issuer + allowing("from: Same") + variable, "NoHTTPListener Unrendered blocked"},
 
+		"a name that SOPS encrypts": {issuer + solverGateway + named("ENC[AES256_GCM,data:a=,type:str]"), "Attachable Unrendered"},
+		"a name from Vault":         {issuer + solverGateway + named("shop.<path:kv/data/a#domain>"), "Attachable Unrendered"},
+		"a label from Vault":        {issuer + allowing(edit(tenants, "tenant", "'<path:kv#tier>'")) + edit(namespace, "'${TIER}'", "a") + tenantGateway, "Unrendered AtEdge"},
+
+		"a stand-in for the Gateway's namespace": {issuer + edit(solverGateway, "edge", "NAMESPACE") + tenantGateway, "Unrendered AtEdge"},
+		"a stand-in for a Namespace that is selected": {
+			issuer + allowing(tenants) + edit(namespace, "shop", "_", "'${TIER}'", "tenant") + tenantGateway, "Unrendered AtEdge",
+		},
+		"a stand-in for a Namespace that is not": {
+			issuer + allowing(tenants) + edit(namespace, "shop", "_", "'${TIER}'", "other") + tenantGateway, "NoHTTPListener AtEdge blocked",
+		},
+
+		"all the solvers":    {edit(issuer, "[{"+route+"}]", "'${SOLVERS}'") + tenantGateway, "Unrendered Unrendered"},
+		"all the parents":    {edit(issuer, "["+solverRef+"]", "'${PARENTS}'") + solverGateway + tenantGateway, "Unrendered AtEdge"},
+		"the allowed routes": {issuer + edit(solverGateway, "{namespaces: {from: All}}", "'${ROUTES}'") + tenantGateway, "Unrendered AtEdge"},
+		"all the names":      {issuer + solverGateway + edit(certificate, `["shop.example.com"]`, "'${NAMES}'"), "Unrendered Unrendered"},
+		"a list that decides nothing": {
+			issuer + edit(allowing("from: Same"), "  listeners", "  addresses: '${A}'\n  listeners") + tenantGateway, "NoHTTPListener AtEdge blocked",
+		},
+
 		"an annotation that the shim parses": {
 			issuer + solverGateway + edit(tenantGateway, "acme}", "acme, cert-manager.io/duration: '${LIFE}'}"), "Unrendered",
 		},
@@ -102,5 +124,14 @@ func TestUnrenderedNamesThePlaceholder(t *testing.T) {
 	const want = "Unrendered: the verdict depends on shop.${DOMAIN}, which is not filled in; render the manifests, and check the result"
 	if failed || !strings.Contains(output, want) {
 		t.Errorf("failed: %t, with\n%s", failed, output)
+	}
+}
+
+func TestUnrenderedPolicyIsNoted(t *testing.T) {
+	configMap := "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: fleet, namespace: certfence, labels: {" + policy.ConfigMapLabel +
+		": 'true'}}\ndata: {policy.yaml: 'preflight: {edge: {addresses: [\"${EDGE}\"]}}'}\n"
+	r := judged(t, configMap+issuer+solverGateway+tenantGateway, "--role", "member")
+	if summary(r) != "Attachable" || len(r.Notes) != 1 || !strings.HasPrefix(r.Notes[0], "standard input:2: judged without this policy") {
+		t.Errorf("got %s, with %q", summary(r), r.Notes)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
+	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
 )
 
@@ -19,10 +20,20 @@ const declaredBytes = 8 << 20
 var (
 	kindField       = regexp.MustCompile(`kind["']?[ \t]*:[ \t]*["']?(\w+)`)
 	apiVersionField = regexp.MustCompile(`apiVersion["']?[ \t]*:[ \t]*["']?([\w./-]+)`)
+	topField        = regexp.MustCompile(`(?m)^(- )?[\w.-]+:`)
+	objectField     = regexp.MustCompile(`(?m)^(metadata|spec):`)
 )
 
 // declaredKinds gives the deciding kinds in a file that does not parse, as far as its text shows them.
 func declaredKinds(file file) (kinds []cluster.Kind) {
+	for document := range bytes.SplitSeq(startOf(file), []byte("\n---")) {
+		kinds = append(kinds, declaredIn(document)...)
+	}
+	return kinds
+}
+
+// startOf gives the first part of a file's text, or nil if it cannot be read.
+func startOf(file file) []byte {
 	if file.irregular {
 		return nil
 	}
@@ -33,16 +44,16 @@ func declaredKinds(file file) (kinds []cluster.Kind) {
 	defer func() { _ = input.Close() }()
 	text, _ := io.ReadAll(io.LimitReader(asUTF8(input), declaredBytes)) // any part of it helps
 	// UTF-16 without a byte-order mark is ASCII among zeros.
-	text = bytes.ReplaceAll(text, []byte{0}, nil)
-	for document := range bytes.SplitSeq(text, []byte("\n---")) {
-		kinds = append(kinds, declaredIn(document)...)
-	}
-	return kinds
+	return bytes.ReplaceAll(text, []byte{0}, nil)
 }
 
 func declaredIn(document []byte) (kinds []cluster.Kind) {
 	topKinds, allKinds := fieldValues(kindField, document)
 	topVersions, versions := fieldValues(apiVersionField, document)
+	// Another program's YAML, such as a chart's values, may have objects inside it.
+	if len(topKinds)+len(topVersions) == 0 && topField.Match(document) {
+		return nil
+	}
 	// Below the top of an object, a kind is only a reference. In a List or in JSON, every kind is indented.
 	isObject := len(topKinds) > 0 && !strings.HasSuffix(topKinds[0], "List")
 	if isObject {
@@ -50,9 +61,9 @@ func declaredIn(document []byte) (kinds []cluster.Kind) {
 	}
 	for _, name := range allKinds {
 		kind := cluster.Kind(strings.TrimSuffix(name, "List"))
-		decides := slices.Contains(decidingKinds, kind) || (kind == cluster.ConfigMap && isPolicy(document))
+		decides := slices.Contains(decidingKinds, kind) || (kind == cluster.ConfigMap && mentions(document, policy.ConfigMapLabel))
 		ours := slices.ContainsFunc(versions, func(version string) bool { return inGroup(kind, version) })
-		unversioned := isObject && len(versions) == 0
+		unversioned := isObject && len(versions) == 0 && objectField.Match(document)
 		misspelt := isObject && !ours && slices.Contains(versions, cmapi.SchemeGroupVersion.String())
 		if (decides && (ours || unversioned)) || misspelt {
 			kinds = append(kinds, kind)

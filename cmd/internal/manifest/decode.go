@@ -115,6 +115,9 @@ func (d *decoder) stream(input io.Reader) error {
 
 // document decodes the text between two separators: one YAML value, or any number in JSON.
 func (d *decoder) document(document fragment) error {
+	if d.file.inFolder && d.handwritten && needsYtt(document.text) {
+		return errTemplate
+	}
 	if !startsAsJSON(document.text) {
 		return d.yamlDocument(document)
 	}

@@ -3,11 +3,14 @@ package manifest
 import (
 	"fmt"
 	"maps"
+	"path/filepath"
 	"reflect"
 	"slices"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -50,10 +53,11 @@ func choose(namesakes []Entry) (chosen Entry, note string) {
 			chosen = entry
 		}
 		// The same file can be named twice, as itself and through its folder.
-		if !seen.Has(entry.Source) {
+		place := Source{filepath.Clean(entry.Source.File), entry.Source.Line}
+		if !seen.Has(place) {
 			places = append(places, entry.Source.String())
 		}
-		seen.Insert(entry.Source)
+		seen.Insert(place)
 		allLabels, hasPatch = labels.Merge(allLabels, entry.Object.GetLabels()), hasPatch || IsPatch(entry.Object)
 	}
 	times := fmt.Sprint(len(places), " times")
@@ -102,6 +106,12 @@ func completeness(object client.Object) int {
 		whole = o.Spec.GatewayClassName != "" && len(o.Spec.Listeners) > 0
 	case *gwapi.ListenerSet:
 		whole = o.Spec.ParentRef.Name != "" && len(o.Spec.Listeners) > 0
+	case *networkingv1.Ingress:
+		whole = len(o.Spec.Rules) > 0 || o.Spec.DefaultBackend != nil
+	case *policyv1alpha1.PropagationPolicy:
+		whole = len(o.Spec.ResourceSelectors) > 0
+	case *policyv1alpha1.ClusterPropagationPolicy:
+		whole = len(o.Spec.ResourceSelectors) > 0
 	}
 	spec := reflect.ValueOf(object).Elem().FieldByName("Spec")
 	switch {

@@ -19,6 +19,8 @@ type file struct {
 	inFolder bool
 	// irregular is true of a pipe or a device in a folder. Reading it might never end.
 	irregular bool
+	// linkedFolder is true of a symbolic link to a folder, which is not followed: it could lead anywhere.
+	linkedFolder bool
 	// err says why it, or the folder of that path, cannot be read.
 	err error
 }
@@ -47,6 +49,8 @@ func walk(folder string, exclude Patterns) (files []file) {
 			files = append(files, file{path: path, inFolder: name != ".", err: fmt.Errorf("%s: %w", folder, err)})
 		case leftOut && entry.IsDir():
 			return fs.SkipDir
+		case !leftOut && entry.Type() == fs.ModeSymlink && isFolder(path):
+			files = append(files, file{path: path, inFolder: true, linkedFolder: true})
 		case !leftOut && !entry.IsDir() && isManifestName(name):
 			info, err := os.Stat(path)
 			files = append(files, file{path: path, inFolder: true, irregular: err == nil && !info.Mode().IsRegular()})
@@ -54,6 +58,46 @@ func walk(folder string, exclude Patterns) (files []file) {
 		return nil
 	}) // the files carry the errors
 	return files
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// withoutLinks takes out the links to folders, and notes those that lead outside all the paths.
+func withoutLinks(files []file, paths []string) (rest []file, notes []string) {
+	for _, file := range files {
+		switch {
+		case !file.linkedFolder:
+			rest = append(rest, file)
+		case !slices.ContainsFunc(paths, func(path string) bool { return isWithin(file.path, path) }):
+			notes = append(notes, fmt.Sprintf("Passed over %s, which is a link to a folder. To read it, add -f %[1]s", file.path))
+		}
+	}
+	return rest, notes
+}
+
+func isWithin(path, folder string) bool {
+	relative, err := filepath.Rel(realPath(folder), realPath(path))
+	return err == nil && filepath.IsLocal(relative)
+}
+
+// realPath is absolute and free of links, or "" if the path leads nowhere.
+func realPath(path string) string {
+	path, _ = filepath.Abs(path)
+	path, _ = filepath.EvalSymlinks(path)
+	return path
+}
+
+// isChartTemplate reports whether Helm fills a file in, even if it parses as it is.
+func isChartTemplate(file file) bool {
+	for dir := filepath.Dir(file.path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "..", "Chart.yaml")); err == nil && filepath.Base(dir) == "templates" {
+			return mentions(startOf(file), "{{")
+		}
+	}
+	return false
 }
 
 func isManifestName(name string) bool {

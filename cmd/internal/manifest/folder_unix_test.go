@@ -28,3 +28,19 @@ func TestFolderWithPipesAndLinks(t *testing.T) {
 		t.Errorf("a folder with nothing to read gave %v", objects)
 	}
 }
+
+func TestLinkToAnotherFolderIsNoted(t *testing.T) {
+	tree{"apps/web.yaml": certificate, "platform/gateway.yaml": gateway}.write(t)
+	if err := os.Symlink("../platform", "apps/base"); err != nil {
+		t.Fatal(err)
+	}
+	got, err := Reader{}.ReadRepository([]string{"apps"}, nil)
+	want := []string{"Passed over apps/base, which is a link to a folder. To read it, add -f apps/base"}
+	if err != nil || len(got.Entries) != 1 || !slices.Equal(got.Notes, want) {
+		t.Errorf("got %v, %q, %v", describe(got), got.Notes, err)
+	}
+	got, err = Reader{}.ReadRepository([]string{"apps", "apps/base"}, nil)
+	if err != nil || len(got.Entries) != 2 || len(got.Notes) != 0 {
+		t.Errorf("with the link named, got %v, %q, %v", describe(got), got.Notes, err)
+	}
+}

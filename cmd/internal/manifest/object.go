@@ -65,7 +65,7 @@ func (d *decoder) object(typeMeta metav1.TypeMeta, v value) error {
 func (d *decoder) wants(kind cluster.Kind, object []byte) bool {
 	switch {
 	case kind == cluster.ConfigMap && d.handwritten:
-		return isPolicy(object)
+		return mentions(object, policy.ConfigMapLabel) // other programs have a policy.yaml too
 	case d.handwritten:
 		return slices.Contains(decidingKinds, kind) || slices.Contains(supportingKinds, kind)
 	case kind == "Pod" || kind == "HTTPRoute":
@@ -108,7 +108,7 @@ func (d *decoder) keep(typeMeta metav1.TypeMeta, data []byte, source Source) err
 		data = metadataOf(data)
 	}
 	entry := Entry{Object: kind.New(), Source: source}
-	entry.Templated = d.handwritten && mentions(data, "$", "{{") && placeholder.Match(data)
+	entry.Templated = d.handwritten && mentions(data, placeholderStarts...) && placeholder.Match(data)
 	unknown, err := kjson.UnmarshalStrict(data, entry.Object, kjson.DisallowUnknownFields)
 	if err != nil && entry.Templated {
 		data, entry.Unfilled = dropUnfilled(kind, data)
@@ -129,7 +129,7 @@ func (d *decoder) keep(typeMeta metav1.TypeMeta, data []byte, source Source) err
 		object.SetNamespace("")
 	}
 	if d.handwritten {
-		if err := d.checkNames(kind, entry); err != nil {
+		if err := d.checkNames(kind, &entry); err != nil {
 			return fmt.Errorf("%s %q: %w", kind, object.GetName(), err)
 		}
 		for _, field := range unknown {
@@ -150,7 +150,7 @@ func metadataOf(object []byte) []byte {
 }
 
 // checkNames catches a slip that would otherwise show only as a reference that matches nothing.
-func (d *decoder) checkNames(kind cluster.Kind, entry Entry) error {
+func (d *decoder) checkNames(kind cluster.Kind, entry *Entry) error {
 	if !slices.Contains(decidingKinds, kind) {
 		return nil
 	}
@@ -164,7 +164,8 @@ func (d *decoder) checkNames(kind cluster.Kind, entry Entry) error {
 	} {
 		switch {
 		case len(field.faults) == 0 || Placeholder(field.value) != "":
-		case markedName.MatchString(field.value):
+		case IsStandIn(field.value):
+			entry.Templated = true
 			d.note(entry.Source, "%s is %q, which is not valid, so it was taken for a placeholder", field.path, field.value)
 		default:
 			return fmt.Errorf("%s is %q: %s", field.path, field.value, field.faults[0])

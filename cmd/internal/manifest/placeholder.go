@@ -18,23 +18,40 @@ import (
 var errTemplate = errors.New("it is a template; render it first, and pipe the result to -f -")
 
 var (
-	// placeholder matches what Flux, envsubst, kustomize's vars, Helm and Jinja fill in.
-	placeholder = regexp.MustCompile(`\$\{[^{}]+\}|\$\([A-Z_][A-Z0-9_]*\)|\$[A-Z_][A-Z0-9_]+|\{\{.*?\}\}`)
+	// placeholder matches what Flux, envsubst, kustomize's vars, Helm, Jinja, SOPS and Argo CD's Vault plugin fill in.
+	placeholder = regexp.MustCompile(`\$\{[^{}]+\}|\$\([A-Z_][A-Z0-9_]*\)|\$[A-Z_][A-Z0-9_]+|\{\{.*?\}\}|` +
+		`(?i:ENC\[AES256_GCM),[^\]]*\]|<path:[^<>]+>`)
+	// placeholderStarts rule most text out, far faster than the pattern does. A DNS name may be in lower case by now.
+	placeholderStarts = []string{"$", "{{", "ENC[", "enc[", "<path:"}
 	// markedName matches the names that people write for another tool to replace, such as _, NAME or <name>.
-	markedName = regexp.MustCompile(`^_+$|__|[A-Z]{2}|<.+>|%.+%|@.+@|\$\w|\$\(.+\)`)
+	markedName = regexp.MustCompile(`^_|__|[A-Z]{2}|[<({\[].+[>)}\]]|%.+%|@.+@|\$\w`)
 	// wholeLine matches a variable that stands for lines of YAML.
 	wholeLine = regexp.MustCompile(`(?m)^\s*\$\{[^{}]+\}\s*$`)
-	// action matches a line of Go's or Jinja's template language, outside a comment.
-	action = regexp.MustCompile(`(?m)^[^#\n]*\{[{%]`)
+	// action matches a line of Go's, Jinja's, Terraform's or ERB's template language, outside a comment.
+	action = regexp.MustCompile(`(?m)^(?:[^#\n]|[^#\s]#+)*(?:\{[{%#]|<%)|^[ \t]*%\{`)
+	// yttAction matches a value or an overlay of ytt, whose templates are valid YAML.
+	yttAction = regexp.MustCompile(`[:-][ \t]+#@ |#@overlay/`)
 )
 
 // Placeholder gives the first ${VARIABLE} or {{ template }} in the text, or "".
 func Placeholder(text string) string {
-	if !strings.ContainsAny(text, "${") {
+	if !slices.ContainsFunc(placeholderStarts, func(start string) bool { return strings.Contains(text, start) }) {
 		return ""
 	}
 	return placeholder.FindString(text)
 }
+
+// PlaceholderIn gives the first placeholder anywhere in a value.
+func PlaceholderIn(value any) string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // API types always encode
+	return Placeholder(text.String())
+}
+
+// IsStandIn reports whether an object's name is one that another tool is to replace, such as _ or NAME.
+func IsStandIn(name string) bool { return Placeholder(name) == "" && markedName.MatchString(name) }
 
 // MayEqual reports whether two texts could be the same once their placeholders are filled in.
 func MayEqual(a, b string) bool {
@@ -72,6 +89,11 @@ func isTemplate(text []byte) bool {
 	return err == nil
 }
 
+// needsYtt reports whether ytt fills in a part of an object that decides verdicts.
+func needsYtt(document []byte) bool {
+	return mentions(document, "#@") && yttAction.Match(document) && len(declaredIn(document)) > 0
+}
+
 // hasBareAction finds an unquoted {{ action }}, which YAML takes for a mapping whose key is a mapping.
 func hasBareAction(node *yaml.Node) bool {
 	if node.Kind == yaml.MappingNode && len(node.Content) > 0 && node.Content[0].Kind == yaml.MappingNode {
@@ -81,32 +103,36 @@ func hasBareAction(node *yaml.Node) bool {
 }
 
 // dropUnfilled empties the fields that cannot hold their placeholder, such as a port or a duration.
-func dropUnfilled(kind cluster.Kind, object []byte) (rest []byte, unfilled []string) {
+func dropUnfilled(kind cluster.Kind, object []byte) (rest []byte, unfilled map[string]string) {
 	var tree any
 	if err := utiljson.Unmarshal(object, &tree); err != nil {
 		return object, nil
 	}
+	unfilled = map[string]string{}
 	// alone builds an object that has only this field.
-	var visit func(field any, alone func(any) any) any
-	visit = func(field any, alone func(any) any) any {
+	var visit func(name string, field any, alone func(any) any) any
+	visit = func(name string, field any, alone func(any) any) any {
+		if fits(kind, alone(field)) {
+			return field
+		}
 		switch v := field.(type) {
 		case map[string]any:
 			for _, key := range slices.Sorted(maps.Keys(v)) {
-				v[key] = visit(v[key], func(inner any) any { return alone(map[string]any{key: inner}) })
+				v[key] = visit(key, v[key], func(inner any) any { return alone(map[string]any{key: inner}) })
 			}
 		case []any:
 			for i := range v {
-				v[i] = visit(v[i], func(inner any) any { return alone([]any{inner}) })
+				v[i] = visit(name, v[i], func(inner any) any { return alone([]any{inner}) })
 			}
 		case string:
-			if found := Placeholder(v); found != "" && !fits(kind, alone(v)) {
-				unfilled = append(unfilled, found)
+			if found := Placeholder(v); found != "" {
+				unfilled[name] = found
 				return nil
 			}
 		}
 		return field
 	}
-	rest, err := json.Marshal(visit(tree, func(whole any) any { return whole }))
+	rest, err := json.Marshal(visit("", tree, func(whole any) any { return whole }))
 	if err != nil {
 		return object, nil
 	}

@@ -42,10 +42,11 @@ func (s Source) String() string { return fmt.Sprintf("%s:%d", Describe(s.File), 
 type Entry struct {
 	Object client.Object
 	Source Source
-	// Templated is true if a placeholder stands anywhere in it.
+	// Templated is true if a placeholder stands anywhere in it, or its name or namespace is a stand-in.
 	Templated bool
-	// Unfilled has the placeholders that stood where no text can, as in "port: ${PORT}". Those fields are left empty.
-	Unfilled []string
+	// Unfilled has the placeholders that stood where no text can, as in "port: ${PORT}", by the name of
+	// their field. Those fields are left empty.
+	Unfilled map[string]string
 }
 
 // Read reads dumps from files, folders and standard input. Any file that it
@@ -53,7 +54,7 @@ type Entry struct {
 func (r Reader) Read(paths ...string) ([]client.Object, error) {
 	var all contents
 	for _, file := range findFiles(paths, nil) {
-		if file.irregular {
+		if file.irregular || file.linkedFolder {
 			continue
 		}
 		read, err := r.readFile(file, false)

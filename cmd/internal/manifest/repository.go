@@ -30,7 +30,8 @@ type Repository struct {
 // passes over templates, kustomize's patches, and unreadable files that no
 // verdict needs. A file that is named outright must be readable.
 func (r Reader) ReadRepository(paths []string, exclude Patterns) (Repository, error) {
-	files, notes := r.withoutKustomize(findFiles(paths, exclude))
+	files, links := withoutLinks(findFiles(paths, exclude), paths)
+	files, notes := r.withoutKustomize(files)
 	read, failures := make([]contents, len(files)), make([]error, len(files))
 	var group errgroup.Group
 	group.SetLimit(min(runtime.GOMAXPROCS(0), maxFilesAtOnce))
@@ -55,7 +56,7 @@ func (r Reader) ReadRepository(paths []string, exclude Patterns) (Repository, er
 			all.add(read[i])
 		case !file.inFolder:
 			return Repository{}, err
-		case errors.Is(err, errTemplate):
+		case errors.Is(err, errTemplate) || isChartTemplate(file):
 			templates.add(file.path, declaredKinds(file))
 		case len(declaredKinds(file)) > 0:
 			return Repository{}, fmt.Errorf("%w (to leave the file out, use --exclude)", err)
@@ -68,7 +69,7 @@ func (r Reader) ReadRepository(paths []string, exclude Patterns) (Repository, er
 		return Repository{}, errors.Join(append([]error{noObjects(paths)}, failures...)...)
 	}
 	entries, duplicates := withoutDuplicates(all.entries)
-	return Repository{Entries: entries, Notes: slices.Concat(notes, duplicates, all.notes)}, nil
+	return Repository{Entries: entries, Notes: slices.Concat(notes, links, duplicates, all.notes)}, nil
 }
 
 // templateFolders gathers templates by folder, so that a chart gets one note.

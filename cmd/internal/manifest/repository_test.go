@@ -2,6 +2,7 @@ package manifest
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -10,6 +11,8 @@ import (
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/certfence/certfence/policy"
 )
 
 type tree map[string]string
@@ -91,6 +94,44 @@ func TestFolderPassesOver(t *testing.T) {
 	}
 }
 
+func TestFolderPassesOverWhatLooksDeciding(t *testing.T) {
+	const names, otherPolicy = "[shop.example.com]", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: opa}\ndata:\n  policy.yaml: a\n"
+	edit := func(old, with string) string { return strings.Replace(certificate, old, with, 1) }
+	for name, tt := range map[string]struct{ text, note string }{
+		"a Jinja comment":          {"{# managed #}\n" + certificate, "the template"},
+		"Terraform":                {edit(names, "\n%{ for d in names ~}\n  - ${d}\n%{ endfor ~}"), "the template"},
+		"ERB":                      {edit(names, "\n<% names.each do |d| %>\n  - <%= d %>\n<% end %>"), "the template"},
+		"ytt":                      {edit(names, "#@ data.values.names"), "the template"},
+		"an action after a #":      {edit(names, `"a#b" {{ .more }}`), "the template"},
+		"templates/of a chart":     {edit("io/v1", "io/v1alpha2") + "  secretName: web-{{ .Release.Name }}\n", "the template"},
+		"values that name a kind":  {"kind: ClusterIssuer\nemail: a@example.com\n", "has no apiVersion"},
+		"values that hold objects": {"metadata: {a: b}\nextra:\n- apiVersion: cert-manager.io/v1\n  kind: Issuer\n", "has no kind"},
+		"another program's policy": {otherPolicy + broken, "not valid YAML"},
+		"the same, with a number":  {otherPolicy + "  port: 80\n", ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			tree{"good.yaml": "%YAML 1.2\n---\n" + both, "Chart.yaml": "name: shop", name + ".yaml": tt.text}.write(t)
+			got, err := readFolder()
+			if err != nil || !slices.Equal(describe(got), wantBoth) || !strings.Contains(strings.Join(got.Notes, ""), tt.note) {
+				t.Errorf("got %v, %q, %v", describe(got), got.Notes, err)
+			}
+		})
+	}
+}
+
+func TestPartialSpecIsAPatch(t *testing.T) {
+	const ingress = "---\napiVersion: networking.k8s.io/v1\nkind: Ingress\nmetadata: {name: web}\nspec: "
+	const propagation = "---\napiVersion: policy.karmada.io/v1alpha1\nkind: PropagationPolicy\nmetadata: {name: web}\nspec: "
+	for _, text := range []string{
+		ingress + "{rules: [{host: shop.example.com}]}\n" + ingress + "{ingressClassName: nginx}\n",
+		propagation + "{resourceSelectors: [{apiVersion: v1, kind: Secret}]}\n" + propagation + "{priority: 1}\n",
+	} {
+		if got := mustRead(t, text); got.Entries[0].Source.Line != 2 {
+			t.Errorf("the patch replaced the object: %q", got.Notes)
+		}
+	}
+}
+
 func TestFolderRefusesWhatVerdictsNeed(t *testing.T) {
 	for name, text := range map[string]string{
 		"broken YAML":                certificate + broken,
@@ -101,7 +142,9 @@ func TestFolderRefusesWhatVerdictsNeed(t *testing.T) {
 		"broken JSON":                `{"kind": "List", "items": [` + gatewayJSON,
 		"no apiVersion":              "kind: Certificate\nmetadata: {name: web}\n",
 		"a misspelt kind":            strings.Replace(certificate, "Certificate", "Certficate", 1),
-		"a policy":                   "apiVersion: v1\nkind: ConfigMap\ndata:\n  policy.yaml: ''\n" + broken,
+		"a policy":                   "apiVersion: v1\nkind: ConfigMap\nmetadata: {labels: {" + policy.ConfigMapLabel + ": 'true'}}\n" + broken,
+		"no kind":                    strings.Replace(certificate, "kind: Certificate", "spec2: {kind: Issuer}", 1),
+		"JSON with a comment":        strings.Replace(gatewayJSON, `"metadata"`, "\n// ours\n\"metadata\"", 1),
 	} {
 		t.Run(name, func(t *testing.T) {
 			tree{"good.yaml": both, "apps/bad.yaml": text}.write(t)
@@ -180,7 +223,7 @@ func TestUnknownFieldIsNoted(t *testing.T) {
 }
 
 func TestPlaceholders(t *testing.T) {
-	for _, name := range []string{"_", "${APP}-tls", "$(NAME)", "$APP", "'{{ .Name }}'", "APP_NAME", "<name>", "__name__"} {
+	for _, name := range []string{"_", "${APP}-tls", "$(NAME)", "$APP", "'{{ .Name }}'", "APP_NAME", "<name>", "__name__", "'#{name}#'", "((name))"} {
 		text := strings.Replace(certificate, "name: web", "name: "+name+"\n  namespace: "+name, 1)
 		if _, err := read(text); err != nil {
 			t.Errorf("%s: %v", name, err)
@@ -192,7 +235,7 @@ func TestPlaceholders(t *testing.T) {
 	}
 	entry := mustRead(t, certificate+"  duration: ${LIFE}\n  isCA: ${CA:=false}\n  secretName: ${APP}\n").Entries[0]
 	spec := entry.Object.(*cmapi.Certificate).Spec
-	if !slices.Equal(entry.Unfilled, []string{"${LIFE}", "${CA:=false}"}) || spec.SecretName != "${APP}" || len(spec.DNSNames) != 1 {
+	if !maps.Equal(entry.Unfilled, map[string]string{"duration": "${LIFE}", "isCA": "${CA:=false}"}) || spec.SecretName != "${APP}" || len(spec.DNSNames) != 1 {
 		t.Errorf("got %v, without %v", spec, entry.Unfilled)
 	}
 }

@@ -33,7 +33,7 @@ func documents(input io.Reader, limits *limits) iter.Seq2[fragment, error] {
 			document := fragment{withoutSeparator(scanner.Bytes()), line}
 			line += countLines(scanner.Bytes())
 			document.line = line - countLines(document.text)
-			if len(document.text) > 0 && !yield(document, nil) {
+			if len(document.text) > 0 && !isDirective(document.text) && !yield(document, nil) {
 				return
 			}
 		}
@@ -41,6 +41,11 @@ func documents(input io.Reader, limits *limits) iter.Seq2[fragment, error] {
 			yield(fragment{line: line}, err)
 		}
 	}
+}
+
+// isDirective reports whether text is only the %YAML line that may come before a separator.
+func isDirective(text []byte) bool {
+	return bytes.HasPrefix(text, []byte("%YAML ")) && countLines(bytes.TrimSpace(text)) == 0
 }
 
 type splitter struct {

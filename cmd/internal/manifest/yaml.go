@@ -68,7 +68,12 @@ func valueOf(node *yaml.Node, firstLine int) (value, error) {
 	v := value{line: firstLine + node.Line - 1}
 	kinds := 0
 	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
-		switch node.Content[i].Value {
+		key := node.Content[i]
+		// YAML takes such a comment for a part of the next key, which would then be lost.
+		if key.Style == 0 && node.Style == yaml.FlowStyle && (strings.HasPrefix(key.Value, "//") || strings.HasPrefix(key.Value, "/*")) {
+			return v, fmt.Errorf("line %d has a comment, which JSON does not allow", firstLine+key.Line-1)
+		}
+		switch key.Value {
 		case "kind":
 			kinds++
 		case "items":

@@ -9,6 +9,8 @@ import (
 	"github.com/karmada-io/karmada/pkg/util"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certfence/certfence/cmd/internal/manifest"
 )
 
 // A likelihood says whether a policy applies to a member.
@@ -89,8 +91,12 @@ func (m member) matches(affinity *policyv1alpha1.ClusterAffinity) likelihood {
 	if !m.registered && (known.LabelSelector != nil || known.FieldSelector != nil) {
 		known.LabelSelector, known.FieldSelector, ifMatched = nil, nil, maybe
 	}
-	if util.ClusterMatches(m.Cluster, known) {
+	switch {
+	case util.ClusterMatches(m.Cluster, known):
 		return ifMatched
+	case manifest.PlaceholderIn([]any{affinity, m.Name, m.Labels}) != "":
+		return maybe
+	default:
+		return never
 	}
-	return never
 }
