@@ -72,7 +72,7 @@ func TestUnusableInput(t *testing.T) {
 		"scan --kubeconfig " + writeFile(t, "config", ""):                     "there is no kubeconfig",
 		"scan -f " + east + " -f " + east:                                     `two dumps would be called "east"`,
 		"scan -f " + hub + " -f b=" + hub:                                     "both hub and b are Karmada control planes",
-		"explain a/b/c -f " + hub:                                               `"a/b/c"`,
+		"explain a/b/c -f " + hub:                                             `"a/b/c"`,
 		"explain a.example.com --cluster-issuer x -f " + hub:                  `hub has no ClusterIssuer "x"`,
 		"fix -f " + east:        "fix needs the Karmada control plane",
 		"fix --apply -f " + hub: "--apply needs live clusters",

@@ -37,6 +37,8 @@ func suspendedOn(members ...string) *policyv1alpha1.Suspension {
 	return &policyv1alpha1.Suspension{DispatchingOnClusters: &policyv1alpha1.SuspendClusters{ClusterNames: members}}
 }
 
+var gatewaySelector = policyv1alpha1.ResourceSelector{APIVersion: "gateway.networking.k8s.io/v1", Kind: "Gateway"}
+
 var stoppedDeliveries = map[string]struct {
 	change func(*world)
 	want   string
@@ -83,6 +85,19 @@ var stoppedDeliveries = map[string]struct {
 	"no policy selects it": {
 		func(w *world) { w.propagation.Spec.ResourceSelectors[0].Name = "another" },
 		"its Work remains, but no propagation policy selects it any more; select it in a PropagationPolicy",
+	},
+	"only a Gateway's dependencies are sent": {
+		func(w *world) {
+			w.propagation.Spec.ResourceSelectors[0] = gatewaySelector
+			w.propagation.Spec.PropagateDeps = true
+		},
+		"may not reach this member: its Work remains, but no propagation policy selects it",
+	},
+	"the Work says that it is suspended": {
+		func(w *world) {
+			w.secretWork.Status.Conditions = []metav1.Condition{{Type: "Dispatching", Status: metav1.ConditionFalse}}
+		},
+		"is suspended",
 	},
 	"the binding has lost its policy": {func(w *world) { w.bind("Secret", secret).Labels = nil }, "no propagation policy selects it"},
 	"the policy has moved elsewhere": {
@@ -175,4 +190,10 @@ func TestFixLeavesASuspendedGatewayAlone(t *testing.T) {
 	w := newWorld()
 	w.bind("Gateway", "web").Spec.Suspension = &workv1alpha2.Suspension{Suspension: *suspendedOn(member)}
 	mentions(t, w.plans(t, "leave web DeliveryStopped"), "changes to Gateway shop/web do not reach this member")
+
+	w = newWorld()
+	gateways := w.propagation.DeepCopy()
+	gateways.Name, gateways.Spec.ResourceSelectors[0], gateways.Spec.Suspension = "gateways", gatewaySelector, suspendedOn(member)
+	w.controlPlane = append(w.controlPlane, gateways)
+	mentions(t, w.plans(t, "leave web DeliveryStopped"), "PropagationPolicy shop/gateways is suspended")
 }

@@ -3,7 +3,9 @@ package fleet
 import (
 	"fmt"
 	"slices"
+	"strings"
 
+	"github.com/cert-manager/cert-manager/pkg/apis/certmanager"
 	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha1"
@@ -12,9 +14,11 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
+	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/cluster"
 )
 
 // A stoppage is why Karmada does not update an object on a member, with the cure.
@@ -44,13 +48,27 @@ func (f *Fleet) UpdatesStopped(member *Cluster, kind string, object metav1.Objec
 		return policy.Finding{}, false
 	}
 	s := workStoppage(w)
-	if binding := f.karmada.bindings[key]; s == nil && binding != nil {
+	switch binding := f.karmada.bindings[key]; {
+	case s != nil:
+	case binding != nil:
 		s = f.bindingStoppage(member, binding)
+	default:
+		s = f.karmada.suspension(member, key.Kind, object)
 	}
 	if s == nil {
 		return policy.Finding{}, false
 	}
 	return s.finding(fmt.Sprintf("changes to %s %s/%s", kind, key.Namespace, key.Name)), true
+}
+
+// suspension gives nil unless the policy that selects the object is suspended on the member.
+func (k *karmada) suspension(member *Cluster, kind cluster.Kind, object metav1.Object) *stoppage {
+	selected := meta.AsPartialObjectMetadata(object)
+	selected.SetGroupVersionKind(kind.GroupVersionKind())
+	if p := k.claimant(selected); p != nil && suspends(p.spec.Suspension, member) {
+		return suspendedBy(p)
+	}
+	return nil
 }
 
 // secretStoppage gives nil unless something stops a Secret that has a Work. The member's copy may be nil.
@@ -85,7 +103,7 @@ func workStoppage(w work) *stoppage {
 	switch {
 	case w.DeletionTimestamp != nil:
 		return stop(policy.Fail, "Work %s is being deleted; place it on this member in its propagation policy", name)
-	case ptr.Deref(w.Spec.SuspendDispatching, false):
+	case ptr.Deref(w.Spec.SuspendDispatching, false), meta.IsStatusConditionFalse(w.Status.Conditions, workv1alpha1.WorkDispatching):
 		return stop(policy.Fail, "Work %s is suspended; remove the suspension from its propagation policy", name)
 	case applied != nil && applied.Status == metav1.ConditionFalse:
 		return notApplied(applied.Message)
@@ -144,11 +162,13 @@ func (f *Fleet) inferStoppage(member *Cluster, w work, expected *metav1.PartialO
 	if p != nil && suspends(p.spec.Suspension, member) {
 		return suspendedBy(p)
 	}
-	mayBeDependency := slices.ContainsFunc(slices.Concat(k.policies[expected.Namespace], k.policies[""]),
-		func(p *propagationPolicy) bool { return p.spec.PropagateDeps })
+	withDependencies := slices.DeleteFunc(slices.Concat(k.policies[expected.Namespace], k.policies[""]),
+		func(p *propagationPolicy) bool { return !p.spec.PropagateDeps })
 	switch {
-	case !k.policiesKnown, mayBeDependency:
+	case !k.policiesKnown, slices.ContainsFunc(withDependencies, selectsUsersOfSecrets):
 		return nil
+	case p == nil && len(withDependencies) > 0:
+		return outlivedPolicy(policy.Warn) // a custom interpreter may send it after its Gateway
 	case p == nil && w.manifest == nil && local == nil:
 		return outlivedPolicy(policy.Warn) // the Secret may have labels that we cannot see
 	case p == nil:
@@ -158,6 +178,14 @@ func (f *Fleet) inferStoppage(member *Cluster, w work, expected *metav1.PartialO
 	default:
 		return f.eviction(member, &p.spec.Placement)
 	}
+}
+
+// selectsUsersOfSecrets is false of a policy for kinds whose Secrets Karmada does not know by itself.
+func selectsUsersOfSecrets(p *propagationPolicy) bool {
+	return slices.ContainsFunc(p.spec.ResourceSelectors, func(selector policyv1alpha1.ResourceSelector) bool {
+		group, _, _ := strings.Cut(selector.APIVersion, "/")
+		return group != gwapi.GroupName && group != certmanager.GroupName && selector.Kind != secretKind
+	})
 }
 
 // claimantOfCopies tries the labels of each copy of a Secret that is in sight, since the original is not.
