@@ -14,7 +14,7 @@ const addressesShown = 3
 
 // solverAddressDiffers finds that the name leads to none of the places where the solver is served.
 func solverAddressDiffers(c *Challenge) policy.Finding {
-	if len(c.Entrances) == 0 || len(c.DNS.Addresses) == 0 || c.DNS.Proxied || slices.ContainsFunc(c.Entrances, c.leadsTo) {
+	if len(c.Entrances) == 0 || len(c.DNS.Addresses) == 0 || c.DNS.Proxied || c.ServedAtName() {
 		return policy.Finding{}
 	}
 	entrance := c.Entrances[0]
@@ -37,6 +37,9 @@ func solverAddressDiffers(c *Challenge) policy.Finding {
 	return policy.SolverAddressDiffers.Because("the challenge is served by %s at %s, but %s resolves to %s; %s",
 		entrance.Description, at, c.name(), showAddresses(c.DNS.Addresses), cure)
 }
+
+// ServedAtName reports whether a controller serves the solver where the name points.
+func (c *Challenge) ServedAtName() bool { return slices.ContainsFunc(c.Entrances, c.leadsTo) }
 
 func (c *Challenge) leadsTo(entrance Entrance) bool {
 	return sets.New(c.DNS.Addresses...).HasAny(entrance.Addresses...) ||

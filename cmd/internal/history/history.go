@@ -27,6 +27,8 @@ type Issuance struct {
 	Challenges []*cmacme.Challenge
 	// RequestsKnown is true if a missing Request really does not exist.
 	RequestsKnown bool
+	// Unstored is true if a request has been signed, and the Certificate has not taken up the result.
+	Unstored bool
 	// Open is the unfinished Challenge to read, or nil to read the Certificate alone.
 	Open *Challenge
 }

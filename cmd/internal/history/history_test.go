@@ -327,6 +327,53 @@ func TestRead(t *testing.T) {
 	}
 }
 
+func TestReadNamesTheCure(t *testing.T) {
+	const caError = "Error accepting authorization: 400 urn:ietf:params:acme:error:"
+	crashed := corev1.ContainerStatus{
+		State:                corev1.ContainerState{Waiting: &corev1.ContainerStateWaiting{Reason: "CrashLoopBackOff"}},
+		LastTerminationState: corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{Reason: "OOMKilled"}},
+	}
+	for name, tt := range map[string]struct {
+		change       change
+		reason, cure string
+	}{
+		"no cloud identity":      {unpresentedFor("no EC2 IMDS role found, deadline exceeded"), "ChallengeNotPresented", "workload identity"},
+		"the DNS provider's 429": {unpresentedFor("Cloudflare API: 429 Too Many Requests"), "ChallengeNotPresented", "limits calls"},
+		"the CA's 429 under a pending Order": {
+			saying("Error accepting challenge: 429 urn:ietf:params:acme:error:rateLimited"), "RateLimited", "a rate limit",
+		},
+		"the CA is out of reach after the self-check": {
+			saying(`Error accepting challenge: Post "https://ca.example.net": dial tcp 192.0.2.1:443: i/o timeout`),
+			"Unexplained", "the self-check has passed",
+		},
+		"a block by region": {
+			challengeEnded(cmacme.Invalid, caError+"connection: During secondary validation: likely firewall problem"),
+			"IssuanceFailed", "several countries",
+		},
+		"CAA cannot be read": {
+			challengeEnded(cmacme.Invalid, caError+"dns: DNS problem: SERVFAIL looking up CAA for example.com"),
+			"IssuanceFailed", "CAA records",
+		},
+		"a redirect to a login": {saying(get + `"https://login.example.org/": EOF`), "RedirectedToHTTPS", "sent to login.example.org"},
+		"a Pod that is killed":  {pod(corev1.PodStatus{ContainerStatuses: []corev1.ContainerStatus{crashed}}), "SolverNotRunning", "memory limit"},
+		"a key that may not be replaced": {
+			requestSays(cmapi.CertificateRequestConditionReady, cmmeta.ConditionFalse, "Existing private key is not up to date for spec"),
+			"Unexplained", "rotationPolicy",
+		},
+		"signed, but not stored": {
+			func(i *Issuance) { *i = Issuance{Now: now, Certificate: i.Certificate, Unstored: true} }, "Unexplained", "not stored",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			i := stuckAt404()
+			tt.change(&i)
+			if got := Read(i); string(got.Reason) != tt.reason || !strings.Contains(got.Message, tt.cure) {
+				t.Errorf("got %s, want %s with %q", got, tt.reason, tt.cure)
+			}
+		})
+	}
+}
+
 func TestNoKnownErrorIsShadowed(t *testing.T) {
 	for _, row := range knownErrors {
 		for _, text := range row.texts {

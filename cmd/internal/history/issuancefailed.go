@@ -2,6 +2,7 @@ package history
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
@@ -25,8 +26,11 @@ func issuanceFailed(i Issuance) policy.Finding {
 			i.Complaint())
 	}
 	i.Open = nil // a sibling that is still open did not end the attempt
-	return policy.IssuanceFailed.Because("the last attempt failed: %s%s",
-		withCure(refused, cmp.Or(i.Complaint(), "cert-manager gives no reason")), i.nextTry(time.Time{}))
+	text := withCure(refused, cmp.Or(i.Complaint(), "cert-manager gives no reason"))
+	if strings.HasSuffix(text, `"invalid" state:`) {
+		text = "the CA could not validate a name, and only the Challenge or its Events say why (" + text + ")"
+	}
+	return policy.IssuanceFailed.Because("the last attempt failed: %s%s", text, i.nextTry(time.Time{}))
 }
 
 // failed reports whether the last attempt failed. A retry that has reached a Challenge is judged by that.

@@ -9,7 +9,7 @@ import (
 // challengeNotPresented quotes the error that keeps cert-manager from publishing the route or the record.
 func challengeNotPresented(c *Challenge) policy.Finding {
 	text := ChallengeError(c.Challenge)
-	if text == "" || !c.Status.Processing {
+	if text == "" {
 		return policy.Finding{}
 	}
 	// Each HTTP-01 self-check presents again, so the API server's refusal can come later too.

@@ -2,6 +2,7 @@ package history
 
 import (
 	"regexp"
+	"strings"
 	"time"
 
 	"k8s.io/utils/ptr"
@@ -25,12 +26,14 @@ func rateLimited(i Issuance) policy.Finding {
 				i.describeIssuer(), limit, relenting(text, i.Now), text)
 		}
 	}
-	if !i.failed() && i.deadChallenge() == nil {
-		return policy.Finding{}
+	ended := i.failed() || i.deadChallenge() != nil
+	if ended {
+		i.Open = nil // a sibling that is still open did not end the attempt
 	}
 	text := i.Complaint()
 	limit, known := lookUp(limited, text)
-	if !known {
+	// In an attempt that goes on, a bare 429 may be the DNS provider's.
+	if !known || (!ended && (!i.Stuck() || !strings.Contains(text, limitType))) {
 		return policy.Finding{}
 	}
 	return policy.RateLimited.Because("the order has met %s%s%s: %s", limit, relenting(text, i.Now),
@@ -48,10 +51,8 @@ func LiftedAt(text string) time.Time {
 }
 
 func relenting(text string, now time.Time) string {
-	limit, _ := lookUp(limited, text)
-	paused, _ := lookUp(limited, pausedText)
 	switch lifted := LiftedAt(text); {
-	case limit == paused:
+	case Paused(text):
 		return ", which lasts until the account's holder follows the link in cert-manager's own status"
 	case lifted.IsZero():
 		return ", and the CA does not say when that ends"

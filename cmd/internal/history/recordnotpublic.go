@@ -1,7 +1,6 @@
 package history
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
@@ -12,7 +11,7 @@ const nameServersShown = 4
 
 // recordNotPublic finds that the solver wrote its TXT record where the world does not look.
 func recordNotPublic(c *Challenge) policy.Finding {
-	if !c.byDNS() || !c.selfChecking() || !c.DNS.Answered || slices.Contains(c.DNS.TXT, c.Spec.Key) {
+	if !c.byDNS() || !c.selfCheckFails() || !c.DNS.Answered || c.RecordIsPublic() {
 		return policy.Finding{}
 	}
 	record := RecordName(c.Spec.DNSName)
@@ -27,6 +26,9 @@ func recordNotPublic(c *Challenge) policy.Finding {
 		}
 		cure = "it belongs in the zone " + c.DNS.Zone + served +
 			"; have the solver write there, not to a private, parent or duplicate zone"
+	}
+	if also, known := lookUp(unseen, c.Status.Reason); known {
+		cure += "; besides, " + also
 	}
 	return policy.RecordNotPublic.Because(
 		"cert-manager wrote the TXT record for %s, but public DNS does not have it at %s; %s",

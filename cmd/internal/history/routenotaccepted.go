@@ -23,11 +23,14 @@ func routeNotAccepted(c *Challenge) policy.Finding {
 				return policy.Finding{}
 			}
 			if objection != nil && refusal.Reason == "" {
+				cure := "correct the Gateway's listeners, or the solver's parentRefs"
+				if objection.Type == string(gwapi.RouteConditionResolvedRefs) {
+					cure = "check that the solver's Service exists, and that the Gateway's controller can use it"
+				}
 				refusal = policy.RouteNotAccepted.Because(
-					"%s refuses HTTPRoute %s/%s, which carries the challenge for %s (%s); "+
-						"correct the Gateway's listeners, or the solver's parentRefs",
+					"%s refuses HTTPRoute %s/%s, which carries the challenge for %s (%s); %s",
 					issuance.ParentOf(parent.ParentRef, route.Namespace), route.Namespace, route.Name, c.name(),
-					Quote(because(objection.Reason, objection.Message)))
+					Quote(because(objection.Reason, objection.Message)), cure)
 			}
 		}
 	}

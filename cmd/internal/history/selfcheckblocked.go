@@ -13,7 +13,7 @@ var dialled = regexp.MustCompile(`(?:dial tcp |->)(\S+:80)\b`)
 // selfCheckBlocked finds that cert-manager cannot see what public DNS shows.
 func selfCheckBlocked(c *Challenge) policy.Finding {
 	switch {
-	case !c.selfChecking() || !c.DNS.Answered:
+	case !c.selfCheckFails() || !c.DNS.Answered:
 		return policy.Finding{}
 	case c.byDNS():
 		return recordHidden(c)
@@ -23,7 +23,7 @@ func selfCheckBlocked(c *Challenge) policy.Finding {
 }
 
 func recordHidden(c *Challenge) policy.Finding {
-	if !slices.Contains(c.DNS.TXT, c.Spec.Key) {
+	if !c.RecordIsPublic() {
 		return policy.Finding{}
 	}
 	cure, known := lookUp(unseen, c.Status.Reason)

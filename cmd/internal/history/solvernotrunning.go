@@ -25,6 +25,8 @@ func solverNotRunning(c *Challenge) policy.Finding {
 		cure = "give the solver's podTemplate a nodeSelector and tolerations that some node meets"
 	case strings.Contains(trouble, "OOMKilled"):
 		cure = "raise the solver's memory limit"
+	case containsAny(trouble, "istio-", "linkerd-"):
+		cure = "turn off sidecar injection in the solver's podTemplate"
 	}
 	return policy.SolverNotRunning.Because("Pod %s/%s, which answers the challenge for %s, does not run (%s); %s",
 		pod.Namespace, pod.Name, c.name(), Quote(trouble), cure)
@@ -35,7 +37,11 @@ func podTrouble(pod *corev1.Pod) string {
 	status := pod.Status
 	for _, container := range slices.Concat(status.InitContainerStatuses, status.ContainerStatuses) {
 		if waiting := container.State.Waiting; waiting != nil {
-			return "container " + container.Name + ": " + because(waiting.Reason, waiting.Message)
+			trouble := "container " + container.Name + ": " + because(waiting.Reason, waiting.Message)
+			if last := container.LastTerminationState.Terminated; last != nil {
+				trouble += ", after " + because(last.Reason, last.Message)
+			}
+			return trouble
 		}
 		if ended := container.State.Terminated; ended != nil && ended.ExitCode != 0 {
 			return "container " + container.Name + ": " + because(ended.Reason, ended.Message)

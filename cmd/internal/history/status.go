@@ -35,7 +35,11 @@ func Settled(cert *cmapi.Certificate) bool { return Ready(cert) && !Issuing(cert
 
 // Unfinished reports whether a Challenge is open, or has ended and cannot be cleaned up or deleted.
 func Unfinished(challenge *cmacme.Challenge) bool {
-	uncleaned := challenge.Status.Processing && strings.Contains(challenge.Status.Reason, "Error cleaning up challenge")
+	status := challenge.Status
+	// Older releases give the provider's error with no prefix.
+	validWithError := status.State == cmacme.Valid && status.Reason != "" &&
+		!containsAny(status.Reason, "Successfully authorized", "challenge propagation: ")
+	uncleaned := status.Processing && (validWithError || strings.Contains(status.Reason, "Error cleaning up challenge"))
 	return issuance.Open(challenge) || uncleaned || challenge.DeletionTimestamp != nil
 }
 
@@ -162,6 +166,17 @@ func (c *Challenge) selfChecking() bool {
 	return c.Status.Presented || containsAny(c.Status.Reason, "challenge propagation: ", "wrong status code", "self check")
 }
 
+// acceptingText starts an error that arises once the self-check has passed.
+const acceptingText = "Error accepting "
+
+// selfCheckFails reports whether the Challenge's error, if any, is that of its self-check.
+func (c *Challenge) selfCheckFails() bool {
+	return c.selfChecking() && !strings.HasPrefix(c.Status.Reason, acceptingText)
+}
+
+// RecordIsPublic reports whether public DNS has the Challenge's TXT record.
+func (c *Challenge) RecordIsPublic() bool { return c.byDNS() && slices.Contains(c.DNS.TXT, c.Spec.Key) }
+
 func (c *Challenge) name() string { return issuance.ChallengeName(c.Challenge) }
 
 func (c *Challenge) byDNS() bool {
@@ -179,7 +194,7 @@ var (
 // link of a paused account, since anyone who has that link can unpause it.
 func Quote(text string) string {
 	link := unpauseLink
-	if strings.Contains(text, pausedText) {
+	if Paused(text) {
 		link = anyLink
 	}
 	text = link.ReplaceAllString(text, "(link removed)")

@@ -25,6 +25,10 @@ const (
 	misanswered
 	// unseen is a self-check that could not ask for the TXT record.
 	unseen
+	// stalled keeps an attempt from starting, or a request from being signed.
+	stalled
+	// ownersFault is a refusal that only the name's owner can cure. Its cure is worded for them.
+	ownersFault
 )
 
 // A knownError is a text of cert-manager, Go, an API server or a CA, with what usually cures it.
@@ -35,7 +39,10 @@ type knownError struct {
 	cure  string
 }
 
-const pausedText = "temporarily prevented from requesting certificates"
+const (
+	pausedText = "temporarily prevented from requesting certificates"
+	limitType  = "error:rateLimited"
+)
 
 // knownErrors has the more specific texts of each class first. An error that is not here is still quoted.
 var knownErrors = []knownError{
@@ -48,7 +55,7 @@ var knownErrors = []knownError{
 	{limited, []string{"too many new registrations", "too many registrations"},
 		"the limit on new accounts from one address"},
 	{limited, []string{"is over quota"}, "the account's quota"},
-	{limited, []string{"error:rateLimited", ": 429 "}, "a rate limit"},
+	{limited, []string{limitType, ": 429 ", "429 Too Many Requests"}, "a rate limit"},
 
 	{unregistered, []string{"invalidContact", "invalidEmail", "contact email"}, "set spec.acme.email to a real address"},
 	{unregistered, []string{"externalAccountRequired", "External Account Binding", "externalAccountBinding"},
@@ -57,14 +64,18 @@ var knownErrors = []knownError{
 		"give the issuer a caBundle that trusts the ACME server, or the proxy in front of it"},
 	{unregistered, []string{"dial tcp", "i/o timeout", "deadline exceeded", "no such host", "proxyconnect"},
 		"let cert-manager's Pod resolve and reach the server: check cluster DNS, egress rules and proxy settings"},
+	{unregistered, []string{"v1 endpoint", "invalid character", "not an RFC 8555", "unsupported protocol scheme"},
+		"set spec.acme.server to the CA's ACME v2 directory, and check that no proxy answers in its place"},
+	{unregistered, []string{"private key is invalid", "not of type RSA", "deactivated"}, newAccountCure},
+	{unregistered, []string{"does not have key", "not found in secret"}, secretKeyCure},
 	{unregistered, []string{"not found"}, secretCure},
 
-	{refused, []string{"likely firewall problem", "Connection refused", "Network unreachable", "Connection reset by peer"},
-		"open port 80 of the name's addresses, IPv6 included, to the whole internet"},
+	{refused, []string{"error:caa", "CAA record for", "looking up CAA"},
+		"correct the name's CAA records, or the name servers that fail to answer for them"},
 	{refused, []string{"During secondary validation"},
 		"the CA validates from several countries, so lift any block by region or address"},
-	{refused, []string{"error:caa", "CAA record for"},
-		"correct the name's CAA records, or the name servers that fail to answer for them"},
+	{refused, []string{"likely firewall problem", "Connection refused", "Network unreachable", "Connection reset by peer"},
+		"open port 80 of the name's addresses, IPv6 included, to the whole internet"},
 	{refused, []string{"Incorrect TXT record", "No TXT record found", "looking up TXT"},
 		"the CA saw other DNS than cert-manager did: check that every public name server has the record, " +
 			"and set --dns01-recursive-nameservers-only with public resolvers"},
@@ -76,11 +87,13 @@ var knownErrors = []knownError{
 		"the CA reached another server than cert-manager did: check the name's public A and AAAA records, " +
 			"and any proxy or firewall"},
 	{refused, []string{"error:connection"}, "make port 80 of the name answer from the internet"},
+	{refused, []string{"CN was longer than", "short enough to fit in CN"},
+		"add a name of at most 64 bytes, and make it the common name"},
 	{refused, []string{"error:rejectedIdentifier"}, "remove the name that the CA refuses, or use another CA"},
 	{refused, []string{"error:badCSR", "error:badPublicKey"}, "change the key or the fields that the CA refuses"},
 	{refused, []string{"commonName that is not present"}, "list the common name among the DNS names, or remove it"},
 	{refused, []string{"accountDoesNotExist", "Account is not valid", "KeyID header contained an invalid account"},
-		"give the issuer a new privateKeySecretRef, so that it registers again"},
+		newAccountCure},
 	{refused, []string{"orderNotReady", "No order for ID", "No such authorization", "Expired authorization",
 		"No such challenge"},
 		"the CA has dropped the order, so delete the CertificateRequest to place a new one"},
@@ -111,10 +124,19 @@ var knownErrors = []knownError{
 	{unpresented, []string{"enable ambient credentials", "ClientID was omitted"},
 		"give the solver credentials, or use a ClusterIssuer, which may use ambient ones"},
 	{unpresented, []string{"account credentials not found for domain"}, "add the name to the acme-dns accounts Secret"},
+	{unpresented, []string{"no EC2 IMDS role", "NoCredentialProviders", "WebIdentity", "AADSTS", "federated identity",
+		"ManagedIdentityCredential", "default credentials", "authentication scopes"},
+		"the cloud does not accept cert-manager's identity; check the solver's credentials, " +
+			"or the workload identity of its ServiceAccount"},
+	{unpresented, []string{"Missing Region", "MissingRegion"}, "set region in the route53 solver"},
+	{unpresented, []string{"Invalid request headers", "Invalid format for"},
+		"give an API token in apiTokenSecretRef, and only a global API key in apiKeySecretRef"},
+	{unpresented, []string{"Too Many Requests", "Throttling", "Rate exceeded"},
+		"the provider limits calls to its API; wait, or lower --max-concurrent-challenges"},
+	{unpresented, []string{"is not permitted in zone"}, "correct or remove the solver's hostedZoneID"},
 	{unpresented, []string{"contain a newline", "invalid header field value"},
 		"store the credential without a trailing newline"},
-	{unpresented, []string{"not found in secret", "no key ", "no data found in Secret"},
-		"make the key in the solver's Secret reference match the Secret"},
+	{unpresented, []string{"not found in secret", "no key ", "no data found in Secret"}, secretKeyCure},
 	{unpresented, []string{`secret "`, `secrets "`}, secretCure},
 	{unpresented, []string{"ingresses.networking.k8s.io", "ingress.networking.k8s.io"},
 		"create the Ingress that the solver names in the Certificate's namespace, or have the solver name a class"},
@@ -141,7 +163,7 @@ var knownErrors = []knownError{
 		"the redirects loop, as when a proxy ends TLS and passes the request on as HTTP; " +
 			"exempt /.well-known/acme-challenge/ from them"},
 	{redirected, []string{`Get "https://`, "Get https://", "code '301'", "code '302'", "code '307'", "code '308'",
-		"tls: ", "x509: "},
+		"tls: ", "x509: ", ":443: "},
 		"exempt /.well-known/acme-challenge/ from the redirect, " +
 			"or serve a temporary certificate until the first is issued"},
 
@@ -165,6 +187,9 @@ var knownErrors = []knownError{
 		"check that the load balancer and the proxy behind it agree on PROXY protocol and TLS"},
 	{misanswered, []string{"code '404'"},
 		"the request, or a redirect of it, reaches a server that does not have the solver's route"},
+	{misanswered, []string{acceptingText},
+		"the self-check has passed, but the CA does not take the answer; " +
+			"check that cert-manager can reach it, and that it is up"},
 	{misanswered, []string{"code '52", "code '530'"},
 		"a CDN cannot reach the cluster; check its origin address and TLS mode"},
 	{misanswered, []string{"code '5"},
@@ -177,9 +202,36 @@ var knownErrors = []knownError{
 	{unseen, []string{"returned REFUSED", "returned SERVFAIL", "SOA record", "authoritative nameservers"},
 		"a name server that cert-manager asks fails for the zone; repair it, " +
 			"or set --dns01-recursive-nameservers-only with public resolvers"},
+
+	{stalled, []string{"private key is not up to date", "does not match requirements"},
+		"the key in the Secret does not fit the Certificate; set privateKey.rotationPolicy: Always, or delete the Secret"},
+	{stalled, []string{"failed calling webhook"},
+		"repair that admission webhook, which keeps cert-manager from placing the order"},
+	{stalled, []string{"no configured challenge solvers"}, "give the issuer a solver whose selector matches every name"},
+	{stalled, []string{"vault client"}, "check the issuer's Vault address, role and credentials"},
+	{stalled, []string{"Referenced secret", "Required secret"}, secretCure},
+
+	{ownersFault, []string{"error:caa", "looking up CAA"},
+		"The certificate authority could not read the domain's CAA records, or they do not allow it. " +
+			"Check them with your DNS provider."},
+	{ownersFault, []string{"looking up A ", "looking up AAAA", "no valid A records"},
+		"The certificate authority could not find an address in the domain's DNS. " +
+			"Check its records and name servers with your DNS provider."},
+	{ownersFault, []string{"error:rejectedIdentifier"},
+		"The certificate authority refuses one of the names. Check their spelling, or contact us."},
 }
 
-const secretCure = "create the Secret in the Issuer's namespace, or for a ClusterIssuer in cert-manager's own"
+const (
+	secretCure     = "create the Secret in the Issuer's namespace, or for a ClusterIssuer in cert-manager's own"
+	secretKeyCure  = "make the key in the solver's Secret reference match the Secret"
+	newAccountCure = "give the issuer a new privateKeySecretRef, so that it registers again"
+)
+
+// ForOwner tells a name's owner what to do about the CA's error in a message, if it is theirs to cure.
+func ForOwner(message string) (text string, theirs bool) { return lookUp(ownersFault, message) }
+
+// Paused reports whether a message holds the CA's refusal of a paused account, which no wait ends.
+func Paused(message string) bool { return strings.Contains(message, pausedText) }
 
 // lookUp gives the cure for an error of a class, if the table has it.
 func lookUp(c class, text string) (cure string, known bool) {

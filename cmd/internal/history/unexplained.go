@@ -2,6 +2,7 @@ package history
 
 import (
 	"slices"
+	"strings"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
@@ -21,17 +22,32 @@ func unexplained(i Issuance) policy.Finding {
 	return policy.Unexplained.Because("no check fails; %s", i.progress())
 }
 
+// Hint is what a finding adds to another one, which may already say that a check has doubts.
+func Hint(finding policy.Finding) string {
+	if finding.Reason != policy.Unexplained {
+		return finding.Message
+	}
+	_, progress, _ := strings.Cut(finding.Message, "; ")
+	return progress
+}
+
 // progress names the step at which the issuance stopped, and what usually stops it there.
 func (i Issuance) progress() string {
 	const readLog = "read cert-manager's log"
 	unfinished := func(challenge *cmacme.Challenge) bool { return challenge.Status.State != cmacme.Valid }
 	external := issuance.IssuerOf(i.Certificate).Group
+	stall, stallKnown := lookUp(stalled, i.Complaint())
 	switch {
 	case i.Open != nil:
 		if cure, known := lookUp(misanswered, i.Open.Status.Reason); known {
 			return cure
 		}
 		return "its Challenge does not finish, so " + readLog
+	case i.Unstored:
+		return "the certificate has been signed, but cert-manager has not stored it; " +
+			"check that it may write the Secret, and read its log"
+	case stallKnown:
+		return stall
 	case len(i.Challenges) > 0 && !slices.ContainsFunc(i.Challenges, unfinished):
 		return "every Challenge is valid, but the Order does not finish; delete the Order to place a new one"
 	case i.Order != nil && i.Order.Status.State == "":
