@@ -48,6 +48,11 @@ func (e *Examination) currentAttempt(cert *cmapi.Certificate) history.Issuance {
 		return c.Reason == cmapi.CertificateRequestReasonIssued
 	}
 	succeeded := i.Request != nil && slices.ContainsFunc(i.Request.Status.Conditions, issued)
+	if stored := cert.Status.Revision; stored != nil {
+		i.Unstored = succeeded && revisionOf(i.Request) > *stored
+	} else {
+		i.Unstored = succeeded && !history.Ready(cert)
+	}
 	if succeeded || (history.Settled(cert) && !history.RenewalOverdue(cert, e.Now)) {
 		i.Request, i.Order, i.Challenges = nil, nil, nil
 	}
@@ -59,13 +64,15 @@ func (e *Examination) latestRequest(cert *cmapi.Certificate) *cmapi.CertificateR
 	if len(requests) == 0 {
 		return nil
 	}
-	revision := func(request *cmapi.CertificateRequest) int {
-		number, _ := strconv.Atoi(request.Annotations[cmapi.CertificateRequestRevisionAnnotationKey]) // zero if it has none
-		return number
-	}
 	return slices.MaxFunc(requests, func(a, b *cmapi.CertificateRequest) int {
-		return cmp.Or(cmp.Compare(revision(a), revision(b)), byAge(a, b), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(cmp.Compare(revisionOf(a), revisionOf(b)), byAge(a, b), cmp.Compare(a.Name, b.Name))
 	})
+}
+
+// revisionOf is zero for a request that has none.
+func revisionOf(request *cmapi.CertificateRequest) int {
+	number, _ := strconv.Atoi(request.Annotations[cmapi.CertificateRequestRevisionAnnotationKey])
+	return number
 }
 
 // byAge puts the oldest first.

@@ -160,5 +160,22 @@ func (e *Examination) diagnose(ctx context.Context, checks *Checks, attempt hist
 		}
 		d.causes = append(d.causes, cause)
 	}
+	if attempt.Open != nil {
+		d.causes = withoutRefuted(d.causes, attempt.Open)
+	}
+	e.relateToIssuer(d.causes, attempt.Certificate)
 	return d
+}
+
+// withoutRefuted weighs what the checks suspect against what a Challenge shows.
+func withoutRefuted(causes []Cause, open *history.Challenge) []Cause {
+	for i, c := range causes {
+		if c.Reason == policy.IngressNotServed && open.ServedAtName() {
+			causes[i].yields = true
+		}
+	}
+	misplacing := []policy.Reason{policy.OtherDNSProvider, policy.ChallengeAliasIgnored, policy.ChallengeAliasElsewhere}
+	return slices.DeleteFunc(causes, func(c Cause) bool {
+		return c.Verdict == policy.Warn && slices.Contains(misplacing, c.Reason) && open.RecordIsPublic()
+	})
 }

@@ -27,6 +27,8 @@ type Cause struct {
 	Inferred bool
 	// InManifest is true if the tenant's own object is at fault, although the reason is usually the platform's.
 	InManifest bool
+	// InOwnIssuer is true if it lies in an Issuer of the Certificate's namespace, which may be the tenant's.
+	InOwnIssuer bool
 
 	// plain is a check's message without what is added to it for the platform.
 	plain string
@@ -37,6 +39,14 @@ type Cause struct {
 // NewCause makes a cause of a finding. The name may be empty.
 func NewCause(source Source, name string, finding policy.Finding) Cause {
 	return Cause{NameFinding: policy.NameFinding{Name: name, Finding: finding}, Source: source}
+}
+
+// Who is who must act.
+func (c Cause) Who() policy.Actor {
+	if c.InManifest {
+		return policy.Tenant
+	}
+	return c.Reason.Who()
 }
 
 // An Enforcement is what the policy makes of a Certificate.
@@ -134,7 +144,7 @@ func (d Diagnosis) Causes(edge Edge) []Cause {
 	}
 	first := &causes[0]
 	if i := slices.IndexFunc(causes, first.isExplainedBy); i >= 0 {
-		first.Message += "; besides, " + causes[i].Message
+		first.Message += "; besides, " + history.Hint(causes[i].Finding)
 	}
 	if first.Verdict != policy.Fail || first.Inferred {
 		first.Finding = history.WithComplaint(first.Finding, d.complaint)
@@ -144,18 +154,25 @@ func (d Diagnosis) Causes(edge Edge) []Cause {
 
 // isExplainedBy pairs what happened with what a check suspects, as a CA's refusal with a stale AAAA record.
 func (c Cause) isExplainedBy(other Cause) bool {
-	if other.Verdict != policy.Warn || other.Reason == policy.RenewalOverdue {
+	switch {
+	case c.Source == FromHistory:
+		return other.Source == FromPreflight && other.Verdict == policy.Warn
+	case c.Verdict == policy.Fail || other.Source != FromHistory || other.Reason == c.Reason:
 		return false
+	case c.Reason == policy.IssuerNotFound: // it may only be missing from a dump
+		return other.Reason != policy.Unexplained && other.Reason != policy.RenewalOverdue
+	default:
+		return true
 	}
-	return (c.Source == FromHistory && other.Source == FromPreflight) ||
-		(c.Source == FromPreflight && c.Verdict == policy.Warn && other.Source == FromHistory)
 }
 
-// NamesToFix gives the causes that the tenant must also fix, at other names than the first cause's.
+// NamesToFix gives the causes that the tenant must also fix: those at other names than the first cause's,
+// and those that may be why the CA refused.
 func NamesToFix(causes []Cause) (others []Cause) {
 	for _, c := range causes[1:] {
 		theirs := c.Source == FromPreflight && c.Reason.Who() == policy.Tenant
-		if theirs && c.Verdict == policy.Fail && c.Finding != causes[0].Finding {
+		suspected := c.Verdict == policy.Warn && causes[0].Reason == policy.IssuanceFailed
+		if theirs && (c.Verdict == policy.Fail || suspected) && c.Finding != causes[0].Finding {
 			others = append(others, c)
 		}
 	}

@@ -51,6 +51,8 @@ type Examination struct {
 	// running has the Challenges that hold a slot.
 	running               map[nameAndType]*cmacme.Challenge
 	ingressesGetAddresses bool
+	// issuerNamespaces has, for each name, the namespaces with an Issuer of it.
+	issuerNamespaces map[string][]string
 }
 
 // Examine starts on a cluster.
@@ -63,6 +65,10 @@ func (d *Diagnoser) Examine(f *fleet.Fleet, c *fleet.Cluster) *Examination {
 		challenges:            map[types.NamespacedName][]*cmacme.Challenge{},
 		running:               map[nameAndType]*cmacme.Challenge{},
 		ingressesGetAddresses: slices.ContainsFunc(cluster.All[*networkingv1.Ingress](c.Store), history.HasAddress),
+		issuerNamespaces:      map[string][]string{},
+	}
+	for _, issuer := range judge.Sorted[*cmapi.Issuer](c.Store) {
+		e.issuerNamespaces[issuer.Name] = append(e.issuerNamespaces[issuer.Name], issuer.Namespace)
 	}
 	for _, challenge := range c.Challenges {
 		if cert := c.CertificateOf(challenge); cert.Name != "" {

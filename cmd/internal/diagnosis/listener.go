@@ -17,6 +17,8 @@ import (
 func (e *Examination) Listener(ctx context.Context, listener fleet.TLSListener, local *Case) (cause Cause, found bool) {
 	var finding policy.Finding
 	switch {
+	case listener.Secret.Name == "" && listener.Kind == string(cluster.Ingress):
+		finding, cause.InManifest = withoutTLS(listener), true
 	case e.IssuedHere(listener, local):
 	case e.issuedOnControlPlane(listener.Secret):
 		finding = e.undelivered(ctx, listener)
@@ -117,6 +119,9 @@ func BySecret(cases []*Case) SecretIndex {
 
 // Of gives the case that fills the listener's Secret, or that fails to, or nil.
 func (cases SecretIndex) Of(listener fleet.TLSListener) *Case {
+	if listener.Secret.Name == "" {
+		return nil
+	}
 	if c := cases[listener.Secret]; c != nil {
 		return c
 	}

@@ -25,7 +25,10 @@ type Standing struct {
 	Causes []Cause
 }
 
-const dateLayout = "2 January 2006"
+const (
+	dateLayout        = "2 January 2006"
+	failedAttemptText = "The last attempt to get a new certificate failed. It is tried again automatically."
+)
 
 // ForTenant words a standing for the name's owner. It names nothing of the platform's, and no inferred address.
 func (s Standing) ForTenant() string {
@@ -57,6 +60,10 @@ func (s Standing) ForTenant() string {
 	text = append(text, theirs...)
 	switch {
 	case len(theirs) == 0:
+		text = append(text, s.platformsPart(ours))
+	case ours.Reason == policy.IssuanceFailed: // probably for what they have just been told
+		text = append(text, failedAttemptText)
+	case ours.Reason == policy.RateLimited || ours.InOwnIssuer:
 		text = append(text, s.platformsPart(ours))
 	case ours.Verdict == policy.Fail:
 		text = append(text, "There is also a problem on our side.")
@@ -93,6 +100,9 @@ func (s Standing) state(broken bool) string {
 // platformsPart words the worst cause that is not the tenant's, which may be none.
 func (s Standing) platformsPart(c Cause) string {
 	switch {
+	case c.Reason == policy.RateLimited && history.Paused(c.Message):
+		return "The certificate authority has paused requests after many failed attempts. " +
+			"Check that the name points to us, and then contact us to resume them."
 	case c.Reason == policy.RateLimited:
 		until := "for now"
 		if lifted := history.LiftedAt(c.Message); lifted.After(s.Now) {
@@ -104,8 +114,13 @@ func (s Standing) platformsPart(c Cause) string {
 		return "It is requested from an issuer that does not exist. If you chose the issuer, " +
 			"check its name and kind. Otherwise, contact us."
 	case c.Reason == policy.IssuanceFailed:
-		return "The last attempt to get a new certificate failed. It is tried again automatically. " +
-			"Contact us for the details."
+		if cure, theirs := history.ForOwner(c.Message); theirs {
+			return failedAttemptText + " " + cure
+		}
+		return failedAttemptText + " Contact us for the details."
+	case c.InOwnIssuer:
+		return "The problem seems to be with the Issuer in your namespace. If you manage that Issuer, " +
+			"check its status, solvers and credentials. Otherwise, contact us."
 	case c.Verdict == policy.Fail:
 		return "The problem is on our side. You do not need to do anything."
 	case c.Reason == policy.RenewalOverdue:
@@ -119,6 +134,8 @@ func (s Standing) platformsPart(c Cause) string {
 		return "There may be a problem on our side. You do not need to do anything."
 	case c.Verdict == policy.Unknown:
 		return "We could not check everything, but found nothing for you to change."
+	case !s.Requested:
+		return "If you have asked for one, check the name's spelling there, or contact us."
 	default:
 		return "There is nothing for you to change."
 	}

@@ -77,7 +77,7 @@ func (d *drawing) settle(edge diagnosis.Edge) (told []diagnosis.Cause, stuck boo
 // tellable keeps the first cause, and the others that are the tenant's. The rest are mostly its symptoms.
 func tellable(causes []diagnosis.Cause) (kept []diagnosis.Cause) {
 	for i, c := range causes {
-		if i == 0 || c.Reason.Who() == policy.Tenant {
+		if i == 0 || c.Who() == policy.Tenant {
 			kept = append(kept, c)
 		}
 	}
@@ -101,7 +101,7 @@ func (d *drawing) mark(cause diagnosis.Cause, diagnosed *link) {
 		bearer = d.linkOfName(cause.Name)
 	}
 	if !bearer.isCause || cause.Verdict.WorseThan(bearer.Verdict) {
-		bearer.judged(cause.Finding).isCause = true
+		bearer.bear(cause)
 	}
 }
 

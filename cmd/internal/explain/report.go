@@ -3,6 +3,7 @@ package explain
 import (
 	"iter"
 
+	"github.com/certfence/certfence/cmd/internal/diagnosis"
 	"github.com/certfence/certfence/policy"
 )
 
@@ -32,6 +33,7 @@ type link struct {
 
 	// isCause is true of a link that bears a cause which scan would report.
 	isCause, firstBroken bool
+	who                  policy.Actor
 }
 
 type brokenLink struct {
@@ -46,6 +48,11 @@ type brokenLink struct {
 func (l *link) judged(finding policy.Finding) *link {
 	l.Verdict, l.Reason, l.Message, l.Remedy = finding.Verdict, finding.Reason, finding.Message, finding.Remedy
 	return l
+}
+
+func (l *link) bear(cause diagnosis.Cause) {
+	l.judged(cause.Finding)
+	l.isCause, l.who = true, cause.Who()
 }
 
 func (l *link) passedIf(ok bool) *link {
@@ -83,7 +90,7 @@ func (r *report) markFirstBroken() {
 			for l := range cluster.all() {
 				if l.isCause && l.Verdict == policy.Fail && symptom == (l.Reason == policy.IssuanceFailed) {
 					l.firstBroken = true
-					r.FirstBroken = &brokenLink{cluster.Name, l.Kind, l.Name, l.Reason, l.Reason.Who(), l.Remedy}
+					r.FirstBroken = &brokenLink{cluster.Name, l.Kind, l.Name, l.Reason, l.who, l.Remedy}
 					return
 				}
 			}

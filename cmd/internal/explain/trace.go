@@ -6,6 +6,7 @@ import (
 	"time"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certfence/certfence/cmd/internal/diagnosis"
 	"github.com/certfence/certfence/cmd/internal/fleet"
@@ -38,7 +39,7 @@ func (t *tracer) trace(ctx context.Context) *traced {
 	result := &traced{edge: t.EdgeEvidence(ctx)}
 	var cases []*diagnosis.Case
 	for _, subject := range t.Subjects() {
-		if t.matches(subject.Certificate) {
+		if t.matches(subject.Certificate) || t.leftOutOf(subject) {
 			cases = append(cases, t.Case(ctx, subject))
 		}
 	}
@@ -48,7 +49,7 @@ func (t *tracer) trace(ctx context.Context) *traced {
 		result.certificates = append(result.certificates, d)
 		return d.root
 	}
-	for _, listener := range t.Cluster.TLSListeners() {
+	for _, listener := range t.Listeners() {
 		local := bySecret.Of(listener)
 		if !t.serves(listener, local != nil) {
 			continue
@@ -67,6 +68,17 @@ func (t *tracer) trace(ctx context.Context) *traced {
 		result.assumed, result.assumedErr = t.assumedCertificate(ctx)
 	}
 	return result
+}
+
+// leftOutOf reports whether the subject is a TLS block with no hosts, on an Ingress that routes the target.
+func (t *tracer) leftOutOf(subject diagnosis.Subject) bool {
+	cert := subject.Certificate
+	owner := metav1.GetControllerOfNoCopy(cert)
+	if !subject.Refused() || len(issuance.Names(cert)) > 0 || owner == nil || owner.Kind != issuance.IngressKind {
+		return false
+	}
+	ingress, _ := t.Cluster.Store.View().Ingress(cert.Namespace, owner.Name)
+	return ingress != nil && slices.ContainsFunc(diagnosis.RuleHosts(ingress), t.coveredBy)
 }
 
 // serves counts a listener that has no hostname only if its certificate is for the target.
@@ -88,7 +100,7 @@ func (t *tracer) listener(ctx context.Context, listener fleet.TLSListener, local
 		l.State = "listener " + listener.Name
 	}
 	bearer := l
-	if t.Cluster.Role != policy.ControlPlane {
+	if t.Cluster.Role != policy.ControlPlane && listener.Secret.Name != "" {
 		bearer = t.secret(ctx, listener)
 		l.add(bearer)
 	}
@@ -96,7 +108,7 @@ func (t *tracer) listener(ctx context.Context, listener fleet.TLSListener, local
 	if !found {
 		return l, nil
 	}
-	bearer.judged(cause.Finding).isCause = true
+	bearer.bear(cause)
 	return l, []diagnosis.Cause{cause}
 }
 

@@ -109,7 +109,7 @@ func about(e *diagnosis.Examination, c *diagnosis.Case, p problem, kind string, 
 
 func listenerFindings(ctx context.Context, e *diagnosis.Examination, cases []*diagnosis.Case) []*finding {
 	bySecret := diagnosis.BySecret(cases)
-	listeners := slices.DeleteFunc(e.Cluster.TLSListeners(),
+	listeners := slices.DeleteFunc(e.Listeners(),
 		func(l fleet.TLSListener) bool { return e.IssuedHere(l, bySecret.Of(l)) })
 	findings, _ := judge.Each(ctx, listeners, func(listener fleet.TLSListener) *finding {
 		found, faulty := e.Listener(ctx, listener, bySecret.Of(listener))

@@ -32,13 +32,14 @@ func soonestFirst(a, b *time.Time) int {
 func group(findings []*finding) []*cause {
 	causes := []*cause{}
 	for _, f := range onceForEachTenantFault(findings) {
+		who := cmp.Or(f.who, f.reason.Who())
 		i := slices.IndexFunc(causes, func(c *cause) bool {
-			return c.Problem == f.problem && c.Reason == f.reason && c.Verdict == f.verdict
+			return c.Problem == f.problem && c.Reason == f.reason && c.Verdict == f.verdict && c.Who == who
 		})
 		if i < 0 {
 			i = len(causes)
 			causes = append(causes, &cause{
-				Problem: f.problem, Verdict: f.verdict, Reason: f.reason, Who: f.reason.Who(),
+				Problem: f.problem, Verdict: f.verdict, Reason: f.reason, Who: who,
 				Explanation: f.reason.Meaning(),
 			})
 		}

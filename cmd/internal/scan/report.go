@@ -115,6 +115,9 @@ type finding struct {
 	problem problem
 	verdict policy.Verdict
 	reason  policy.Reason
+	who     policy.Actor
+	// inOwnIssuer is true if the cause lies in an Issuer of the finding's namespace.
+	inOwnIssuer bool
 	// slots counts those held here and on the clusters of AlsoOn.
 	slots int
 	// duplicate is true where a member's shim repeats the control plane's work.
@@ -129,6 +132,7 @@ func (f *finding) because(causes []diagnosis.Cause, now time.Time) *finding {
 	first := causes[0]
 	f.verdict, f.reason, f.Message = first.Verdict, first.Reason, first.Message
 	f.Inferred, f.Remedy = first.Inferred, first.Remedy
+	f.who, f.inOwnIssuer = first.Who(), first.InOwnIssuer
 	if f.Hostname == "" {
 		f.Hostname = first.Name
 	}
@@ -142,7 +146,7 @@ func (f *finding) because(causes []diagnosis.Cause, now time.Time) *finding {
 	for _, c := range others {
 		f.OtherNames = append(f.OtherNames, c.NameFinding)
 	}
-	if first.Reason.Who() == policy.Tenant || first.InManifest || len(others) > 0 {
+	if f.who == policy.Tenant || len(others) > 0 {
 		f.ForTenant = f.standing(now, append([]diagnosis.Cause{first}, others...)).ForTenant()
 	}
 	return f
@@ -154,7 +158,9 @@ func (f *finding) TenantText(now time.Time) string {
 		return f.ForTenant
 	}
 	found := policy.Finding{Verdict: f.verdict, Reason: f.reason, Message: f.Message}
-	return f.standing(now, []diagnosis.Cause{diagnosis.NewCause(diagnosis.FromFleet, f.Hostname, found)}).ForTenant()
+	c := diagnosis.NewCause(diagnosis.FromFleet, f.Hostname, found)
+	c.InOwnIssuer = f.inOwnIssuer
+	return f.standing(now, []diagnosis.Cause{c}).ForTenant()
 }
 
 func (f *finding) standing(now time.Time, causes []diagnosis.Cause) diagnosis.Standing {

@@ -19,9 +19,12 @@ import (
 // advise says what to do about a whole cause. Each finding's message has the particulars.
 func advise(c *cause) string {
 	allDuplicates := !slices.ContainsFunc(c.Findings, func(f *finding) bool { return !f.duplicate })
+	const toSend = `; run "certfence explain HOSTNAME" for a message to send them`
 	switch {
+	case c.Who == policy.Tenant && c.Reason == policy.SecretNotIssued:
+		return policy.ShimRefuses.Advice() + toSend
 	case c.Who == policy.Tenant:
-		return c.Reason.Advice() + `; run "certfence explain HOSTNAME" for a message to send them`
+		return c.Reason.Advice() + toSend
 	case allDuplicates:
 		return `the control plane issues these too; run "certfence fix"`
 	default:

@@ -1,0 +1,32 @@
+package diagnosis
+
+import (
+	"slices"
+
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+
+	"github.com/certfence/certfence/cmd/internal/cli"
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/issuance"
+)
+
+// faultsOfIssuer are usually cured in the issuer, or in its Secrets.
+var faultsOfIssuer = []policy.Reason{
+	policy.IssuerNotReady, policy.NoSolver, policy.WildcardNeedsDNS01, policy.IngressNotFound,
+	policy.ChallengeNotPresented, policy.RecordNotPublic, policy.OtherDNSProvider,
+	policy.ChallengeAliasIgnored, policy.ChallengeAliasElsewhere,
+}
+
+// relateToIssuer adds what follows from the place of the Certificate's issuer.
+func (e *Examination) relateToIssuer(causes []Cause, cert *cmapi.Certificate) {
+	id := issuance.IssuerOf(cert)
+	if id.Kind != cmapi.IssuerKind {
+		return
+	}
+	for i, c := range causes {
+		causes[i].InOwnIssuer = slices.Contains(faultsOfIssuer, c.Reason)
+		if elsewhere := e.issuerNamespaces[id.Name]; c.Reason == policy.IssuerNotFound && len(elsewhere) > 0 {
+			causes[i].Message += "; an Issuer serves only its own namespace, and that name is in " + cli.Abridge(elsewhere, 3)
+		}
+	}
+}
