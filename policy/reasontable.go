@@ -221,7 +221,8 @@ var commandReasons = []reasonRow{
 		"No check fails, but other Challenges have held all of cert-manager's slots for 5 minutes.",
 		"clear the Challenges that hold the slots"},
 	{SecretNotIssued, failOrWarn, Platform,
-		"No cluster issues the Secret of a listener, or its cert-manager annotation is obsolete or misspelt. A Warn if the Secret may exist.",
+		"No cluster issues the Secret of a listener, its cert-manager annotation is obsolete or misspelt, " +
+			"or an annotated Ingress has no spec.tls. A Warn if the Secret may exist.",
 		"have cert-manager issue the Secret, or see that something else renews it"},
 	{SecretNotPropagated, fail, Platform,
 		"The control plane issues the Secret, but nothing sends it to the member, or the member has one of its own in the way.",

@@ -4,6 +4,7 @@ package integration
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -107,6 +108,18 @@ func TestScanAndExplainOnARealAPIServer(t *testing.T) {
 			if diff := cmp.Diff(want, reasonsAndRemedies(t, output)); diff != "" || status != 1 {
 				t.Errorf("status %d (-want +got):\n%s", status, diff)
 			}
+		}
+	})
+
+	t.Run("the README's first lines install the command and scan the cluster", func(t *testing.T) {
+		// A new GOPATH takes the command, and a policy sends its DNS to the test's server.
+		local := lab.PolicyConfigMap("resolver", fmt.Sprintf("preflight: {resolvers: [%q]}", dns.Addr()))
+		must(t, cluster.Create(t.Context(), local))
+		cmd := exec.CommandContext(t.Context(), "bash", "-ec",
+			`export GOMODCACHE="$(go env GOMODCACHE)"; export GOPATH="$1"; `+shell.snippet(t, "../README.md", "go install"), "", t.TempDir())
+		cmd.Dir, cmd.Env = root, append(os.Environ(), "KUBECONFIG="+cluster.Kubeconfig, "GOBIN=")
+		if output, err := cmd.CombinedOutput(); !strings.Contains(string(output), "PointsElsewhere: 1 Certificate not Ready") {
+			t.Errorf("%v\n%s", err, output)
 		}
 	})
 

@@ -79,7 +79,7 @@ var attachments = []setup{
 	{name: "unmapped-port", want: sticks(policy.RouteNotAccepted), gateways: gatewayWith(listener{port: 8080})},
 	{
 		name: "gateway-at-other-address", want: sticks(policy.SolverAddressDiffers),
-		gateways: redirectingGateway(httpListener), records: []string{"www A " + plainAddress},
+		gateways: gatewayWith(httpListener), records: []string{"www A " + redirectingAddress},
 	},
 }
 
@@ -117,7 +117,7 @@ var redirects = []setup{
 	},
 	{
 		name: "redirect-to-closed-port", want: sticks(policy.RedirectedToHTTPS),
-		solvers: viaIngress(servedClass), records: []string{"www A " + httpOnlyAddress},
+		gateways: redirectingGateway(httpListener), records: []string{"www A " + httpOnlyAddress},
 	},
 	{
 		name: "redirect-pinned-to-http", want: sticksSomehow, secret: foreign,
@@ -164,7 +164,7 @@ var addresses = []setup{
 	named("firewall-blocks-ca", sticks(policy.IssuanceFailed), signedZone, "www A "+firewallAddress),
 	{
 		name: "self-check-refused", want: sticks(policy.SelfCheckBlocked),
-		solvers: viaIngress(servedClass), records: []string{"www A " + closedAddress},
+		gateways: redirectingGateway(httpListener), records: []string{"www A " + closedAddress},
 	},
 }
 
@@ -301,7 +301,10 @@ var requests = []setup{
 		name: "tls-without-hosts", want: fails(policy.ShimRefuses), owner: ingressShim, solvers: viaIngress(servedClass),
 		editIngress: func(spec *networkingv1.IngressSpec) { spec.TLS[0].Hosts = nil },
 	},
-	{name: "rate-limited", want: sticks(policy.RateLimited), directory: limitingDirectory, solvers: viaIngress(servedClass)},
+	{
+		name: "rate-limited", want: sticks(policy.RateLimited), directory: limitingDirectory,
+		solvers: viaIngress(servedClass),
+	},
 	{
 		name: "rate-limited-renewal", want: sticks(policy.RateLimited), directory: limitingDirectory, secret: expiring,
 		solvers: viaIngress(servedClass),

@@ -8,6 +8,8 @@ import (
 
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/test/lab"
@@ -42,8 +44,10 @@ func (s *site) startTraefik() {
 		gatewayClass(unserved, "example.com/nobody"),
 	))
 	s.serveClass(plain,
+		"--providers.kubernetesgateway.statusaddress.ip="+plainAddress,
 		"--providers.kubernetesingress.throttleduration=2s",
 		"--providers.kubernetesingress.ingressendpoint.ip="+plainAddress)
+	// This one publishes no address, which is Traefik's default.
 	s.serveClass(redirecting,
 		"--entrypoints.web.http.redirections.entrypoint.to=websecure",
 		"--entrypoints.web.http.redirections.entrypoint.scheme=https")
@@ -67,8 +71,20 @@ func (s *site) serveClass(c class, flags ...string) {
 		"--providers.providersthrottleduration=200ms",
 		"--providers.kubernetesgateway.throttleduration=2s",
 		"--providers.kubernetesgateway.labelselector=class="+string(c),
-		"--providers.kubernetesgateway.statusaddress.ip="+c.address(),
 	), "KUBECONFIG="+s.Kubeconfig)
+}
+
+// seenByTraefik checks that a Gateway is no longer Pending, unless its class is unserved.
+func (s *site) seenByTraefik(gateway *gatewayv1.Gateway) lab.Check {
+	return func(ctx context.Context) error {
+		var stored gatewayv1.Gateway
+		err := s.cache.Get(ctx, client.ObjectKeyFromObject(gateway), &stored)
+		pending := meta.IsStatusConditionPresentAndEqual(stored.Status.Conditions, "Accepted", metav1.ConditionUnknown)
+		if pending && class(stored.Spec.GatewayClassName) != unserved {
+			return fmt.Errorf("Gateway %s/%s is pending", stored.Namespace, stored.Name)
+		}
+		return err
+	}
 }
 
 func gatewayClass(c class, controller gatewayv1.GatewayController) *gatewayv1.GatewayClass {

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 )
 
 // A set-up is stuck once it shows an error and has been quiet for long enough.
@@ -62,6 +63,8 @@ func (s *site) prepare(setups []*setup) []*trial {
 			s.eventually(s.IssuerReady(object))
 		case *cmapi.Certificate:
 			s.eventually(s.CertificateReady(object))
+		case *gatewayv1.Gateway:
+			s.eventually(s.seenByTraefik(object))
 		}
 	}
 	return trials
