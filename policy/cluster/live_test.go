@@ -309,3 +309,11 @@ spec: {secretName: web, dnsNames: [shop.example.com]}`)
 		}
 	})
 }
+
+// "certfence status" tells an override from a member that is cut off by when each copy's data was written.
+func TestAPolicyKeepsItsManagedFields(t *testing.T) {
+	configMap := apitest.Decode[corev1.ConfigMap](`metadata: {managedFields: [{manager: kubectl, fieldsV1: {"f:data": {}}}]}`)
+	if cluster.Trim(configMap).GetManagedFields()[0].FieldsV1 == nil {
+		t.Error("the fields were dropped")
+	}
+}

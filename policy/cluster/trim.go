@@ -58,9 +58,11 @@ const (
 
 // Trim drops, in place, the bulk of an object that neither the server nor a command reads.
 func Trim(object client.Object) client.Object {
-	managers := object.GetManagedFields()
-	for i := range managers {
-		managers[i].FieldsV1 = nil
+	// A policy's managed fields tell when it was last edited.
+	if managers := object.GetManagedFields(); kindOf(object) != ConfigMap {
+		for i := range managers {
+			managers[i].FieldsV1 = nil
+		}
 	}
 	delete(object.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
 	if trim := kept[kindOf(object)].trim; trim != nil {
@@ -85,7 +87,7 @@ func stripMetadata(kind Kind, object client.Object) {
 	switch kind {
 	case Certificate:
 		object.SetManagedFields(sharedManagers(object.GetManagedFields()))
-	case ConfigMap: // they tell when the policy was last edited
+	case ConfigMap:
 	default:
 		object.SetManagedFields(nil)
 	}

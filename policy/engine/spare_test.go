@@ -134,7 +134,7 @@ func TestThePreflightHoldsOnlyForACAThatSeesOurDNS(t *testing.T) {
 		"built in":           {world{policy: preflight("")}, "Fail/PointsElsewhere hold", ""},
 		"declared":           {world{objects: at(privateCA, viaOwner), policy: declared}, "Fail/PointsElsewhere hold", ""},
 		"neither":            {world{objects: at(privateCA, viaOwner), policy: preflight("")}, "Fail/PointsElsewhere allow", "(no Order is held until its CA is declared in preflight.authorities"},
-		"neither, audited":   {world{objects: at(privateCA, viaOwner), policy: preflight("mode: audit")}, "Fail/PointsElsewhere allow", "(no Order is held until its CA is declared"},
+		"neither, audited":   {world{objects: at(privateCA, viaOwner), policy: preflight("mode: audit")}, "Fail/PointsElsewhere allow", "| no Order is held until its CA is declared"},
 		"a bound account":    {world{objects: at(`server: "https://acme.ssl.com/rsa", externalAccountBinding: {keyID: k}`, viaOwner), policy: preflight("")}, "Fail/PointsElsewhere allow", "external account binding"},
 		"bound at ZeroSSL":   {world{objects: at(`server: "https://acme.zerossl.com/v2/DV90", externalAccountBinding: {keyID: k}`, viaOwner), policy: preflight("")}, "Fail/PointsElsewhere hold", ""},
 		"a renewal":          {world{policy: preflight(""), status: renewing}, "Fail/PointsElsewhere allow", "preflight.holdRenewals"},

@@ -68,16 +68,23 @@ func TestTopologyHoldsAndRejects(t *testing.T) {
 		eventually(t, s.CertificateReady(tenant.certificate), s.HasEvent(tenant.certificate, "OwnerFallback"))
 	})
 
+	t.Run("a local Gateway is only held, since its Secret may exist", func(t *testing.T) {
+		t.Parallel()
+		tenant := newStrandedTenant(t, s).arrive(t)
+		eventually(t, s.Has(tenant.certificate), denied(s.Cluster, "orders", tenant.namespace))
+		expectNoOrderAtCA(t, s.lab, tenant.hostname)
+	})
+
 	t.Run("a ListenerSet that cannot is rejected, and told why", func(t *testing.T) {
 		t.Parallel()
-		tenant := newStrandedTenant(t, s)
+		tenant := newStrandedTenant(t, s).asIfPropagated()
 		set := tenant.arriveAsListenerSet(t)
 		eventually(t, s.HasEvent(set, "GatewayNotFound"), attemptsToCreate(s.Cluster, "certificates", tenant.namespace).allDenied)
 	})
 
 	t.Run("without the Gateway patch, a rejected Certificate returns at the shim's own retry", func(t *testing.T) {
 		t.Parallel()
-		tenant := newStrandedTenant(t, s).arrive(t)
+		tenant := newStrandedTenant(t, s).asIfPropagated().arrive(t)
 		eventually(t, attemptsToCreate(s.Cluster, "certificates", tenant.namespace).allDenied)
 		create(t, s.Cluster, tenant.missing)
 		eventually(t, s.CertificateReady(tenant.certificate))

@@ -121,7 +121,8 @@ func blockTenants(t *testing.T, s *site, certfence *lab.Certfence, count int) (g
 		return &blockedTenant{strandedTenant: tenant, how: how, attempts: attempts}
 	}
 	for _, stuck := range early {
-		rejected, inSet, held := newStrandedTenant(t, s), newStrandedTenant(t, s), newStrandedTenant(t, s).withUsableSolver()
+		rejected, inSet := newStrandedTenant(t, s).asIfPropagated(), newStrandedTenant(t, s).asIfPropagated()
+		held := newStrandedTenant(t, s).withUsableSolver()
 		groups = append(groups, []*blockedTenant{
 			block("a rejected Certificate", rejected, "certificates", &gatewayv1.GatewayList{}, func() { rejected.arrive(t) }),
 			block("a ListenerSet's rejected Certificate", inSet, "certificates", &gatewayv1.ListenerSetList{}, func() { inSet.arriveAsListenerSet(t) }),

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/test/lab"
@@ -45,6 +46,13 @@ func newStrandedTenant(t *testing.T, s *site) *strandedTenant {
 func (st *strandedTenant) withUsableSolver() *strandedTenant {
 	acme := st.issuer.Spec.ACME
 	acme.Solvers = append(acme.Solvers, lab.GatewaySolver(st.namespace, st.gateway.Name, "other.example.com"))
+	return st
+}
+
+// asIfPropagated marks the Gateway as Karmada does. A local one is held in place
+// of a rejection, while it is not known whether its Secret exists.
+func (st *strandedTenant) asIfPropagated() *strandedTenant {
+	st.gateway.Annotations[workv1alpha2.WorkNameAnnotation] = "stand-in"
 	return st
 }
 

@@ -50,11 +50,12 @@ func TestWebhookAgreesWithCheck(t *testing.T) {
 			c := readCase(t, path)
 			s := member(t, c.policyText)
 			s.stage(t, c)
-			for _, result := range c.check(t) {
+			results := c.check(t)
+			for _, result := range results {
 				certificate := c.certificate(t, result.Namespace, result.Name)
 				want := c.fateFor(result, certificate)
 				// The replicas may yet see the objects of the case before, which had the same names.
-				within(t, 2*confirmationServes, func(ctx context.Context) error {
+				within(t, 2*liveReadTTL, func(ctx context.Context) error {
 					got, err := s.replay(ctx, c, certificate.DeepCopy())
 					if err == nil && got != want {
 						return fmt.Errorf("%s: the webhooks gave %+v, and check foretold %+v", result.Name, got, want)
@@ -62,7 +63,7 @@ func TestWebhookAgreesWithCheck(t *testing.T) {
 					return err
 				})
 				if want.Reason == "" && result.Topology != nil {
-					s.countedAs(t, certificate, result.Topology.Reason)
+					s.countedAs(t, certificate, result.Topology.Reason, 1+c.rejectedFor(result.Topology.Reason, results))
 				}
 			}
 		})
@@ -168,11 +169,21 @@ func parentNames(challenge *cmacme.Challenge) (names []string) {
 	return names
 }
 
+// rejectedFor counts the Certificates that the shim is denied for a reason. The metrics count those too.
+func (c *testCase) rejectedFor(reason policy.Reason, results []engine.Result) (count float64) {
+	for _, result := range results {
+		if c.policy.Topology.Mode == policy.Enforce && result.Action == policy.Reject && result.Topology.Reason == reason {
+			count++
+		}
+	}
+	return count
+}
+
 // countedAs reads the server's reason from its metrics, for a Certificate that it admits without a word.
-func (s *site) countedAs(t *testing.T, certificate *cmapi.Certificate, reason policy.Reason) {
+func (s *site) countedAs(t *testing.T, certificate *cmapi.Certificate, reason policy.Reason, want float64) {
 	t.Helper()
 	certificate = certificate.DeepCopy()
 	now(t, s.creating(certificate, admittedSilently))
-	eventually(t, s.metricIs("certfence_certificates", lab.Labels{"check": "topology", "reason": model.LabelValue(reason)}, 1))
+	eventually(t, s.metricIs("certfence_certificates", lab.Labels{"check": "topology", "reason": model.LabelValue(reason)}, want))
 	must(t, s.Delete(t.Context(), certificate))
 }

@@ -31,7 +31,7 @@ func TestCRDsThatComeAndGo(t *testing.T) {
 	eventually(t, s.synced)
 	now(t, s.dryRun(shop.certificate(), deniedFor(policy.GatewayNotFound)))
 	s.create(t, shop.solverGateway())
-	within(t, confirmationServes, s.dryRun(shop.certificate(), admittedSilently))
+	within(t, liveReadTTL, s.dryRun(shop.certificate(), admittedSilently))
 
 	t.Log("Gateway API is removed, unseen by the watches.")
 	doomed := s.doomedTenant(t)

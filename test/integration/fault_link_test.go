@@ -42,7 +42,7 @@ func TestAPIServerOutOfReachFailsOpen(t *testing.T) {
 			mend := s.link.spoil(t, fault)
 			solver := shop.solverGateway()
 			s.create(t, solver)
-			within(t, confirmationServes, s.dryRun(shop.certificate(), admittedUnchecked))
+			within(t, liveReadTTL, s.dryRun(shop.certificate(), admittedUnchecked))
 			now(t, s.metricIs("certfence_fail_open_total", notSynced, before+1))
 
 			mend()
@@ -63,7 +63,7 @@ func TestSilentWatch(t *testing.T) {
 
 		s.link.spoil(t, silence)
 		s.create(t, shop.solverGateway())
-		within(t, confirmationServes, s.dryRun(shop.certificate(), admittedSilently))
+		within(t, liveReadTTL, s.dryRun(shop.certificate(), admittedSilently))
 	})
 
 	t.Run("while a listener is added", func(t *testing.T) {
@@ -82,7 +82,7 @@ func TestSilentWatch(t *testing.T) {
 		listener := lab.HTTPListener()
 		listener.Name = "any-host"
 		must(t, s.Edit(t.Context(), solver, func() { solver.Spec.Listeners = append(solver.Spec.Listeners, listener) }))
-		within(t, confirmationServes, s.dryRun(order, admittedSilently))
+		within(t, liveReadTTL, s.dryRun(order, admittedSilently))
 	})
 
 	t.Run("while the issuer is corrected", func(t *testing.T) {
@@ -94,7 +94,7 @@ func TestSilentWatch(t *testing.T) {
 
 		s.link.spoil(t, silence)
 		must(t, s.Edit(t.Context(), shop.issuer, func() { shop.issuer.Spec.ACME.Solvers[0] = lab.GatewaySolver(shop.namespace, "sidedoor") }))
-		within(t, confirmationServes, s.dryRun(shop.certificate(), admittedSilently))
+		within(t, liveReadTTL, s.dryRun(shop.certificate(), admittedSilently))
 	})
 
 	t.Run("while a whole issuance begins", func(t *testing.T) {

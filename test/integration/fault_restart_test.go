@@ -25,7 +25,7 @@ func TestAPIServerRestartThatOutlastsTheLease(t *testing.T) {
 
 	killed, calls := time.Now(), s.link.countCalls()
 	must(t, s.KillAPIServer())
-	within(t, confirmationServes, s.everyReplica(caller, doomed.certificate(), admittedUnchecked))
+	within(t, liveReadTTL, s.everyReplica(caller, doomed.certificate(), admittedUnchecked))
 	eventually(t, s.metricIs("certfence_leader", nil, 0))
 	// Were it unready or dead now, it would be missing when the API server is back.
 	now(t, s.certfence.NeverCrashed, replica.Ready, s.everyReplica(caller, healthy.certificate(), admitted))

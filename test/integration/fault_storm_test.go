@@ -65,10 +65,10 @@ func TestChangesToAnOwnerLeaveItsConfirmationsAtOneASecond(t *testing.T) {
 		retryFor(100 * time.Millisecond)
 		must(t, s.Edit(t.Context(), shop.gateway, func() { shop.gateway.Labels = map[string]string{"change": fmt.Sprint(change)} }))
 	}
-	retryFor(confirmationServes / 2)
+	retryFor(liveReadTTL / 2)
 
 	calls, began := s.link.countCalls(), time.Now()
-	retryFor(2 * confirmationServes)
+	retryFor(2 * liveReadTTL)
 	atMost(t, "reads of the owner", calls(shop.namespace+"/gateways/"+shop.gateway.Name), len(s.certfence.Replicas)*(secondsSince(began)+1))
 }
 

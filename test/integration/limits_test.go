@@ -6,9 +6,9 @@ import "time"
 
 // What docs/limits.md promises.
 const (
-	policyTakes        = 2 * time.Second
-	confirmationServes = time.Second
-	policyWatchTTL     = 10 * time.Second
+	policyTakes    = 2 * time.Second
+	liveReadTTL    = time.Second
+	policyWatchTTL = 10 * time.Second
 
 	rechecksPerSecond, recheckBurst  = 10, 100
 	eventWritesPerSecond, eventBurst = 5, 100

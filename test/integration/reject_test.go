@@ -20,7 +20,7 @@ func TestMemberRejectsTheShimsDoomedCertificate(t *testing.T) {
 	now(t, s.creating(shop.certificate(), deniedFor(policy.GatewayNotFound)), s.Lacks(shop.certificate()))
 
 	s.create(t, shop.solverGateway())
-	within(t, confirmationServes, s.dryRun(shop.certificate(), admittedSilently))
+	within(t, liveReadTTL, s.dryRun(shop.certificate(), admittedSilently))
 }
 
 func TestMemberSparesEverythingElse(t *testing.T) {

@@ -77,10 +77,13 @@ func TestUpgradeFromTheFirstRelease(t *testing.T) {
 
 	began := time.Now()
 	must(t, s.startReplicas(t.Context()))
+	written := func(t *testing.T, resource string) []lab.Write {
+		filter := lab.WriteFilter{User: lab.CertfenceUser, Resource: resource, Since: began}
+		return slices.DeleteFunc(s.writes(t, filter), lab.Write.DryRun)
+	}
 	untouched := func(t *testing.T, resource string) {
 		t.Helper()
-		filter := lab.WriteFilter{User: lab.CertfenceUser, Resource: resource, Since: began}
-		if writes := slices.DeleteFunc(s.writes(t, filter), lab.Write.DryRun); len(writes) > 0 {
+		if writes := written(t, resource); len(writes) > 0 {
 			t.Errorf("certfence wrote %+v", writes)
 		}
 	}
@@ -98,8 +101,21 @@ func TestUpgradeFromTheFirstRelease(t *testing.T) {
 		eventually(t, s.metricIs("certfence_issuance_held", nil, 1),
 			s.metricIs("certfence_certificates", lab.Labels{"reason": "PointsElsewhere"}, 1),
 			s.dryRun(lab.OrderOf(certificate, request), deniedFor(policy.PointsElsewhere)))
-		untouched(t, "certificates")
 		untouched(t, "certificaterequests")
+	})
+
+	t.Run("one write adds the remedy to its verdict", func(t *testing.T) {
+		eventually(t, func(ctx context.Context) error {
+			err := s.Has(certificate)(ctx)
+			if detail := certificate.Annotations["certfence.io/preflight-detail"]; err == nil && !strings.Contains(detail, `"remedy"`) {
+				return fmt.Errorf("the detail is %s", detail)
+			}
+			return err
+		})
+		now(t, s.HasAnnotation(certificate, "certfence.io/preflight-reason", "PointsElsewhere"))
+		if got := written(t, "certificates"); len(got) != 1 {
+			t.Errorf("certfence wrote %+v", got)
+		}
 	})
 
 	t.Run("status gives the state, and says why it knows no more", func(t *testing.T) {

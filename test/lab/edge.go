@@ -93,23 +93,23 @@ func (e *edge) serveChallenge(w http.ResponseWriter, r *http.Request) {
 	}
 
 	// The first self-check can outrun our watch, and a miss would cost it 10 s.
-	var s *solver
-	err = Eventually(r.Context(), 3*time.Second, func(ctx context.Context) (err error) {
-		s, err = e.findSolver(ctx, hostname, r.PathValue("token"))
+	var solvers []solver
+	_ = Eventually(r.Context(), 3*time.Second, func(ctx context.Context) (err error) {
+		solvers, err = e.findSolvers(ctx, hostname, r.PathValue("token"))
 		return err
 	})
-	if err != nil {
-		http.NotFound(w, r)
-		return
+	for _, s := range solvers {
+		attached, err := attachedOverHTTP(r.Context(), s.cluster, s.route, hostname)
+		if err != nil {
+			http.Error(w, err.Error(), http.StatusBadGateway)
+			return
+		}
+		if attached {
+			_, _ = io.WriteString(w, s.key) // A client that has gone needs no answer.
+			return
+		}
 	}
-	switch attached, err := attachedOverHTTP(r.Context(), s.cluster, s.route, hostname); {
-	case err != nil:
-		http.Error(w, err.Error(), http.StatusBadGateway)
-	case !attached:
-		http.NotFound(w, r)
-	default:
-		_, _ = io.WriteString(w, s.key) // A client that has gone needs no answer.
-	}
+	http.NotFound(w, r)
 }
 
 // A solver is a route that cert-manager made, and what its Pod would answer.
@@ -119,7 +119,7 @@ type solver struct {
 	key     string
 }
 
-func (e *edge) findSolver(ctx context.Context, hostname, token string) (*solver, error) {
+func (e *edge) findSolvers(ctx context.Context, hostname, token string) (solvers []solver, err error) {
 	e.mu.Lock()
 	clusters := slices.Clone(e.clusters)
 	e.mu.Unlock()
@@ -140,9 +140,12 @@ func (e *edge) findSolver(ctx context.Context, hostname, token string) (*solver,
 				return nil, err
 			}
 			if challenge.Spec.Token == token {
-				return &solver{cluster: c, route: route, key: challenge.Spec.Key}, nil
+				solvers = append(solvers, solver{cluster: c, route: route, key: challenge.Spec.Key})
 			}
 		}
 	}
-	return nil, errors.New("no route serves the token")
+	if len(solvers) == 0 {
+		return nil, errors.New("no route serves the token")
+	}
+	return solvers, nil
 }

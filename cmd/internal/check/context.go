@@ -138,13 +138,18 @@ func (in *input) merge(live []client.Object) {
 		cert, isCertificate := object.(*cmapi.Certificate)
 		switch {
 		case in.declared[key] != nil:
-		case isCertificate && in.declared[ownerKey(cert)] != nil && issuance.ShimOf(cert, current.View()) != "":
-			// The shim will rewrite it to follow its owner.
+		case isCertificate && in.declared[ownerKey(cert)] != nil && followsOwner(cert, &current):
 			in.rewritten[key] = cert
 		default:
 			in.objects = append(in.objects, object)
 		}
 	}
+}
+
+// followsOwner reports whether a shim will rewrite the Certificate when its owner changes. It does so whoever created it.
+func followsOwner(cert *cmapi.Certificate, current *cluster.Store) bool {
+	owner := issuance.ControllerOf(cert, current.View())
+	return issuance.ShimOf(cert, current.View()) != "" || (owner != nil && owner.AsksForCertificates())
 }
 
 // applied is the files' object, with what stays of the live one that it replaces.

@@ -18,15 +18,20 @@ func gatewayRoute(a *attempt.Attempt, name issuance.Identifier) policy.Finding {
 		return attached(a, name.Value, a.AttachAll(name.Value, name.Parents.Effective))
 	}
 	missing, owner := a.AttachAll(name.Value, wanted), name.Parents.Annotated
-	if owner == nil || a.Attach(name.Value, *owner).Serves != attempt.Yes {
+	var viaOwner attempt.Attachment
+	if owner != nil {
+		viaOwner = a.Attach(name.Value, *owner)
+	}
+	switch {
+	case viaOwner.Serves == attempt.Yes && a.FallbackApplies(*owner):
+		return policy.OwnerFallback.Because(
+			"%s solves %s through %s, which this cluster does not have; it can issue through %s alone, so correct the solver's parentRefs",
+			a.DescribeIssuer(), name.Value, list(missing, " or ", describeMissing), *owner)
+	case viaOwner.Reason == policy.Attachable:
+		return notFound(a, name.Value, missing, owner)
+	default:
 		return notFound(a, name.Value, missing, nil)
 	}
-	if !a.FallbackApplies(*owner) {
-		return notFound(a, name.Value, missing, owner)
-	}
-	return policy.OwnerFallback.Because(
-		"%s solves %s through %s, which this cluster does not have; it can issue through %s alone, so correct the solver's parentRefs",
-		a.DescribeIssuer(), name.Value, list(missing, " or ", describeMissing), *owner)
 }
 
 // Deliberate reports whether a Fail says only that issuing is not this cluster's job.

@@ -1,6 +1,8 @@
 package enforce
 
 import (
+	"slices"
+
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/internal/attempt"
 	"github.com/certfence/certfence/policy/issuance"
@@ -17,9 +19,8 @@ func Preflight(a *attempt.Attempt, outcome policy.Outcome, mode policy.Mode) pol
 	ruled := rule(a, outcome, mode, (*ruling).actOnPreflight)
 	ruled.CAUnsure = ruled.CAUnsure || (outcome.Verdict == policy.Fail && unknownCA(a))
 	// The annotation is all that most people see, and under enforce they expect a hold.
-	// A doubt about the CA is a doubt about the verdict, so an audit needs it too.
-	doubtsCA := ruled.Spared == sparedByBinding || ruled.Spared == sparedForUnknownCA
-	if (doubtsCA && mode != policy.Disabled) || (mode == policy.Enforce && ruled.Spared == sparedForSystemResolvers) {
+	surprising := []string{sparedByBinding, sparedForUnknownCA, sparedForSystemResolvers}
+	if mode == policy.Enforce && slices.Contains(surprising, ruled.Spared) {
 		ruled.Message += " (" + ruled.Spared + ")"
 	}
 	return ruled
