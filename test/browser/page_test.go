@@ -242,7 +242,7 @@ func testNoScripts(t *tab) {
 func TestUsersTextStaysText(t *testing.T) {
 	t.Parallel()
 	const (
-		markup  = `</script><!--<img src=x>"'&amp;`
+		markup  = `</script><!--<img>"'&amp;`
 		raw     = markup + "\x7f\u009b\u202e"
 		spelled = markup + `\x7f\u009b\u202e`
 	)

@@ -40,7 +40,7 @@ func startChromium() (stop func(), err error) {
 	if err != nil {
 		return nil, err
 	}
-	allocator, stop := chromedp.NewExecAllocator(context.Background(), slices.Concat(
+	allocator, kill := chromedp.NewExecAllocator(context.Background(), slices.Concat(
 		chromedp.DefaultExecAllocatorOptions[:], // which turn off background networking and sync
 		[]chromedp.ExecAllocatorOption{
 			chromedp.ExecPath(path), chromedp.DisableGPU, chromedp.Flag("disable-quic", true),
@@ -48,12 +48,12 @@ func startChromium() (stop func(), err error) {
 		})...)
 	chromium, _ = chromedp.NewContext(allocator)
 	if err := chromedp.Do(chromium); err != nil {
-		stop()
+		kill()
 		return nil, err
 	}
 	return func() {
-		_ = chromedp.Cancel(chromium) // stop kills a browser that does not close
-		stop()
+		_ = chromedp.Cancel(chromium) // kill ends a browser that does not close
+		kill()
 	}, nil
 }
 

@@ -65,7 +65,8 @@ func (p *Printer) Hang(lead, indent Span, spans ...Span) {
 	for _, span := range spans {
 		for word := range strings.SplitAfterSeq(span.text, " ") {
 			length := utf8.RuneCountInString(strings.TrimRight(word, " "))
-			if p.width > 0 && length > 0 && len(line) > 1 && used+length > p.width {
+			breakHelps := len(line) > 1 && used > indent.width()
+			if p.width > 0 && length > 0 && breakHelps && used+length > p.width {
 				last := &line[len(line)-1]
 				last.text = strings.TrimRight(last.text, " ")
 				p.Line(line...)

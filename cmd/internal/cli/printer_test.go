@@ -33,6 +33,7 @@ func TestPrinter(t *testing.T) {
 		"lines wrap under the lead":      {"12", false, wrap, "> one two\n  three four\n"},
 		"colour takes no width":          {"12", true, wrap, "> \x1b[1;31mone two\x1b[0m\n  three four\n"},
 		"a last cell wraps in its place": {"12", false, table, "a     b c d\n      e f\nlong  g\n"},
+		"but not before its first word":  {"6", false, table, "a     b\n      c\n      d\n      e\n      f\nlong  g\n"},
 		"a tenant's text stays text":     {"", true, func(p *Printer) { p.Line(Plain.Of("\x1b[2J\r\n\u202e")) }, `\x1b[2J\r\n\u202e` + "\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
