@@ -84,7 +84,7 @@ func referencedBytes(value reflect.Value) (bytes int) {
 			bytes += entrySize + referencedBytes(key) + referencedBytes(element)
 		}
 	case reflect.Struct:
-		for i := range value.NumField() {
+		for i := range value.NumField() { //nolint:modernize // Fields allocates for each field.
 			// An unexported field, such as a time's location, is shared.
 			if field := value.Field(i); field.CanInterface() {
 				bytes += referencedBytes(field)

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/certfence/certfence/policy"
@@ -84,7 +83,7 @@ func storeOf(t *testing.T, objects ...string) *cluster.Store {
 	store := &cluster.Store{}
 	for _, text := range objects {
 		kind, body, _ := strings.Cut(text, " ")
-		var object client.Object = cluster.Kind(kind).New()
+		object := cluster.Kind(kind).New()
 		if err := yaml.UnmarshalStrict([]byte(body), object); err != nil {
 			t.Fatalf("%s: %v", text, err)
 		}

@@ -62,8 +62,9 @@ func (o *Owner) Requests() []Request {
 		cert := &cmapi.Certificate{ObjectMeta: meta, Spec: spec}
 		cert.Name = cmp.Or(entry.secret.Name, o.GetName())
 		cert.Spec.SecretName = cert.Name
-		dnsNames, ipAddresses := splitHosts(entry.hosts)
-		cert.Spec.DNSNames, cert.Spec.IPAddresses = append(dnsNames, spec.DNSNames...), append(ipAddresses, spec.IPAddresses...)
+		cert.Spec.DNSNames, cert.Spec.IPAddresses = splitHosts(entry.hosts)
+		cert.Spec.DNSNames = append(cert.Spec.DNSNames, spec.DNSNames...)
+		cert.Spec.IPAddresses = append(cert.Spec.IPAddresses, spec.IPAddresses...)
 		requests[i] = Request{Certificate: cert, Secret: entry.secret, Hosts: entry.hosts, Fault: fault}
 		if fault.Reason == "" && entry.skipped != "" {
 			requests[i].Fault = policy.ShimRefuses.Because("cert-manager makes no Certificate for %s: %s", o, entry.skipped)

@@ -86,7 +86,7 @@ func (r *Resolver) run(u *upstream, s *slot) {
 // resolve gives a failure if the lookup panics, so that its callers do not wait for ever.
 func (r *Resolver) resolve(u *upstream, question preflight.Question) (found resolution) {
 	defer logPanic()
-	found = failure(problemPanic)
+	found = failure(problemPanic) //nolint:wastedassign // It is the result after a panic.
 	ctx, cancel := context.WithTimeout(r.lifetime, maxTimeouts*r.options.Timeout)
 	defer cancel()
 	resolved := u.resolve(ctx, question)

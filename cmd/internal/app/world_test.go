@@ -232,7 +232,7 @@ func (w *world) setPolicy(text string) {
 }
 
 // failRenewal adds a certificate that expires in so many days, and whose renewal has failed.
-func (w *world) failRenewal(name string, days int, message string) *cmapi.Certificate {
+func (w *world) failRenewal(name string, days int, message string) {
 	cert := ready(lab.Certificate(namespace, w.issuer, name))
 	cert.Status.NotAfter = new(metav1.NewTime(time.Now().Add(time.Duration(days)*24*time.Hour + time.Hour)))
 	cert.Status.LastFailureTime = new(metav1.Now())
@@ -240,5 +240,4 @@ func (w *world) failRenewal(name string, days int, message string) *cmapi.Certif
 		Type: cmapi.CertificateConditionIssuing, Status: cmmeta.ConditionFalse, Reason: "Failed", Message: message,
 	})
 	w.controlPlane, w.zone = append(w.controlPlane, cert), w.zone+"\n"+name+". A "+lab.EdgeAddress
-	return cert
 }

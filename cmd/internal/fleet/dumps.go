@@ -76,7 +76,7 @@ func (d *dump) read() (*Cluster, error) {
 
 func isPipe(path string) bool {
 	info, err := os.Stat(path)
-	return path == manifest.Stdin || err != nil || !(info.Mode().IsRegular() || info.IsDir())
+	return path == manifest.Stdin || err != nil || (!info.Mode().IsRegular() && !info.IsDir())
 }
 
 // gapsOfDump takes a dump with any object of an optional kind to have them all.

@@ -1,10 +1,10 @@
 package policies
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
 	"slices"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
@@ -25,7 +25,7 @@ func describe(configMap *corev1.ConfigMap, valid bool) status.Source {
 	hasLabel := func(label string) bool { return configMap.Labels[label] != "" }
 	source := status.Source{Name: configMap.Name, Propagated: slices.ContainsFunc(propagationLabels, hasLabel)}
 	for _, manager := range configMap.ManagedFields {
-		ownsPolicy := manager.FieldsV1 != nil && bytes.Contains(manager.FieldsV1.Raw, []byte(`"f:`+policy.ConfigMapKey+`"`))
+		ownsPolicy := manager.FieldsV1 != nil && strings.Contains(manager.FieldsV1.GetRawString(), `"f:`+policy.ConfigMapKey+`"`)
 		if ownsPolicy && manager.Time != nil && manager.Time.After(source.Changed) {
 			source.Changed = manager.Time.UTC()
 		}

@@ -115,7 +115,7 @@ func (r *Refresher) judgeRequest(
 
 // judgeOrder has an Order woken if it lacks Challenges, which may have been rejected and would not be now.
 func (r *Refresher) judgeOrder(ctx context.Context, j *job, order *cmacme.Order) error {
-	if order.Status.State != cmacme.Pending || r.Live.Synced(cluster.Challenge) != nil || !r.lacksChallenges(order) {
+	if order.Status.State != cmacme.Pending || !r.synced(cluster.Challenge) || !r.lacksChallenges(order) {
 		j.forget()
 		return nil
 	}
@@ -132,6 +132,9 @@ func (r *Refresher) judgeOrder(ctx context.Context, j *job, order *cmacme.Order)
 	j.keep(latest)
 	return j.err()
 }
+
+// synced is false until the kind is cached, which has everything judged again.
+func (r *Refresher) synced(kind cluster.Kind) bool { return r.Live.Synced(kind) == nil }
 
 func (r *Refresher) lacksChallenges(order *cmacme.Order) bool {
 	lacking := 0
@@ -153,7 +156,7 @@ func (r *Refresher) lacksChallenges(order *cmacme.Order) bool {
 func (r *Refresher) judgeOwner(ctx context.Context, j *job) error {
 	view := r.Live.CacheView()
 	owner := issuance.FindOwner(view, string(j.key.Kind), j.key.Namespace, j.key.Name)
-	if owner == nil || r.Live.Synced(cluster.Certificate) != nil {
+	if owner == nil || !r.synced(cluster.Certificate) {
 		j.forget()
 		return nil
 	}
