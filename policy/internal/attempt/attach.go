@@ -42,7 +42,7 @@ func (a *Attempt) Attach(name string, parent issuance.Parent) Attachment {
 	if !parent.Supported() {
 		return Attachment{Parent: parent, Reason: policy.UnsupportedParent}
 	}
-	host := issuance.FindHost(a.Cluster, parent.Kind, parent.Namespace, parent.Name)
+	host := a.findHost(parent)
 	stop := func(reason policy.Reason, listeners []*gwapi.Listener) Attachment {
 		return Attachment{Parent: parent, Host: host, Reason: reason, Listeners: listeners}
 	}
@@ -72,16 +72,21 @@ func (a *Attempt) Attach(name string, parent issuance.Parent) Attachment {
 	return a.reach(stop("", accepting), name)
 }
 
+// findHost gives the Gateway or ListenerSet that the parent names, or nil.
+func (a *Attempt) findHost(parent issuance.Parent) *issuance.Host {
+	return issuance.FindHost(a.Cluster, parent.Kind, parent.Namespace, parent.Name)
+}
+
 // ServesNothing reports whether the parent is known to answer no challenge, whatever its name.
 // It takes one pass over the listeners, where Attach takes one for each name.
 func (a *Attempt) ServesNothing(parent issuance.Parent) bool {
-	host := issuance.FindHost(a.Cluster, parent.Kind, parent.Namespace, parent.Name)
+	host := a.findHost(parent)
 	if host == nil {
 		return true
 	}
 	at := Attachment{Host: host, Listeners: listenersOf(host)}
 	needsNoSecret := func(l *gwapi.Listener) bool { return isHTTP(l) || hasUnknownProtocol(l) }
-	return !slices.ContainsFunc(at.Listeners, needsNoSecret) && a.servesHTTPS(at, a.ownWork()) == No
+	return !slices.ContainsFunc(at.Listeners, needsNoSecret) && a.servesHTTPS(at, a.issuesLocally()) == No
 }
 
 // reach says whether the CA, which starts with plain HTTP, gets to one of the listeners that accept the route.
@@ -101,16 +106,19 @@ func (a *Attempt) reach(at Attachment, name string) Attachment {
 
 	// The redirect may be an HTTP listener's, or an entry point's that no object shows.
 	// Either way, an HTTPS listener serves nothing until it has a certificate.
-	ownWork := a.ownWork()
-	at.Reason, at.Serves = policy.NoHTTPListener, a.servesHTTPS(at, ownWork)
-	mayRedirect := slices.ContainsFunc(at.Host.Listeners, func(l gwapi.Listener) bool { return isHTTP(&l) && covers(&l, name) })
-	if mayRedirect || (at.Serves == Yes && ownWork) {
+	local := a.issuesLocally()
+	at.Reason, at.Serves = policy.NoHTTPListener, a.servesHTTPS(at, local)
+	mayRedirect := slices.ContainsFunc(at.Host.Listeners, func(l gwapi.Listener) bool {
+		return isHTTP(&l) && covers(&l, name)
+	})
+	if mayRedirect || (at.Serves == Yes && local) {
 		at.Reason = policy.HTTPSOnly
 	}
 	return at
 }
 
-// servesHTTPS reads Secrets only if asked to, since a storm of rejections must not.
+// servesHTTPS says whether one of the listeners has a certificate. It reads Secrets only
+// if asked to, so that a burst of rejections costs no API calls for them.
 func (a *Attempt) servesHTTPS(at Attachment, readSecrets bool) Certainty {
 	if showsSecret(a.Certificate) {
 		return Yes
@@ -131,8 +139,8 @@ func (a *Attempt) servesHTTPS(at Attachment, readSecrets bool) Certainty {
 	return own
 }
 
-// ownWork is false under a propagated owner, whose Secret is the control plane's, unless ownerFallback is on.
-func (a *Attempt) ownWork() bool {
+// issuesLocally is false under a propagated owner, whose Secret is the control plane's, unless ownerFallback is on.
+func (a *Attempt) issuesLocally() bool {
 	return ptr.Deref(a.Policy.Topology.OwnerFallback, false) || !a.OwnerPropagated()
 }
 
@@ -145,7 +153,7 @@ func (a *Attempt) FallbackApplies(annotated issuance.Parent) bool {
 	if a.Owner() != nil {
 		return !a.OwnerPropagated()
 	}
-	host := issuance.FindHost(a.Cluster, annotated.Kind, annotated.Namespace, annotated.Name)
+	host := a.findHost(annotated)
 	return host == nil || !issuance.Propagated(host)
 }
 
@@ -175,7 +183,7 @@ func (a *Attempt) AnyExists(parents []issuance.Parent) bool {
 		if !parent.Supported() {
 			return true
 		}
-		host := issuance.FindHost(a.Cluster, parent.Kind, parent.Namespace, parent.Name)
+		host := a.findHost(parent)
 		return host != nil && host.Gateway != nil
 	})
 }

@@ -103,7 +103,9 @@ func (a *Attempt) WithIssuer(ref cmmeta.IssuerReference) *Attempt {
 
 // IssuerRef refers to a redirect's target.
 func IssuerRef(target *policy.IssuerTarget) cmmeta.IssuerReference {
-	return cmmeta.IssuerReference{Group: certmanager.GroupName, Kind: cmp.Or(target.Kind, cmapi.IssuerKind), Name: target.Name}
+	return cmmeta.IssuerReference{
+		Group: certmanager.GroupName, Kind: cmp.Or(target.Kind, cmapi.IssuerKind), Name: target.Name,
+	}
 }
 
 // DescribeIssuer names the issuer in a message.
@@ -126,5 +128,6 @@ func (a *Attempt) Shim() policy.Shim { return issuance.ShimOf(a.Certificate, a.C
 // MayNotValidate reports whether the issuer has an account binding at a CA that
 // is not known to validate. Such a CA often has authorized the domains beforehand.
 func (a *Attempt) MayNotValidate() bool {
-	return a.Issuer != nil && a.Issuer.GetSpec().ACME.ExternalAccountBinding != nil && !a.CA.AlwaysValidates && !a.CA.Declared
+	bound := a.Issuer != nil && a.Issuer.GetSpec().ACME.ExternalAccountBinding != nil
+	return bound && !a.CA.AlwaysValidates && !a.CA.Declared
 }

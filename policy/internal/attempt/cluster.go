@@ -18,7 +18,7 @@ type Cluster interface {
 	CertificatesOfSecret(namespace, name string) []*cmapi.Certificate
 }
 
-// Extend gives a cluster the newer lookups. Where it lacks them they know nothing, which skips their checks.
+// Extend gives a cluster the newer lookups. If it lacks them they find nothing, so their checks are skipped.
 func Extend(cluster issuance.Cluster) Cluster {
 	if extended, ok := cluster.(Cluster); ok {
 		return extended

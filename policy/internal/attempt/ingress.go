@@ -34,7 +34,8 @@ func (a *Attempt) IngressSolver(name issuance.Identifier) *cmacme.ACMEChallengeS
 	if a.Challenge != nil || len(a.Overrides()) == 0 {
 		return &solver
 	}
-	solver.Name, solver.Class, solver.IngressClassName = annotations[cmacme.ACMECertificateHTTP01IngressNameOverride], nil, nil
+	solver.Name = annotations[cmacme.ACMECertificateHTTP01IngressNameOverride]
+	solver.Class, solver.IngressClassName = nil, nil
 	if class, found := annotations[cmacme.ACMECertificateHTTP01IngressClassOverride]; found {
 		solver.Class = &class
 	}
@@ -46,7 +47,8 @@ func (a *Attempt) IngressSolver(name issuance.Identifier) *cmacme.ACMEChallengeS
 
 // OwnerIngress is the Ingress that controls the Certificate, or nil.
 func (a *Attempt) OwnerIngress() *networkingv1.Ingress {
-	if ref := issuance.ControllerRef(a.Certificate); ref == nil || ref.Kind != issuance.IngressKind || a.Owner() == nil {
+	ref := issuance.ControllerRef(a.Certificate)
+	if ref == nil || ref.Kind != issuance.IngressKind || a.Owner() == nil {
 		return nil
 	}
 	return a.Owner().Object.(*networkingv1.Ingress)

@@ -30,7 +30,8 @@ func isHTTP(listener *gwapi.Listener) bool { return listener.Protocol == gwapi.H
 
 func hasUnknownProtocol(listener *gwapi.Listener) bool {
 	switch listener.Protocol {
-	case gwapi.HTTPProtocolType, gwapi.HTTPSProtocolType, gwapi.TLSProtocolType, gwapi.TCPProtocolType, gwapi.UDPProtocolType:
+	case gwapi.HTTPProtocolType, gwapi.HTTPSProtocolType, gwapi.TLSProtocolType,
+		gwapi.TCPProtocolType, gwapi.UDPProtocolType:
 		return false
 	default:
 		return true
@@ -72,12 +73,15 @@ func gatewayAdmits(host *issuance.Host, cluster Cluster) bool {
 	if host.Kind == issuance.GatewayKind {
 		return true
 	}
-	allowed := ptr.Deref(ptr.Deref(host.Gateway.Spec.AllowedListeners, gwapi.AllowedListeners{}).Namespaces, gwapi.ListenerNamespaces{})
+	listeners := ptr.Deref(host.Gateway.Spec.AllowedListeners, gwapi.AllowedListeners{})
+	allowed := ptr.Deref(listeners.Namespaces, gwapi.ListenerNamespaces{})
 	from := ptr.Deref(allowed.From, gwapi.NamespacesFromNone)
 	return namespaceAllowed(from, allowed.Selector, host.Gateway.Namespace, host.GetNamespace(), cluster)
 }
 
-func namespaceAllowed(from gwapi.FromNamespaces, selector *metav1.LabelSelector, own, asking string, cluster Cluster) bool {
+func namespaceAllowed(
+	from gwapi.FromNamespaces, selector *metav1.LabelSelector, own, asking string, cluster Cluster,
+) bool {
 	switch from {
 	case gwapi.NamespacesFromNone:
 		return false
@@ -96,15 +100,17 @@ func namespaceAllowed(from gwapi.FromNamespaces, selector *metav1.LabelSelector,
 // Accepted=False shows no such thing: Traefik sets it while any HTTPS listener lacks its Secret.
 func unready(host *issuance.Host, listener *gwapi.Listener) string {
 	own, ofListener := statusOf(host, listener.Name)
+	const accepted = string(gwapi.GatewayConditionAccepted)
 	for _, conditions := range [][]metav1.Condition{own, host.Gateway.Status.Conditions} {
-		if meta.IsStatusConditionPresentAndEqual(conditions, string(gwapi.GatewayConditionAccepted), metav1.ConditionUnknown) {
+		if meta.IsStatusConditionPresentAndEqual(conditions, accepted, metav1.ConditionUnknown) {
 			return "no controller has accepted it yet"
 		}
 	}
 	for _, c := range ofListener {
 		refused := c.Type == string(gwapi.ListenerConditionAccepted) && c.Status == metav1.ConditionFalse
 		conflicted := c.Type == string(gwapi.ListenerConditionConflicted) && c.Status == metav1.ConditionTrue
-		invalid := c.Type == string(gwapi.ListenerConditionProgrammed) && c.Reason == string(gwapi.ListenerReasonInvalid)
+		invalid := c.Type == string(gwapi.ListenerConditionProgrammed) &&
+			c.Reason == string(gwapi.ListenerReasonInvalid)
 		if refused || conflicted || invalid {
 			return fmt.Sprintf("its HTTP listener %q reports %s=%s (%s)", listener.Name, c.Type, c.Status, c.Reason)
 		}

@@ -33,13 +33,14 @@ func (a *Attempt) Order() preflight.Order {
 // statusAddresses stand in for an edge that is not configured, or is given only as ranges.
 // They never cause a Fail, so objects that cannot be read are simply left out.
 func (a *Attempt) statusAddresses(name issuance.Identifier) (addresses []string) {
-	if edge := a.CA.Edge(a.Policy.Preflight); len(edge.Hostnames) > 0 || slices.ContainsFunc(edge.Addresses, issuance.IsIP) {
+	edge := a.CA.Edge(a.Policy.Preflight)
+	if len(edge.Hostnames) > 0 || slices.ContainsFunc(edge.Addresses, issuance.IsIP) {
 		return nil
 	}
 	hosts := []*issuance.Host{issuance.OwnerOf(a.Certificate, a.Cluster)}
 	for _, parent := range name.Parents.Effective {
 		if parent.Supported() {
-			hosts = append(hosts, issuance.FindHost(a.Cluster, parent.Kind, parent.Namespace, parent.Name))
+			hosts = append(hosts, a.findHost(parent))
 		}
 	}
 	for _, host := range hosts {

@@ -95,7 +95,11 @@ func ShowsNoSecret(cert *cmapi.Certificate) bool {
 // NotReady reports whether the Certificate says that it is not Ready, or has been edited since it said that it was.
 func NotReady(cert *cmapi.Certificate) bool {
 	ready := readiness(cert)
-	return ready != nil && (ready.Status != cmmeta.ConditionTrue || (ready.ObservedGeneration != 0 && ready.ObservedGeneration < cert.Generation))
+	if ready == nil {
+		return false
+	}
+	stale := ready.ObservedGeneration != 0 && ready.ObservedGeneration < cert.Generation
+	return ready.Status != cmmeta.ConditionTrue || stale
 }
 
 // IssuedHere reports whether this cluster's cert-manager issued the certificate that is serving.
@@ -106,7 +110,8 @@ func IssuedHere(cert *cmapi.Certificate) bool {
 // Overwritten gives the Issuing condition if its reason is one that another writer of the Secret would cause.
 func Overwritten(cert *cmapi.Certificate) *cmapi.CertificateCondition {
 	issuing := issuance.Condition(cert, cmapi.CertificateConditionIssuing)
-	if issuing == nil || !slices.Contains([]string{SecretMismatch, IncorrectIssuer, IncorrectCertificate}, issuing.Reason) {
+	reasons := []string{SecretMismatch, IncorrectIssuer, IncorrectCertificate}
+	if issuing == nil || !slices.Contains(reasons, issuing.Reason) {
 		return nil
 	}
 	return issuing

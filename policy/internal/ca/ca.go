@@ -77,7 +77,8 @@ func Find(directory string, declared []policy.Authority) Authority {
 	var found Authority
 	if parsed, err := url.Parse(directory); err == nil {
 		known, isBuiltIn := builtIn[canonical(parsed.Hostname())]
-		found, found.BuiltIn, found.Public = known, isBuiltIn, isBuiltIn
+		found = known
+		found.BuiltIn, found.Public = isBuiltIn, isBuiltIn
 	}
 	overridden := found
 	for _, entry := range declared {

@@ -6,7 +6,7 @@ import (
 	"github.com/certfence/certfence/policy"
 )
 
-// challengeLoop finds aliases at _acme-challenge that never end. A wildcard's would give way to the new record.
+// challengeLoop finds a CNAME loop at _acme-challenge. A wildcard's loop is harmless: the TXT record overrides it.
 func challengeLoop(c challenge) policy.Finding {
 	if !c.Looped || !c.Explicit {
 		return policy.Finding{}

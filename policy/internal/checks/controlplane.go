@@ -6,13 +6,14 @@ import (
 	"github.com/certfence/certfence/policy/issuance"
 )
 
-// issuedByControlPlane means nothing on the control plane itself, which may have the fleet's policy too.
+// issuedByControlPlane is skipped on the control plane itself, which may have the fleet's policy too.
 func issuedByControlPlane(a *attempt.Attempt) policy.Finding {
 	if a.Role == policy.ControlPlane || !a.Policy.Topology.ControlPlaneIssuers.Match(a.IssuerID) {
 		return policy.Finding{}
 	}
 	return policy.IssuedByControlPlane.Because(
-		"%s issues on the control plane (topology.controlPlaneIssuers), so this cluster must not; %s, or use a local issuer",
+		"%s issues on the control plane (topology.controlPlaneIssuers), so this cluster must not; "+
+			"%s, or use a local issuer",
 		a.DescribeIssuer(), stopAsking(a))
 }
 

@@ -25,7 +25,8 @@ func gatewayRoute(a *attempt.Attempt, name issuance.Identifier) policy.Finding {
 	switch {
 	case viaOwner.Serves == attempt.Yes && a.FallbackApplies(*owner):
 		return policy.OwnerFallback.Because(
-			"%s solves %s through %s, which this cluster does not have; it can issue through %s alone, so correct the solver's parentRefs",
+			"%s solves %s through %s, which this cluster does not have; "+
+				"it can issue through %s alone, so correct the solver's parentRefs",
 			a.DescribeIssuer(), name.Value, list(missing, " or ", describeMissing), *owner)
 	case viaOwner.Reason == policy.Attachable:
 		return notFound(a, name.Value, missing, owner)
@@ -41,7 +42,10 @@ func Deliberate(a *attempt.Attempt, outcome policy.Outcome) bool {
 	}
 	serves := func(at attempt.Attachment) bool { return at.Serves == attempt.Yes }
 	for i, finding := range outcome.Names {
-		if finding.Verdict == policy.Fail && !slices.ContainsFunc(a.AttachAll(finding.Name, a.Names[i].Parents.Effective), serves) {
+		if finding.Verdict != policy.Fail {
+			continue
+		}
+		if !slices.ContainsFunc(a.AttachAll(finding.Name, a.Names[i].Parents.Effective), serves) {
 			return false
 		}
 	}

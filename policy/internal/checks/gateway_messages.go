@@ -16,17 +16,21 @@ import (
 // maxItemsListed keeps a message within an Event's note.
 const maxItemsListed = 5
 
-// notFound words GatewayNotFound. couldSolve is the owner that ownerFallback would have let through.
-func notFound(a *attempt.Attempt, name string, missing []attempt.Attachment, couldSolve *issuance.Parent) policy.Finding {
+// notFound makes the GatewayNotFound finding. couldSolve is the owner that ownerFallback would have let through.
+func notFound(
+	a *attempt.Attempt, name string, missing []attempt.Attachment, couldSolve *issuance.Parent,
+) policy.Finding {
 	if len(missing) == 0 {
 		return policy.GatewayNotFound.Because(
-			"%s solves %s through an HTTPRoute, but neither its solver nor the Certificate names a parent; add parentRefs to the solver",
+			"%s solves %s through an HTTPRoute, but neither its solver nor the Certificate names a parent; "+
+				"add parentRefs to the solver",
 			a.DescribeIssuer(), name)
 	}
 	remedy := "issue it on the control plane, create the Gateway, or set topology.redirect"
 	switch {
 	case couldSolve != nil:
-		remedy = "issue it on the control plane, or set topology.ownerFallback to solve it through " + couldSolve.String()
+		remedy = "issue it on the control plane, or set topology.ownerFallback to solve it through " +
+			couldSolve.String()
 	case a.Role == policy.ControlPlane:
 		remedy = "create the Gateway, or correct the solver's parentRefs"
 	case a.Policy.Topology.Redirect != policy.RedirectTarget{}:
@@ -59,7 +63,7 @@ func whatExists(a *attempt.Attempt, missing attempt.Attachment) string {
 	}
 }
 
-// attached words the finding for parents of which some exist, best first.
+// attached makes the finding for parents of which some exist. The attachments are sorted best first.
 func attached(a *attempt.Attempt, name string, attachments []attempt.Attachment) policy.Finding {
 	best := attachments[0]
 	through := fmt.Sprintf("%s solves %s through %s", a.DescribeIssuer(), name, best.Parent)
@@ -67,25 +71,35 @@ func attached(a *attempt.Attempt, name string, attachments []attempt.Attachment)
 	case best.Reason == policy.Attachable:
 		return best.Reason.Because("%s, whose HTTP listener %q accepts the route", through, best.Listeners[0].Name)
 	case best.Reason == policy.GatewayNotReady:
-		return best.Reason.Because("%s, which would accept the route, but %s; check its status and its class's controller", through, best.Unready)
+		return best.Reason.Because(
+			"%s, which would accept the route, but %s; check its status and its class's controller",
+			through, best.Unready)
 	case best.Reason == policy.HTTPSOnly:
 		return best.Reason.Because(
-			"%s, where only HTTPS listener %q accepts the route; it issues only if plain HTTP is redirected there, so better let an HTTP listener accept the route",
+			"%s, where only HTTPS listener %q accepts the route; "+
+				"it issues only if plain HTTP is redirected there, so better let an HTTP listener accept the route",
 			through, best.Listeners[0].Name)
 	case best.Reason == policy.UnsupportedParent && best.Host == nil:
-		return best.Reason.Because("%s of API group %q, whose listeners certfence cannot read", through, best.Parent.Group)
+		return best.Reason.Because("%s of API group %q, whose listeners certfence cannot read",
+			through, best.Parent.Group)
 	case best.Reason == policy.UnsupportedParent:
 		return best.Reason.Because("%s, whose listener %q has the protocol %q, which certfence does not know",
 			through, best.Listeners[0].Name, best.Listeners[0].Protocol)
 	default:
-		refusals := list(attachments, "; ", func(at attempt.Attachment) string { return describeRefusal(at, a.Certificate.Namespace) })
-		return best.Reason.Because("%s cannot solve %s: %s; %s", a.DescribeIssuer(), name, refusals, cureRefusal(best, a.Certificate.Namespace, name))
+		namespace := a.Certificate.Namespace
+		refusals := list(attachments, "; ", func(at attempt.Attachment) string {
+			return describeRefusal(at, namespace)
+		})
+		return best.Reason.Because("%s cannot solve %s: %s; %s",
+			a.DescribeIssuer(), name, refusals, refusalAdvice(best, namespace, name))
 	}
 }
 
 func describeRefusal(at attempt.Attachment, namespace string) string {
 	listeners := func(describe func(*gwapi.Listener) string) string {
-		return list(at.Listeners, ", ", func(l *gwapi.Listener) string { return fmt.Sprintf("%q %s", l.Name, describe(l)) })
+		return list(at.Listeners, ", ", func(l *gwapi.Listener) string {
+			return fmt.Sprintf("%q %s", l.Name, describe(l))
+		})
 	}
 	switch {
 	case at.Missing():
@@ -96,7 +110,8 @@ func describeRefusal(at attempt.Attachment, namespace string) string {
 	case at.Reason == policy.NotAllowedByListeners && len(at.Listeners) == 0:
 		return fmt.Sprintf("%s is not among the allowedListeners of %s", at.Parent, at.Host.GatewayRef)
 	case at.Reason == policy.NotAllowedByListeners:
-		return fmt.Sprintf("%s allows no HTTPRoute from namespace %s (%s)", at.Parent, namespace, listeners(describeAllowed))
+		return fmt.Sprintf("%s allows no HTTPRoute from namespace %s (%s)",
+			at.Parent, namespace, listeners(describeAllowed))
 	case at.Reason == policy.NoMatchingListenerHostname:
 		serves := func(l *gwapi.Listener) string { return "serves " + string(ptr.Deref(l.Hostname, "")) }
 		return fmt.Sprintf("%s has no listener for that name (%s)", at.Parent, listeners(serves))
@@ -105,7 +120,7 @@ func describeRefusal(at attempt.Attachment, namespace string) string {
 	}
 }
 
-func cureRefusal(best attempt.Attachment, namespace, name string) string {
+func refusalAdvice(best attempt.Attachment, namespace, name string) string {
 	switch {
 	case best.Reason == policy.NoMatchingParent:
 		return "correct sectionName or port in the solver's parentRefs"

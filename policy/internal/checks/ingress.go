@@ -34,11 +34,13 @@ func ingressSolver(a *attempt.Attempt, name issuance.Identifier) policy.Finding 
 	namespace := a.Certificate.Namespace
 	switch ingress, known := a.Cluster.Ingress(namespace, solver.Name); {
 	case ingress == nil && known:
-		return policy.IngressNotFound.Because("%s solves %s by editing Ingress %s/%s, which does not exist; create it, or %s",
+		return policy.IngressNotFound.Because(
+			"%s solves %s by editing Ingress %s/%s, which does not exist; create it, or %s",
 			a.DescribeIssuer(), name.Value, namespace, solver.Name, stopNaming(a))
 	case ingress != nil && issuance.Propagated(ingress):
 		return policy.IngressNotServed.Because(
-			"%s solves %s by editing Ingress %s/%s, and Karmada undoes such edits; issue it on the control plane, or %s",
+			"%s solves %s by editing Ingress %s/%s, and Karmada undoes such edits; "+
+				"issue it on the control plane, or %s",
 			a.DescribeIssuer(), name.Value, namespace, solver.Name, stopNaming(a))
 	default:
 		return staleOverrides(a)
@@ -49,8 +51,10 @@ func conflictingOverrides(a *attempt.Attempt, name string) policy.Finding {
 	keys := a.Overrides()
 	ref := issuance.ControllerRef(a.Certificate)
 	if ref == nil || a.Shim() == "" {
-		// Before 1.20 cert-manager ignores this one. Only a shim's copy of it shows the version.
-		keys = slices.DeleteFunc(keys, func(key string) bool { return key == cmacme.ACMECertificateHTTP01IngressClassNameOverride })
+		// cert-manager ignores this override before 1.20, and only a shim's copy of it proves a later version.
+		keys = slices.DeleteFunc(keys, func(key string) bool {
+			return key == cmacme.ACMECertificateHTTP01IngressClassNameOverride
+		})
 		if len(keys) < 2 {
 			return policy.Finding{}
 		}
@@ -74,7 +78,8 @@ func stopNaming(a *attempt.Attempt) string {
 	case !overridden:
 		return "give the solver an ingressClassName in place of its name"
 	case ref != nil && a.Shim() != "":
-		return "take " + cmacme.IngressEditInPlaceAnnotationKey + " off " + ref.Kind + " " + ref.Name + " and delete the Certificate"
+		owner := ref.Kind + " " + ref.Name
+		return "take " + cmacme.IngressEditInPlaceAnnotationKey + " off " + owner + " and delete the Certificate"
 	default:
 		return "remove the annotation " + cmacme.ACMECertificateHTTP01IngressNameOverride
 	}
@@ -89,7 +94,8 @@ func staleOverrides(a *attempt.Attempt) policy.Finding {
 	for _, key := range attempt.IngressOverrides {
 		if value := wanted[key]; value != "" && value != a.Certificate.Annotations[key] {
 			return policy.IngressNotServed.Because(
-				"%s has the annotation %s, which cert-manager reads only when it creates the Certificate; delete the Certificate so that it is made again",
+				"%s has the annotation %s, which cert-manager reads only when it creates the Certificate; "+
+					"delete the Certificate so that it is made again",
 				a.Owner(), ownerAnnotationFor[key])
 		}
 	}

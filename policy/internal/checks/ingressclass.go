@@ -57,9 +57,13 @@ func ingressClass(a *attempt.Attempt, name issuance.Identifier) policy.Finding {
 }
 
 func classOf(solver *cmacme.ACMEChallengeSolverHTTP01Ingress, classes []*networkingv1.IngressClass) solverClass {
-	class := solverClass{annotations: ptr.Deref(solver.IngressTemplate, cmacme.ACMEChallengeSolverHTTP01IngressTemplate{}).Annotations}
-	legacy := cmp.Or(class.annotations[classAnnotation], ptr.Deref(solver.Class, ""))
-	class.name, class.byAnnotation = cmp.Or(legacy, ptr.Deref(solver.IngressClassName, ""), defaultClass(classes)), legacy != ""
+	template := ptr.Deref(solver.IngressTemplate, cmacme.ACMEChallengeSolverHTTP01IngressTemplate{})
+	legacy := cmp.Or(template.Annotations[classAnnotation], ptr.Deref(solver.Class, ""))
+	class := solverClass{
+		name:         cmp.Or(legacy, ptr.Deref(solver.IngressClassName, ""), defaultClass(classes)),
+		byAnnotation: legacy != "",
+		annotations:  template.Annotations,
+	}
 	class.object = classNamed(class.name, classes)
 	return class
 }
@@ -80,8 +84,10 @@ func defaultClass(classes []*networkingv1.IngressClass) string {
 }
 
 func classNamed(name string, classes []*networkingv1.IngressClass) *networkingv1.IngressClass {
-	if i := slices.IndexFunc(classes, func(class *networkingv1.IngressClass) bool { return class.Name == name }); i >= 0 {
-		return classes[i]
+	for _, class := range classes {
+		if class.Name == name {
+			return class
+		}
 	}
 	return nil
 }
@@ -92,16 +98,19 @@ func unservedClass(class solverClass, classes []*networkingv1.IngressClass) stri
 		return ""
 	}
 	allOf := func(controllers ...string) bool {
-		return !slices.ContainsFunc(classes, func(c *networkingv1.IngressClass) bool { return !slices.Contains(controllers, c.Spec.Controller) })
+		return !slices.ContainsFunc(classes, func(c *networkingv1.IngressClass) bool {
+			return !slices.Contains(controllers, c.Spec.Controller)
+		})
 	}
 	known := list(classes, ", ", func(c *networkingv1.IngressClass) string { return c.Name })
+	advice := "set the solver's ingressClassName to one of: " + known
 	switch {
 	case class.name == "" && allOf(ingressNginx, haproxyIngress, awsALB):
-		return "with no class, which this cluster's controllers ignore; set the solver's ingressClassName to one of: " + known
+		return "with no class, which this cluster's controllers ignore; " + advice
 	case class.name == "", class.name == "contour", class.name == "cilium", class.byAnnotation && !allOf(openShift):
 		return ""
 	default:
-		return "of class " + class.name + ", and there is no such IngressClass; set the solver's ingressClassName to one of: " + known
+		return "of class " + class.name + ", and there is no such IngressClass; " + advice
 	}
 }
 
@@ -118,7 +127,8 @@ func ownAddress(class solverClass, owner *networkingv1.Ingress, classes []*netwo
 	case onGCE:
 		return "that GCE" + ownBalancer + editInPlace
 	case onALB && !sharesALB(class, owner):
-		return "that the AWS controller" + ownBalancer + "put it in the site's group with the solver's ingressTemplate, or " + editInPlace
+		return "that the AWS controller" + ownBalancer +
+			"put it in the site's group with the solver's ingressTemplate, or " + editInPlace
 	case spec.Controller == cilium && class.annotations["ingress.cilium.io/loadbalancer-mode"] != "shared":
 		return "that Cilium, unless it runs in shared mode," + ownBalancer + editInPlace
 	case spec.Controller == f5Nginx && class.annotations["nginx.org/mergeable-ingress-type"] == "":

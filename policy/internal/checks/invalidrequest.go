@@ -89,7 +89,8 @@ func refusedByWebhook(spec *cmapi.CertificateSpec) policy.Finding {
 	case percent != nil:
 		return refuse("it has both renewBefore and renewBeforePercentage; remove one")
 	case spec.RenewBefore.Duration < cmapi.MinimumRenewBefore || spec.RenewBefore.Duration >= duration:
-		return refuse("renewBefore is %s, and must be at least %s and less than the duration of %s; correct or remove it",
+		return refuse(
+			"renewBefore is %s, and must be at least %s and less than the duration of %s; correct or remove it",
 			showDuration(spec.RenewBefore.Duration), showDuration(cmapi.MinimumRenewBefore), showDuration(duration))
 	default:
 		return policy.Finding{}

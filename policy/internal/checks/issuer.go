@@ -22,10 +22,12 @@ func preAuthorized(a *attempt.Attempt) policy.Finding {
 	switch {
 	case a.CA.PreAuthorized:
 		return policy.PreAuthorized.Because(
-			"the CA of %s validates domains beforehand (preflight.authorities); there is nothing to check", a.DescribeIssuer())
+			"the CA of %s validates domains beforehand (preflight.authorities); there is nothing to check",
+			a.DescribeIssuer())
 	case len(a.Issuer.GetSpec().ACME.Solvers) == 0 && !a.CA.AlwaysValidates:
 		return policy.PreAuthorized.Because(
-			"%s has no solvers, so its CA is taken to validate domains beforehand; there is nothing to check", a.DescribeIssuer())
+			"%s has no solvers, so its CA is taken to validate domains beforehand; there is nothing to check",
+			a.DescribeIssuer())
 	default:
 		return policy.Finding{}
 	}
@@ -34,10 +36,13 @@ func preAuthorized(a *attempt.Attempt) policy.Finding {
 func solvedExternally(a *attempt.Attempt) policy.Finding {
 	if a.Policy.Topology.ExternallySolvedIssuers.Match(a.IssuerID) {
 		return policy.SolvedExternally.Because(
-			"another controller solves the challenges of %s (topology.externallySolvedIssuers); there is nothing to check", a.DescribeIssuer())
+			"another controller solves the challenges of %s (topology.externallySolvedIssuers); "+
+				"there is nothing to check", a.DescribeIssuer())
 	}
-	if ref := metav1.GetControllerOfNoCopy(a.Certificate); ref != nil && strings.HasPrefix(ref.APIVersion, knativeGroup+"/") {
-		return policy.SolvedExternally.Because("Knative owns the Certificate and routes its challenges; there is nothing to check")
+	ref := metav1.GetControllerOfNoCopy(a.Certificate)
+	if ref != nil && strings.HasPrefix(ref.APIVersion, knativeGroup+"/") {
+		return policy.SolvedExternally.Because(
+			"Knative owns the Certificate and routes its challenges; there is nothing to check")
 	}
 	return policy.Finding{}
 }
@@ -46,10 +51,11 @@ func nothingToSolve(a *attempt.Attempt) policy.Finding {
 	if len(a.Names) > 0 {
 		return policy.Finding{}
 	}
-	return policy.NoGatewaySolver.Because("the Certificate has no DNS name or IP address to solve; there is nothing to check")
+	return policy.NoGatewaySolver.Because(
+		"the Certificate has no DNS name or IP address to solve; there is nothing to check")
 }
 
-// anySolver speaks for the names that no Gateway serves.
+// anySolver gives the finding for a name that has no solver, or whose solver makes no HTTPRoute.
 func anySolver(a *attempt.Attempt, name issuance.Identifier) policy.Finding {
 	if name.Solver == nil || issuance.RouteSolver(name.Solver) != nil {
 		return name.Unsolvable

@@ -70,7 +70,8 @@ func otherDNSProvider(c challenge) policy.Finding {
 		}
 	}
 	return policy.OtherDNSProvider.Because(
-		"the zone %s is served by %s (%s), but the solver of %s writes to %s; unless those servers are its secondaries, "+
-			"use a solver for the zone's provider, or delegate %s to a zone that the solver can write",
+		"the zone %s is served by %s (%s), but the solver of %s writes to %s; "+
+			"unless those servers are its secondaries, use a solver for the zone's provider, "+
+			"or delegate %s to a zone that the solver can write",
 		zone, strings.Join(others, " and "), servers[0], c.issuer, ours.name, c.Name)
 }

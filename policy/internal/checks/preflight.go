@@ -92,7 +92,8 @@ func nothingToOrder(a *attempt.Attempt) policy.Finding {
 	if len(a.Names) > 0 {
 		return policy.Finding{}
 	}
-	return policy.NotACME.Because("the Certificate has no DNS name or IP address for an ACME order; there is nothing to check")
+	return policy.NotACME.Because(
+		"the Certificate has no DNS name or IP address for an ACME order; there is nothing to check")
 }
 
 func addressesAndCAA(name dnsName, views []preflight.View) (policy.Finding, bool) {

@@ -21,6 +21,7 @@ func privateZone(c challenge) policy.Finding {
 	if c.view.Answer(preflight.Question{Name: host, Type: preflight.TypeSOA}).Status != preflight.NXDomain {
 		return policy.Finding{}
 	}
-	return policy.PrivateView.Because("%s is not a public name and our resolvers know no zone for it, but the CA's may; "+
-		"to have it checked, declare the CA and its resolvers in preflight.authorities", host)
+	return policy.PrivateView.Because(
+		"%s is not a public name and our resolvers know no zone for it, but the CA's may; "+
+			"to have it checked, declare the CA and its resolvers in preflight.authorities", host)
 }

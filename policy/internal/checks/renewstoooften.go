@@ -19,7 +19,8 @@ const backdating = time.Hour
 // renewsTooOften finds renewals that outrun the CA's limit for one set of names.
 func renewsTooOften(a *attempt.Attempt) policy.Finding {
 	limit, spec := a.CA.SetLimit, &a.Certificate.Spec
-	if limit.Certificates == 0 || (spec.Renewal != nil && spec.Renewal.Policy == cmapi.CertificateRenewalPolicyDisabled) {
+	renewalDisabled := spec.Renewal != nil && spec.Renewal.Policy == cmapi.CertificateRenewalPolicyDisabled
+	if limit.Certificates == 0 || renewalDisabled {
 		return policy.Finding{}
 	}
 	warn := func(when string, age time.Duration) policy.Finding {

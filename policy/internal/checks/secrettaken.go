@@ -23,8 +23,10 @@ func secretTaken(a *attempt.Attempt) policy.Finding {
 	if a.Stage == policy.Predicted && a.IssuerID.Name == "" {
 		return policy.Finding{}
 	}
-	rivals := slices.DeleteFunc(a.Cluster.CertificatesOfSecret(cert.Namespace, cert.Spec.SecretName), func(other *cmapi.Certificate) bool {
-		return other.Name == cert.Name || other.Spec.SecretName != cert.Spec.SecretName || other.DeletionTimestamp != nil
+	secretName := cert.Spec.SecretName
+	candidates := a.Cluster.CertificatesOfSecret(cert.Namespace, secretName)
+	rivals := slices.DeleteFunc(candidates, func(other *cmapi.Certificate) bool {
+		return other.Name == cert.Name || other.Spec.SecretName != secretName || other.DeletionTimestamp != nil
 	})
 	if len(rivals) == 0 {
 		return policy.Finding{}
@@ -38,11 +40,13 @@ func secretTaken(a *attempt.Attempt) policy.Finding {
 		advice = "name another Secret in " + ref.Kind + " " + ref.Name + ", or take its issuer annotation off"
 	}
 	if !certain {
-		return policy.SecretTaken.Because("Certificate %s also writes Secret %s/%s, and cert-manager issues only one of the two; %s",
-			holder.Name, cert.Namespace, cert.Spec.SecretName, advice).Likely()
+		return policy.SecretTaken.Because(
+			"Certificate %s also writes Secret %s/%s, and cert-manager issues only one of the two; %s",
+			holder.Name, cert.Namespace, secretName, advice).Likely()
 	}
-	return policy.SecretTaken.Because("Secret %s/%s belongs to Certificate %s, so cert-manager never issues this one; %s",
-		cert.Namespace, cert.Spec.SecretName, holder.Name, advice)
+	return policy.SecretTaken.Because(
+		"Secret %s/%s belongs to Certificate %s, so cert-manager never issues this one; %s",
+		cert.Namespace, secretName, holder.Name, advice)
 }
 
 func holderOfSecret(a *attempt.Attempt, rivals []*cmapi.Certificate) (holder *cmapi.Certificate, certain bool) {
@@ -54,7 +58,8 @@ func holderOfSecret(a *attempt.Attempt, rivals []*cmapi.Certificate) (holder *cm
 	secret, readable := a.Cluster.Secret(a.Certificate.Namespace, a.Certificate.Spec.SecretName)
 	if secret != nil {
 		named := secret.GetAnnotations()[cmapi.CertificateNameKey]
-		return all[max(0, slices.IndexFunc(all, func(cert *cmapi.Certificate) bool { return cert.Name == named }))], true
+		i := slices.IndexFunc(all, func(cert *cmapi.Certificate) bool { return cert.Name == named })
+		return all[max(0, i)], true // the oldest, if the Secret names none of them
 	}
 	isReady := func(cert *cmapi.Certificate) bool {
 		return issuance.Condition(cert, cmapi.CertificateConditionReady) != nil

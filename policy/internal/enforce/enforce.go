@@ -11,7 +11,8 @@ import (
 
 const (
 	sparedByPause   = "the policy is paused"
-	sparedByBinding = "the issuer has an external account binding, so its CA may not validate; declare the CA in preflight.authorities to hold these"
+	sparedByBinding = "the issuer has an external account binding, so its CA may not validate; " +
+		"declare the CA in preflight.authorities to hold these"
 )
 
 // A ruling is a policy.Ruling in the making.
@@ -25,7 +26,8 @@ type ruling struct {
 // rule applies what both checks have in common. act is called only for a Fail that no exemption covers.
 func rule(a *attempt.Attempt, outcome policy.Outcome, mode policy.Mode, act func(*ruling)) policy.Ruling {
 	r := &ruling{Ruling: policy.Ruling{Decision: policy.Allowed(outcome), Mode: mode, Does: policy.Allow}, attempt: a}
-	if i := slices.IndexFunc(outcome.Names, func(name policy.NameFinding) bool { return name.Finding == outcome.Finding }); i >= 0 {
+	isCause := func(name policy.NameFinding) bool { return name.Finding == outcome.Finding }
+	if i := slices.IndexFunc(outcome.Names, isCause); i >= 0 {
 		r.Name = outcome.Names[i].Name
 	}
 	if outcome.Verdict != policy.Fail {
@@ -74,17 +76,19 @@ func findingsByName(a *attempt.Attempt, outcome policy.Outcome) []policy.NameFin
 	return findings
 }
 
-// spare drops the failures that have one of the reasons, and reports whether none is left.
-func (r *ruling) spare(why string, reasons ...policy.Reason) (all bool) {
-	return r.spareIf(why, func(f policy.NameFinding) bool { return slices.Contains(reasons, f.Reason) })
-}
-
-func (r *ruling) spareIf(why string, spared func(policy.NameFinding) bool) (all bool) {
-	r.failures = slices.DeleteFunc(r.failures, spared)
-	if len(r.failures) == 0 {
+// spare drops the failures that have one of the reasons. If none is left, it records why.
+func (r *ruling) spare(why string, reasons ...policy.Reason) {
+	r.failures = slices.DeleteFunc(r.failures, hasReason(reasons))
+	if r.allSpared() {
 		r.Spared = why
 	}
-	return len(r.failures) == 0
+}
+
+// allSpared reports whether nothing is left to act on.
+func (r *ruling) allSpared() bool { return len(r.failures) == 0 }
+
+func hasReason(reasons []policy.Reason) func(policy.NameFinding) bool {
+	return func(f policy.NameFinding) bool { return slices.Contains(reasons, f.Reason) }
 }
 
 // unneededIfPreAuthorized are the faults of solvers and addresses, which an order with no challenge never meets.
@@ -97,23 +101,27 @@ func failsIfPreAuthorized(f policy.NameFinding) bool {
 	return f.Verdict == policy.Fail && !slices.Contains(unneededIfPreAuthorized, f.Reason)
 }
 
-// spareBoundAccount reports whether nothing is left to act on.
-func (r *ruling) spareBoundAccount() bool {
-	return r.attempt.MayNotValidate() && r.spare(sparedByBinding, unneededIfPreAuthorized...)
+// spareBoundAccount drops the failures that do not matter to a CA that may not validate.
+func (r *ruling) spareBoundAccount() {
+	if r.attempt.MayNotValidate() {
+		r.spare(sparedByBinding, unneededIfPreAuthorized...)
+	}
 }
 
 var faultsOfSolver = []policy.Reason{
-	policy.NoSolver, policy.WildcardNeedsDNS01, policy.IngressNotFound, policy.ConflictingOverrides, policy.GatewayNotFound,
-	policy.NoMatchingParent, policy.NotAllowedByListeners, policy.NoMatchingListenerHostname, policy.NoHTTPListener,
+	policy.NoSolver, policy.WildcardNeedsDNS01, policy.IngressNotFound, policy.ConflictingOverrides,
+	policy.GatewayNotFound, policy.NoMatchingParent, policy.NotAllowedByListeners,
+	policy.NoMatchingListenerHostname, policy.NoHTTPListener,
 }
 
 // spareRenewal lets a Certificate that has issued here try again: its solver has
-// worked, perhaps in a way that no object shows. It reports whether nothing is left to act on.
-func (r *ruling) spareRenewal() bool {
+// worked, perhaps in a way that no object shows.
+func (r *ruling) spareRenewal() {
 	a := r.attempt
-	ofSolver := slices.ContainsFunc(r.failures, func(f policy.NameFinding) bool { return slices.Contains(faultsOfSolver, f.Reason) })
-	if !ofSolver || a.Policy.Topology.HoldRenewals || !attempt.IssuedHere(a.Certificate) || a.OwnerPropagated() || a.SecretPropagated() {
-		return false
+	if a.Policy.Topology.HoldRenewals || !slices.ContainsFunc(r.failures, hasReason(faultsOfSolver)) {
+		return
 	}
-	return r.spare("it has issued here before; topology.holdRenewals holds such renewals too", faultsOfSolver...)
+	if attempt.IssuedHere(a.Certificate) && !a.OwnerPropagated() && !a.SecretPropagated() {
+		r.spare("it has issued here before; topology.holdRenewals holds such renewals too", faultsOfSolver...)
+	}
 }

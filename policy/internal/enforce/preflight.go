@@ -9,9 +9,12 @@ import (
 )
 
 const (
-	sparedForSystemResolvers = "no Order is held until preflight.resolvers is set, since the system's resolvers may have a private view"
-	sparedForUnknownCA       = "no Order is held until its CA is declared in preflight.authorities, since that CA may see other DNS"
-	sparedAsRenewal          = "it renews a valid certificate, which an undeclared CDN would let through; preflight.holdRenewals holds these too"
+	sparedForSystemResolvers = "no Order is held until preflight.resolvers is set, " +
+		"since the system's resolvers may have a private view"
+	sparedForUnknownCA = "no Order is held until its CA is declared in preflight.authorities, " +
+		"since that CA may see other DNS"
+	sparedAsRenewal = "it renews a valid certificate, which an undeclared CDN would let through; " +
+		"preflight.holdRenewals holds these too"
 )
 
 // Preflight rules on the outcome of the preflight checks.
@@ -30,18 +33,24 @@ func unknownCA(a *attempt.Attempt) bool { return a.Issuer != nil && !a.CA.BuiltI
 
 func (r *ruling) actOnPreflight() {
 	a := r.attempt
-	if r.spareBoundAccount() {
-		return
-	}
-	renewal := !a.Policy.Preflight.HoldRenewals && issuance.Serving(a.Certificate, a.Now) && !attempt.NotReady(a.Certificate)
+	r.spareBoundAccount()
 	switch {
+	case r.allSpared():
+		return
 	case len(a.CA.Resolvers(a.Policy.Preflight)) == 0:
 		r.Spared = sparedForSystemResolvers
+		return
 	case unknownCA(a):
 		r.Spared = sparedForUnknownCA
-	case renewal && r.spare(sparedAsRenewal, policy.PointsElsewhere):
-	case r.spareRenewal():
-	default:
+		return
+	}
+
+	renewal := issuance.Serving(a.Certificate, a.Now) && !attempt.NotReady(a.Certificate)
+	if renewal && !a.Policy.Preflight.HoldRenewals {
+		r.spare(sparedAsRenewal, policy.PointsElsewhere)
+	}
+	r.spareRenewal()
+	if !r.allSpared() {
 		r.Action = policy.Hold
 	}
 }

@@ -50,8 +50,9 @@ func obstacleToRedirect(a *attempt.Attempt, failures []policy.NameFinding) strin
 		return "only a shim can be relied on to put the original issuer back"
 	case !redirectInPlace(a):
 		return cmp.Or(faultOfIssuer(a), doubtAboutSecret(a))
-	// The redirect stays whatever becomes of its target, or the serving certificate would be replaced.
-	// Against another writer its Order is held. With no Order to hold, only undoing it ends the fight.
+	// A redirect in place stays whatever becomes of its target, or the serving certificate would be replaced.
+	// If the Secret has another writer, the Order is held. A target that places no Order cannot be held,
+	// so only undoing the redirect stops the two from overwriting each other.
 	case a.SecretPropagated() || placesNoOrder(a.WithIssuer(attempt.IssuerRef(target.Issuer))):
 		return anotherWriter(a)
 	default:
@@ -105,7 +106,8 @@ func anotherWriter(a *attempt.Attempt) string {
 	if issuing == nil || a.SecretReadable() || causedByRedirect(a, issuing) {
 		return ""
 	}
-	return "it is issuing for " + issuing.Reason + ", so another writer may have its Secret; rbac.readSecrets lets certfence see"
+	return "it is issuing for " + issuing.Reason + ", so another writer may have its Secret; " +
+		"rbac.readSecrets lets certfence see"
 }
 
 // causedByRedirect recognises IncorrectIssuer after a redirect was undone, when the Secret
@@ -120,7 +122,7 @@ func causedByRedirect(a *attempt.Attempt, issuing *cmapi.CertificateCondition) b
 	return retrying || strings.Contains(issuing.Message, `"`+ref.Kind+"."+ref.Group+"/"+ref.Name+`"`)
 }
 
-// redirectInPlace reports whether an update would take the target off the Certificate, as each of the shim's does.
+// redirectInPlace reports whether this is an update of a Certificate that is stored with the target as its issuer.
 func redirectInPlace(a *attempt.Attempt) bool {
 	return a.Old != nil && issuance.IssuerOf(a.Old) == targetIssuer(a)
 }
@@ -131,7 +133,8 @@ func targetParent(a *attempt.Attempt) issuance.Parent {
 }
 
 func targetIssuer(a *attempt.Attempt) policy.IssuerID {
-	redirected := cmapi.Certificate{Spec: cmapi.CertificateSpec{IssuerRef: attempt.IssuerRef(a.Policy.Topology.Redirect.Issuer)}}
+	var redirected cmapi.Certificate
 	redirected.Namespace = a.Certificate.Namespace
+	redirected.Spec.IssuerRef = attempt.IssuerRef(a.Policy.Topology.Redirect.Issuer)
 	return issuance.IssuerOf(&redirected)
 }

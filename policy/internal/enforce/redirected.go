@@ -12,11 +12,16 @@ import (
 // These rules are for a Certificate that has been redirected before.
 
 // redirectedOverAnotherWriter gives the attempt under the owner's own issuer, and its Fail, for a
-// redirected Certificate whose Secret another writer has taken. Reissuing would start a fight over it.
-func redirectedOverAnotherWriter(a *attempt.Attempt, outcome policy.Outcome) (original *attempt.Attempt, failure policy.Outcome, found bool) {
+// redirected Certificate whose Secret another writer has taken. If it reissued, each would overwrite the other.
+func redirectedOverAnotherWriter(
+	a *attempt.Attempt, outcome policy.Outcome,
+) (original *attempt.Attempt, failure policy.Outcome, found bool) {
 	t := a.Policy.Topology
 	redirected := t.Action == policy.Redirect && t.Redirect.Issuer != nil && a.IssuerID == targetIssuer(a)
-	if !redirected || a.Old != nil || outcome.Verdict == policy.Fail || a.Issuer == nil || anotherWriter(a) == "" || a.Owner() == nil {
+	if !redirected || a.Old != nil || outcome.Verdict == policy.Fail || a.Issuer == nil {
+		return nil, failure, false
+	}
+	if anotherWriter(a) == "" || a.Owner() == nil {
 		return nil, failure, false
 	}
 	for _, request := range a.Owner().Requests() {
@@ -29,7 +34,7 @@ func redirectedOverAnotherWriter(a *attempt.Attempt, outcome policy.Outcome) (or
 	return nil, failure, false
 }
 
-// keepsRedirectInDoubt is true of an update that would put a doomed issuer back while the policy
+// keepsRedirectInDoubt is true of an update that would put a failing issuer back while the policy
 // is in doubt. The target is not known then, so the stored issuer is taken to be it.
 func keepsRedirectInDoubt(a *attempt.Attempt, outcome policy.Outcome, mode policy.Mode) bool {
 	if !a.Policy.InDoubt || a.Policy.Paused || mode == policy.Disabled || a.Old == nil {
@@ -38,8 +43,8 @@ func keepsRedirectInDoubt(a *attempt.Attempt, outcome policy.Outcome, mode polic
 	if issuance.IssuerOf(a.Old) == a.IssuerID || a.Shim() == "" {
 		return false
 	}
-	doomed := outcome.Verdict == policy.Fail && attempt.AboutAttachment(outcome.Reason)
-	return doomed || len(unproven(a, outcome)) > 0 || a.Cluster.Err() != nil
+	cannotAttach := outcome.Verdict == policy.Fail && attempt.AboutAttachment(outcome.Reason)
+	return cannotAttach || len(unproven(a, outcome)) > 0 || a.Cluster.Err() != nil
 }
 
 // redirectToKeep names the target of a redirect that goes on although the verdict is only a Warn, or gives "".
@@ -48,8 +53,9 @@ func keepsRedirectInDoubt(a *attempt.Attempt, outcome policy.Outcome, mode polic
 func redirectToKeep(a *attempt.Attempt, outcome policy.Outcome) string {
 	t := a.Policy.Topology
 	hasCertificate := a.Certificate.Status.Revision != nil || issuance.WantsTemporary(a.Certificate)
-	toIssuer := t.Redirect.Issuer != nil && redirectInPlace(a) && a.IssuerID != targetIssuer(a)
-	toGateway := t.Redirect.Gateway != nil && a.Challenge != nil && hasCertificate && outcome.Reason != policy.GatewayNotReady
+	toIssuer := undoesIssuerRedirect(a)
+	toGateway := t.Redirect.Gateway != nil && a.Challenge != nil && hasCertificate &&
+		outcome.Reason != policy.GatewayNotReady
 	if t.Action != policy.Redirect || (!toIssuer && !toGateway) || !InScope(a.Shim(), a.Policy) {
 		return ""
 	}
@@ -68,11 +74,15 @@ func redirectToKeep(a *attempt.Attempt, outcome policy.Outcome) string {
 // redirectToKeepUnread names the target of an issuer redirect that is in place, or gives "". While the
 // cluster cannot be read it stays, since admitting the shim's update would replace the certificate.
 func redirectToKeepUnread(a *attempt.Attempt) string {
-	t := a.Policy.Topology
-	if t.Action != policy.Redirect || t.Redirect.Issuer == nil || !redirectInPlace(a) || a.IssuerID == targetIssuer(a) || a.Shim() == "" {
+	if a.Policy.Topology.Action != policy.Redirect || !undoesIssuerRedirect(a) || a.Shim() == "" {
 		return ""
 	}
 	return issuance.DescribeIssuer(targetIssuer(a))
+}
+
+// undoesIssuerRedirect reports whether an update replaces the redirect's target with another issuer.
+func undoesIssuerRedirect(a *attempt.Attempt) bool {
+	return a.Policy.Topology.Redirect.Issuer != nil && redirectInPlace(a) && a.IssuerID != targetIssuer(a)
 }
 
 // unproven gives the names of a Warn whose route no working HTTP listener accepts, unless they are exempt.
@@ -82,7 +92,8 @@ func unproven(a *attempt.Attempt, outcome policy.Outcome) (names []policy.NameFi
 	}
 	for i, name := range outcome.Names {
 		attachments := a.AttachAll(name.Name, a.Names[i].Parents.Effective)
-		if len(attachments) > 0 && attachments[0].Reason != policy.Attachable && !a.Policy.Excuses(a.Certificate.Namespace, a.IssuerID, name.Name, a.Now) {
+		unattached := len(attachments) > 0 && attachments[0].Reason != policy.Attachable
+		if unattached && !a.Policy.Excuses(a.Certificate.Namespace, a.IssuerID, name.Name, a.Now) {
 			names = append(names, name)
 		}
 	}

@@ -32,9 +32,8 @@ func obstacleToRejection(a *attempt.Attempt, reason policy.Reason) string {
 	if lacksGateways {
 		fallback = fallbackParent(a)
 	}
-	if fallback != nil && slices.ContainsFunc(a.Names, func(name issuance.Identifier) bool {
-		return a.Attach(name.Value, *fallback).Serves == attempt.Maybe
-	}) {
+	mayServe := func(name issuance.Identifier) bool { return a.Attach(name.Value, *fallback).Serves == attempt.Maybe }
+	if fallback != nil && slices.ContainsFunc(a.Names, mayServe) {
 		return "it could issue through " + fallback.String() + " if its Secret exists, which is not known yet"
 	}
 	if sibling := siblingThatMayIssue(a, fallback, lacksGateways && a.MayNotValidate()); sibling != "" {
@@ -62,11 +61,13 @@ func fallbackParent(a *attempt.Attempt) *issuance.Parent {
 // siblingThatMayIssue names another Certificate of the owner that would not be stopped, or gives "".
 // Siblings share the issuer and so the fault. Only their names can set them apart.
 func siblingThatMayIssue(a *attempt.Attempt, fallback *issuance.Parent, mayNotValidate bool) string {
-	byHostname := slices.ContainsFunc(a.Policy.Exemptions, func(e policy.Exemption) bool { return len(e.Hostnames) > 0 })
+	byHostname := slices.ContainsFunc(a.Policy.Exemptions, func(e policy.Exemption) bool {
+		return len(e.Hostnames) > 0
+	})
 	if (fallback == nil && !byHostname && !mayNotValidate) || a.Owner() == nil {
 		return ""
 	}
-	doomed := func(name string) bool {
+	fails := func(name string) bool {
 		wildcard := strings.HasPrefix(name, "*.")
 		switch {
 		case a.Policy.Excuses(a.Certificate.Namespace, a.IssuerID, name, a.Now):
@@ -78,7 +79,8 @@ func siblingThatMayIssue(a *attempt.Attempt, fallback *issuance.Parent, mayNotVa
 		}
 	}
 	for _, request := range a.Owner().Requests() {
-		if request.Fault.Verdict != policy.Fail && request.Secret.Name != a.Certificate.Name && !slices.ContainsFunc(request.Hosts, doomed) {
+		isSibling := request.Fault.Verdict != policy.Fail && request.Secret.Name != a.Certificate.Name
+		if isSibling && !slices.ContainsFunc(request.Hosts, fails) {
 			return request.Secret.Name
 		}
 	}

@@ -59,7 +59,8 @@ func (r *ruling) actOnTopology() {
 		r.OutOfScope, r.Spared = true, "the "+string(shim)+" shim made it, and topology.shims leaves that one out"
 		return
 	}
-	if r.spareBoundAccount() {
+	r.spareBoundAccount()
+	if r.allSpared() {
 		return
 	}
 	if r.Reason == policy.IssuedByControlPlane && placesNoOrder(a) {
@@ -75,7 +76,8 @@ func (r *ruling) actOnTopology() {
 			return
 		}
 	}
-	if r.spareRenewal() {
+	r.spareRenewal()
+	if r.allSpared() {
 		return
 	}
 	if wanted == policy.Reject {
