@@ -51,7 +51,7 @@ func Parse(text string) (*Document, error) {
 	return &Document{json: data}, nil
 }
 
-// soleDocument refuses a second YAML document, which a plain decode would drop unseen.
+// soleDocument refuses a second YAML document, which a plain decode would silently drop.
 func soleDocument(text string) ([]byte, error) {
 	const empty = "null"
 	found := []byte(empty)
@@ -76,7 +76,7 @@ func soleDocument(text string) ([]byte, error) {
 	}
 }
 
-// toJSON measures first, since aliases let a small document expand to gigabytes.
+// toJSON checks the expanded size first, since aliases let a small document expand to gigabytes.
 func toJSON(document []byte) ([]byte, error) {
 	var tree goyaml.Node
 	if err := goyaml.Unmarshal(document, &tree); err != nil {
@@ -99,7 +99,7 @@ func expandedSize(node *goyaml.Node, anchored map[*goyaml.Node]int) int {
 	return size
 }
 
-// explainMistyped words a decoding error in YAML's terms and not in Go's.
+// explainMistyped rewrites a decoding error in YAML's terms instead of Go's.
 func explainMistyped(err error) error {
 	mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err)
 	if !ok {

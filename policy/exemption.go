@@ -20,7 +20,8 @@ type Exemption struct {
 const Exempt = "an exemption covers it"
 
 // Unexcused gives those of a Certificate's names that fail and that no exemption covers.
-func (p *Policy) Unexcused(namespace string, issuer IssuerID, names []NameFinding, now time.Time) (failures []NameFinding) {
+func (p *Policy) Unexcused(namespace string, issuer IssuerID, names []NameFinding, now time.Time) []NameFinding {
+	var failures []NameFinding
 	for _, name := range names {
 		if name.Verdict == Fail && !p.Excuses(namespace, issuer, name.Name, now) {
 			failures = append(failures, name)

@@ -150,7 +150,7 @@ func (p *Policy) Hash() string {
 // A Duration is text such as "1s". It stays text so that a bad one is reported with its field path.
 type Duration string
 
-// Value is the duration, or zero if the text is none.
+// Value is the parsed duration, or zero if the text is not a duration.
 func (d Duration) Value() time.Duration {
 	value, _ := time.ParseDuration(string(d))
 	return value

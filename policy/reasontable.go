@@ -1,6 +1,6 @@
 package policy
 
-// A reasonRow is all that is said of a reason in general. A test holds docs/reasons.md to the rows.
+// A reasonRow holds the general facts about a reason. A test checks that docs/reasons.md matches the rows.
 type reasonRow struct {
 	reason Reason
 	// verdicts has the worst first.
@@ -51,7 +51,8 @@ var topologyReasons = []reasonRow{
 		"The Gateway or Ingress asks for a certificate in a form that cert-manager refuses, so no Certificate is made.",
 		"correct the annotations or TLS settings of the Gateway or Ingress"},
 	{SecretTaken, failOrWarn, Tenant,
-		"Another Certificate has the Secret, so these names are never issued into it. A Warn if it is not known which of the two has it.",
+		"Another Certificate has the Secret, so these names are never issued into it. " +
+			"A Warn if it is not known which of the two has it.",
 		"give each certificate a Secret of its own"},
 	{SolvedExternally, notApplicable, Platform,
 		"Knative, or a controller that the policy declares, routes the challenges.", ""},
@@ -90,7 +91,8 @@ var topologyReasons = []reasonRow{
 		"Only HTTPS listeners accept the route. It issues if plain HTTP is redirected to them.",
 		"have the solver name an HTTP listener that accepts its routes"},
 	{GatewayNotReady, warn, Platform,
-		"The Gateway would accept the route, but no controller has taken it up, or its HTTP listener reports itself invalid.",
+		"The Gateway would accept the route, but no controller has taken it up, " +
+			"or its HTTP listener reports itself invalid.",
 		"read the Gateway's status, and check its class and controller"},
 	{Attachable, pass, Platform,
 		"An HTTP listener accepts the route, on whatever port.", ""},
@@ -147,7 +149,8 @@ var preflightReasons = []reasonRow{
 		"Renewals come faster than the CA's limit for one set of names allows.",
 		"renew later in the certificate's life"},
 	{ChallengeAliasIgnored, failOrWarn, Platform,
-		"_acme-challenge is an alias, and the solver does not follow aliases. A Warn with providers where that can still work.",
+		"_acme-challenge is an alias, and the solver does not follow aliases. " +
+			"A Warn with providers where that can still work.",
 		"set cnameStrategy: Follow on the solver, or have the alias removed"},
 	{ChallengeAliasElsewhere, warn, Platform,
 		"The solver follows aliases, and a wildcard's alias leads it into another domain.",
@@ -225,7 +228,8 @@ var commandReasons = []reasonRow{
 			"or an annotated Ingress has no spec.tls. A Warn if the Secret may exist.",
 		"have cert-manager issue the Secret, or see that something else renews it"},
 	{SecretNotPropagated, fail, Platform,
-		"The control plane issues the Secret, but nothing sends it to the member, or the member has one of its own in the way.",
+		"The control plane issues the Secret, but nothing sends it to the member, " +
+			"or the member has one of its own in the way.",
 		"propagate the Secrets along with their Gateways and Ingresses"},
 	{DeliveryStopped, failOrWarn, Platform,
 		"The Secret's Work is suspended, failing or has outlived its policy, so renewals do not reach the member.",

@@ -34,7 +34,7 @@ type Ruling struct {
 	// Name is the name that the Cause is about, or empty if it is about the whole Certificate.
 	Name string
 
-	// The rest is said only of a Fail.
+	// The remaining fields are set only for a Fail.
 
 	// OutOfScope is true if topology.scope and topology.shims leave the Certificate out.
 	OutOfScope bool

@@ -36,12 +36,12 @@ func parseConfigMap(configMap *corev1.ConfigMap) (*Document, error) {
 	if text, found := configMap.Data[ConfigMapKey]; found {
 		return Parse(text)
 	}
-	// kubectl's --from-file puts a file there that is not UTF-8, such as one from PowerShell.
+	// kubectl's --from-file uses binaryData for a file that is not UTF-8, such as one from PowerShell.
 	if _, found := configMap.BinaryData[ConfigMapKey]; found {
 		return nil, fmt.Errorf("binaryData[%s]: the policy belongs under data; save the file as UTF-8", ConfigMapKey)
 	}
-	keys := fmt.Sprintf("%q", slices.Sorted(maps.Keys(configMap.Data)))
-	return nil, fmt.Errorf("data[%s]: Required value: the ConfigMap has the keys %s", ConfigMapKey, Printable(keys, 200))
+	keys := Printable(fmt.Sprintf("%q", slices.Sorted(maps.Keys(configMap.Data))), 200)
+	return nil, fmt.Errorf("data[%s]: Required value: the ConfigMap has the keys %s", ConfigMapKey, keys)
 }
 
 // Remove forgets a ConfigMap.

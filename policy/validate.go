@@ -61,7 +61,8 @@ func (t *Topology) validate(f *faults, path *field.Path) {
 	f.check(path.Child("action"), string(t.Action), oneOf(Reject, Hold, Redirect))
 	f.check(path.Child("scope"), string(t.Scope), oneOf(ScopeShim, ScopeAll))
 	if t.Shims != nil && len(t.Shims) == 0 {
-		f.add(field.Required(path.Child("shims"), "give gateway, ingress or both; to act on neither, set mode to audit"))
+		f.add(field.Required(path.Child("shims"),
+			"give gateway, ingress or both; to act on neither, set mode to audit"))
 	}
 	for i, shim := range t.Shims {
 		f.check(path.Child("shims").Index(i), string(shim), oneOf(GatewayShim, IngressShim))
@@ -157,7 +158,8 @@ func validIssuerPattern(text string) error {
 
 func validBudget(text string) error {
 	budget := Duration(text).Value()
-	return require(budget > 0 && budget <= maxBudget, "must be a duration such as 500ms, and at most "+maxBudget.String())
+	return require(budget > 0 && budget <= maxBudget,
+		"must be a duration such as 500ms, and at most "+maxBudget.String())
 }
 
 func validPeriod(text string) error {
@@ -171,7 +173,8 @@ func validRange(text string) error {
 
 func validDirectory(text string) error {
 	parsed, err := url.Parse(text)
-	return require(err == nil && parsed.Scheme != "" && parsed.Host != "", "must be the URL in the issuer's spec.acme.server")
+	return require(err == nil && parsed.Scheme != "" && parsed.Host != "",
+		"must be the URL in the issuer's spec.acme.server")
 }
 
 func validUntil(text string) error {
@@ -184,7 +187,8 @@ func validNamespace(text string) error {
 }
 
 func validName(text string) error {
-	return require(len(validation.IsDNS1123Subdomain(text)) == 0, "must be a name of lower-case letters, digits, hyphens and dots")
+	return require(len(validation.IsDNS1123Subdomain(text)) == 0,
+		"must be a name of lower-case letters, digits, hyphens and dots")
 }
 
 func validHostname(text string) error {

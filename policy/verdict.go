@@ -71,7 +71,7 @@ type Finding struct {
 	Verdict Verdict `json:"verdict"`
 	Reason  Reason  `json:"reason"`
 	Message string  `json:"message"`
-	// Remedy is given for a fault that one DNS record mends.
+	// Remedy is given for a fault that one DNS record fixes.
 	Remedy Remedy `json:"remedy,omitzero"`
 }
 

@@ -18,7 +18,7 @@ const (
 	maxDetailBytes = 32 << 10
 )
 
-// tooLargeMark has a space, so that an API server takes it from nobody as an annotation's key.
+// tooLargeMark contains a space, so no object from an API server can have it as an annotation key.
 const tooLargeMark = "certfence.io/too large"
 
 // boundedAnnotation cuts a value where that changes no verdict. A shim copies
@@ -41,10 +41,12 @@ func emptyIfTooLarge(kind Kind, object client.Object) {
 		return
 	}
 	whole := reflect.ValueOf(object).Elem()
-	if referencedBytes(whole.FieldByName("ObjectMeta")) <= maxMetadataBytes && referencedBytes(whole) <= maxObjectBytes {
+	metadata := whole.FieldByName("ObjectMeta")
+	if referencedBytes(metadata) <= maxMetadataBytes && referencedBytes(whole) <= maxObjectBytes {
 		return
 	}
-	namespace, name, uid, version := object.GetNamespace(), object.GetName(), object.GetUID(), object.GetResourceVersion()
+	namespace, name := object.GetNamespace(), object.GetName()
+	uid, version := object.GetUID(), object.GetResourceVersion()
 	whole.SetZero()
 	object.SetNamespace(namespace)
 	object.SetName(name)
@@ -53,13 +55,14 @@ func emptyIfTooLarge(kind Kind, object client.Object) {
 	object.SetAnnotations(map[string]string{tooLargeMark: ""})
 }
 
-// unlessTooLarge makes an error of an object that was emptied, so that nothing is concluded from it.
+// unlessTooLarge returns an error for an object that was emptied, so that nothing is concluded from it.
 func unlessTooLarge(key Key, object client.Object) (client.Object, error) {
 	if object == nil {
 		return nil, nil
 	}
 	if _, emptied := object.GetAnnotations()[tooLargeMark]; emptied {
-		return nil, fmt.Errorf("%s %s/%s is too large: certfence keeps at most %d KiB of an object, and %d KiB of its metadata",
+		return nil, fmt.Errorf(
+			"%s %s/%s is too large: certfence keeps at most %d KiB of an object, and %d KiB of its metadata",
 			key.Kind, key.Namespace, key.Name, maxObjectBytes>>10, maxMetadataBytes>>10)
 	}
 	return object, nil

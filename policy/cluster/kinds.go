@@ -46,7 +46,7 @@ const (
 	Secret             Kind = "Secret"
 )
 
-// A kindRow is all that is said of a kind.
+// A kindRow says how a kind is read.
 type kindRow struct {
 	// version is the one that an API server is asked for.
 	version schema.GroupVersion
@@ -61,14 +61,16 @@ type kindRow struct {
 }
 
 var (
-	core          = corev1.SchemeGroupVersion
-	networking    = networkingv1.SchemeGroupVersion
-	registration  = admissionregistrationv1.SchemeGroupVersion
-	certManager   = cmapi.SchemeGroupVersion
-	acme          = cmacme.SchemeGroupVersion
-	gatewayAPI    = schema.GroupVersion(gwapi.GroupVersion)
-	karmadaPolicy = schema.GroupVersion(policyv1alpha1.GroupVersion)
-	karmadaWork   = schema.GroupVersion(workv1alpha2.GroupVersion)
+	core           = corev1.SchemeGroupVersion
+	networking     = networkingv1.SchemeGroupVersion
+	registration   = admissionregistrationv1.SchemeGroupVersion
+	certManager    = cmapi.SchemeGroupVersion
+	acme           = cmacme.SchemeGroupVersion
+	gatewayAPI     = schema.GroupVersion(gwapi.GroupVersion)
+	karmadaCluster = schema.GroupVersion(clusterv1alpha1.GroupVersion)
+	karmadaPolicy  = schema.GroupVersion(policyv1alpha1.GroupVersion)
+	karmadaWork    = schema.GroupVersion(workv1alpha1.GroupVersion)
+	karmadaBinding = schema.GroupVersion(workv1alpha2.GroupVersion)
 )
 
 var kinds = map[Kind]kindRow{
@@ -81,25 +83,33 @@ var kinds = map[Kind]kindRow{
 	Gateway:            {version: gatewayAPI, alias: "v1beta1", resource: "gateways", watched: true},
 	ListenerSet:        {version: gatewayAPI, resource: "listenersets", watched: true},
 	Ingress:            {version: networking, resource: "ingresses", watched: true, optional: true},
-	IngressClass:       {version: networking, resource: "ingressclasses", clusterScoped: true, watched: true, optional: true},
-	Namespace:          {version: core, resource: "namespaces", clusterScoped: true, watched: true},
-	ConfigMap:          {version: core, resource: "configmaps", watched: true},
-	Secret:             {version: core, resource: "secrets", optional: true},
+	IngressClass: {
+		version: networking, resource: "ingressclasses", clusterScoped: true, watched: true, optional: true,
+	},
+	Namespace: {version: core, resource: "namespaces", clusterScoped: true, watched: true},
+	ConfigMap: {version: core, resource: "configmaps", watched: true},
+	Secret:    {version: core, resource: "secrets", optional: true},
 
 	"HTTPRoute": {version: gatewayAPI, alias: "v1beta1", resource: "httproutes", optional: true},
 	"Pod":       {version: core, resource: "pods", optional: true},
 
-	"Cluster":                  {version: schema.GroupVersion(clusterv1alpha1.GroupVersion), resource: "clusters", clusterScoped: true},
-	"Work":                     {version: schema.GroupVersion(workv1alpha1.GroupVersion), resource: "works"},
-	"ResourceBinding":          {version: karmadaWork, resource: "resourcebindings", optional: true},
+	"Cluster":                  {version: karmadaCluster, resource: "clusters", clusterScoped: true},
+	"Work":                     {version: karmadaWork, resource: "works"},
+	"ResourceBinding":          {version: karmadaBinding, resource: "resourcebindings", optional: true},
 	"PropagationPolicy":        {version: karmadaPolicy, resource: "propagationpolicies"},
 	"ClusterPropagationPolicy": {version: karmadaPolicy, resource: "clusterpropagationpolicies", clusterScoped: true},
 	"OverridePolicy":           {version: karmadaPolicy, resource: "overridepolicies", optional: true},
-	"ClusterOverridePolicy":    {version: karmadaPolicy, resource: "clusteroverridepolicies", clusterScoped: true, optional: true},
+	"ClusterOverridePolicy": {
+		version: karmadaPolicy, resource: "clusteroverridepolicies", clusterScoped: true, optional: true,
+	},
 
-	"Lease":                          {version: coordinationv1.SchemeGroupVersion, resource: "leases", optional: true},
-	"MutatingWebhookConfiguration":   {version: registration, resource: "mutatingwebhookconfigurations", clusterScoped: true, optional: true},
-	"ValidatingWebhookConfiguration": {version: registration, resource: "validatingwebhookconfigurations", clusterScoped: true, optional: true},
+	"Lease": {version: coordinationv1.SchemeGroupVersion, resource: "leases", optional: true},
+	"MutatingWebhookConfiguration": {
+		version: registration, resource: "mutatingwebhookconfigurations", clusterScoped: true, optional: true,
+	},
+	"ValidatingWebhookConfiguration": {
+		version: registration, resource: "validatingwebhookconfigurations", clusterScoped: true, optional: true,
+	},
 }
 
 var scheme = func() *runtime.Scheme {

@@ -20,8 +20,8 @@ const (
 	maxSecretsPerView = 16
 )
 
-// A Live cluster follows an API server. A kind that cannot be listed, for want
-// of its CRD or of a permission, is unsynced until it can.
+// A Live cluster follows an API server. A kind that cannot be listed, because its
+// CRD or a permission is missing, is unsynced until a list succeeds.
 type Live struct {
 	// Store holds the objects, stripped of what certfence does not read.
 	Store Store
@@ -53,7 +53,7 @@ func NewLive(c client.WithWatch, policyNamespace string) *Live {
 	return live
 }
 
-// Observe has each change reported, with nil for the side that does not exist.
+// Observe registers a function to call on each change, with nil for the side that does not exist.
 // Call it before Start. The function must not block.
 func (l *Live) Observe(observer func(key Key, old, current client.Object)) {
 	l.observers = append(l.observers, observer)
@@ -114,7 +114,7 @@ func (l *Live) cached(key Key) (client.Object, error) {
 
 // AdmissionView reads the cache, and asks the API server about whatever the cache lacks.
 func (l *Live) AdmissionView(ctx context.Context) *View {
-	secret := fewSecrets(ctx, l.confirmations.read)
+	secret := limitSecretReads(ctx, l.confirmations.read)
 	return &View{
 		store: &l.Store,
 		fetch: func(key Key) (client.Object, error) {
@@ -127,7 +127,7 @@ func (l *Live) AdmissionView(ctx context.Context) *View {
 			return l.confirmations.read(ctx, key)
 		},
 		confirm: func(key Key, cached client.Object) (client.Object, error) {
-			// In a storm over many owners, the cache has to do for those that it has.
+			// Past the rate limit, as in a burst over many owners, trust the cached object.
 			if !l.confirmations.has(key) && !l.rechecks.Allow() {
 				return cached, nil
 			}
@@ -138,21 +138,25 @@ func (l *Live) AdmissionView(ctx context.Context) *View {
 
 // BackgroundView trusts the cache, and asks the API server about Secrets. It is for work that denies nothing.
 func (l *Live) BackgroundView(ctx context.Context) *View {
-	return l.viewWithSecrets(fewSecrets(ctx, l.secrets.read))
+	return l.viewWithSecrets(limitSecretReads(ctx, l.secrets.read))
 }
 
-// fewSecrets reads one view's Secrets. Each costs a request, so past the limit they count as unreadable.
-func fewSecrets(ctx context.Context, read func(context.Context, Key) (client.Object, error)) func(Key) (client.Object, error) {
+// A fetchFunc reads one object, and gives nil for one that does not exist.
+type fetchFunc func(Key) (client.Object, error)
+
+// limitSecretReads reads one view's Secrets. Each costs a request, so past the limit they count as unreadable.
+func limitSecretReads(ctx context.Context, read func(context.Context, Key) (client.Object, error)) fetchFunc {
 	reads := 0
 	return func(key Key) (client.Object, error) {
-		if reads++; reads > maxSecretsPerView {
+		reads++
+		if reads > maxSecretsPerView {
 			return nil, errSecretsNotRead
 		}
 		return read(ctx, key)
 	}
 }
 
-// CacheView trusts the cache and costs no API call: to it, Secrets may not be read.
+// CacheView trusts the cache and makes no API call. It treats Secrets as unreadable.
 func (l *Live) CacheView() *View {
 	return l.viewWithSecrets(func(Key) (client.Object, error) { return nil, errSecretsNotRead })
 }
@@ -162,7 +166,7 @@ func (l *Live) CensusView() *View {
 	return l.viewWithSecrets(func(Key) (client.Object, error) { return nil, nil })
 }
 
-func (l *Live) viewWithSecrets(secret func(Key) (client.Object, error)) *View {
+func (l *Live) viewWithSecrets(secret fetchFunc) *View {
 	return &View{store: &l.Store, fetch: func(key Key) (client.Object, error) {
 		if key.Kind == Secret {
 			return secret(key)

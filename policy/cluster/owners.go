@@ -17,8 +17,8 @@ func (s *Store) Owners() (owners []*issuance.Owner) {
 			return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
 		})
 		for _, object := range objects {
-			// A live store may have lost it meanwhile.
-			if owner := issuance.FindOwner(s.View(), string(kind), object.GetNamespace(), object.GetName()); owner != nil {
+			owner := issuance.FindOwner(s.View(), string(kind), object.GetNamespace(), object.GetName())
+			if owner != nil { // it may have been deleted from a live store since it was listed
 				owners = append(owners, owner)
 			}
 		}

@@ -19,8 +19,8 @@ const (
 	liveReadTTL = time.Second
 )
 
-// A reader gets single objects for admissions, and caches each read for liveReadTTL. That
-// runs from the start of the read, so singleflight will not do: it lets callers join a slow one.
+// A reader gets single objects for admissions, and caches each read for liveReadTTL from its start.
+// singleflight would not do, since it lets callers join a slow read that started longer ago.
 type reader struct {
 	client client.Reader
 
@@ -63,7 +63,8 @@ func (r *reader) join(key Key) *sharedRead {
 	go func() {
 		defer close(shared.done)
 		// Not the caller's context, since others may be waiting for the answer.
-		if err := catchPanic(func() { shared.object, shared.err = getObject(context.Background(), r.client, key) }); err != nil {
+		err := catchPanic(func() { shared.object, shared.err = getObject(context.Background(), r.client, key) })
+		if err != nil {
 			shared.err = err
 		}
 	}()

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
-// refusalTTL is how long one Forbidden answer stands for a whole optional kind.
+// refusalTTL is how long an optional kind is not asked for again after a Forbidden answer.
 const refusalTTL = time.Minute
 
 var errSecretsNotRead = apierrors.NewForbidden(corev1.Resource("secrets"), "", errors.New("certfence did not ask"))
@@ -29,7 +29,9 @@ func (r *secretReader) read(ctx context.Context, key Key) (client.Object, error)
 	if at := r.refusedAt.Load(); at != nil && time.Since(*at) < refusalTTL {
 		return nil, errSecretsNotRead
 	}
-	found, err, _ := r.reads.Do(key.Namespace+"/"+key.Name, func() (any, error) { return getObject(ctx, r.client, key) })
+	found, err, _ := r.reads.Do(key.Namespace+"/"+key.Name, func() (any, error) {
+		return getObject(ctx, r.client, key)
+	})
 	if apierrors.IsForbidden(err) {
 		r.refusedAt.Store(new(time.Now()))
 	}

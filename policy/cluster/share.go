@@ -46,7 +46,7 @@ func sharedMap(entries map[string]string) map[string]string {
 	return shared(fmt.Sprintf("%q", copied), copied)
 }
 
-// sharedManagers keeps the managers' names.
+// sharedManagers keeps only the managers' names.
 func sharedManagers(entries []metav1.ManagedFieldsEntry) []metav1.ManagedFieldsEntry {
 	managers, names := make([]metav1.ManagedFieldsEntry, len(entries)), make([]string, len(entries))
 	for i, entry := range entries {

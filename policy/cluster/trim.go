@@ -118,8 +118,8 @@ func keepsAnnotation(kind Kind, key string) bool {
 func stripCertificate(cert *cmapi.Certificate) {
 	spec, status := cert.Spec, cert.Status
 	cert.Spec = cmapi.CertificateSpec{
-		CommonName: spec.CommonName, DNSNames: spec.DNSNames, IPAddresses: spec.IPAddresses,
-		EmailAddresses: spec.EmailAddresses, URIs: spec.URIs, OtherNames: spec.OtherNames, LiteralSubject: spec.LiteralSubject,
+		CommonName: spec.CommonName, DNSNames: spec.DNSNames, IPAddresses: spec.IPAddresses, URIs: spec.URIs,
+		EmailAddresses: spec.EmailAddresses, OtherNames: spec.OtherNames, LiteralSubject: spec.LiteralSubject,
 		Duration: spec.Duration, RenewBefore: spec.RenewBefore, RenewBeforePercentage: spec.RenewBeforePercentage,
 		Renewal: spec.Renewal, SecretName: spec.SecretName, IssuerRef: sharedIssuer(spec.IssuerRef),
 	}
@@ -170,10 +170,11 @@ func stripOrder(order *cmacme.Order) {
 func stripGateway(gateway *gwapi.Gateway) {
 	status := gateway.Status
 	gateway.Spec = gwapi.GatewaySpec{Listeners: gateway.Spec.Listeners, AllowedListeners: gateway.Spec.AllowedListeners}
-	gateway.Status = gwapi.GatewayStatus{Addresses: status.Addresses, Conditions: faults(status.Conditions)}
+	gateway.Status = gwapi.GatewayStatus{Addresses: status.Addresses, Conditions: faultConditions(status.Conditions)}
 	for _, listener := range status.Listeners {
-		if found := faults(listener.Conditions); found != nil {
-			gateway.Status.Listeners = append(gateway.Status.Listeners, gwapi.ListenerStatus{Name: listener.Name, Conditions: found})
+		if faults := faultConditions(listener.Conditions); faults != nil {
+			stripped := gwapi.ListenerStatus{Name: listener.Name, Conditions: faults}
+			gateway.Status.Listeners = append(gateway.Status.Listeners, stripped)
 		}
 	}
 	for i := range gateway.Spec.Listeners {
@@ -183,17 +184,18 @@ func stripGateway(gateway *gwapi.Gateway) {
 
 func stripListenerSet(set *gwapi.ListenerSet) {
 	status := set.Status
-	set.Status = gwapi.ListenerSetStatus{Conditions: faults(status.Conditions)}
+	set.Status = gwapi.ListenerSetStatus{Conditions: faultConditions(status.Conditions)}
 	for _, listener := range status.Listeners {
-		if found := faults(listener.Conditions); found != nil {
-			set.Status.Listeners = append(set.Status.Listeners, gwapi.ListenerEntryStatus{Name: listener.Name, Conditions: found})
+		if faults := faultConditions(listener.Conditions); faults != nil {
+			stripped := gwapi.ListenerEntryStatus{Name: listener.Name, Conditions: faults}
+			set.Status.Listeners = append(set.Status.Listeners, stripped)
 		}
 	}
 }
 
-// faults keeps the conditions that say that a parent or listener is not accepted, not programmed or in conflict.
+// faultConditions keeps those that say that a parent or listener is not accepted, not programmed or in conflict.
 // The rest change with every route, and each change would have its Certificates judged again.
-func faults(conditions []metav1.Condition) (found []metav1.Condition) {
+func faultConditions(conditions []metav1.Condition) (found []metav1.Condition) {
 	for _, c := range conditions {
 		notAccepted := c.Type == string(gwapi.ListenerConditionAccepted) && c.Status != metav1.ConditionTrue
 		conflicted := c.Type == string(gwapi.ListenerConditionConflicted) && c.Status == metav1.ConditionTrue
@@ -234,6 +236,8 @@ func stripIngress(ingress *networkingv1.Ingress) {
 	ingress.Spec = networkingv1.IngressSpec{IngressClassName: ingress.Spec.IngressClassName, TLS: ingress.Spec.TLS}
 	for i := range ingress.Status.LoadBalancer.Ingress {
 		address := &ingress.Status.LoadBalancer.Ingress[i]
-		*address = networkingv1.IngressLoadBalancerIngress{IP: sharedText(address.IP), Hostname: sharedText(address.Hostname)}
+		*address = networkingv1.IngressLoadBalancerIngress{
+			IP: sharedText(address.IP), Hostname: sharedText(address.Hostname),
+		}
 	}
 }

@@ -21,7 +21,7 @@ import (
 // and the first failure is kept. Take a new one for each Certificate.
 type View struct {
 	store *Store
-	fetch func(Key) (client.Object, error)
+	fetch fetchFunc
 	// confirm reads from the API server. Only views that can lead to a denial have it.
 	confirm func(key Key, cached client.Object) (client.Object, error)
 
@@ -42,7 +42,7 @@ type cachedRead struct {
 	hidden bool
 }
 
-// Hiding has the view take optional kinds as unreadable, so that their checks are skipped. It returns the view.
+// Hiding makes the view treat optional kinds as unreadable, so that their checks are skipped. It returns the view.
 func (v *View) Hiding(kinds ...Kind) *View {
 	v.hiddenKinds = append(v.hiddenKinds, kinds...)
 	return v
@@ -73,7 +73,7 @@ func (v *View) read(key Key) cachedRead {
 	}
 	r := cachedRead{key: key}
 	object, err := v.fetch(key)
-	v.settle(&r, object, err)
+	v.record(&r, object, err)
 	if v.confirming {
 		v.recheck(&r)
 	}
@@ -81,9 +81,9 @@ func (v *View) read(key Key) cachedRead {
 	return r
 }
 
-// settle records an answer. A Secret that fails to be read for another reason
-// than permission might have forbidden a redirect, so that fails the view.
-func (v *View) settle(r *cachedRead, object client.Object, err error) {
+// record stores the result of a read. An optional kind that cannot be read is hidden, but a Secret
+// only if it is Forbidden. Any other error fails the view, since that Secret might rule out a redirect.
+func (v *View) record(r *cachedRead, object client.Object, err error) {
 	r.object = object
 	r.hidden = err != nil && r.key.Kind.Optional() && (r.key.Kind != Secret || apierrors.IsForbidden(err))
 	if !r.hidden {
@@ -109,7 +109,7 @@ func (v *View) recheck(r *cachedRead) (unchanged bool) {
 	}
 	cached := r.object
 	object, err := v.confirm(r.key, cached)
-	v.settle(r, object, err)
+	v.record(r, object, err)
 	return r.object != nil && r.object.GetResourceVersion() == cached.GetResourceVersion()
 }
 
@@ -145,7 +145,7 @@ func (v *View) ListenerSet(namespace, name string) *gwapi.ListenerSet {
 	return get[*gwapi.ListenerSet](v, ListenerSet, namespace, name)
 }
 
-// Ingress gives an Ingress, or nil. It is not known where Ingresses cannot be read.
+// Ingress gives an Ingress, or nil. known is false if Ingresses cannot be read.
 func (v *View) Ingress(namespace, name string) (ingress *networkingv1.Ingress, known bool) {
 	r := v.read(Key{Ingress, namespace, name})
 	ingress, _ = r.object.(*networkingv1.Ingress)
@@ -176,13 +176,13 @@ func (v *View) NamespaceLabels(name string) map[string]string {
 	return labels
 }
 
-// Secret gives a Secret's metadata, or nil. It is not known where certfence may not read the Secret.
+// Secret gives a Secret's metadata, or nil. known is false if certfence may not read the Secret.
 func (v *View) Secret(namespace, name string) (secret metav1.Object, known bool) {
 	r := v.read(Key{Secret, namespace, name})
 	return r.object, !r.hidden
 }
 
-// SecretPropagated is not known where certfence may not read the Secret.
+// SecretPropagated reports whether Karmada delivered the Secret. known is false if certfence may not read it.
 func (v *View) SecretPropagated(namespace, name string) (propagated, known bool) {
 	secret, known := v.Secret(namespace, name)
 	return secret != nil && issuance.Propagated(secret), known
@@ -224,7 +224,7 @@ func controllerOf[T client.Object](v *View, kind Kind, child metav1.Object) (own
 	}
 	r := v.read(Key{kind, child.GetNamespace(), ref.Name})
 	if r.object != nil && r.object.GetUID() != ref.UID {
-		v.recheck(&r) // the cache may still hold a deleted namesake
+		v.recheck(&r) // the cache may still hold a deleted object of the same name
 	}
 	if r.object != nil && r.object.GetUID() == ref.UID {
 		owner, _ = r.object.(T)

@@ -23,16 +23,20 @@ import (
 
 // client-go's own backoff reaches a minute, which is too long to enforce an old policy.
 var (
-	reconnect = wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Cap: time.Second, Jitter: 0.5, Steps: math.MaxInt}
-	relist    = wait.Backoff{Duration: 250 * time.Millisecond, Factor: 2, Cap: 5 * time.Second, Jitter: 0.1, Steps: math.MaxInt}
+	reconnect = wait.Backoff{
+		Duration: 250 * time.Millisecond, Factor: 2, Cap: time.Second, Jitter: 0.5, Steps: math.MaxInt,
+	}
+	relist = wait.Backoff{
+		Duration: 250 * time.Millisecond, Factor: 2, Cap: 5 * time.Second, Jitter: 0.1, Steps: math.MaxInt,
+	}
 )
 
-// policyWatchTTL bounds how long a watch that has gone silent can hide a pause.
+// policyWatchTTL bounds how long a stalled watch can hide a policy change, such as a pause.
 // The reflector resumes where it left off.
 const policyWatchTTL = 10 * time.Second
 
 // A kindWatch keeps one kind in the store. It is a reflector's store and not an
-// informer, because an informer that has synced never says that it no longer is.
+// informer, because an informer keeps reporting itself synced after its watch fails.
 type kindWatch struct {
 	kind   Kind
 	client client.WithWatch
@@ -177,7 +181,8 @@ func (w *kindWatch) put(key Key, current client.Object) {
 		return
 	}
 	for _, observe := range w.live.observers {
-		if err := catchPanic(func() { observe(key, old, current) }); err != nil {
+		err := catchPanic(func() { observe(key, old, current) })
+		if err != nil {
 			w.log.Error(err, "an observer failed", "namespace", key.Namespace, "name", key.Name)
 		}
 	}

@@ -85,12 +85,12 @@ func (e Engine) runs(check policy.Check, subject Subject, cluster issuance.Clust
 	case subject.Only != "" && subject.Only != check:
 		return mode, false
 	case subject.shimFault.Reason != "":
-		// There will be no order to preflight, and that is as much a fault on the control plane.
+		// There is no order to preflight. The topology check reports the fault, even on the control plane.
 		return mode, check == policy.TopologyCheck && (subject.Diagnose || e.Policy.Topology.Mode != policy.Disabled)
 	case subject.Diagnose:
 		return mode, true
 	case check == policy.TopologyCheck && admission && mode != policy.Disabled:
-		// Other people's Certificates are neither delayed nor commented on.
+		// A Certificate that no shim made is admitted with no delay and no warning.
 		return mode, e.Policy.Topology.Scope == policy.ScopeAll || issuance.ShimOf(subject.Certificate, cluster) != ""
 	default:
 		return mode, mode != policy.Disabled

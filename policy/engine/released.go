@@ -36,7 +36,8 @@ func (e Engine) EnforcesPreflight() bool {
 
 // RedirectsIssuers reports whether Certificates may be given another issuer.
 func (e Engine) RedirectsIssuers() bool {
-	return e.EnforcesTopology() && e.Policy.Topology.Action == policy.Redirect && e.Policy.Topology.Redirect.Issuer != nil
+	t := e.Policy.Topology
+	return e.EnforcesTopology() && t.Action == policy.Redirect && t.Redirect.Issuer != nil
 }
 
 // Topology runs the topology check on a Certificate.
@@ -51,7 +52,9 @@ func (e Engine) OrderTopology(ordered *cmapi.Certificate, cluster issuance.Clust
 }
 
 // ChallengeTopology runs the topology check on a Challenge of the Certificate.
-func (e Engine) ChallengeTopology(challenge *cmacme.Challenge, cert *cmapi.Certificate, cluster issuance.Cluster) policy.Decision {
+func (e Engine) ChallengeTopology(
+	challenge *cmacme.Challenge, cert *cmapi.Certificate, cluster issuance.Cluster,
+) policy.Decision {
 	return e.topology(Subject{Certificate: cert, Stage: policy.ChallengeCreate, Challenge: challenge}, cluster)
 }
 
@@ -82,7 +85,8 @@ func (e Engine) Redirected(cert *cmapi.Certificate, decision policy.Decision) *c
 
 // Preflight runs the preflight check on a Certificate. It waits for DNS until the context ends.
 func (e Engine) Preflight(ctx context.Context, cert *cmapi.Certificate, cluster issuance.Cluster) policy.Decision {
-	return e.everyCheck().Evaluate(ctx, Subject{Certificate: cert, Only: policy.PreflightCheck}, cluster).Preflight.Decision
+	subject := Subject{Certificate: cert, Only: policy.PreflightCheck}
+	return e.everyCheck().Evaluate(ctx, subject, cluster).Preflight.Decision
 }
 
 // A Plan is all that a preflight of addresses and CAA takes from the cluster.

@@ -34,16 +34,18 @@ func Subjects(store *cluster.Store) []Subject {
 		}
 	}
 	for _, requests := range predicted {
-		subjects = append(append(subjects, requests[0].Subject), leftOut(requests)...)
+		subjects = append(subjects, requests[0].Subject)
+		subjects = append(subjects, leftOut(requests)...)
 	}
-	// What one owner is refused, another may get made.
+	// The shim may refuse one owner a Certificate, and still make it for another.
 	for _, subject := range refused {
 		if predicted[cluster.KeyOf(subject.Certificate)] == nil {
 			subjects = append(subjects, subject)
 		}
 	}
 	slices.SortStableFunc(subjects, func(a, b Subject) int {
-		return cmp.Or(cmp.Compare(a.Certificate.Namespace, b.Certificate.Namespace), cmp.Compare(a.Certificate.Name, b.Certificate.Name))
+		x, y := a.Certificate, b.Certificate
+		return cmp.Or(cmp.Compare(x.Namespace, y.Namespace), cmp.Compare(x.Name, y.Name))
 	})
 	return subjects
 }
@@ -53,7 +55,9 @@ func Requested(owner *issuance.Owner, in issuance.Cluster) (subjects []Subject) 
 	for _, request := range owner.Requests() {
 		subject := Subject{Certificate: request.Certificate, Stage: policy.Predicted, shimFault: request.Fault}
 		existing := attempt.Extend(in).CertificatesOfSecret(request.Secret.Namespace, request.Secret.Name)
-		namesake := slices.IndexFunc(existing, func(cert *cmapi.Certificate) bool { return cert.Name == request.Secret.Name })
+		namesake := slices.IndexFunc(existing, func(cert *cmapi.Certificate) bool {
+			return cert.Name == request.Secret.Name
+		})
 		switch {
 		case request.Fault.Reason != "" && len(existing) > 0:
 		case namesake < 0:
@@ -68,7 +72,7 @@ func Requested(owner *issuance.Owner, in issuance.Cluster) (subjects []Subject) 
 	return subjects
 }
 
-// controls goes by name, since manifests have no UIDs.
+// controls compares names, since manifests have no UIDs.
 func controls(owner *issuance.Owner, cert *cmapi.Certificate) bool {
 	ref := issuance.ControllerRef(cert)
 	return ref != nil && ref.Kind == owner.Kind && ref.Name == owner.GetName()
@@ -85,7 +89,8 @@ func secretTaken(owner *issuance.Owner, hosts []string, holder *cmapi.Certificat
 		whose = "which is for " + ref.Kind + " " + ref.Name
 	}
 	return policy.SecretTaken.Because(
-		"%s asks for %s in Secret %s, but cert-manager adds no names to Certificate %s, %s; name another Secret in this %s",
+		"%s asks for %s in Secret %s, but cert-manager adds no names to Certificate %s, %s; "+
+			"name another Secret in this %s",
 		owner, strings.Join(missing, ", "), holder.Name, holder.Name, whose, owner.Kind)
 }
 
@@ -102,7 +107,8 @@ func leftOut(requests []ownerRequest) (subjects []Subject) {
 	all := issuance.Names(first)
 	for _, request := range requests[1:] {
 		hosts := issuance.Names(request.Certificate)
-		if request.shimFault = secretTaken(request.owner, hosts, first); request.Refused() {
+		request.shimFault = secretTaken(request.owner, hosts, first)
+		if request.Refused() {
 			subjects, all = append(subjects, request.Subject), append(all, hosts...)
 		}
 	}

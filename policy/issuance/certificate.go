@@ -55,7 +55,8 @@ func TooManyNames(names []string) (finding policy.Finding, tooMany bool) {
 	if len(names) <= maxNames {
 		return finding, false
 	}
-	return policy.TooManyNames.Because("the Certificate has %d names and certfence judges at most %d; split it", len(names), maxNames), true
+	return policy.TooManyNames.Because(
+		"the Certificate has %d names and certfence judges at most %d; split it", len(names), maxNames), true
 }
 
 // IsIP reports whether an identifier is an IP address.
@@ -69,8 +70,8 @@ func parseAddr(name string) (netip.Addr, bool) {
 	return addr, err == nil
 }
 
-// AsOrdered is the Certificate as one of its Orders asks for it. The two part
-// ways when the Certificate is edited, since edits do not flow down.
+// AsOrdered is the Certificate as one of its Orders asks for it. The two differ
+// once the Certificate is edited, since cert-manager does not update an Order's spec.
 func AsOrdered(cert *cmapi.Certificate, order *cmacme.Order) *cmapi.Certificate {
 	ordered := *cert
 	ordered.Labels, ordered.Annotations = order.Labels, order.Annotations

@@ -22,7 +22,7 @@ type Cluster interface {
 	// GatewayNames gives the first few names in order, and how many there are in all.
 	GatewayNames(namespace string) (first []string, total int)
 	NamespaceLabels(name string) map[string]string
-	// SecretPropagated is not known where certfence may not read Secrets.
+	// SecretPropagated gives known as false if certfence may not read Secrets.
 	SecretPropagated(namespace, name string) (propagated, known bool)
 	// Err is the first failure to read.
 	Err() error

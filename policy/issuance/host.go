@@ -23,11 +23,14 @@ func FindHost(cluster Cluster, kind, namespace, name string) *Host {
 	case GatewayKind:
 		if gateway := cluster.Gateway(namespace, name); gateway != nil {
 			ref := Parent{Group: gwapi.GroupName, Kind: kind, Namespace: namespace, Name: name}
-			return &Host{Object: gateway, Kind: kind, Listeners: gateway.Spec.Listeners, GatewayRef: ref, Gateway: gateway}
+			return &Host{
+				Object: gateway, Kind: kind, Listeners: gateway.Spec.Listeners, GatewayRef: ref, Gateway: gateway,
+			}
 		}
 	case ListenerSetKind:
 		if set := cluster.ListenerSet(namespace, name); set != nil {
-			ref := ParentOf(gwapi.ParentReference{Namespace: set.Spec.ParentRef.Namespace, Name: set.Spec.ParentRef.Name}, namespace)
+			parent := set.Spec.ParentRef
+			ref := ParentOf(gwapi.ParentReference{Namespace: parent.Namespace, Name: parent.Name}, namespace)
 			host := &Host{Object: set, Kind: kind, GatewayRef: ref, Gateway: cluster.Gateway(ref.Namespace, ref.Name)}
 			for _, entry := range set.Spec.Listeners {
 				host.Listeners = append(host.Listeners, gwapi.Listener(entry))

@@ -36,15 +36,19 @@ func DescribeIssuer(id policy.IssuerID) string {
 func ACMEIssuer(cert *cmapi.Certificate, cluster Cluster) (cmapi.GenericIssuer, policy.Finding) {
 	id := IssuerOf(cert)
 	if id.Group != "" {
-		return nil, policy.NotACME.Because("%s %q is an external issuer, of API group %s; there is nothing to check", id.Kind, id.Name, id.Group)
+		return nil, policy.NotACME.Because(
+			"%s %q is an external issuer, of API group %s; there is nothing to check", id.Kind, id.Name, id.Group)
 	}
 	issuer := cluster.Issuer(id)
 	switch {
 	case id.Name == "" && ControllerRef(cert) != nil:
-		return nil, policy.IssuerNotFound.Because("%s asks for cert-manager's default issuer, which no object shows; to have it judged, name the issuer in the annotation %s",
+		return nil, policy.IssuerNotFound.Because(
+			"%s asks for cert-manager's default issuer, which no object shows; "+
+				"to have it judged, name the issuer in the annotation %s",
 			tlsACMEAnnotation, cmapi.IngressClusterIssuerNameAnnotationKey)
 	case issuer == nil:
-		return nil, policy.IssuerNotFound.Because("%s does not exist, though it may still arrive; %s", DescribeIssuer(id), cureMissingIssuer(id, cert, cluster))
+		return nil, policy.IssuerNotFound.Because("%s does not exist, though it may still arrive; %s",
+			DescribeIssuer(id), missingIssuerAdvice(id, cert, cluster))
 	case issuer.GetSpec().ACME == nil:
 		return nil, policy.NotACME.Because("%s is not an ACME issuer; there is nothing to check", DescribeIssuer(id))
 	default:
@@ -52,8 +56,8 @@ func ACMEIssuer(cert *cmapi.Certificate, cluster Cluster) (cmapi.GenericIssuer, 
 	}
 }
 
-// cureMissingIssuer speaks of the owner's annotation for a shim's Certificate, since the shim undoes any edit of issuerRef.
-func cureMissingIssuer(missing policy.IssuerID, cert *cmapi.Certificate, cluster Cluster) string {
+// missingIssuerAdvice names the owner's annotation for a shim's Certificate, since the shim undoes edits of issuerRef.
+func missingIssuerAdvice(missing policy.IssuerID, cert *cmapi.Certificate, cluster Cluster) string {
 	annotationFor := map[string]string{
 		cmapi.IssuerKind:        cmapi.IngressIssuerNameAnnotationKey,
 		cmapi.ClusterIssuerKind: cmapi.IngressClusterIssuerNameAnnotationKey,
@@ -67,7 +71,8 @@ func cureMissingIssuer(missing policy.IssuerID, cert *cmapi.Certificate, cluster
 		switch {
 		case other == missing || cluster.Issuer(other) == nil:
 		case byShim:
-			return fmt.Sprintf("%s does: name it with the annotation %s on %s %s", DescribeIssuer(other), annotationFor[other.Kind], owner.Kind, owner.Name)
+			return fmt.Sprintf("%s does: name it with the annotation %s on %s %s",
+				DescribeIssuer(other), annotationFor[other.Kind], owner.Kind, owner.Name)
 		default:
 			return fmt.Sprintf("%s does: set issuerRef.kind to %s", DescribeIssuer(other), other.Kind)
 		}

@@ -13,7 +13,7 @@ import (
 	"github.com/certfence/certfence/policy"
 )
 
-// IngressKind is the kind of owner that is no route's parent.
+// IngressKind is the one kind of owner that cannot be a route's parent.
 const IngressKind = "Ingress"
 
 // tlsACMEAnnotation asks the ingress shim for cert-manager's default issuer.

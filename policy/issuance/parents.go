@@ -78,10 +78,14 @@ func ParentsOf(cert *cmapi.Certificate, route *cmacme.ACMEChallengeSolverHTTP01G
 // ParentsInChallenge takes apart a Challenge's solver, in which they are
 // already merged. The annotated parent counts as the issuer's too if the
 // issuer's solver, which may be nil, names it.
-func ParentsInChallenge(cert *cmapi.Certificate, merged, ofIssuer *cmacme.ACMEChallengeSolverHTTP01GatewayHTTPRoute) Parents {
+func ParentsInChallenge(
+	cert *cmapi.Certificate, merged, ofIssuer *cmacme.ACMEChallengeSolverHTTP01GatewayHTTPRoute,
+) Parents {
 	var parents Parents
 	annotated := annotatedParent(cert)
-	namesAnnotated := func(ref gwapi.ParentReference) bool { return ParentOf(ref, cert.Namespace).sameObject(*annotated) }
+	namesAnnotated := func(ref gwapi.ParentReference) bool {
+		return ParentOf(ref, cert.Namespace).sameObject(*annotated)
+	}
 	for _, ref := range merged.ParentRefs {
 		parent := ParentOf(ref, cert.Namespace)
 		parents.Effective = append(parents.Effective, parent)
@@ -97,7 +101,8 @@ func ParentsInChallenge(cert *cmapi.Certificate, merged, ofIssuer *cmacme.ACMECh
 }
 
 func annotatedParent(cert *cmapi.Certificate) *Parent {
-	kind, name := cert.Annotations[cmacme.ACMECertificateHTTP01ParentRefKind], cert.Annotations[cmacme.ACMECertificateHTTP01ParentRefName]
+	kind := cert.Annotations[cmacme.ACMECertificateHTTP01ParentRefKind]
+	name := cert.Annotations[cmacme.ACMECertificateHTTP01ParentRefName]
 	if kind == "" || name == "" {
 		return nil
 	}

@@ -67,7 +67,8 @@ func (o *Owner) Requests() []Request {
 		cert.Spec.IPAddresses = append(cert.Spec.IPAddresses, spec.IPAddresses...)
 		requests[i] = Request{Certificate: cert, Secret: entry.secret, Hosts: entry.hosts, Fault: fault}
 		if fault.Reason == "" && entry.skipped != "" {
-			requests[i].Fault = policy.ShimRefuses.Because("cert-manager makes no Certificate for %s: %s", o, entry.skipped)
+			requests[i].Fault = policy.ShimRefuses.Because(
+				"cert-manager makes no Certificate for %s: %s", o, entry.skipped)
 		}
 	}
 	return requests
@@ -136,7 +137,7 @@ func (h *Host) ShimCertificates() (certs []*cmapi.Certificate) {
 	return certs
 }
 
-// ShimCertificatesBeside leaves out the one of that name.
+// ShimCertificatesBeside is ShimCertificates without the one of that name.
 func (h *Host) ShimCertificatesBeside(name string) []*cmapi.Certificate {
 	return slices.DeleteFunc(h.ShimCertificates(), func(cert *cmapi.Certificate) bool { return cert.Name == name })
 }

@@ -31,9 +31,12 @@ func shimIssuer(annotations map[string]string) (ref cmmeta.IssuerReference, err 
 	if name, found := annotations[cmapi.IngressClusterIssuerNameAnnotationKey]; found {
 		named = cmapi.IngressClusterIssuerNameAnnotationKey
 		ref = cmmeta.IssuerReference{Group: certmanager.GroupName, Kind: cmapi.ClusterIssuerKind, Name: name}
-		for _, rival := range []string{cmapi.IngressIssuerNameAnnotationKey, cmapi.IssuerKindAnnotationKey, cmapi.IssuerGroupAnnotationKey} {
-			if _, found := annotations[rival]; found {
-				return ref, fmt.Errorf("it has both of the annotations %s and %s; remove one", named, rival)
+		conflicting := []string{
+			cmapi.IngressIssuerNameAnnotationKey, cmapi.IssuerKindAnnotationKey, cmapi.IssuerGroupAnnotationKey,
+		}
+		for _, other := range conflicting {
+			if _, found := annotations[other]; found {
+				return ref, fmt.Errorf("it has both of the annotations %s and %s; remove one", named, other)
 			}
 		}
 	}
@@ -90,7 +93,8 @@ var specAnnotations = []struct {
 		return unless(err == nil && limit > 0, "write a whole number above 0")
 	}},
 	{cmapi.PrivateKeyAlgorithmAnnotationKey, func(spec *cmapi.CertificateSpec, value string) error {
-		return choose(&keyOf(spec).Algorithm, value, cmapi.RSAKeyAlgorithm, cmapi.ECDSAKeyAlgorithm, cmapi.Ed25519KeyAlgorithm)
+		return choose(&keyOf(spec).Algorithm, value,
+			cmapi.RSAKeyAlgorithm, cmapi.ECDSAKeyAlgorithm, cmapi.Ed25519KeyAlgorithm)
 	}},
 	{cmapi.PrivateKeyEncodingAnnotationKey, func(spec *cmapi.CertificateSpec, value string) error {
 		return choose(&keyOf(spec).Encoding, value, cmapi.PKCS1, cmapi.PKCS8)
@@ -110,7 +114,8 @@ func shimSpec(annotations map[string]string) (spec cmapi.CertificateSpec, err er
 			continue
 		}
 		if err := annotation.apply(&spec, value); err != nil {
-			return spec, fmt.Errorf("it cannot read the annotation %s: %q; %w", annotation.key, policy.Printable(value, 100), err)
+			return spec, fmt.Errorf("it cannot read the annotation %s: %q; %w",
+				annotation.key, policy.Printable(value, 100), err)
 		}
 	}
 	return spec, nil

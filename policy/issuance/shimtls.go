@@ -40,12 +40,16 @@ func ingressEntries(ingress *networkingv1.Ingress) (entries []tlsEntry, err erro
 			continue
 		}
 		first[block.SecretName] = i
-		entry := tlsEntry{secret: types.NamespacedName{Namespace: ingress.Namespace, Name: block.SecretName}, hosts: distinct(slices.Clone(block.Hosts))}
+		entry := tlsEntry{
+			secret: types.NamespacedName{Namespace: ingress.Namespace, Name: block.SecretName},
+			hosts:  distinct(slices.Clone(block.Hosts)),
+		}
 		switch {
 		case block.SecretName == "":
 			entry.skipped = fmt.Sprintf("spec.tls[%d] has no secretName; name the Secret to write", i)
 		case len(block.Hosts) == 0:
-			entry.skipped = fmt.Sprintf("spec.tls[%d] has no hosts, and those of the rules are not used; list them there", i)
+			entry.skipped = fmt.Sprintf(
+				"spec.tls[%d] has no hosts, and those of the rules are not used; list them there", i)
 		}
 		entries = append(entries, entry)
 	}
@@ -68,12 +72,15 @@ func (o *Owner) listenerEntries() []tlsEntry {
 	var served, skipped []tlsEntry
 	index := map[gwapi.ObjectName]int{}
 	for _, listener := range o.host.Listeners {
-		isIgnored := slices.ContainsFunc(ignored, func(name string) bool { return strings.TrimSpace(name) == string(listener.Name) })
+		isIgnored := slices.ContainsFunc(ignored, func(name string) bool {
+			return strings.TrimSpace(name) == string(listener.Name)
+		})
 		if !terminatesTLS(listener) || (isIgnored && listener.Name != "") {
 			continue
 		}
 		if entry, isSkipped := o.skippedListener(listener); isSkipped {
-			if !slices.ContainsFunc(skipped, func(other tlsEntry) bool { return other.secret.Name == entry.secret.Name }) {
+			sameSecret := func(other tlsEntry) bool { return other.secret.Name == entry.secret.Name }
+			if !slices.ContainsFunc(skipped, sameSecret) {
 				skipped = append(skipped, entry)
 			}
 			continue
@@ -111,9 +118,12 @@ func (o *Owner) skippedListener(listener gwapi.Listener) (entry tlsEntry, skippe
 			entry.skipped = fmt.Sprintf("listener %q has no hostname; give it the name to certify", listener.Name)
 			return entry, true
 		case (group != "" && group != "core") || (kind != "" && kind != "Secret"):
-			entry.skipped = fmt.Sprintf("listener %q refers to something other than a Secret; refer to a Secret", listener.Name)
+			entry.skipped = fmt.Sprintf(
+				"listener %q refers to something other than a Secret; refer to a Secret", listener.Name)
 		case entry.secret.Namespace != o.GetNamespace():
-			entry.skipped = fmt.Sprintf("listener %q refers to Secret %s, in another namespace; keep the Secret in %s, or create a Certificate beside it",
+			entry.skipped = fmt.Sprintf(
+				"listener %q refers to Secret %s, in another namespace; "+
+					"keep the Secret in %s, or create a Certificate beside it",
 				listener.Name, entry.secret, o.GetNamespace())
 		default:
 			continue
@@ -125,5 +135,6 @@ func (o *Owner) skippedListener(listener gwapi.Listener) (entry tlsEntry, skippe
 }
 
 func (o *Owner) secretOf(ref gwapi.SecretObjectReference) types.NamespacedName {
-	return types.NamespacedName{Namespace: string(ptr.Deref(ref.Namespace, gwapi.Namespace(o.GetNamespace()))), Name: string(ref.Name)}
+	namespace := ptr.Deref(ref.Namespace, gwapi.Namespace(o.GetNamespace()))
+	return types.NamespacedName{Namespace: string(namespace), Name: string(ref.Name)}
 }

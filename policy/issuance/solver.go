@@ -35,7 +35,9 @@ type Identifier struct {
 
 // PickSolver gives the solver that cert-manager would use for one name. If it
 // gives nil, the finding says why none serves.
-func PickSolver(cert *cmapi.Certificate, issuer cmapi.GenericIssuer, name string) (*cmacme.ACMEChallengeSolver, policy.Finding) {
+func PickSolver(
+	cert *cmapi.Certificate, issuer cmapi.GenericIssuer, name string,
+) (*cmacme.ACMEChallengeSolver, policy.Finding) {
 	order := &cmacme.Order{ObjectMeta: metav1.ObjectMeta{Labels: cert.Labels}}
 	pick := func(offer []cmacme.ACMEChallenge) *cmacme.ACMEChallengeSolver {
 		solver, _ := solverpicker.Pick(quiet, name, offer, issuer.GetSpec().ACME.Solvers, order)
@@ -55,11 +57,16 @@ func PickSolver(cert *cmapi.Certificate, issuer cmapi.GenericIssuer, name string
 	described := DescribeIssuer(IssuerOf(cert))
 	switch {
 	case wildcard && pick(offerForName) != nil:
-		return nil, policy.WildcardNeedsDNS01.Because("%s has only HTTP-01 for %s, and a CA validates wildcards by DNS-01 alone; add a DNS-01 solver for it, or list the names one by one", described, name)
+		return nil, policy.WildcardNeedsDNS01.Because(
+			"%s has only HTTP-01 for %s, and a CA validates wildcards by DNS-01 alone; "+
+				"add a DNS-01 solver for it, or list the names one by one", described, name)
 	case ip:
-		return nil, policy.NoSolver.Because("%s has no HTTP-01 solver whose selector matches %s, and an IP address can use no other; add one, or use another issuer", described, name)
+		return nil, policy.NoSolver.Because(
+			"%s has no HTTP-01 solver whose selector matches %s, and an IP address can use no other; "+
+				"add one, or use another issuer", described, name)
 	default:
-		return nil, policy.NoSolver.Because("%s has no solver whose selector matches %s; add one, or use another issuer", described, name)
+		return nil, policy.NoSolver.Because(
+			"%s has no solver whose selector matches %s; add one, or use another issuer", described, name)
 	}
 }
 

@@ -28,7 +28,7 @@ func (c *Check) judgeAddresses(s subject, view View) opinion {
 		// The CA needs only one family, and may be able to look up the one that we could not.
 		o.Finding = doubt
 	case finding.Reason != policy.DNSSECBogus:
-		o.Finding = c.withRemedy(finding, s, d, view.noting(&o.unfinished))
+		o.Finding = c.withRemedy(finding, s, d, view.trackingUnanswered(&o.unfinished))
 	}
 	return o
 }
@@ -93,7 +93,8 @@ func (c *Check) judgePlaces(s subject, d destination, view View) policy.Finding 
 			leadsTo(d, others), s.edge)
 	case len(ours) > 0:
 		return policy.PartlyElsewhere.Because(
-			"%s on this platform, but also to %s; the CA may pick either and tries IPv6 first; remove the other %s of %s",
+			"%s on this platform, but also to %s; the CA may pick either and tries IPv6 first; "+
+				"remove the other %s of %s",
 			leadsTo(d, ours), showAddresses(others), recordsHolding(others), show(d.end()))
 	default:
 		return policy.PointsElsewhere.Because("%s not on this platform", leadsTo(d, foreign))

@@ -76,8 +76,8 @@ func (v View) lookup(name string, recordType RecordType) lookup {
 	return lookup{question, v.Answer(question)}
 }
 
-// noting gives the same view, which also sets *unanswered whenever it lacks an answer.
-func (v View) noting(unanswered *bool) View {
+// trackingUnanswered gives the same view, which also sets *unanswered whenever it lacks an answer.
+func (v View) trackingUnanswered(unanswered *bool) View {
 	return View{Resolver: v.Resolver, Answer: func(question Question) Answer {
 		answer := v.Answer(question)
 		*unanswered = *unanswered || answer.Status == Unanswered

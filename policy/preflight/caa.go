@@ -24,9 +24,9 @@ type CAA struct {
 // String gives the record as in a zone file, escaped and of bounded length.
 func (r CAA) String() string { return fmt.Sprintf("%d %s %s", r.Flags, show(r.Tag), quote(r.Value)) }
 
-// climb gives the lookup that ends the search for a name's CAA set: the nearest
+// findCAASet gives the lookup that ends the search for a name's CAA set: the nearest
 // that has records or went wrong, or else that of the top-level domain.
-func climb(host string, view View) (last lookup) {
+func findCAASet(host string, view View) (last lookup) {
 	for owner := range ancestry(host) {
 		last = view.lookup(owner, TypeCAA)
 		if len(last.CAA) > 0 || (last.Status != Answered && last.Status != NXDomain) {
@@ -38,7 +38,7 @@ func climb(host string, view View) (last lookup) {
 
 // judgeCAA decides whether the name's CAA records let the CA issue.
 func (c *Check) judgeCAA(s subject, view View) opinion {
-	set := climb(s.host, view)
+	set := findCAASet(s.host, view)
 	if set.Status == NXDomain && c.authority.Public {
 		set.Status, set.Problem = Failed, "it denies that a public top-level domain exists"
 	}

@@ -92,7 +92,7 @@ func (w challengeWalk) ask(name string, recordType RecordType) (lookup, bool) {
 		// cert-manager's search for the zone stops here too, but not every provider needs that search.
 		l.Problem = "its aliases loop"
 	case Bogus:
-		// Only the proof that there is no record may be broken, and the TXT record validate.
+		// Perhaps only the proof that there is no record is broken, and the TXT record will validate.
 		l.Problem = "its DNSSEC signatures are bad"
 	}
 	if l.Status == Unanswered || w.trace.Doubt.Reason == "" {

@@ -43,7 +43,7 @@ func NewCheck(order Order, config policy.Preflight) *Check {
 			s.ip = ip.Unmap()
 		}
 		if !common.configured {
-			s.edge = common.withGateways(name.GatewayAddresses)
+			s.edge = common.withStatusAddresses(name.GatewayAddresses)
 		}
 		s.decided = c.judgeSpelling(s, ordered)
 		c.subjects[i] = s
@@ -110,8 +110,8 @@ func (c *Check) Judge(i int, views []View) (finding policy.NameFinding, final bo
 		return finding, true
 	}
 	c.startLookups(s, views)
-	// Addresses and CAA are reconciled apart, so that a resolver that fails at
-	// one still has its say on the other.
+	// Addresses and CAA are reconciled separately, so that a resolver that fails at
+	// one still counts for the other.
 	var address opinion
 	if s.needsAddress() {
 		address = reconcile(s, views, c.judgeAddresses)

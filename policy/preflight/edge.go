@@ -25,7 +25,7 @@ func configuredEdge(config policy.Edge) edge {
 	return e
 }
 
-func (e edge) withGateways(statusAddresses []string) edge {
+func (e edge) withStatusAddresses(statusAddresses []string) edge {
 	for _, address := range slices.Compact(slices.Sorted(slices.Values(statusAddresses))) {
 		if _, err := netip.ParseAddr(address); err == nil {
 			e.addresses = append(slices.Clip(e.addresses), address)

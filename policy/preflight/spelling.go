@@ -34,7 +34,8 @@ func (c *Check) judgeSpelling(s subject, ordered map[string]bool) policy.Finding
 	if c.authority.Boulder && !isIP {
 		if strings.Count(s.host, ".") >= maxLabels {
 			return policy.InvalidName.Because(
-				"%s has more than %d labels, so the CA refuses it; correct or remove the name", show(s.Value), maxLabels)
+				"%s has more than %d labels, so the CA refuses it; correct or remove the name",
+				show(s.Value), maxLabels)
 		}
 		if cover := "*." + parent(s.host); !s.wildcard && ordered[cover] {
 			return policy.RedundantName.Because(
@@ -47,7 +48,8 @@ func (c *Check) judgeSpelling(s subject, ordered map[string]bool) policy.Finding
 		return s.Unsolvable
 	case isIP && s.Method == DNS01:
 		return policy.NoSolver.Because(
-			"%s is an IP address, which DNS-01 cannot validate; give the issuer an HTTP-01 solver for it", show(s.Value))
+			"%s is an IP address, which DNS-01 cannot validate; give the issuer an HTTP-01 solver for it",
+			show(s.Value))
 	case s.wildcard && s.Method == HTTP01:
 		return policy.WildcardNeedsDNS01.Because(
 			"%s is a wildcard, which HTTP-01 cannot validate; give the issuer a DNS-01 solver for it", show(s.Value))

@@ -22,7 +22,7 @@ type Trace struct {
 	// CAA holds those records as in a zone file, sorted.
 	CAA []string
 
-	// Only Check.Traces sets the rest.
+	// The remaining fields are set only by Check.Traces.
 
 	// Challenge is nil unless the name is validated by DNS-01.
 	Challenge *ChallengeTrace
@@ -44,7 +44,7 @@ func (c *Check) Traces(i int, views []View) (traces []Trace, final bool) {
 	var unfinished bool
 	views = slices.Clone(views)
 	for j := range views {
-		views[j] = views[j].noting(&unfinished)
+		views[j] = views[j].trackingUnanswered(&unfinished)
 	}
 	address, caa := s.decided, policy.Finding{}
 	if s.decided.Reason == "" && s.needsAddress() {
@@ -86,7 +86,7 @@ func (c *Check) Trace(i int, view View) Trace {
 	}
 	trace.CAAChecked = c.needsCAA(s)
 	if trace.CAAChecked {
-		if set := climb(s.host, view); len(set.CAA) > 0 {
+		if set := findCAASet(s.host, view); len(set.CAA) > 0 {
 			trace.CAAOwner, trace.CAA = show(set.Name), sortedTexts(set.CAA)
 		}
 	}

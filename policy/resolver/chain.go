@@ -52,7 +52,10 @@ func (c *chain) follow(reply *dns.Msg) (found resolution, ended bool) {
 		return failure(cmp.Or(dns.RcodeToString[reply.Rcode], "unknown error code")), true
 	case len(c.found.Aliases) > maxAliases:
 		return failure(problemLongChain), true
-	case !c.collect(reply.Answer):
+	}
+	wellFormed := c.collect(reply.Answer)
+	switch {
+	case !wellFormed:
 		return failure(problemMalformed), true
 	case c.found.hasRecords:
 		return c.finish(preflight.Answered), true

@@ -69,12 +69,14 @@ func exchangeDatagrams(conn net.Conn, query *dns.Msg, deadline time.Time) (*dns.
 	buffer := make([]byte, ednsSize+1)
 	problem := problemTimeout
 	for sendsLeft := time.Duration(maxSends); sendsLeft > 0; sendsLeft-- {
-		if _, err = conn.Write(packet); err == nil {
+		_, err = conn.Write(packet)
+		if err == nil {
 			err = conn.SetReadDeadline(time.Now().Add(time.Until(deadline) / sendsLeft))
 		}
 		for err == nil {
 			var size int
-			if size, err = conn.Read(buffer); err != nil {
+			size, err = conn.Read(buffer)
+			if err != nil {
 				break
 			}
 			if reply := decode(buffer[:size], query, size > ednsSize); reply != nil {
@@ -91,7 +93,10 @@ func exchangeDatagrams(conn net.Conn, query *dns.Msg, deadline time.Time) (*dns.
 
 func exchangeStream(conn net.Conn, query *dns.Msg, deadline time.Time) (*dns.Msg, string) {
 	framed := &dns.Conn{Conn: conn}
-	if conn.SetDeadline(deadline) != nil || framed.WriteMsg(query) != nil {
+	if err := conn.SetDeadline(deadline); err != nil {
+		return nil, problemUnreachable
+	}
+	if err := framed.WriteMsg(query); err != nil {
 		return nil, problemUnreachable
 	}
 	if packet, err := framed.ReadMsgHeader(nil); err == nil {

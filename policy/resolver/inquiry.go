@@ -31,7 +31,11 @@ func (r *Resolver) Ask(
 	ctx context.Context, resolvers []string, count int, judge func(i int, views []preflight.View) (final bool),
 ) (ttl time.Duration, final bool) {
 	in := r.newInquiry(resolvers, count)
-	for in.judgeReady(judge) && ctx.Err() == nil {
+	for {
+		waiting := in.judgeReady(judge)
+		if !waiting || ctx.Err() != nil {
+			break
+		}
 		in.wait(ctx)
 	}
 	if slices.ContainsFunc(in.names, func(name nameState) bool { return !name.final }) {

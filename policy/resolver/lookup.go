@@ -32,14 +32,17 @@ type lookup struct {
 
 // join gives the lookup for a question: a finished one from the cache, the one
 // under way, or a new one. wake is signalled when it ends.
-func (r *Resolver) join(u *upstream, q preflight.Question, owner string, wake chan<- struct{}) (l *lookup, dropped bool) {
+func (r *Resolver) join(
+	u *upstream, q preflight.Question, owner string, wake chan<- struct{},
+) (l *lookup, dropped bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	k := key{u.address, q}
-	if l = r.lookups[k]; l != nil {
+	l = r.lookups[k]
+	if l != nil {
 		l.waiters = append(l.waiters, wake)
 		if l.waiting() {
-			// This caller must not depend on another's turn. If there is no room, it does.
+			// Queue it for this caller too, if there is room, so that it need not wait for another's turn.
 			u.queue.add(l, owner, time.Now())
 			r.dispatch(u)
 		}
@@ -52,10 +55,12 @@ func (r *Resolver) join(u *upstream, q preflight.Question, owner string, wake ch
 		l.result.Store(cached)
 	case r.lifetime.Err() != nil:
 		r.complete(l, failure(problemClosed), false)
-	case !u.queue.add(l, owner, time.Now()):
-		r.complete(l, failure(problemOverloaded), false)
-		return l, true
 	default:
+		queued := u.queue.add(l, owner, time.Now())
+		if !queued {
+			r.complete(l, failure(problemOverloaded), false)
+			return l, true
+		}
 		l.waiters = append(l.waiters, wake)
 		r.lookups[k] = l
 		r.dispatch(u)

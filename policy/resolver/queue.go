@@ -173,7 +173,7 @@ func (q *queue) release(s *slot, found resolution, started, now time.Time) (hope
 		q.lastReply, q.silent = now, false
 	} else if now.Sub(q.lastReply) > q.slow {
 		q.silent = true
-		// With slots to spare, each group has had its own chance. A new one is about to.
+		// With free slots, each group has already had its own try. Recent groups are kept, to have theirs.
 		if saturated {
 			hopeless = append(hopeless, q.dropCreatedBy(now.Add(-q.slow))...)
 		}

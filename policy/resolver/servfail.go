@@ -67,7 +67,8 @@ func (s server) findLoop(ctx context.Context, name string) (loop resolution, fou
 		if problem != "" || !conclusive(reply) || slices.ContainsFunc(extendedErrors(reply), admitsTampering) {
 			break
 		}
-		if walk.followAliases(reply.Answer) {
+		looped := walk.followAliases(reply.Answer)
+		if looped {
 			return walk.finish(preflight.Looped), true
 		}
 		if len(walk.found.Aliases) == before {

@@ -22,10 +22,13 @@ func Decide(cert *cmapi.Certificate, cluster issuance.Cluster, p *policy.Policy,
 }
 
 // DecideChallenge judges a Challenge of the Certificate on its own name and solver.
-func DecideChallenge(challenge *cmacme.Challenge, cert *cmapi.Certificate, cluster issuance.Cluster, p *policy.Policy, now time.Time) policy.Decision {
+func DecideChallenge(
+	challenge *cmacme.Challenge, cert *cmapi.Certificate, cluster issuance.Cluster, p *policy.Policy, now time.Time,
+) policy.Decision {
 	unpaused := *p
 	unpaused.Paused = false
-	a := attempt.New(attempt.Input{Certificate: cert, Challenge: challenge, Role: policy.Member, Policy: &unpaused, Now: now}, cluster)
+	in := attempt.Input{Certificate: cert, Challenge: challenge, Role: policy.Member, Policy: &unpaused, Now: now}
+	a := attempt.New(in, cluster)
 	return enforce.Topology(a, checks.Topology(a), policy.Audit).Decision
 }
 
