@@ -26,13 +26,13 @@ const (
 	retryPeriod   = 2 * time.Second
 )
 
-// leadership runs the work of which a cluster needs just one. The manager's own
+// leadership runs the work that only one replica may do. The manager's own
 // election would end the process on losing the lease, and the webhooks with it.
 type leadership struct {
 	*server
 	auditor audit.Auditor
-	// onResign has a function called at the signal to stop, so that another replica leads while this one drains.
-	onResign func(func()) func() bool
+	// onSignal calls a function at the signal to stop, so that another replica leads while this one drains.
+	onSignal func(func()) func() bool
 
 	// oneTerm keeps a term from starting before the last has ended.
 	oneTerm sync.Mutex
@@ -42,7 +42,7 @@ type leadership struct {
 
 func (s *server) newLeadership(signalled context.Context) *leadership {
 	l := &leadership{server: s, auditor: s.auditor("leader")}
-	l.onResign = func(f func()) func() bool { return context.AfterFunc(signalled, f) }
+	l.onSignal = func(f func()) func() bool { return context.AfterFunc(signalled, f) }
 	s.live.Observe(func(key cluster.Key, old, current client.Object) {
 		if refresher := l.refresher.Load(); refresher != nil {
 			refresher.Observe(key, old, current)
@@ -54,7 +54,7 @@ func (s *server) newLeadership(signalled context.Context) *leadership {
 func (l *leadership) Start(ctx context.Context) error {
 	ctx, resign := context.WithCancel(ctx)
 	defer resign()
-	defer l.onResign(resign)()
+	defer l.onSignal(resign)()
 	if !l.LeaderElect {
 		l.lead(ctx)
 		return nil

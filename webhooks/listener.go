@@ -15,21 +15,23 @@ import (
 	"github.com/certfence/certfence/certs"
 )
 
-// A listener is controller-runtime's webhook server, made to leave without failing a call.
+// A listener is controller-runtime's webhook server, which also drains its connections before it stops.
 type listener struct {
 	server            webhook.Server
 	source            *certs.Source
 	started, draining atomic.Bool
 }
 
-// newListener's listener drains once the context has ended.
+// newListener makes a listener that drains once the context has ended.
 func newListener(ctx context.Context, address string, source *certs.Source) (*listener, error) {
 	host, portText, _ := net.SplitHostPort(address)
 	port, err := strconv.ParseUint(portText, 10, 16)
 	if err != nil || port == 0 {
-		return nil, fmt.Errorf("--webhook-bind-address %q: must be HOST:PORT or :PORT, with a port other than 0", address)
+		return nil, fmt.Errorf("--webhook-bind-address %q: must be HOST:PORT or :PORT, with a port other than 0",
+			address)
 	}
-	l := &listener{source: source, server: webhook.NewServer(webhook.Options{Host: host, Port: int(port), TLSOpts: []func(*tls.Config){source.ConfigureTLS}})}
+	options := webhook.Options{Host: host, Port: int(port), TLSOpts: []func(*tls.Config){source.ConfigureTLS}}
+	l := &listener{source: source, server: webhook.NewServer(options)}
 	context.AfterFunc(ctx, func() { l.draining.Store(true) })
 	return l, nil
 }

@@ -183,7 +183,7 @@ func (s *server) engine() (engine.Engine, error) {
 	return engine.Engine{Role: s.Role, Policy: s.policies.Current(), Resolver: s.resolver, Now: time.Now()}, nil
 }
 
-// auditor gives each part its own allowance of Events, so that a storm in one does not silence the others.
+// auditor gives each part its own rate limit for Events, so that a flood from one does not silence the others.
 func (s *server) auditor(part string) audit.Auditor {
 	events := audit.NewEvents(s.writer, s.instance, s.uidOf, s.metrics.EventsDropped)
 	s.tasks = append(s.tasks, events)

@@ -40,8 +40,11 @@ func itself(cert *cmapi.Certificate) finder {
 func (a *admission) judge(ctx context.Context, subject engine.Subject, find finder) (audit.Record, bool) {
 	view := a.webhooks.View(ctx)
 	record, ok := a.evaluate(ctx, subject, find, view)
-	if ok && record.Action != policy.Allow && !view.Confirm() {
-		record, ok = a.evaluate(ctx, subject, find, view)
+	if ok && record.Action != policy.Allow {
+		confirmed := view.Confirm()
+		if !confirmed {
+			record, ok = a.evaluate(ctx, subject, find, view)
+		}
 	}
 	switch {
 	case record.Reason == policy.NotSynced && record.Does == policy.Redirect:
@@ -57,7 +60,9 @@ func (a *admission) judge(ctx context.Context, subject engine.Subject, find find
 }
 
 // evaluate waits for DNS no longer than the budget, counted from the request's arrival.
-func (a *admission) evaluate(ctx context.Context, subject engine.Subject, find finder, view *cluster.View) (audit.Record, bool) {
+func (a *admission) evaluate(
+	ctx context.Context, subject engine.Subject, find finder, view *cluster.View,
+) (audit.Record, bool) {
 	subject.Certificate = find(view)
 	if subject.Certificate == nil {
 		return audit.Record{}, false
@@ -72,12 +77,17 @@ func (a *admission) evaluate(ctx context.Context, subject engine.Subject, find f
 	if ruling == nil {
 		return audit.Record{}, false
 	}
-	return audit.Record{Ruling: *ruling, Check: subject.Only, Kind: a.guarded(), Certificate: report.Certificate, DryRun: a.DryRun}, true
+	return audit.Record{
+		Ruling: *ruling, Check: subject.Only, Kind: a.guarded(), Certificate: report.Certificate, DryRun: a.DryRun,
+	}, true
 }
 
 func (a *admission) deny(message string) {
 	a.response.Allowed = false
-	a.response.Result = &metav1.Status{Status: metav1.StatusFailure, Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden, Message: message}
+	a.response.Result = &metav1.Status{
+		Status: metav1.StatusFailure, Code: http.StatusForbidden, Reason: metav1.StatusReasonForbidden,
+		Message: message,
+	}
 }
 
 func (a *admission) report(record audit.Record) { a.webhooks.Auditor.Decided(&a.response, record) }

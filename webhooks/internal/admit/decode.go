@@ -54,7 +54,7 @@ func (a *admission) decode(in *http.Request) bool {
 			return false
 		}
 	}
-	if err == nil && (a.request == nil || a.Object == nil || (a.Operation == admissionv1.Update && a.OldObject == nil)) {
+	if err == nil && (a.request == nil || a.lacksObject()) {
 		err = errors.New("it has no object")
 	}
 	if err != nil {

@@ -82,7 +82,8 @@ func (a *admission) run(in *http.Request, canaryReply string, steps steps) {
 		return
 	}
 	var err error
-	if a.engine, err = a.webhooks.Engine(); err != nil {
+	a.engine, err = a.webhooks.Engine()
+	if err != nil {
 		a.failOpen(metrics.NotSynced, issuance.Unreadable(err).String())
 		return
 	}

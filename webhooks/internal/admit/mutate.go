@@ -32,7 +32,7 @@ func (a *admission) mutateCertificate(ctx context.Context) {
 		changes.set("/spec/issuerRef/kind", ref.Kind)
 		changes.set("/spec/issuerRef/name", ref.Name)
 		if old != nil && equality.Semantic.DeepEqual(old.Spec, cert.Spec) && maps.Equal(old.Labels, cert.Labels) {
-			changes.undoTouch(a.OldObject.Metadata.ManagedFields, a.Object.Metadata.ManagedFields)
+			changes.restoreManager(a.OldObject.Metadata.ManagedFields, a.Object.Metadata.ManagedFields)
 		}
 	}
 	if a.engine.ChecksPreflight() {
@@ -65,12 +65,17 @@ func subjectOf(old *cmapi.Certificate, check policy.Check) engine.Subject {
 	return engine.Subject{Stage: policy.CertificateUpdate, Old: old, Only: check}
 }
 
+// sameOrder reports whether two Certificates ask the same issuer for the same names.
+func sameOrder(a, b *cmapi.Certificate) bool {
+	return issuance.IssuerOf(a) == issuance.IssuerOf(b) && slices.Equal(issuance.Names(a), issuance.Names(b))
+}
+
 // stampFor asks DNS only about a new order, so that applying an unchanged Certificate shows no drift.
 func (a *admission) stampFor(ctx context.Context, cert, old *cmapi.Certificate) stamp.Stamp {
-	if old != nil && issuance.IssuerOf(old) == issuance.IssuerOf(cert) && slices.Equal(issuance.Names(old), issuance.Names(cert)) {
+	if old != nil && sameOrder(old, cert) {
 		given, before := stamp.On(cert.Annotations), stamp.On(old.Annotations)
 		switch {
-		// Whoever borrows our name gains nothing: the refresher sees the write, and replaces it.
+		// Forging our field manager gains nothing: the refresher sees the write, and replaces it.
 		case given == before, a.Options.FieldManager == annotate.FieldManager:
 			return given
 		case before != stamp.Stamp{}:
@@ -87,7 +92,7 @@ func (a *admission) stampFor(ctx context.Context, cert, old *cmapi.Certificate) 
 	return stamp.Of(record.Outcome)
 }
 
-// mutateChallenge redirects to a Gateway. A Challenge's spec cannot change afterwards, so nothing fights this.
+// mutateChallenge redirects to a Gateway. A Challenge's spec is immutable, so nothing can undo this.
 func (a *admission) mutateChallenge(ctx context.Context) {
 	target := a.engine.Policy.Topology.Redirect.Gateway
 	if target == nil {

@@ -25,9 +25,9 @@ func (p *patch) set(path string, value any) {
 	*p = append(*p, operation{Op: "add", Path: path, Value: value})
 }
 
-// undoTouch gives the writer of an update that we have undone its old time and
-// place in managedFields. The API server would otherwise store a new version for those alone.
-func (p *patch) undoTouch(before, after []manager) {
+// restoreManager puts a field manager's entry back to its old time and position, after we have undone
+// its update. The API server would otherwise store a new version for that change alone.
+func (p *patch) restoreManager(before, after []manager) {
 	at := func(i int) string { return "/metadata/managedFields/" + strconv.Itoa(i) }
 	for from, touched := range after {
 		to := slices.IndexFunc(before, func(m manager) bool {

@@ -63,11 +63,17 @@ type manager struct {
 	Time        string `json:"time"`
 }
 
+// lacksObject reports whether the request has no object, or is an update with no old one.
+func (r *request) lacksObject() bool {
+	return r.Object == nil || (r.Operation == admissionv1.Update && r.OldObject == nil)
+}
+
 // guarded gives the request's kind, or "" if it is nothing that certfence
 // judges. However wide the registration, deletes and status writes pass.
 func (r *request) guarded() cluster.Kind {
 	kind := cluster.Kind(r.Kind.Kind)
-	creates := r.Operation == admissionv1.Create && (kind == cluster.Certificate || kind == cluster.Order || kind == cluster.Challenge)
+	known := kind == cluster.Certificate || kind == cluster.Order || kind == cluster.Challenge
+	creates := r.Operation == admissionv1.Create && known
 	updates := r.Operation == admissionv1.Update && kind == cluster.Certificate
 	if (!creates && !updates) || r.SubResource != "" || metav1.GroupVersionKind(kind.GroupVersionKind()) != r.Kind {
 		return ""
@@ -96,14 +102,14 @@ func (o *object) order(namespace string) *cmacme.Order {
 	s := &o.Spec
 	return &cmacme.Order{
 		ObjectMeta: o.meta(namespace),
-		Spec:       cmacme.OrderSpec{IssuerRef: s.IssuerRef, CommonName: s.CommonName, DNSNames: s.DNSNames, IPAddresses: s.IPAddresses},
+		Spec: cmacme.OrderSpec{
+			IssuerRef: s.IssuerRef, CommonName: s.CommonName, DNSNames: s.DNSNames, IPAddresses: s.IPAddresses,
+		},
 	}
 }
 
 func (o *object) challenge(namespace string) *cmacme.Challenge {
 	s := &o.Spec
-	return &cmacme.Challenge{
-		ObjectMeta: o.meta(namespace),
-		Spec:       cmacme.ChallengeSpec{IssuerRef: s.IssuerRef, DNSName: s.DNSName, Wildcard: s.Wildcard, Solver: s.Solver},
-	}
+	spec := cmacme.ChallengeSpec{IssuerRef: s.IssuerRef, DNSName: s.DNSName, Wildcard: s.Wildcard, Solver: s.Solver}
+	return &cmacme.Challenge{ObjectMeta: o.meta(namespace), Spec: spec}
 }

@@ -40,7 +40,8 @@ func (a *admission) validateCertificate(ctx context.Context) {
 func (a *admission) validateOrder(ctx context.Context) {
 	order := a.Object.order(a.Namespace)
 	find := func(view *cluster.View) *cmapi.Certificate { return view.CertificateOfOrder(order) }
-	// One at a time, so that a denial does not wait for DNS, and a Gateway that cannot be read does not stop the preflight.
+	// The checks run one at a time, so that a denial does not wait for DNS,
+	// and a Gateway that cannot be read does not stop the preflight.
 	for _, check := range a.checks() {
 		record, ok := a.judge(ctx, engine.Subject{Stage: policy.OrderCreate, Only: check}, find)
 		if !ok || record.Verdict != policy.Fail {
@@ -56,7 +57,7 @@ func (a *admission) validateOrder(ctx context.Context) {
 	}
 }
 
-// checks are those that the role and the policy call for. No owner is looked up for another.
+// checks lists those that the role and the policy enable, so that no owner is looked up for a disabled one.
 func (a *admission) checks() (checks []policy.Check) {
 	if a.engine.ChecksTopology() {
 		checks = append(checks, policy.TopologyCheck)
@@ -84,5 +85,6 @@ func (a *admission) judgeChallenge(ctx context.Context, challenge *cmacme.Challe
 		return audit.Record{}, false
 	}
 	subject := engine.Subject{Stage: policy.ChallengeCreate, Challenge: challenge, Only: policy.TopologyCheck}
-	return a.judge(ctx, subject, func(view *cluster.View) *cmapi.Certificate { return view.CertificateOfChallenge(challenge) })
+	find := func(view *cluster.View) *cmapi.Certificate { return view.CertificateOfChallenge(challenge) }
+	return a.judge(ctx, subject, find)
 }

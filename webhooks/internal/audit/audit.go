@@ -21,12 +21,6 @@ import (
 	"github.com/certfence/certfence/webhooks/internal/metrics"
 )
 
-// The checks, as metrics and audit annotations name them.
-const (
-	Topology  = "topology"
-	Preflight = "preflight"
-)
-
 const maxWarningBytes = 1024
 
 // A Record is a decision on one admission.
@@ -54,7 +48,8 @@ func (a Auditor) Decided(response *admissionv1.AdmissionResponse, r Record) {
 	annotate(response, check+"-action", action)
 	annotate(response, check+"-reason", reason)
 	annotate(response, check+"-mode", mode)
-	a.Log.Info("decision", "check", check, "kind", r.Kind, "namespace", r.Certificate.Namespace, "certificate", r.Certificate.Name,
+	a.Log.Info("decision", "check", check, "kind", r.Kind,
+		"namespace", r.Certificate.Namespace, "certificate", r.Certificate.Name,
 		"verdict", r.Cause.Verdict, "reason", reason, "action", action, "mode", mode, "spared", r.Spared,
 		"heldBecause", r.HeldBecause, "redirectedTo", r.RedirectedTo, "dryRun", r.DryRun, "message", r.Cause.Message)
 	if !r.DryRun {
@@ -63,7 +58,7 @@ func (a Auditor) Decided(response *admissionv1.AdmissionResponse, r Record) {
 	if r.Cause.Verdict != policy.Fail && r.Cause.Verdict != policy.Warn {
 		return
 	}
-	sentence := "certfence " + r.deed() + ": " + r.Cause.String()
+	sentence := "certfence " + r.describeAction() + ": " + r.Cause.String()
 	if response.Allowed {
 		warn(response, sentence)
 	}
@@ -104,7 +99,9 @@ func (a Auditor) record(event Event) {
 func onOwner(event Event, cert *cmapi.Certificate) Event {
 	if owner := issuance.ControllerRef(cert); owner != nil {
 		event.Related = event.Regarding
-		event.Regarding = corev1.ObjectReference{APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: cert.Namespace, Name: owner.Name, UID: owner.UID}
+		event.Regarding = corev1.ObjectReference{
+			APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: cert.Namespace, Name: owner.Name, UID: owner.UID,
+		}
 	}
 	return event
 }
@@ -142,10 +139,12 @@ func warn(response *admissionv1.AdmissionResponse, text string) {
 	response.Warnings = append(response.Warnings, policy.Printable(text, maxWarningBytes))
 }
 
-var pastTense = map[policy.Action]string{policy.Allow: "admitted", policy.Reject: "rejected", policy.Hold: "held", policy.Redirect: "redirected"}
+var pastTense = map[policy.Action]string{
+	policy.Allow: "admitted", policy.Reject: "rejected", policy.Hold: "held", policy.Redirect: "redirected",
+}
 
-// deed says what is done to what, such as "would hold the Order of Certificate shop/web".
-func (r Record) deed() string {
+// describeAction says what is done to what, such as "would hold the Order of Certificate shop/web".
+func (r Record) describeAction() string {
 	verb, kind := pastTense[r.Action], r.Kind
 	switch {
 	case r.Action == policy.Allow:
@@ -196,5 +195,7 @@ func (r Record) event(note string) Event {
 func Reference(object client.Object) corev1.ObjectReference {
 	key := cluster.KeyOf(object)
 	apiVersion, kind := key.Kind.GroupVersionKind().ToAPIVersionAndKind()
-	return corev1.ObjectReference{APIVersion: apiVersion, Kind: kind, Namespace: key.Namespace, Name: key.Name, UID: object.GetUID()}
+	return corev1.ObjectReference{
+		APIVersion: apiVersion, Kind: kind, Namespace: key.Namespace, Name: key.Name, UID: object.GetUID(),
+	}
 }

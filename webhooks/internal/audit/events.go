@@ -26,7 +26,7 @@ const (
 	flushEvery = 100 * time.Millisecond
 	// A series is written at once, and then at intervals that double.
 	firstInterval = time.Second
-	lastInterval  = time.Minute
+	maxInterval   = time.Minute
 	// seriesTTL is how long an occurrence may wait for its turn, and how long an idle series is kept.
 	seriesTTL = 2 * time.Minute
 	// uidTimeout is how long an object that is being created may take to appear.
@@ -165,6 +165,6 @@ func (e *Events) take(s *series) (count int32) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	count, s.unwritten = s.unwritten, 0
-	s.due, s.interval = time.Now().Add(s.interval), min(2*s.interval, lastInterval)
+	s.due, s.interval = time.Now().Add(s.interval), min(2*s.interval, maxInterval)
 	return count
 }

@@ -38,7 +38,8 @@ func (w eventWriter) write(ctx context.Context, event Event, count int32) error 
 	anotherReplicaWrote := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
 	return retry.OnError(retry.DefaultRetry, anotherReplicaWrote, func() error {
 		var stored eventsv1.Event
-		err := w.client.Get(ctx, client.ObjectKey{Namespace: event.Regarding.Namespace, Name: eventName(event)}, &stored)
+		key := client.ObjectKey{Namespace: event.Regarding.Namespace, Name: eventName(event)}
+		err := w.client.Get(ctx, key, &stored)
 		if apierrors.IsNotFound(err) {
 			return w.client.Create(ctx, w.first(event, count))
 		}
@@ -50,7 +51,9 @@ func (w eventWriter) write(ctx context.Context, event Event, count int32) error 
 			total = int64(count) + int64(stored.Series.Count)
 		}
 		patch := client.MergeFromWithOptions(stored.DeepCopy(), client.MergeFromWithOptimisticLock{})
-		stored.Series = &eventsv1.EventSeries{Count: int32(min(total, math.MaxInt32)), LastObservedTime: metav1.NowMicro()}
+		stored.Series = &eventsv1.EventSeries{
+			Count: int32(min(total, math.MaxInt32)), LastObservedTime: metav1.NowMicro(),
+		}
 		return w.client.Patch(ctx, &stored, patch)
 	})
 }

@@ -34,8 +34,8 @@ const (
 	probeTimeout = 15 * time.Second
 	// retryAfter shows a recovery sooner than the interval would.
 	retryAfter = 5 * time.Second
-	// bypassesToBeSure keeps one slow call from passing for an outage.
-	bypassesToBeSure = 2
+	// bypassThreshold keeps one slow call from being taken for an outage.
+	bypassThreshold = 2
 )
 
 // A Canary probes the webhooks through the API server.
@@ -81,9 +81,9 @@ func (c *Canary) Start(ctx context.Context) error {
 }
 
 // Bypassed reports whether the API server admits Certificates without reaching the webhooks.
-func (c *Canary) Bypassed() bool { return c.bypasses.Load() >= bypassesToBeSure }
+func (c *Canary) Bypassed() bool { return c.bypasses.Load() >= bypassThreshold }
 
-// report says how long to wait for the next probe.
+// report records a probe's result, and returns how long to wait for the next.
 func (c *Canary) report(ctx context.Context, failure error) time.Duration {
 	wasFailing := c.failing
 	c.failing = failure != nil
@@ -105,11 +105,13 @@ func (c *Canary) probe(ctx context.Context) error {
 	c.warnings = nil
 	err := c.client.Create(ctx, &cmapi.Certificate{
 		ObjectMeta: metav1.ObjectMeta{Namespace: c.namespace, Name: Name},
-		Spec:       cmapi.CertificateSpec{SecretName: Name, DNSNames: []string{"canary.invalid"}, IssuerRef: cmmeta.IssuerReference{Name: Name}},
+		Spec: cmapi.CertificateSpec{
+			SecretName: Name, DNSNames: []string{"canary.invalid"}, IssuerRef: cmmeta.IssuerReference{Name: Name},
+		},
 	}, client.DryRunAll)
 	for _, expected := range []string{Mutated, Validated} {
 		if !slices.Contains(c.warnings, expected) {
-			// A request that was refused may have ended before its turn came.
+			// A refused request may have been stopped before it got to certfence, so it is not a bypass.
 			if err == nil {
 				c.bypasses.Add(1)
 			}

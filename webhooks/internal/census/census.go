@@ -128,12 +128,14 @@ func (c *Census) heldCertificates() map[types.UID]bool {
 // issuanceState gives the gauge that counts the Certificate, or nil if all is well.
 func issuanceState(cert *cmapi.Certificate, isHeld bool, now time.Time) *prometheus.Desc {
 	issuing := issuance.Condition(cert, cmapi.CertificateConditionIssuing)
+	isStalled := issuing != nil && issuing.LastTransitionTime != nil &&
+		now.Sub(issuing.LastTransitionTime.Time) > issuance.StalledAfter
 	switch {
 	case isHeld:
 		return held
 	case cert.Status.LastFailureTime != nil:
 		return failing
-	case issuing != nil && issuing.LastTransitionTime != nil && now.Sub(issuing.LastTransitionTime.Time) > issuance.StalledAfter:
+	case isStalled:
 		return stalled
 	default:
 		return nil

@@ -1,4 +1,4 @@
-// Package hold words the denial of an Order, and recognises it when it comes
+// Package hold writes the denial of an Order, and recognises it when it comes
 // back in the status of the CertificateRequest.
 package hold
 
@@ -24,6 +24,7 @@ func Denial(reason policy.Reason, certificate string) string {
 // Shows reports whether the request's last attempt at an Order was denied by certfence.
 func Shows(request *cmapi.CertificateRequest) bool {
 	return slices.ContainsFunc(request.Status.Conditions, func(c cmapi.CertificateRequestCondition) bool {
-		return c.Type == cmapi.CertificateRequestConditionReady && c.Reason == cmapi.CertificateRequestReasonPending && strings.Contains(c.Message, marker)
+		return c.Type == cmapi.CertificateRequestConditionReady &&
+			c.Reason == cmapi.CertificateRequestReasonPending && strings.Contains(c.Message, marker)
 	})
 }

@@ -64,7 +64,8 @@ func missingIssuers(p *policy.Policy, issuers []policy.IssuerID) (warnings []str
 	}
 
 	if more := len(warnings) - maxIssuerWarnings; more > 0 {
-		return append(warnings[:maxIssuerWarnings], fmt.Sprintf("certfence: it lacks %d more of the policy's issuers", more))
+		rest := fmt.Sprintf("certfence: it lacks %d more of the policy's issuers", more)
+		return append(warnings[:maxIssuerWarnings], rest)
 	}
 	return warnings
 }

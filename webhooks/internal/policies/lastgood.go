@@ -86,7 +86,7 @@ func (k *Keeper) sync(ctx context.Context) error {
 	return nil
 }
 
-// reconcile takes what the store knows better, and gives what it should hold.
+// reconcile adopts the stored versions that this replica missed, and returns what the store should hold.
 func (k *Keeper) reconcile(stored map[string]string) map[string]string {
 	k.mu.Lock()
 	defer k.mu.Unlock()
@@ -126,7 +126,10 @@ func (k *Keeper) adopt(e *entry, stored version) {
 	if !e.isBehind(stored) {
 		return
 	}
-	good := &corev1.ConfigMap{ObjectMeta: e.configMap.ObjectMeta, Data: map[string]string{policy.ConfigMapKey: stored.Text}}
+	good := &corev1.ConfigMap{
+		ObjectMeta: e.configMap.ObjectMeta,
+		Data:       map[string]string{policy.ConfigMapKey: stored.Text},
+	}
 	// A newer release may have stored fields that this one does not know.
 	if err := k.set.Put(good); err == nil {
 		e.lastGood = &stored

@@ -24,8 +24,9 @@ var propagationLabels = []string{
 func describe(configMap *corev1.ConfigMap, valid bool) status.Source {
 	hasLabel := func(label string) bool { return configMap.Labels[label] != "" }
 	source := status.Source{Name: configMap.Name, Propagated: slices.ContainsFunc(propagationLabels, hasLabel)}
+	const policyField = `"f:` + policy.ConfigMapKey + `"`
 	for _, manager := range configMap.ManagedFields {
-		ownsPolicy := manager.FieldsV1 != nil && strings.Contains(manager.FieldsV1.GetRawString(), `"f:`+policy.ConfigMapKey+`"`)
+		ownsPolicy := manager.FieldsV1 != nil && strings.Contains(manager.FieldsV1.GetRawString(), policyField)
 		if ownsPolicy && manager.Time != nil && manager.Time.After(source.Changed) {
 			source.Changed = manager.Time.UTC()
 		}

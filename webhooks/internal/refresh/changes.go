@@ -20,7 +20,7 @@ import (
 )
 
 const (
-	premisesEvery = 250 * time.Millisecond
+	globalsPollInterval = 250 * time.Millisecond
 	// promptPerChange of the objects that one change touches go first. The rest take turns by namespace.
 	promptPerChange = 16
 )
@@ -65,8 +65,8 @@ func (r *Refresher) Observe(key cluster.Key, old, current client.Object) {
 	}
 }
 
-// judges reports whether the check keeps reports on that kind. A held request
-// needs both checks' word to be woken, even if the role has only one.
+// judges reports whether the check keeps reports on that kind. A held request is
+// woken only if both checks allow it, so both judge it even if the role has only one.
 func (r *Refresher) judges(c *check, kind cluster.Kind) bool {
 	switch kind {
 	case cluster.CertificateRequest:
@@ -82,7 +82,7 @@ func isOwner(kind cluster.Kind) bool {
 	return kind == cluster.Gateway || kind == cluster.ListenerSet || kind == cluster.Ingress
 }
 
-// sameButForStamp is true of a change to fields that the cache drops, or to the verdict that certfence writes.
+// sameButForStamp reports whether only the stamp has changed, or only fields that the cache drops.
 func sameButForStamp(old, current client.Object) bool {
 	updated := old.DeepCopyObject().(client.Object)
 	updated.SetResourceVersion(current.GetResourceVersion())
@@ -119,25 +119,25 @@ func (c *check) enqueue(keys []cluster.Key, priority int) {
 	}
 }
 
-// premises are what every report depends on.
-type premises struct {
+// globals are the inputs that every report depends on.
+type globals struct {
 	policy          *policy.Policy
 	endedExemptions int
 	synced          map[cluster.Kind]bool
 }
 
-func (p premises) equal(other premises) bool {
-	return p.policy != nil && (p.policy == other.policy || p.policy.Hash() == other.policy.Hash()) &&
-		p.endedExemptions == other.endedExemptions && maps.Equal(p.synced, other.synced)
+func (g globals) equal(other globals) bool {
+	return g.policy != nil && (g.policy == other.policy || g.policy.Hash() == other.policy.Hash()) &&
+		g.endedExemptions == other.endedExemptions && maps.Equal(g.synced, other.synced)
 }
 
-// sweepIfChanged has everything judged if the premises are not the last ones, and returns those of the latest sweep.
-func (r *Refresher) sweepIfChanged(last premises) premises {
+// sweepIfChanged queues every object if the globals differ from the last ones. It returns those of the latest sweep.
+func (r *Refresher) sweepIfChanged(last globals) globals {
 	eng, err := r.Engine()
 	if err != nil || r.Live.Ready(nil) != nil {
 		return last
 	}
-	current := premises{policy: eng.Policy, synced: r.Live.SyncedKinds()}
+	current := globals{policy: eng.Policy, synced: r.Live.SyncedKinds()}
 	for _, exemption := range eng.Policy.Exemptions {
 		if end, ends := exemption.End(); ends && !eng.Now.Before(end) {
 			current.endedExemptions++

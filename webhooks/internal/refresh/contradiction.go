@@ -18,7 +18,7 @@ import (
 	"github.com/certfence/certfence/policy/resolver"
 )
 
-// contradictedKey marks a Certificate that issued despite its Fail. Events expire, and a leader's memory goes with it.
+// contradictedKey marks a Certificate that issued despite its Fail. Unlike an Event or a report, it lasts.
 const contradictedKey = "certfence.io/contradicted"
 
 func contradiction(check policy.Check, reason policy.Reason) string {
@@ -48,11 +48,11 @@ func (r *Refresher) noteIfSolved(old, challenge *cmacme.Challenge) {
 	}
 	key, name := cluster.KeyOf(ordered), issuance.ChallengeName(challenge)
 	cert, exists := r.Live.Store.Get(key).(*cmapi.Certificate)
-	if !exists || r.wentAnotherWay(cert, challenge) {
+	if !exists || r.tookAnotherRoute(cert, challenge) {
 		return
 	}
 	for _, c := range []*check{r.topology, r.preflight} {
-		if before := c.reports.get(key); before.uid == cert.UID && slices.Contains(before.doomed, name) {
+		if before := c.reports.get(key); before.uid == cert.UID && slices.Contains(before.failedNames, name) {
 			c.solved.Store(key, solvedChallenge{
 				name: name, reason: before.Reason,
 				uid: cert.UID, generation: cert.Generation, revision: ptr.Deref(cert.Status.Revision, 0),
@@ -61,9 +61,9 @@ func (r *Refresher) noteIfSolved(old, challenge *cmacme.Challenge) {
 	}
 }
 
-// wentAnotherWay is true of a Challenge that did not take the way that the Certificate's verdict is about,
+// tookAnotherRoute reports whether the Certificate's verdict does not apply to the Challenge,
 // because it was redirected, or because the Certificate or its issuer has been edited since.
-func (r *Refresher) wentAnotherWay(cert *cmapi.Certificate, challenge *cmacme.Challenge) bool {
+func (r *Refresher) tookAnotherRoute(cert *cmapi.Certificate, challenge *cmacme.Challenge) bool {
 	eng, err := r.Engine()
 	asOrdered := *cert
 	asOrdered.Spec.IssuerRef = challenge.Spec.IssuerRef
@@ -87,7 +87,7 @@ func (r *Refresher) auditIssuance(
 	if !found {
 		return 0, nil
 	}
-	sameFail := ruling.Reason == solved.reason && slices.Contains(j.reports.get(j.key).doomed, solved.name)
+	sameFail := ruling.Reason == solved.reason && slices.Contains(j.reports.get(j.key).failedNames, solved.name)
 	if !sameFail || cert.UID != solved.uid || cert.Generation != solved.generation {
 		j.solved.Delete(j.key)
 		return 0, nil
@@ -95,7 +95,7 @@ func (r *Refresher) auditIssuance(
 	if ptr.Deref(cert.Status.Revision, 0) <= solved.revision {
 		return 0, nil
 	}
-	// The tenant may have mended a record that the resolvers still have in their caches.
+	// The tenant may have fixed a record that the resolvers still have in their caches.
 	if solved.confirmAt.IsZero() {
 		solved.confirmAt = j.engine.Now.Add(result.TTL)
 		j.solved.Store(j.key, solved)
@@ -108,7 +108,8 @@ func (r *Refresher) auditIssuance(
 		return 0, nil
 	}
 
-	if err := r.annotate(ctx, cert, map[string]string{contradictedKey: contradiction(j.name, solved.reason)}); err != nil {
+	mark := map[string]string{contradictedKey: contradiction(j.name, solved.reason)}
+	if err := r.annotate(ctx, cert, mark); err != nil {
 		return 0, err
 	}
 	j.solved.Delete(j.key)
@@ -122,7 +123,7 @@ func (r *Refresher) auditIssuance(
 	return 0, nil
 }
 
-// uncachedReason runs the preflight past certfence's own cache. It changes only its copy of the job.
+// uncachedReason runs the preflight without certfence's DNS cache. It changes only its copy of the job.
 func (r *Refresher) uncachedReason(ctx context.Context, j job, cert *cmapi.Certificate) policy.Reason {
 	j.engine.Resolver = resolver.New(resolver.Options{})
 	defer j.engine.Resolver.Close()

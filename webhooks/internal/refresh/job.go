@@ -14,7 +14,7 @@ import (
 	"github.com/certfence/certfence/policy/issuance"
 )
 
-// errNotYet has an object judged again soon. It is not logged: its cause is logged elsewhere, or is no fault.
+// errNotYet asks for a retry. It is not logged: its cause is logged elsewhere, or is not a fault.
 var errNotYet = errors.New("cannot be settled yet")
 
 // A job is one judgement of one object by one check.
@@ -27,7 +27,7 @@ type job struct {
 	last   report
 	// begunAt is the version of the check's reports when the job began.
 	begunAt uint64
-	// keepWorker reports false if the job has been slow, and has given its worker up already.
+	// keepWorker keeps the job's worker until the job ends. It returns false if the job was slow and has lost it.
 	keepWorker func() bool
 
 	reads []cluster.Key
@@ -52,7 +52,7 @@ func (j *job) evaluate(ctx context.Context, subject engine.Subject, view *cluste
 	return result, policy.Ruling{Does: policy.Allow}
 }
 
-// read has the job's report depend on all that the view has read so far.
+// read makes the job's report depend on all that the view has read so far.
 func (j *job) read(view *cluster.View) {
 	j.reads = append(j.reads, view.Reads()...)
 	j.unreadable = j.unreadable || view.Err() != nil
@@ -66,7 +66,8 @@ func (j *job) err() error {
 }
 
 func (j *job) keep(latest report) {
-	if stale := j.reports.put(j.key, latest, j.reads, j.begunAt); stale {
+	stale := j.reports.put(j.key, latest, j.reads, j.begunAt)
+	if stale {
 		j.queue.add(j.key, j.priority(j.key, normalPriority), 0)
 	}
 }
@@ -87,11 +88,11 @@ func reportOn(cert *cmapi.Certificate, check policy.Check, ruling policy.Ruling)
 	latest.contradicted = marked && cert.Status.Revision != nil
 	for _, name := range ruling.Names {
 		if name.Verdict == policy.Fail {
-			latest.doomed = append(latest.doomed, name.Name)
+			latest.failedNames = append(latest.failedNames, name.Name)
 		}
 	}
-	if len(latest.doomed) == 0 {
-		latest.doomed = issuance.Names(cert)
+	if len(latest.failedNames) == 0 {
+		latest.failedNames = issuance.Names(cert)
 	}
 	return latest
 }

@@ -36,7 +36,9 @@ func (r *Refresher) judgePreflight(ctx context.Context, j *job) (again time.Dura
 	}
 }
 
-func (r *Refresher) preflightRequest(ctx context.Context, j *job, request *cmapi.CertificateRequest) (time.Duration, error) {
+func (r *Refresher) preflightRequest(
+	ctx context.Context, j *job, request *cmapi.CertificateRequest,
+) (time.Duration, error) {
 	result, err := r.judgeRequest(ctx, j, request, r.Live.CacheView(), j.engine.EnforcesPreflight())
 	if result.Preflight == nil {
 		return 0, err
@@ -61,8 +63,9 @@ func (r *Refresher) preflightCertificate(ctx context.Context, j *job, cert *cmap
 		j.keep(unsettled)
 		return 0, errNotYet
 	}
-	if !j.keepWorker() {
-		if r.lateWrites.Acquire(ctx, 1) != nil {
+	hasWorker := j.keepWorker()
+	if !hasWorker {
+		if err := r.lateWrites.Acquire(ctx, 1); err != nil {
 			return 0, errNotYet
 		}
 		defer r.lateWrites.Release(1)
@@ -70,13 +73,13 @@ func (r *Refresher) preflightCertificate(ctx context.Context, j *job, cert *cmap
 	// DNS may have taken long enough for the Certificate or the policy to change.
 	current, exists := r.Live.Store.Get(j.key).(*cmapi.Certificate)
 	sameSpec := exists && current.UID == cert.UID && current.Generation == cert.Generation
-	if now, err := r.Engine(); err != nil || now.Policy != j.engine.Policy || !sameSpec {
+	if eng, err := r.Engine(); err != nil || eng.Policy != j.engine.Policy || !sameSpec {
 		return 0, errNotYet
 	}
 
 	latest := reportOn(cert, j.name, ruling)
 	latest.slow = j.slow
-	// With the check off the stamp is removed, since nothing would keep it true.
+	// With the check off, the stamp is removed, since nothing would keep it up to date.
 	var fresh stamp.Stamp
 	if result.Preflight != nil {
 		fresh = stamp.Of(ruling.Outcome)

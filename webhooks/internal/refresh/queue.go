@@ -12,13 +12,13 @@ import (
 	"github.com/certfence/certfence/policy/cluster"
 )
 
-// slowAfter is how long a judgement may keep a worker. It then goes on alone,
-// so that dead zones delay others by no more than this, and still get a verdict.
+// slowAfter is how long a judgement may keep a worker. It then continues outside the pool,
+// so that unresponsive DNS zones delay others by no more than this, and still get a verdict.
 const slowAfter = time.Second
 
-const longestRest = 2 * time.Second
+const maxCooldown = 2 * time.Second
 
-// Priorities. A change has one above normal, and the latest change the highest.
+// A change gets a priority above normalPriority, and the latest change the highest.
 const (
 	normalPriority = 0
 	slowPriority   = math.MinInt32
@@ -71,17 +71,17 @@ func (q queue) run(ctx context.Context, workers int, judge func(key cluster.Key,
 			handOff.Stop()
 			release()
 			select {
-			case <-time.After(restAfter(key, time.Since(started))):
+			case <-time.After(cooldown(key, time.Since(started))):
 			case <-ctx.Done():
 			}
 		})
 	}
 }
 
-// restAfter keeps an owner of thousands of Certificates from taking a whole core while they are being made.
-func restAfter(key cluster.Key, took time.Duration) time.Duration {
+// cooldown keeps an owner of thousands of Certificates from taking a whole core while they are being made.
+func cooldown(key cluster.Key, took time.Duration) time.Duration {
 	if isOwner(key.Kind) {
-		return min(4*took, longestRest)
+		return min(4*took, maxCooldown)
 	}
 	return 0
 }

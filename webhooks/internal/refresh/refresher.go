@@ -72,20 +72,19 @@ func New(options Options) *Refresher {
 	return r
 }
 
-// Run keeps the reports true until the context ends.
+// Run keeps the reports up to date until the context ends.
 func (r *Refresher) Run(ctx context.Context) {
 	var running sync.WaitGroup
 	defer running.Wait()
 	for c, workers := range map[*check]int{r.topology: topologyWorkers, r.preflight: preflightWorkers} {
-		running.Go(func() {
-			c.queue.run(ctx, workers, func(key cluster.Key, keepWorker func() bool) { r.refresh(ctx, c, key, keepWorker) })
-		})
+		judge := func(key cluster.Key, keepWorker func() bool) { r.refresh(ctx, c, key, keepWorker) }
+		running.Go(func() { c.queue.run(ctx, workers, judge) })
 	}
-	var last premises
+	var last globals
 	wait.UntilWithContext(ctx, func(context.Context) {
 		defer r.Auditor.SurvivePanic()
 		last = r.sweepIfChanged(last)
-	}, premisesEvery)
+	}, globalsPollInterval)
 }
 
 func (r *Refresher) refresh(ctx context.Context, c *check, key cluster.Key, keepWorker func() bool) {
@@ -158,8 +157,8 @@ func (r *Refresher) Waiting(key cluster.Key) (uid types.UID, why string, waiting
 	if err != nil {
 		return "", "", false
 	}
-	// A policy in doubt enforces nothing, which must not hurry doomed Orders to the CA.
-	// A pause is meant to, but even then no redirect is undone.
+	// A policy in doubt enforces nothing, but that is no reason to send failing Orders to the CA sooner.
+	// A pause does release them, but even then no redirect is undone.
 	if eng.Policy.InDoubt && (!eng.Policy.Paused || key.Kind == cluster.Certificate) {
 		return "", "", false
 	}

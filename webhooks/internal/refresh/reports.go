@@ -26,8 +26,8 @@ type report struct {
 	wake string
 	// rejected has a finding for each Certificate that an owner's shim is denied.
 	rejected []Finding
-	// doomed lists the names that a Certificate's Fail says cannot be validated.
-	doomed []string
+	// failedNames lists the names that a Certificate's Fail says cannot be validated.
+	failedNames []string
 	// contradicted is true if the Certificate has issued despite that Fail.
 	contradicted bool
 	// slow is true if DNS took longer than slowAfter.
@@ -44,7 +44,7 @@ type Totals struct {
 // reports holds one check's reports, and knows which of them a change touches.
 type reports struct {
 	mu sync.RWMutex
-	// Both maps go by a key's hash, which takes a sixth of its memory.
+	// Both maps are keyed by a Key's hash, which takes a sixth of the Key's memory.
 	entries map[uint64]*entry
 	readers map[uint64][]*entry
 	totals  Totals

@@ -39,7 +39,7 @@ func (r *Refresher) judgeTopology(ctx context.Context, j *job) (again time.Durat
 func (r *Refresher) judgeCertificate(ctx context.Context, j *job, cert *cmapi.Certificate) (time.Duration, error) {
 	result, ruling := j.evaluate(ctx, engine.Subject{Certificate: cert}, r.Live.CacheView())
 	latest := reportOn(cert, j.name, ruling)
-	latest.wake = r.issuerDue(ctx, j, cert, ruling)
+	latest.wake = r.pendingIssuer(ctx, j, cert, ruling)
 	j.keep(latest)
 	if j.unreadable {
 		return 0, errNotYet
@@ -47,9 +47,9 @@ func (r *Refresher) judgeCertificate(ctx context.Context, j *job, cert *cmapi.Ce
 	return r.auditIssuance(ctx, j, cert, result, ruling)
 }
 
-// issuerDue names the issuer that a shim's Certificate would get if it were touched, if that is not the one it has.
+// pendingIssuer names the issuer that a shim's Certificate would get on its next write, if it is a different one.
 // The write passes through /mutate, which makes a redirect, and wakes the shim, which undoes one.
-func (r *Refresher) issuerDue(ctx context.Context, j *job, cert *cmapi.Certificate, stored policy.Ruling) string {
+func (r *Refresher) pendingIssuer(ctx context.Context, j *job, cert *cmapi.Certificate, stored policy.Ruling) string {
 	view := r.Live.CacheView()
 	owner := issuance.ControllerOf(cert, view)
 	j.read(view)
@@ -63,8 +63,8 @@ func (r *Refresher) issuerDue(ctx context.Context, j *job, cert *cmapi.Certifica
 	}
 	issuing := issuance.Condition(cert, cmapi.CertificateConditionIssuing) != nil
 	// The stored ruling was made without the Secret, which may yet allow a redirect.
-	mayBeOwed := stored.Does == policy.Redirect || (stored.Verdict == policy.Fail && issuing)
-	if sameIssuer(&update, cert) && (!mayBeOwed || !j.engine.RedirectsIssuers()) {
+	mayRedirect := stored.Does == policy.Redirect || (stored.Verdict == policy.Fail && issuing)
+	if sameIssuer(&update, cert) && (!mayRedirect || !j.engine.RedirectsIssuers()) {
 		return ""
 	}
 	subject := engine.Subject{Certificate: &update, Old: cert, Stage: policy.CertificateUpdate}
@@ -77,13 +77,13 @@ func (r *Refresher) issuerDue(ctx context.Context, j *job, cert *cmapi.Certifica
 	return issuance.IssuerOf(result.Certificate).String()
 }
 
-// sameIssuer compares what the shim does.
+// sameIssuer compares kind and name, as the shim does.
 func sameIssuer(a, b *cmapi.Certificate) bool {
 	first, second := issuance.IssuerOf(a), issuance.IssuerOf(b)
 	return first.Kind == second.Kind && first.Name == second.Name
 }
 
-// judgeRequest has a held request woken if the job's check would now admit its Order.
+// judgeRequest marks a held request for waking if the job's check would now admit its Order.
 // It gives the zero Report if there was nothing to evaluate.
 func (r *Refresher) judgeRequest(
 	ctx context.Context, j *job, request *cmapi.CertificateRequest, view *cluster.View, enforced bool,
@@ -113,7 +113,7 @@ func (r *Refresher) judgeRequest(
 	return result, j.err()
 }
 
-// judgeOrder has an Order woken if it lacks Challenges, which may have been rejected and would not be now.
+// judgeOrder marks an Order for waking if it lacks Challenges that would now be admitted.
 func (r *Refresher) judgeOrder(ctx context.Context, j *job, order *cmacme.Order) error {
 	if order.Status.State != cmacme.Pending || !r.synced(cluster.Challenge) || !r.lacksChallenges(order) {
 		j.forget()
@@ -133,7 +133,7 @@ func (r *Refresher) judgeOrder(ctx context.Context, j *job, order *cmacme.Order)
 	return j.err()
 }
 
-// synced is false until the kind is cached, which has everything judged again.
+// synced reports whether the kind is cached. When that changes, a sweep judges everything again.
 func (r *Refresher) synced(kind cluster.Kind) bool { return r.Live.Synced(kind) == nil }
 
 func (r *Refresher) lacksChallenges(order *cmacme.Order) bool {

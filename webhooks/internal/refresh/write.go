@@ -48,9 +48,11 @@ type stamped struct {
 // differsFrom is false if nothing is remembered.
 func (s *stamped) differsFrom(standing stamp.Stamp) bool { return s != nil && s.hash != hash(standing) }
 
-// tamperedWith is false of a version from before the leader's own write, which the cache may still show.
+// tamperedWith reports whether another writer has changed the stamp. It is false for the version
+// from before the leader's own write, which the cache may still show.
 func (s *stamped) tamperedWith(cert *cmapi.Certificate) bool {
-	return s.differsFrom(stamp.On(cert.Annotations)) && s.generation == cert.Generation && s.replaced != cert.ResourceVersion
+	return s.differsFrom(stamp.On(cert.Annotations)) &&
+		s.generation == cert.Generation && s.replaced != cert.ResourceVersion
 }
 
 func (s *stamped) nextOverwrite() time.Time {
@@ -60,8 +62,8 @@ func (s *stamped) nextOverwrite() time.Time {
 	return s.overwrittenAt.Add(min(firstOverwriteDelay<<min(s.overwrites-promptOverwrites, 8), longestOverwriteDelay))
 }
 
-// keepAndStamp keeps the report, and has the Certificate carry the stamp; the zero Stamp is none.
-// changed is true if it wrote a verdict that is news. again is set if the write is put off.
+// keepAndStamp keeps the report, and writes the stamp to the Certificate. The zero Stamp removes it.
+// changed is true if it wrote a new verdict. again is set if the write is postponed.
 func (r *Refresher) keepAndStamp(
 	ctx context.Context, j *job, cert *cmapi.Certificate, latest report, fresh stamp.Stamp,
 ) (changed bool, again time.Duration, err error) {
@@ -91,7 +93,7 @@ func (r *Refresher) keepAndStamp(
 		return false, next.Sub(now), nil
 	}
 
-	// The report comes first, so that the write is known for the leader's own when the watch shows it.
+	// Keep the report first, so that the write is recognised as the leader's own when the watch shows it.
 	after := before
 	after.hash, after.replaced = hash(fresh), cert.ResourceVersion
 	if contested {
@@ -111,7 +113,7 @@ func (r *Refresher) keepAndStamp(
 	return !contested && !fresh.SameVerdicts(standing), 0, nil
 }
 
-// annotate writes to the version of the Certificate that is given.
+// annotate returns errNotYet if the Certificate has changed since it was read.
 func (r *Refresher) annotate(ctx context.Context, cert *cmapi.Certificate, annotations map[string]string) error {
 	err := annotate.Object(ctx, r.Client, cert, annotations)
 	if apierrors.IsConflict(err) {
@@ -130,12 +132,13 @@ func warning(cert *cmapi.Certificate, reason, note string) audit.Event {
 // Event, or an install would make one for every Certificate.
 func (r *Refresher) announce(cert *cmapi.Certificate, finding policy.Finding, now time.Time) {
 	before := stamp.On(cert.Annotations).Verdict
-	r.Auditor.Log.Info("verdict changed", "namespace", cert.Namespace, "certificate", cert.Name, "before", policy.Printable(before, 20),
+	r.Auditor.Log.Info("verdict changed", "namespace", cert.Namespace, "certificate", cert.Name,
+		"before", policy.Printable(before, 20),
 		"verdict", finding.Verdict, "reason", finding.Reason, "message", finding.Message)
 	event := warning(cert, string(finding.Reason), finding.String())
 	switch {
 	case finding.Verdict.WorseThan(policy.Unknown):
-		// The dates come first, since a long note loses its end.
+		// The dates come first, since a long note is truncated.
 		event.Note = deadlines(cert, now) + event.Note
 	case before == "":
 		return
@@ -158,7 +161,8 @@ func deadlines(cert *cmapi.Certificate, now time.Time) string {
 		return fmt.Sprintf("the serving certificate expires on %s, and its renewal is at risk: ",
 			expiry.UTC().Format(time.RFC3339))
 	default:
-		return fmt.Sprintf("the serving certificate is due for renewal on %s and expires on %s; the renewal is at risk: ",
+		return fmt.Sprintf("the serving certificate is due for renewal on %s and expires on %s; "+
+			"the renewal is at risk: ",
 			renewal.UTC().Format(time.RFC3339), expiry.UTC().Format(time.RFC3339))
 	}
 }

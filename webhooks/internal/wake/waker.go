@@ -26,10 +26,10 @@ const (
 	// firstDelay lets cert-manager move by itself, and the other replicas catch up.
 	firstDelay   = 1500 * time.Millisecond
 	longestDelay = 30 * time.Second
-	// forbiddenPause spares the audit log where the permission to patch was not given.
+	// forbiddenPause keeps refusals from filling the audit log where certfence may not patch.
 	forbiddenPause = 30 * time.Second
 
-	// A held request says so itself, and another replica may deny it again from its own DNS cache.
+	// A held request is certain to be waiting, and another replica may deny it again from its own DNS cache.
 	maxAttemptsWhenHeld = 30
 	// The others may be waiting for something else, such as a shim that is switched off.
 	maxAttemptsWhenUnsure = 2
@@ -59,13 +59,13 @@ type Waker struct {
 	limiter *rate.Limiter
 
 	mu sync.Mutex
-	// targets goes by a key's hash, and the queue by pointer, since every Gateway waits if the shim is off.
+	// Keying targets by hash and queueing pointers saves memory: every Gateway waits if the shim is off.
 	targets        map[uint64]*target
 	seed           maphash.Seed
 	forbiddenUntil map[cluster.Kind]time.Time
 }
 
-// A target is a waiting object. Another reason to wake it earns it new attempts.
+// A target is a waiting object. Its attempts start again when the reason to wake it changes.
 type target struct {
 	key      cluster.Key
 	reason   uint64
@@ -111,14 +111,19 @@ func (w *Waker) Run(ctx context.Context) {
 func (w *Waker) process(ctx context.Context, t *target) {
 	defer w.queue.Done(t)
 	defer w.Auditor.SurvivePanic()
-	if !w.takeAttempt(t) || w.limiter.Wait(ctx) != nil {
+	due := w.takeAttempt(t)
+	if !due {
+		return
+	}
+	if err := w.limiter.Wait(ctx); err != nil {
 		return
 	}
 	// The wait may have been long.
 	uid, _, waiting := w.Reports.Waiting(t.key)
 	if object := w.Store.Get(t.key); waiting && object != nil && object.GetUID() == uid {
-		err := annotate.Object(ctx, w.Client, object, map[string]string{annotation: time.Now().UTC().Format(time.RFC3339Nano)})
-		w.account(ctx, t.key, err)
+		now := time.Now().UTC().Format(time.RFC3339Nano)
+		err := annotate.Object(ctx, w.Client, object, map[string]string{annotation: now})
+		w.recordResult(ctx, t.key, err)
 	}
 }
 
@@ -161,7 +166,7 @@ func maxAttempts(kind cluster.Kind) int {
 	return maxAttemptsWhenUnsure
 }
 
-func (w *Waker) account(ctx context.Context, key cluster.Key, err error) {
+func (w *Waker) recordResult(ctx context.Context, key cluster.Key, err error) {
 	log := w.Auditor.Log.WithValues("kind", key.Kind, "namespace", key.Namespace, "name", key.Name)
 	switch {
 	case err == nil:
