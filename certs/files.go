@@ -20,5 +20,5 @@ func newFiles(dir string) (files, error) {
 	return files{watcher}, nil
 }
 
-// ready is never an error: the pair has loaded, and trust in it is its owner's business.
+// ready never fails: the pair has loaded, and whoever provides it also provides the CA bundle.
 func (files) ready() error { return nil }

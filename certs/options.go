@@ -39,12 +39,16 @@ type Options struct {
 
 // AddFlags binds the options to flags.
 func (o *Options) AddFlags(flags *pflag.FlagSet) {
-	flags.StringVar(&o.Dir, "cert-dir", "", "directory with tls.crt and tls.key, reloaded on change; without it, certfence keeps its own CA")
-	flags.StringVar(&o.ClientCAFile, "client-ca-file", "", "require callers of the webhooks to present a certificate signed by a CA in this file")
+	flags.StringVar(&o.Dir, "cert-dir", "",
+		"directory with tls.crt and tls.key, reloaded on change; without it, certfence keeps its own CA")
+	flags.StringVar(&o.ClientCAFile, "client-ca-file", "",
+		"require callers of the webhooks to present a certificate signed by a CA in this file")
 	flags.StringVar(&o.SecretName, "ca-secret-name", defaultSecretName, "Secret that holds certfence's own CA")
-	flags.StringVar(&o.RegistrationName, "registration-name", defaultRegistrationName, "webhook configurations that get the CA bundle")
+	flags.StringVar(&o.RegistrationName, "registration-name", defaultRegistrationName,
+		"webhook configurations that get the CA bundle")
 	flags.DurationVar(&o.Lifetime, "ca-lifetime", defaultLifetime, "lifetime of each new CA")
-	flags.StringSliceVar(&o.ExtraHosts, "extra-hosts", nil, "DNS names and IP addresses to serve beside those in the webhook configurations")
+	flags.StringSliceVar(&o.ExtraHosts, "extra-hosts", nil,
+		"DNS names and IP addresses to serve beside those in the webhook configurations")
 }
 
 // completeForOwnCA fills in the defaults and checks what keeping a CA needs.

@@ -64,13 +64,15 @@ func (r *registration) inject(ctx context.Context, client rest.Interface, bundle
 	var patch []jsonpatch.Operation
 	for i, webhook := range r.Webhooks {
 		if !bytes.Equal(webhook.ClientConfig.CABundle, bundle) {
-			patch = append(patch, jsonpatch.NewOperation("add", fmt.Sprintf("/webhooks/%d/clientConfig/caBundle", i), bundle))
+			path := fmt.Sprintf("/webhooks/%d/clientConfig/caBundle", i)
+			patch = append(patch, jsonpatch.NewOperation("add", path, bundle))
 		}
 	}
 	if len(patch) == 0 {
 		return nil
 	}
-	body, err := json.Marshal(append(patch, jsonpatch.NewOperation("replace", "/metadata/resourceVersion", r.ResourceVersion)))
+	patch = append(patch, jsonpatch.NewOperation("replace", "/metadata/resourceVersion", r.ResourceVersion))
+	body, err := json.Marshal(patch)
 	if err != nil {
 		return err
 	}

@@ -141,11 +141,11 @@ func (r *rotator) informers(changed chan<- struct{}) []cache.Controller {
 		})
 		return informer
 	}
-	admission := r.client.AdmissionregistrationV1().RESTClient()
+	admission, name := r.client.AdmissionregistrationV1().RESTClient(), r.options.RegistrationName
 	return []cache.Controller{
 		watch(r.client.CoreV1().RESTClient(), &corev1.Secret{}, "secrets", r.options.Namespace, r.options.SecretName),
-		watch(admission, &admissionv1.MutatingWebhookConfiguration{}, mutatingResource, "", r.options.RegistrationName),
-		watch(admission, &admissionv1.ValidatingWebhookConfiguration{}, validatingResource, "", r.options.RegistrationName),
+		watch(admission, &admissionv1.MutatingWebhookConfiguration{}, mutatingResource, "", name),
+		watch(admission, &admissionv1.ValidatingWebhookConfiguration{}, validatingResource, "", name),
 	}
 }
 

@@ -40,7 +40,8 @@ func (s *caSecret) advance(ctx context.Context, now time.Time, timing schedule) 
 		// not restored. But replicas serve under them until a new CA is trusted.
 		ring = s.known.withoutKeys()
 	}
-	if ring, err = ring.advance(now, timing); err != nil {
+	ring, err = ring.advance(now, timing)
+	if err != nil {
 		return nil, err
 	}
 	encoded, err := ring.encode()

@@ -32,7 +32,8 @@ func assemble(binaries []string, license []byte) (v1.ImageIndex, error) {
 		if err != nil {
 			return nil, fmt.Errorf("assembling %s: %w", platform, err)
 		}
-		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: platform}})
+		entry := mutate.IndexAddendum{Add: image, Descriptor: v1.Descriptor{Platform: platform}}
+		index = mutate.AppendManifests(index, entry)
 	}
 	return index, nil
 }
@@ -64,7 +65,8 @@ func newLayer(files ...file) (v1.Layer, error) {
 	var buffer bytes.Buffer
 	archive := tar.NewWriter(&buffer)
 	for _, f := range files {
-		if err := archive.WriteHeader(&tar.Header{Name: f.name, Mode: f.mode, Size: int64(len(f.content))}); err != nil {
+		header := &tar.Header{Name: f.name, Mode: f.mode, Size: int64(len(f.content))}
+		if err := archive.WriteHeader(header); err != nil {
 			return nil, err
 		}
 		if _, err := archive.Write(f.content); err != nil {

@@ -15,6 +15,8 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 )
 
+const usage = "usage: image -name NAME [-archive FILE] [-push] OS/ARCH=BINARY [OS/ARCH=BINARY ...]"
+
 type options struct {
 	name, license, archive string
 	push                   bool
@@ -40,7 +42,7 @@ func main() {
 
 func run(o options) (v1.Hash, error) {
 	if len(o.binaries) == 0 || (o.archive == "" && !o.push) {
-		return v1.Hash{}, errors.New("usage: image -name NAME [-archive FILE] [-push] OS/ARCH=BINARY [OS/ARCH=BINARY ...]")
+		return v1.Hash{}, errors.New(usage)
 	}
 	// A name with no registry would go to Docker Hub unasked.
 	tag, err := name.NewTag(o.name, name.WithDefaultRegistry(""))
