@@ -54,7 +54,8 @@ Exit status: 0 if no verdict is Fail, 1 if one is (see --fail-on), 2 if the inpu
 		"`path` of a YAML or JSON file or of a folder, or - for standard input (repeatable)")
 	flags.StringArrayVar((*[]string)(&o.exclude), "exclude", nil,
 		"leave out the files and folders that match a `glob`, such as charts or 'apps/**/test' (repeatable)")
-	flags.StringVarP(&o.reader.Namespace, "namespace", "n", metav1.NamespaceDefault, "`namespace` of objects that name none")
+	flags.StringVarP(&o.reader.Namespace, "namespace", "n", metav1.NamespaceDefault,
+		"`namespace` of objects that name none")
 	flags.BoolVar(&o.fromControlPlane, "from-control-plane", false,
 		"the files are a Karmada control plane's: judge what their propagation policies send to members")
 	cli.Complete(cmd, "role", string(policy.Member), string(policy.ControlPlane), string(policy.Standalone))
@@ -107,7 +108,8 @@ func (o *options) validate() (policy.Role, error) {
 	case o.fromControlPlane:
 		return "", errors.New("--from-control-plane judges the members, so it needs --role member")
 	case o.role == "":
-		return "", errors.New("--role is required: use standalone for a cluster without Karmada, or else member or control-plane")
+		return "", errors.New("--role is required: " +
+			"use standalone for a cluster without Karmada, or else member or control-plane")
 	}
 	role, err := policy.ParseRole(o.role)
 	if err != nil {

@@ -45,7 +45,8 @@ func compare(a, b string) comparison {
 }
 
 func compareSuffix(text, suffix string) comparison {
-	return decide(strings.HasSuffix(text, suffix), manifest.MayEqual(text, "${ANY}"+suffix), text, strings.TrimPrefix(suffix, "."))
+	mayMatch := manifest.MayEqual(text, "${ANY}"+suffix)
+	return decide(strings.HasSuffix(text, suffix), mayMatch, text, strings.TrimPrefix(suffix, "."))
 }
 
 func decide(matches, mayMatch bool, a, b string) comparison {
@@ -73,8 +74,10 @@ func compareLabels(selector *metav1.LabelSelector, set labels.Set) comparison {
 		conditions = append(conditions, c)
 	}
 	for _, expression := range selector.MatchExpressions {
-		parsed, err := metav1.LabelSelectorAsSelector(&metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{expression}})
-		conditions = append(conditions, decide(err == nil && parsed.Matches(set), true, manifest.PlaceholderIn(expression), set[expression.Key]))
+		alone := &metav1.LabelSelector{MatchExpressions: []metav1.LabelSelectorRequirement{expression}}
+		parsed, err := metav1.LabelSelectorAsSelector(alone)
+		matches := err == nil && parsed.Matches(set)
+		conditions = append(conditions, decide(matches, true, manifest.PlaceholderIn(expression), set[expression.Key]))
 	}
 	all := allOf(conditions...)
 	// Label values cannot hold a placeholder, so the engine takes such a selector to match nothing.

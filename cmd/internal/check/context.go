@@ -34,9 +34,11 @@ type contextFlags struct {
 
 func (f *contextFlags) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringVar(&f.name, "context", "", "kubeconfig `context` of a live cluster, which supplies what the files lack")
+	flags.StringVar(&f.name, "context", "",
+		"kubeconfig `context` of a live cluster, which supplies what the files lack")
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "`path` of the kubeconfig file, for --context")
-	flags.DurationVar(&f.timeout, "request-timeout", 10*time.Second, "how long to wait for one answer from the API server")
+	flags.DurationVar(&f.timeout, "request-timeout", 10*time.Second,
+		"how long to wait for one answer from the API server")
 }
 
 // A listing is one kind that is read from the live cluster.
@@ -146,7 +148,7 @@ func (in *input) merge(live []client.Object) {
 	}
 }
 
-// followsOwner reports whether a shim will rewrite the Certificate when its owner changes. It does so whoever created it.
+// followsOwner reports whether a shim will rewrite the Certificate when its owner changes, whoever created it.
 func followsOwner(cert *cmapi.Certificate, current *cluster.Store) bool {
 	owner := issuance.ControllerOf(cert, current.View())
 	return issuance.ShimOf(cert, current.View()) != "" || (owner != nil && owner.AsksForCertificates())
@@ -172,7 +174,8 @@ func applied(old, object client.Object) client.Object {
 		}
 	case cmapi.GenericIssuer:
 		was, acme := old.(cmapi.GenericIssuer), o.GetSpec().ACME
-		if acme != nil && was.GetSpec().ACME != nil && acme.Server == was.GetSpec().ACME.Server && o.GetStatus().ACME == nil {
+		sameServer := acme != nil && was.GetSpec().ACME != nil && acme.Server == was.GetSpec().ACME.Server
+		if sameServer && o.GetStatus().ACME == nil {
 			o.GetStatus().ACME = was.GetStatus().ACME
 		}
 	case *cmapi.Certificate:

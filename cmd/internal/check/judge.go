@@ -43,10 +43,12 @@ func (o *options) judge(ctx context.Context, role policy.Role, in *input) (repor
 	results := []result{}
 	for _, s := range sites {
 		var err error
-		if e.Policy, err = o.policyOf(s); err != nil {
+		e.Policy, err = o.policyOf(s)
+		if err != nil {
 			return report{}, err
 		}
-		judged, err := judge.Each(ctx, s.subjects(), func(subject engine.Subject) result { return s.judge(ctx, e, subject) })
+		judgeOne := func(subject engine.Subject) result { return s.judge(ctx, e, subject) }
+		judged, err := judge.Each(ctx, s.subjects(), judgeOne)
 		if err != nil {
 			return report{}, err
 		}
@@ -68,7 +70,8 @@ func (o *options) policyOf(s site) (*policy.Policy, error) {
 		case err == nil || entry == nil:
 			usable = append(usable, configMap)
 		case manifest.Placeholder(err.Error()) != "":
-			s.note("%s: judged without this policy, since a placeholder in it is not filled in; render it, or give --policy: %v", entry.Source, err)
+			s.note("%s: judged without this policy, since a placeholder in it is not filled in; "+
+				"render it, or give --policy: %v", entry.Source, err)
 		default:
 			return nil, fmt.Errorf("%s: %w", entry.Source, err)
 		}
@@ -116,7 +119,7 @@ func (s site) judge(ctx context.Context, e engine.Engine, subject engine.Subject
 	return r
 }
 
-// view takes the store to be the whole cluster, but for the Secrets that a live cluster has.
+// view treats the store as the whole cluster, except that it also reads Secrets from a live cluster.
 func (s site) view(ctx context.Context) *cluster.View {
 	if s.live == nil || s.delivery != nil {
 		return s.store.View()

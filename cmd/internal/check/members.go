@@ -28,19 +28,23 @@ func suggestControlPlane(in *input) {
 		return key.Kind == "PropagationPolicy" || key.Kind == "ClusterPropagationPolicy"
 	}
 	if slices.ContainsFunc(in.objects, isPolicy) {
-		in.notes = slices.Insert(in.notes, 0, "The files hold propagation policies, so they may be the control plane's, "+
-			"yet the member was taken to have all of them. To judge only what the policies send, add --from-control-plane")
+		const note = "The files hold propagation policies, so they may be the control plane's, " +
+			"yet the member was taken to have all of them. " +
+			"To judge only what the policies send, add --from-control-plane"
+		in.notes = slices.Insert(in.notes, 0, note)
 	}
 }
 
 func memberSites(in *input, controlPlane *cluster.Store) (sites []site) {
 	fleet := propagation.New(in.objects)
 	if !fleet.HasPolicies() {
-		in.note("There is no propagation policy, so members get nothing to judge. Add the policies with -f or --context")
+		in.note("There is no propagation policy, so members get nothing to judge. " +
+			"Add the policies with -f or --context")
 	}
 	if names := fleet.Unregistered(); len(names) > 0 {
 		in.note("The members are taken to be those that policies name: %s. "+
-			"To judge others too, and to match cluster labels, add the Cluster objects with -f or --context", cli.Abridge(names, membersListed))
+			"To judge others too, and to match cluster labels, add the Cluster objects with -f or --context",
+			cli.Abridge(names, membersListed))
 	}
 	for _, group := range fleet.Groups() {
 		in.notes = append(in.notes, group.Notes...)

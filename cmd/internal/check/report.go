@@ -32,7 +32,8 @@ func (r report) fails(failOn cli.FailOn) bool {
 
 // decisions are those of the checks that ran. If both stop at the same thing, such as a missing issuer, it counts once.
 func (r result) decisions() []*policy.Decision {
-	decisions := slices.DeleteFunc([]*policy.Decision{r.Topology, r.Preflight}, func(d *policy.Decision) bool { return d == nil })
+	skipped := func(d *policy.Decision) bool { return d == nil }
+	decisions := slices.DeleteFunc([]*policy.Decision{r.Topology, r.Preflight}, skipped)
 	return slices.CompactFunc(decisions, func(a, b *policy.Decision) bool {
 		return a.Reason == b.Reason && a.Message == b.Message && a.Spared == b.Spared && len(b.Names) <= 1
 	})
@@ -80,5 +81,6 @@ func (r result) problems() (problems []problem) {
 
 // ofWhole reports whether an outcome's finding is about the whole Certificate, and not that of one of its names.
 func ofWhole(outcome policy.Outcome) bool {
-	return !slices.ContainsFunc(outcome.Names, func(name policy.NameFinding) bool { return name.Reason == outcome.Reason })
+	sameReason := func(name policy.NameFinding) bool { return name.Reason == outcome.Reason }
+	return !slices.ContainsFunc(outcome.Names, sameReason)
 }

@@ -78,10 +78,10 @@ var sarifLevels = map[policy.Verdict]string{policy.Fail: "error", policy.Warn: "
 // sarif has a result for each finding that needs attention. A Fail that does not fail the run is only a warning.
 func (r report) sarif(failOn cli.FailOn) sarifLog {
 	run := sarifRun{Invocations: []sarifInvocation{{ExecutionSuccessful: true}}, Results: []sarifResult{}}
-	driver := &run.Tool.Driver
+	driver, invocation := &run.Tool.Driver, &run.Invocations[0]
 	driver.Name, driver.Version = "certfence", version.String()
 	for _, note := range r.Notes {
-		run.Invocations[0].Notifications = append(run.Invocations[0].Notifications, sarifNotification{"note", plainText(note)})
+		invocation.Notifications = append(invocation.Notifications, sarifNotification{"note", plainText(note)})
 	}
 	for _, result := range r.Results {
 		for _, problem := range result.problems() {

@@ -28,14 +28,16 @@ func (r report) print(p *cli.Printer) {
 	}
 	notes := r.Notes
 	if more := len(notes) - notesPrinted; more > 1 {
-		notes = append(slices.Clone(notes[:notesPrinted]), fmt.Sprintf("There are %d more notes; -o json has them all", more))
+		rest := fmt.Sprintf("There are %d more notes; -o json has them all", more)
+		notes = append(slices.Clone(notes[:notesPrinted]), rest)
 	}
 	p.Notes(notes)
 }
 
 func tally(counts map[policy.Verdict]int) string {
 	var parts []string
-	for _, verdict := range []policy.Verdict{policy.Fail, policy.Warn, policy.Unknown, policy.Pass, policy.NotApplicable} {
+	worstFirst := []policy.Verdict{policy.Fail, policy.Warn, policy.Unknown, policy.Pass, policy.NotApplicable}
+	for _, verdict := range worstFirst {
 		if counts[verdict] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[verdict], verdict))
 		}

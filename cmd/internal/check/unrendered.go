@@ -16,8 +16,8 @@ import (
 	"github.com/certfence/certfence/policy/issuance"
 )
 
-// A rendering finds the findings that could change once placeholders are filled in.
-// Each of its questions gives the text with the deciding placeholder, or "" if there is none.
+// A rendering picks out the findings that could change once placeholders are filled in.
+// Its methods that return a string give the text with the deciding placeholder, or "" if there is none.
 // Equal texts are taken to be filled in alike.
 type rendering struct {
 	site
@@ -83,7 +83,8 @@ func (r rendering) reviseDecision(decision *policy.Decision, check policy.Check)
 }
 
 func unrendered(text string) policy.Finding {
-	return policy.Unrendered.Because("the verdict depends on %s, which is not filled in; render the manifests, and check the result", text)
+	return policy.Unrendered.Because("the verdict depends on %s, which is not filled in; "+
+		"render the manifests, and check the result", text)
 }
 
 func (r rendering) ofCertificate(finding policy.Finding) string {
@@ -105,9 +106,11 @@ func (r rendering) ofCertificate(finding policy.Finding) string {
 	case policy.SecretTaken:
 		return cmp.Or(templated(cert.Spec.SecretName), r.quoted(finding, ""))
 	case policy.InvalidRequest:
-		return cmp.Or(r.commonName(), manifest.PlaceholderIn(cert.Spec.IPAddresses), templated(cert.Spec.LiteralSubject), r.quoted(finding, ""))
+		return cmp.Or(r.commonName(), manifest.PlaceholderIn(cert.Spec.IPAddresses),
+			templated(cert.Spec.LiteralSubject), r.quoted(finding, ""))
 	case policy.RenewsTooOften, policy.RefusedByCA:
-		return cmp.Or(r.unfilled(origin(r.subject), "duration", "renewBefore", "renewBeforePercentage", "size"), r.quoted(finding, ""))
+		unfilled := r.unfilled(origin(r.subject), "duration", "renewBefore", "renewBeforePercentage", "size")
+		return cmp.Or(unfilled, r.quoted(finding, ""))
 	default:
 		return r.quoted(finding, "")
 	}
@@ -151,7 +154,7 @@ func (r rendering) ofName(check policy.Check, name issuance.Identifier, finding 
 	return r.quoted(finding, name.Value)
 }
 
-// server asks whether the CA is still to be chosen.
+// server asks whether the issuer's ACME server is a placeholder.
 func (r rendering) server() string {
 	if r.report.Issuer == nil {
 		return ""
@@ -240,7 +243,8 @@ func (r rendering) solverChoice(check policy.Check, name issuance.Identifier) st
 	if r.report.Issuer == nil {
 		return ""
 	}
-	open := r.unfilled(r.issuerKey(), "solvers", "selector", "matchLabels", "dnsNames", "dnsZones", "http01", "gatewayHTTPRoute", "dns01")
+	open := r.unfilled(r.issuerKey(),
+		"solvers", "selector", "matchLabels", "dnsNames", "dnsZones", "http01", "gatewayHTTPRoute", "dns01")
 	for _, solver := range r.report.Issuer.GetSpec().ACME.Solvers {
 		c := selects(solver.Selector, r.subject.Certificate, name.Value)
 		if c.never || (solver.DNS01 == nil && strings.HasPrefix(name.Value, "*.")) {
@@ -279,7 +283,7 @@ func selects(selector *cmacme.CertificateDNSNameSelector, cert *cmapi.Certificat
 	return allOf(conditions...)
 }
 
-// solvesAlike compares what a check reads of two solvers: the topology their HTTP-01 part, and the preflight their DNS-01 part.
+// solvesAlike compares what a check reads of two solvers: HTTP-01 for topology, and DNS-01 for the preflight.
 func solvesAlike(check policy.Check, a, b *cmacme.ACMEChallengeSolver) bool {
 	switch {
 	case b == nil:

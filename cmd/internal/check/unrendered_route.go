@@ -33,31 +33,39 @@ func (r rendering) attachmentTo(parent issuance.Parent, name string) string {
 	case host == nil:
 		return r.missing(key)
 	case host.Gateway == nil:
-		return r.missing(cluster.Key{Kind: cluster.Gateway, Namespace: host.GatewayRef.Namespace, Name: host.GatewayRef.Name})
+		ref := host.GatewayRef
+		return r.missing(cluster.Key{Kind: cluster.Gateway, Namespace: ref.Namespace, Name: ref.Name})
 	}
-	if text := r.unfilled(key, "spec", "listeners", "allowedRoutes", "namespaces", "selector", "matchLabels", "kinds"); text != "" {
+	text := r.unfilled(key, "spec", "listeners", "allowedRoutes", "namespaces", "selector", "matchLabels", "kinds")
+	if text != "" {
 		return text
 	}
 	var admitted comparison
 	if host.Kind == issuance.ListenerSetKind {
-		allowed := ptr.Deref(ptr.Deref(host.Gateway.Spec.AllowedListeners, gwapi.AllowedListeners{}).Namespaces, gwapi.ListenerNamespaces{})
-		from := gwapi.RouteNamespaces{From: cmp.Or(allowed.From, new(gwapi.NamespacesFromNone)), Selector: allowed.Selector}
-		admitted = r.allows(from, host.Gateway.Namespace, parent.Namespace)
+		admitted = r.allows(listenerNamespaces(host.Gateway.Spec), host.Gateway.Namespace, parent.Namespace)
 	}
 	for _, listener := range host.Listeners {
 		routes := ptr.Deref(listener.AllowedRoutes, gwapi.AllowedRoutes{})
+		namespaces := ptr.Deref(routes.Namespaces, gwapi.RouteNamespaces{})
 		c := allOf(admitted,
 			compare(string(listener.Protocol), string(gwapi.HTTPProtocolType)),
 			compare(cmp.Or(parent.Section, string(listener.Name)), string(listener.Name)),
 			r.comparePort(parent, listener, key),
 			comparison{open: manifest.PlaceholderIn(routes.Kinds)},
-			r.allows(ptr.Deref(routes.Namespaces, gwapi.RouteNamespaces{}), parent.Namespace, r.subject.Certificate.Namespace),
+			r.allows(namespaces, parent.Namespace, r.subject.Certificate.Namespace),
 			covers(string(ptr.Deref(listener.Hostname, "")), name))
 		if c.open != "" {
 			return c.open
 		}
 	}
 	return ""
+}
+
+// listenerNamespaces gives the namespaces that a Gateway takes ListenerSets from, in the form used for routes.
+func listenerNamespaces(gateway gwapi.GatewaySpec) gwapi.RouteNamespaces {
+	listeners := ptr.Deref(gateway.AllowedListeners, gwapi.AllowedListeners{})
+	allowed := ptr.Deref(listeners.Namespaces, gwapi.ListenerNamespaces{})
+	return gwapi.RouteNamespaces{From: cmp.Or(allowed.From, new(gwapi.NamespacesFromNone)), Selector: allowed.Selector}
 }
 
 func (r rendering) comparePort(parent issuance.Parent, listener gwapi.Listener, host cluster.Key) comparison {
@@ -71,7 +79,7 @@ func (r rendering) comparePort(parent issuance.Parent, listener gwapi.Listener, 
 	}
 }
 
-// allows compares a namespace with those that a Gateway or ListenerSet in its own namespace takes routes or listeners from.
+// allows asks whether a Gateway or ListenerSet in namespace own takes routes or listeners from namespace asking.
 func (r rendering) allows(allowed gwapi.RouteNamespaces, own, asking string) comparison {
 	switch from := ptr.Deref(allowed.From, gwapi.NamespacesFromSame); from {
 	case gwapi.NamespacesFromNone:

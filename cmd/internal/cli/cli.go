@@ -14,5 +14,6 @@ var ErrFaults = errors.New("faults were found")
 
 // Complete offers fixed values for a flag in the shell.
 func Complete(cmd *cobra.Command, flag string, values ...string) {
-	utilruntime.Must(cmd.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)))
+	complete := cobra.FixedCompletions(values, cobra.ShellCompDirectiveNoFileComp)
+	utilruntime.Must(cmd.RegisterFlagCompletionFunc(flag, complete))
 }

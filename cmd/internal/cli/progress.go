@@ -27,7 +27,7 @@ func NewProgress(stderr io.Writer) *Progress {
 func (p *Progress) Show(format string, args ...any) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	// A line that wrapped could not be taken back.
+	// Truncate the line, since one that wraps cannot be erased.
 	_, _ = fmt.Fprintf(p.out, "\r\x1b[K%.*s", max(p.width-1, 0), Clean(fmt.Sprintf(format, args...)))
 }
 

@@ -33,7 +33,7 @@ func StyleOf(verdict policy.Verdict) Style {
 	}
 }
 
-// Mark is the sign of a verdict, which has to do where there is no colour.
+// Mark is a verdict's symbol, which shows the verdict even without colour.
 func Mark(verdict policy.Verdict) string {
 	switch verdict {
 	case policy.Fail:

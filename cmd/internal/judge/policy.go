@@ -30,16 +30,21 @@ type PolicyFlags struct {
 // AddFlags adds the flags that every judging command has.
 func (f *PolicyFlags) AddFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringArrayVar(&f.paths, "policy", nil, "`file` with a policy or its ConfigMaps, in place of the cluster's own (repeatable)")
-	flags.StringVar(&f.Namespace, "policy-namespace", defaultPolicyNamespace, "`namespace` of the cluster's own policy ConfigMaps")
+	flags.StringArrayVar(&f.paths, "policy", nil,
+		"`file` with a policy or its ConfigMaps, in place of the cluster's own (repeatable)")
+	flags.StringVar(&f.Namespace, "policy-namespace", defaultPolicyNamespace,
+		"`namespace` of the cluster's own policy ConfigMaps")
 }
 
 // AddDNSFlags adds the flags of the commands that ask DNS.
 func (f *PolicyFlags) AddDNSFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
-	flags.StringSliceVar(&f.resolvers, "resolver", nil, "recursive resolver as `host:port`, in place of the policy's (repeatable)")
-	flags.StringSliceVar((*[]string)(&f.edge.Addresses), "edge-address", nil, "IP or `CIDR` at which the fleet answers challenges, in place of the policy's (repeatable)")
-	flags.StringSliceVar(&f.edge.Hostnames, "edge-hostname", nil, "`name` that resolves to the fleet's edge, in place of the policy's (repeatable)")
+	flags.StringSliceVar(&f.resolvers, "resolver", nil,
+		"recursive resolver as `host:port`, in place of the policy's (repeatable)")
+	flags.StringSliceVar((*[]string)(&f.edge.Addresses), "edge-address", nil,
+		"IP or `CIDR` at which the fleet answers challenges, in place of the policy's (repeatable)")
+	flags.StringSliceVar(&f.edge.Hostnames, "edge-hostname", nil,
+		"`name` that resolves to the fleet's edge, in place of the policy's (repeatable)")
 }
 
 // Load checks the flags and reads the files that they name. Call it before For.
@@ -53,7 +58,7 @@ func (f *PolicyFlags) Load(stdin io.Reader) (err error) {
 	return err
 }
 
-// validate holds the flags to the rules of the fields that they replace.
+// validate checks the flags by the rules of the policy fields that they replace.
 func (f *PolicyFlags) validate() error {
 	for _, address := range f.resolvers {
 		if err := policy.ValidateResolver(address); err != nil {

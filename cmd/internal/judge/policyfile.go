@@ -64,7 +64,8 @@ func isBlank(text []byte) bool {
 func putConfigMaps(set *policy.Set, objects []client.Object) error {
 	var outcomes []error
 	for _, object := range objects {
-		if configMap, ok := object.(*corev1.ConfigMap); ok && (isPolicy(configMap) || configMap.Data[policy.ConfigMapKey] != "") {
+		configMap, ok := object.(*corev1.ConfigMap)
+		if ok && (isPolicy(configMap) || configMap.Data[policy.ConfigMapKey] != "") {
 			outcomes = append(outcomes, put(set, configMap))
 		}
 	}

@@ -61,7 +61,8 @@ func declaredIn(document []byte) (kinds []cluster.Kind) {
 	}
 	for _, name := range allKinds {
 		kind := cluster.Kind(strings.TrimSuffix(name, "List"))
-		decides := slices.Contains(decidingKinds, kind) || (kind == cluster.ConfigMap && mentions(document, policy.ConfigMapLabel))
+		holdsPolicy := kind == cluster.ConfigMap && mentions(document, policy.ConfigMapLabel)
+		decides := holdsPolicy || slices.Contains(decidingKinds, kind)
 		ours := slices.ContainsFunc(versions, func(version string) bool { return inGroup(kind, version) })
 		unversioned := isObject && len(versions) == 0 && objectField.Match(document)
 		misspelt := isObject && !ours && slices.Contains(versions, cmapi.SchemeGroupVersion.String())

@@ -49,7 +49,7 @@ func (c *contents) objects() []client.Object {
 type settings struct {
 	file      file
 	namespace string
-	// handwritten files have not been through an API server, so they may have slips and placeholders.
+	// handwritten files have not been through an API server, so they may have typos and placeholders.
 	handwritten bool
 	limits      *limits
 }
@@ -136,7 +136,7 @@ func (d *decoder) yamlDocument(document fragment) error {
 	if len(document.text) >= largeListBytes && len(document.text) <= d.limits.documentBytes() {
 		list := decoder{settings: d.settings}
 		isList, err := list.largeList(document)
-		// After an error, only the whole document tells whether the cuts were to blame.
+		// An error may come from a bad split, so parse the whole document instead if it is within the limit.
 		if isList && (err == nil || d.limits.checkText(document.text) != nil) {
 			d.add(list.contents)
 			return err

@@ -72,7 +72,8 @@ func withoutLinks(files []file, paths []string) (rest []file, notes []string) {
 		case !file.linkedFolder:
 			rest = append(rest, file)
 		case !slices.ContainsFunc(paths, func(path string) bool { return isWithin(file.path, path) }):
-			notes = append(notes, fmt.Sprintf("Passed over %s, which is a link to a folder. To read it, add -f %[1]s", file.path))
+			note := fmt.Sprintf("Passed over %s, which is a link to a folder. To read it, add -f %[1]s", file.path)
+			notes = append(notes, note)
 		}
 	}
 	return rest, notes
@@ -101,7 +102,8 @@ func isChartTemplate(file file) bool {
 }
 
 func isManifestName(name string) bool {
-	return isKustomization(name) || slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(name)))
+	extension := strings.ToLower(filepath.Ext(name))
+	return isKustomization(name) || slices.Contains([]string{".yaml", ".yml", ".json"}, extension)
 }
 
 // Patterns are globs, in which ** crosses folders. One with no slash matches a name at any depth.

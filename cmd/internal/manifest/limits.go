@@ -53,18 +53,19 @@ type limits struct {
 }
 
 // A limitError refuses a document for its size, not for its syntax.
-type limitError struct{ problem, cure string }
+type limitError struct{ problem, remedy string }
 
 func (e limitError) Error() string {
-	return fmt.Sprintf("%s; %s, or raise --%s", e.problem, e.cure, limitFlag)
+	return fmt.Sprintf("%s; %s, or raise --%s", e.problem, e.remedy, limitFlag)
 }
 
-const splitCure = `use JSON ("kubectl get -o json"), split it into documents with ---`
+const splitRemedy = `use JSON ("kubectl get -o json"), split it into documents with ---`
 
 func (l *limits) documentBytes() int { return l.documentMiB << 20 }
 
 func (l *limits) tooLarge() error {
-	return limitError{fmt.Sprintf("it is larger than the limit of %d MiB for one YAML document", l.documentMiB), splitCure}
+	problem := fmt.Sprintf("it is larger than the limit of %d MiB for one YAML document", l.documentMiB)
+	return limitError{problem, splitRemedy}
 }
 
 // checkText bounds the values in YAML before it is parsed. Each needs a line, a comma or an indicator.
@@ -79,10 +80,9 @@ func (l *limits) checkText(text []byte) error {
 	count := func(mark string) int { return bytes.Count(text, []byte(mark)) }
 	entries := max(count("\n"), count("\r")) + count(",") + count("? ")
 	if 2*entries+count("- ")+count("[")+count("{") > most {
-		return limitError{
-			fmt.Sprintf("it has too many values to parse at once: the limit of %d MiB allows about %d", l.documentMiB, most),
-			splitCure,
-		}
+		problem := fmt.Sprintf("it has too many values to parse at once: the limit of %d MiB allows about %d",
+			l.documentMiB, most)
+		return limitError{problem, splitRemedy}
 	}
 	return nil
 }
@@ -95,7 +95,12 @@ func (l *limits) checkAliases(root *yaml.Node, text []byte) error {
 	e := expansion{sizes: map[*yaml.Node]int64{}}
 	e.size(root)
 	free, allowed := min(freeExpansion*len(text), l.documentBytes()), l.documentBytes()/aliasShare
-	if excess := e.added - int64(free); excess > 0 && l.expanded.Add(excess) > int64(allowed) {
+	excess := e.added - int64(free)
+	if excess <= 0 {
+		return nil
+	}
+	expanded := l.expanded.Add(excess)
+	if expanded > int64(allowed) {
 		return limitError{
 			fmt.Sprintf("its YAML aliases expand the file by more than the limit of %g MiB", float64(allowed)/(1<<20)),
 			"write the values out",
@@ -119,7 +124,7 @@ func (e *expansion) size(node *yaml.Node) int64 {
 		return e.sizes[node.Alias]
 	}
 	if node.Anchor != "" {
-		e.sizes[node] = endless // to an alias inside its own anchor
+		e.sizes[node] = endless // an alias inside its own anchor would expand for ever
 	}
 	size := int64(bytesPerValue + len(node.Value))
 	for _, child := range node.Content {

@@ -52,7 +52,8 @@ func (d *decoder) object(typeMeta metav1.TypeMeta, v value) error {
 			return err
 		}
 	} else {
-		err = fmt.Errorf("certfence reads %s as %s, not as %s", withArticle(kind), strings.Join(versions, " or "), typeMeta.APIVersion)
+		err = fmt.Errorf("certfence reads %s as %s, not as %s",
+			withArticle(kind), strings.Join(versions, " or "), typeMeta.APIVersion)
 	}
 	if err != nil && kind.Optional() {
 		d.note(source, "passed over: %v", err)
@@ -149,24 +150,26 @@ func metadataOf(object []byte) []byte {
 	return fmt.Appendf(nil, `{"metadata":%s}`, cmp.Or(string(only.Metadata), "null"))
 }
 
-// checkNames catches a slip that would otherwise show only as a reference that matches nothing.
+// checkNames catches a typo that would otherwise show only as a reference that matches nothing.
 func (d *decoder) checkNames(kind cluster.Kind, entry *Entry) error {
 	if !slices.Contains(decidingKinds, kind) {
 		return nil
 	}
 	name, namespace := entry.Object.GetName(), entry.Object.GetNamespace()
+	namespaceFaults := validation.ValidateNamespaceName(cmp.Or(namespace, metav1.NamespaceDefault), false)
 	for _, field := range []struct {
 		path, value string
 		faults      []string
 	}{
 		{"metadata.name", name, validation.NameIsDNSSubdomain(name, entry.Object.GetGenerateName() != "")},
-		{"metadata.namespace", namespace, validation.ValidateNamespaceName(cmp.Or(namespace, metav1.NamespaceDefault), false)},
+		{"metadata.namespace", namespace, namespaceFaults},
 	} {
 		switch {
 		case len(field.faults) == 0 || Placeholder(field.value) != "":
 		case IsStandIn(field.value):
 			entry.Templated = true
-			d.note(entry.Source, "%s is %q, which is not valid, so it was taken for a placeholder", field.path, field.value)
+			d.note(entry.Source, "%s is %q, which is not valid, so it was taken for a placeholder",
+				field.path, field.value)
 		default:
 			return fmt.Errorf("%s is %q: %s", field.path, field.value, field.faults[0])
 		}

@@ -91,14 +91,16 @@ func (t templateFolders) notes() (notes []string) {
 		names := t[dir].names
 		note := fmt.Sprintf("Passed over the template %s%s", dir, names[0])
 		if len(names) > 1 {
-			note = fmt.Sprintf("Passed over %d templates in %s: %s", len(names), filepath.Clean(dir), cli.Abridge(names, namesListed))
+			note = fmt.Sprintf("Passed over %d templates in %s: %s",
+				len(names), filepath.Clean(dir), cli.Abridge(names, namesListed))
 		}
 		var kinds []string
 		for _, kind := range slices.Compact(slices.Sorted(slices.Values(t[dir].kinds))) {
 			kinds = append(kinds, string(kind))
 		}
 		if len(kinds) > 0 {
-			note += fmt.Sprintf(". The verdicts lack what is declared there (%s); to include it, render it and pipe it in: "+
+			note += fmt.Sprintf(". The verdicts lack what is declared there (%s); "+
+				"to include it, render it and pipe it in: "+
 				"helm template CHART | certfence check -f - ...", strings.Join(kinds, ", "))
 		}
 		notes = append(notes, note)

@@ -52,7 +52,7 @@ type splitter struct {
 	limits *limits
 	// searched is how much of the current document is known to hold no separator.
 	searched int
-	// largeJSON is set once the current document is past the limit, and known to be JSON, which has none.
+	// largeJSON is set once the current document is past the limit and known to be JSON, which is exempt.
 	largeJSON bool
 }
 
@@ -118,19 +118,21 @@ func splitItems(document fragment) (rest fragment, items []fragment) {
 	listStart, itemStart, offset, line := -1, 0, 0, document.line
 	for text := range bytes.Lines(document.text) {
 		content := bytes.TrimLeft(text, " ")
+		hasDash := len(content) > 1 && content[0] == '-' && isSpace(content[1])
 		switch {
 		case listStart < 0:
 			if string(bytes.TrimRight(text, " \r\n")) == "items:" {
 				listStart = offset
 			}
 		case len(bytes.TrimSpace(content)) == 0 || content[0] == '#':
-		case len(content) > 1 && content[0] == '-' && isSpace(content[1]) && (dash == nil || bytes.HasPrefix(text, dash)):
+		case hasDash && (dash == nil || bytes.HasPrefix(text, dash)):
 			dash, itemStart = text[:len(text)-len(content)+1], offset
 			items = append(items, fragment{line: line})
 		case dash == nil:
 			return document, nil
 		case len(content) == len(text):
-			return fragment{append(bytes.Clone(document.text[:listStart]), document.text[offset:]...), document.line}, items
+			withoutItems := append(bytes.Clone(document.text[:listStart]), document.text[offset:]...)
+			return fragment{withoutItems, document.line}, items
 		}
 		offset, line = offset+len(text), line+1
 		if len(items) > 0 {

@@ -56,7 +56,8 @@ func explainSyntax(part fragment) error {
 		return errTemplate
 	}
 	// Blank lines in front make the parser's line numbers those of the file.
-	_, err := parseRoots(io.MultiReader(strings.NewReader(strings.Repeat("\n", part.line-1)), bytes.NewReader(part.text)))
+	padding := strings.NewReader(strings.Repeat("\n", part.line-1))
+	_, err := parseRoots(io.MultiReader(padding, bytes.NewReader(part.text)))
 	return fmt.Errorf("it is not valid YAML: %s", strings.TrimPrefix(fmt.Sprint(err), "yaml: "))
 }
 
@@ -70,7 +71,8 @@ func valueOf(node *yaml.Node, firstLine int) (value, error) {
 	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
 		key := node.Content[i]
 		// YAML takes such a comment for a part of the next key, which would then be lost.
-		if key.Style == 0 && node.Style == yaml.FlowStyle && (strings.HasPrefix(key.Value, "//") || strings.HasPrefix(key.Value, "/*")) {
+		isComment := strings.HasPrefix(key.Value, "//") || strings.HasPrefix(key.Value, "/*")
+		if isComment && key.Style == 0 && node.Style == yaml.FlowStyle {
 			return v, fmt.Errorf("line %d has a comment, which JSON does not allow", firstLine+key.Line-1)
 		}
 		switch key.Value {
@@ -158,8 +160,10 @@ func fieldsOf(mapping *yaml.Node) []field {
 
 // oldBooleans are those of YAML 1.1, which kubectl follows.
 var oldBooleans = map[string]string{
-	"y": "true", "Y": "true", "yes": "true", "Yes": "true", "YES": "true", "on": "true", "On": "true", "ON": "true",
-	"n": "false", "N": "false", "no": "false", "No": "false", "NO": "false", "off": "false", "Off": "false", "OFF": "false",
+	"y": "true", "Y": "true", "yes": "true", "Yes": "true", "YES": "true",
+	"on": "true", "On": "true", "ON": "true",
+	"n": "false", "N": "false", "no": "false", "No": "false", "NO": "false",
+	"off": "false", "Off": "false", "OFF": "false",
 }
 
 func appendScalar(out []byte, node *yaml.Node) []byte {

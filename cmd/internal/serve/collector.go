@@ -8,15 +8,15 @@ import (
 )
 
 const (
-	paceEvery = time.Second
+	tuneGCInterval = time.Second
 	// The heap may grow by the larger of these before it is collected.
 	headroomBytes   = 16 << 20
 	headroomPercent = 30
 )
 
-// paceCollector replaces Go's default of letting the heap double. This heap is
+// tuneGC replaces Go's default of letting the heap double. This heap is
 // mostly a cache that hardly changes, and every cluster pays for the room above it.
-func paceCollector(context.Context) {
+func tuneGC(context.Context) {
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	debug.SetGCPercent(gcPercent(live[0].Value.Uint64()))

@@ -32,7 +32,8 @@ func Command() *cobra.Command {
 		Short: "Run the admission webhooks and the refresher",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
-			if options.Role, err = policy.ParseRole(role); err != nil {
+			options.Role, err = policy.ParseRole(role)
+			if err != nil {
 				return err
 			}
 			rules := clientcmd.NewDefaultClientConfigLoadingRules()
@@ -45,7 +46,7 @@ func Command() *cobra.Command {
 			options.Namespace = cmp.Or(options.Namespace, ownNamespace(loader))
 
 			if os.Getenv("GOGC") == "" {
-				go wait.UntilWithContext(cmd.Context(), paceCollector, paceEvery)
+				go wait.UntilWithContext(cmd.Context(), tuneGC, tuneGCInterval)
 			}
 			logger := zap.New(zap.WriteTo(cmd.ErrOrStderr()), withoutStackTraces)
 			log.SetLogger(logger)
@@ -56,16 +57,24 @@ func Command() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&role, "role", "", "the kind of cluster: member, control-plane or standalone")
-	flags.StringVar(&kubeconfig, "kubeconfig", "", "the kubeconfig of the cluster to guard (default: $KUBECONFIG, ~/.kube/config or the pod's own cluster)")
-	flags.StringVar(&options.Namespace, "namespace", "", "the namespace of the policy, the CA Secret and the lease (default: the pod's or the context's, else certfence)")
-	flags.BoolVar(&options.LeaderElect, "leader-elect", false, "let only one replica refresh verdicts and wake cert-manager")
+	flags.StringVar(&kubeconfig, "kubeconfig", "",
+		"the kubeconfig of the cluster to guard (default: $KUBECONFIG, ~/.kube/config or the pod's own cluster)")
+	flags.StringVar(&options.Namespace, "namespace", "",
+		"the namespace of the policy, the CA Secret and the lease "+
+			"(default: the pod's or the context's, else certfence)")
+	flags.BoolVar(&options.LeaderElect, "leader-elect", false,
+		"let only one replica refresh verdicts and wake cert-manager")
 	flags.StringVar(&options.WebhookAddress, "webhook-bind-address", ":9443", "the address of /validate and /mutate")
 	flags.StringVar(&options.MetricsAddress, "metrics-bind-address", ":8080", "the address of /metrics, or 0 for none")
-	flags.StringVar(&options.ProbeAddress, "health-probe-bind-address", ":8081", "the address of /readyz and /healthz, or 0 for none")
+	flags.StringVar(&options.ProbeAddress, "health-probe-bind-address", ":8081",
+		"the address of /readyz and /healthz, or 0 for none")
 	flags.StringVar(&options.ProfileAddress, "pprof-bind-address", "0", "the address of /debug/pprof, or 0 for none")
-	flags.DurationVar(&options.ShutdownDelay, "shutdown-delay", 0, "how long to go on serving, unready, after a signal to stop")
-	flags.DurationVar(&options.CanaryInterval, "canary-interval", 30*time.Second, "how often to prove that the API server reaches the webhooks, or 0 for never")
-	flags.IntVar(&options.ChallengeSlots, "challenge-slots", 60, "cert-manager's --max-concurrent-challenges, for the metrics")
+	flags.DurationVar(&options.ShutdownDelay, "shutdown-delay", 0,
+		"how long to go on serving, unready, after a signal to stop")
+	flags.DurationVar(&options.CanaryInterval, "canary-interval", 30*time.Second,
+		"how often to prove that the API server reaches the webhooks, or 0 for never")
+	flags.IntVar(&options.ChallengeSlots, "challenge-slots", 60,
+		"cert-manager's --max-concurrent-challenges, for the metrics")
 	options.TLS.AddFlags(flags)
 	cobra.CheckErr(cmd.MarkFlagRequired("role"))
 	return cmd

@@ -81,7 +81,8 @@ func (c *Cluster) assessPolicy(now time.Time) {
 	for _, exemption := range c.Policy.Exemptions {
 		end, ends := exemption.End()
 		if left := end.Sub(now); ends && left > 0 && left <= exemptionNotice {
-			c.notef("the exemption %s ends at %s", describeExemption(exemption), end.UTC().Format("2006-01-02 15:04 MST"))
+			c.notef("the exemption %s ends at %s",
+				describeExemption(exemption), end.UTC().Format("2006-01-02 15:04 MST"))
 		}
 	}
 }

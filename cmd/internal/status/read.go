@@ -62,14 +62,17 @@ func observe(ctx context.Context, c *fleet.Cluster, namespace string) (*observat
 	}
 
 	admission := api.AdmissionregistrationV1()
-	if seen.mutating, err = get(ctx, admission.MutatingWebhookConfigurations().Get, registrationName); err != nil {
+	seen.mutating, err = get(ctx, admission.MutatingWebhookConfigurations().Get, registrationName)
+	if err != nil {
 		return nil, err
 	}
-	if seen.validating, err = get(ctx, admission.ValidatingWebhookConfigurations().Get, registrationName); err != nil {
+	seen.validating, err = get(ctx, admission.ValidatingWebhookConfigurations().Get, registrationName)
+	if err != nil {
 		return nil, err
 	}
 	seen.namespace = cmp.Or(namespace, seen.serviceNamespace(), defaultNamespace)
-	if seen.lease, err = get(ctx, api.CoordinationV1().Leases(seen.namespace).Get, status.LeaseName); err != nil {
+	seen.lease, err = get(ctx, api.CoordinationV1().Leases(seen.namespace).Get, status.LeaseName)
+	if err != nil {
 		return nil, err
 	}
 	configMap, err := get(ctx, api.CoreV1().ConfigMaps(seen.namespace).Get, status.ConfigMapName)

@@ -27,9 +27,9 @@ func Command() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show whether certfence is running on each cluster, and under which policy",
-		Long: `Status shows whether certfence is running on each cluster, under which policy, and what it holds and rejects.
-
-The exit status is 1 if one is down, has an invalid policy, or has not received the fleet's.`,
+		Long: "Status shows whether certfence is running on each cluster, under which policy, " +
+			"and what it holds and rejects.\n\n" +
+			"The exit status is 1 if one is down, has an invalid policy, or has not received the fleet's.",
 		Example: `  certfence status --context karmada
   certfence status --context karmada --member east -o yaml`,
 		Args: cobra.NoArgs,

@@ -54,7 +54,8 @@ func prune(node *yaml.Node) (empty bool) {
 		var kept []*yaml.Node
 		for field := range slices.Chunk(node.Content, 2) {
 			prune(field[0])
-			if unset := prune(field[1]); !unset {
+			unset := prune(field[1])
+			if !unset {
 				kept = append(kept, field...)
 			}
 		}

@@ -104,9 +104,9 @@ func (g *group) names() string {
 	return cli.Abridge(slices.Compact(names), maxNames)
 }
 
-func printMessages(p *cli.Printer, gravity policy.Verdict, groups []*group) {
+func printMessages(p *cli.Printer, severity policy.Verdict, groups []*group) {
 	for _, g := range groups {
-		p.Wrap(cli.StyleOf(gravity).Of(cli.Mark(gravity)+" "), cli.Bold.Of(g.names()+": "), cli.Plain.Of(g.text))
+		p.Wrap(cli.StyleOf(severity).Of(cli.Mark(severity)+" "), cli.Bold.Of(g.names()+": "), cli.Plain.Of(g.text))
 	}
 }
 
@@ -115,7 +115,8 @@ func (r *Report) printPolicies(p *cli.Printer) {
 		if c.State != Running || c.Published == nil {
 			return nil
 		}
-		return []string{"Policy " + c.PolicyHash + ", from " + cmp.Or(strings.Join(c.PolicySources, " + "), "the defaults")}
+		sources := cmp.Or(strings.Join(c.PolicySources, " + "), "the defaults")
+		return []string{"Policy " + c.PolicyHash + ", from " + sources}
 	})
 	slices.SortStableFunc(groups, func(a, b *group) int { return len(b.clusters) - len(a.clusters) })
 	for _, g := range groups[:min(len(groups), maxPolicies)] {

@@ -29,7 +29,8 @@ func Command() *cobra.Command {
 		Short: "Print the version",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "certfence %s %s %s/%s\n", String(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "certfence %s %s %s/%s\n",
+				String(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
 			return err
 		},
 	}

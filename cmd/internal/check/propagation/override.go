@@ -73,7 +73,7 @@ func (o overrides) selecting(object client.Object) (selected []override) {
 	return selected
 }
 
-// apply gives the object as overridden for a member. A rule that may target the member is taken to.
+// apply gives the object as overridden for a member. It also applies the rules that only may target the member.
 func (o overrides) apply(object client.Object, m member) (_ client.Object, notes []string) {
 	for _, policy := range o.selecting(object) {
 		for _, rule := range policy.rules {
@@ -82,7 +82,8 @@ func (o overrides) apply(object client.Object, m member) (_ client.Object, notes
 			}
 			changed, err := overridden(object, rule.Overriders)
 			if err != nil {
-				notes = append(notes, fmt.Sprintf("%s was not applied to %s: %v", manifest.Name(policy.policy), manifest.Name(object), err))
+				notes = append(notes, fmt.Sprintf("%s was not applied to %s: %v",
+					manifest.Name(policy.policy), manifest.Name(object), err))
 				continue
 			}
 			object = changed

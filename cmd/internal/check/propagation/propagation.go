@@ -150,7 +150,7 @@ func (f *Fleet) Unregistered() (names []string) {
 	return names
 }
 
-// Groups gives the known members, and last an unnamed one that is sure of whatever no known member is.
+// Groups gives the known members, and then an unnamed one that gets whatever no known member is sure to get.
 func (f *Fleet) Groups() (groups []Group) {
 	at := map[string]int{}
 	placed := sets.New[cluster.Key]()
@@ -199,7 +199,7 @@ func (f *Fleet) deliver(m member, placement func(policyv1alpha1.Placement) likel
 	return g
 }
 
-// asDelivered copies an object as Karmada does, with the mark of its Work and nothing that belongs to the control plane.
+// asDelivered copies an object as Karmada does: it adds the Work's name, and drops the control plane's own fields.
 func asDelivered(template client.Object) client.Object {
 	key := cluster.KeyOf(template)
 	object := template.DeepCopyObject().(client.Object)

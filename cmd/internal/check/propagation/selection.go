@@ -51,10 +51,11 @@ func (s selectable) priority(selectors []policyv1alpha1.ResourceSelector) (prior
 // cluster's, then by priority, by how closely it selects, and by name.
 func (f *Fleet) claimant(object client.Object) *propagation {
 	resource := selectableOf(object)
+	closeness := func(p *propagation) util.ImplicitPriority { return resource.priority(p.spec.ResourceSelectors) }
 	for _, namespace := range []string{object.GetNamespace(), ""} {
 		var matching []*propagation
 		for _, p := range f.propagations[namespace] {
-			if resource.priority(p.spec.ResourceSelectors) > util.PriorityMisMatch {
+			if closeness(p) > util.PriorityMisMatch {
 				matching = append(matching, p)
 			}
 		}
@@ -62,7 +63,7 @@ func (f *Fleet) claimant(object client.Object) *propagation {
 			return slices.MaxFunc(matching, func(a, b *propagation) int {
 				return cmp.Or(
 					cmp.Compare(a.spec.ExplicitPriority(), b.spec.ExplicitPriority()),
-					cmp.Compare(resource.priority(a.spec.ResourceSelectors), resource.priority(b.spec.ResourceSelectors)),
+					cmp.Compare(closeness(a), closeness(b)),
 					cmp.Compare(b.policy.GetName(), a.policy.GetName()))
 			})
 		}
