@@ -17,18 +17,18 @@ const (
 	tlsACMEKey       = "kubernetes.io/tls-acme"
 	obsoleteDomain   = "certmanager.k8s.io/"
 
-	// maxTypos is how many edits may part a misspelt key from the right one.
+	// maxTypos is how many edits a misspelt key may be from the right one.
 	maxTypos = 3
 )
 
-// namesIssuer reports whether an object has an annotation that sets cert-manager's shim to work.
+// namesIssuer reports whether an object has an annotation that triggers cert-manager's shim.
 func namesIssuer(owner metav1.Object) bool {
 	_, issuer := owner.GetAnnotations()[issuerKey]
 	_, clusterIssuer := owner.GetAnnotations()[clusterIssuerKey]
 	return issuer || clusterIssuer
 }
 
-// mistakenAnnotation says how a Gateway or an Ingress tries to ask for a certificate without being heard, or gives "".
+// mistakenAnnotation says why cert-manager ignores an object's attempt to ask for a certificate, or gives "".
 func mistakenAnnotation(owner metav1.Object) string {
 	if namesIssuer(owner) {
 		return ""
@@ -38,7 +38,8 @@ func mistakenAnnotation(owner metav1.Object) string {
 		switch meant := meantKey(key); {
 		case meant == "":
 		case strings.HasPrefix(key, obsoleteDomain):
-			return fmt.Sprintf("its annotation %s is obsolete, and cert-manager ignores it; rename it to %s", key, meant)
+			return fmt.Sprintf("its annotation %s is obsolete, and cert-manager ignores it; rename it to %s",
+				key, meant)
 		default:
 			return fmt.Sprintf("cert-manager does not know its annotation %s; rename it to %s", key, meant)
 		}
@@ -77,7 +78,7 @@ func meantKey(key string) string {
 	return ""
 }
 
-// withinEdits reports whether so many insertions, deletions and replacements can turn a into b.
+// withinEdits reports whether at most that many insertions, deletions and replacements turn a into b.
 func withinEdits(a, b string, edits int) bool {
 	for a != "" && b != "" && a[0] == b[0] {
 		a, b = a[1:], b[1:]

@@ -41,7 +41,7 @@ func (e *Examination) LatestAttempt(cert *cmapi.Certificate) history.Issuance {
 	return i
 }
 
-// currentAttempt leaves out an attempt that is over, as that of a Certificate which has issued.
+// currentAttempt is LatestAttempt, without the request, Order and Challenges of an attempt that is over.
 func (e *Examination) currentAttempt(cert *cmapi.Certificate) history.Issuance {
 	i := e.LatestAttempt(cert)
 	issued := func(c cmapi.CertificateRequestCondition) bool {
@@ -92,9 +92,12 @@ type nameAndType struct {
 }
 
 // openChallenge gathers what an open Challenge depends on.
-func (e *Examination) openChallenge(ctx context.Context, challenge *cmacme.Challenge, checks *Checks) *history.Challenge {
+func (e *Examination) openChallenge(
+	ctx context.Context, challenge *cmacme.Challenge, checks *Checks,
+) *history.Challenge {
 	open := &history.Challenge{
-		Challenge: challenge, Orphaned: e.orphaned(challenge), NoneRunning: len(e.running) == 0 && e.Fleet.Namespace == "",
+		Challenge: challenge, Orphaned: e.orphaned(challenge),
+		NoneRunning: len(e.running) == 0 && e.Fleet.Namespace == "",
 	}
 	rival := e.running[nameAndType{challenge.Spec.DNSName, challenge.Spec.Type}]
 	if rival != nil && !challenge.Status.Processing {

@@ -14,11 +14,12 @@ import (
 	"github.com/certfence/certfence/policy/issuance"
 )
 
-// A Subject is a Certificate that a cluster has or asks for, or a nameless one for a Challenge that has outlived its own.
+// A Subject is a Certificate that a cluster has or asks for, or a nameless one
+// that stands in for the deleted Certificate of a stray Challenge.
 type Subject struct {
 	engine.Subject
 	stray *cmacme.Challenge
-	// causeOnly spares the lookups that cannot change the cause.
+	// causeOnly skips the lookups that cannot change the cause.
 	causeOnly bool
 }
 
@@ -68,8 +69,8 @@ func (e *Examination) Cases(ctx context.Context) ([]*Case, error) {
 	// A goroutine for each subject would spend much of its time growing its stack.
 	subjects := e.Subjects()
 	chunks := slices.Collect(slices.Chunk(subjects, len(subjects)/judgedAtOnce+1))
-	runs, err := judge.Each(ctx, chunks, func(run []Subject) (cases []*Case) {
-		for _, subject := range run {
+	byChunk, err := judge.Each(ctx, chunks, func(chunk []Subject) (cases []*Case) {
+		for _, subject := range chunk {
 			subject.causeOnly = true
 			c := e.Case(ctx, subject)
 			c.Checks = nil
@@ -80,7 +81,7 @@ func (e *Examination) Cases(ctx context.Context) ([]*Case, error) {
 		}
 		return cases
 	})
-	return slices.Concat(runs...), err
+	return slices.Concat(byChunk...), err
 }
 
 // Case diagnoses a subject and its open Challenges.
@@ -109,7 +110,7 @@ func (e *Examination) Case(ctx context.Context, s Subject) *Case {
 			c.Open = append(c.Open, e.challenge(ctx, challenge, s))
 		}
 	}
-	// While its Challenges get their time, so does a Certificate that has waited long for them.
+	// A Certificate with open Challenges is not stuck itself, however old it is. They are judged by their own age.
 	if len(c.Open) > 0 {
 		c.Diagnosis.Stuck = false
 		c.Diagnosis.causes = slices.DeleteFunc(c.Diagnosis.causes, func(cause Cause) bool {

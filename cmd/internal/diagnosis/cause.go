@@ -32,7 +32,7 @@ type Cause struct {
 
 	// plain is a check's message without what is added to it for the platform.
 	plain string
-	// yields is true of a finding that does not make an issuance stick, so that another of its verdict explains more.
+	// yields is true of a finding that does not block the issuance, so it ranks below others of its verdict.
 	yields bool
 }
 
@@ -93,7 +93,7 @@ func (d Diagnosis) Placed(edge Edge) (placed []Cause) {
 	for _, name := range d.unplaced {
 		if finding, found := edge.place(name); found {
 			if d.settled {
-				finding = finding.Likely() // no failing attempt bears it out
+				finding = finding.Likely() // no failed attempt confirms it
 			}
 			cause := NewCause(FromPreflight, name.name, finding)
 			cause.Inferred = true
@@ -103,20 +103,22 @@ func (d Diagnosis) Placed(edge Edge) (placed []Cause) {
 	return placed
 }
 
-var outOfSight = []policy.Reason{policy.EdgeUnknown, policy.PrivateView, policy.UnsupportedParent, policy.NotSynced}
+// inconclusive are the reasons of a check that lacked information.
+var inconclusive = []policy.Reason{policy.EdgeUnknown, policy.PrivateView, policy.UnsupportedParent, policy.NotSynced}
 
-// Faults gives the causes that are worth a finding, the most telling first. An attempt gets its time, unless it cannot
-// succeed.
+// Faults gives the causes that are worth a finding, the most telling first.
+// An attempt that is not overdue has none, unless it cannot succeed.
 func (d Diagnosis) Faults(edge Edge) []Cause {
 	causes := d.Causes(edge)
-	if d.settled { // that we cannot see is no news about a name that has issued
-		causes = slices.DeleteFunc(causes, func(c Cause) bool { return slices.Contains(outOfSight, c.Reason) })
+	if d.settled { // a check that lacks information is not worth reporting once the name has issued
+		causes = slices.DeleteFunc(causes, func(c Cause) bool { return slices.Contains(inconclusive, c.Reason) })
 	}
 	if len(causes) == 0 || (d.settled && causes[0].yields) { // an enforced redirect has made up for it
 		return nil
 	}
 	first := causes[0]
-	blocked := first.Verdict == policy.Fail || first.Reason == policy.IssuerNotFound || first.Reason == policy.SecretTaken
+	blocked := first.Verdict == policy.Fail ||
+		first.Reason == policy.IssuerNotFound || first.Reason == policy.SecretTaken
 	if blocked || d.Stuck || d.settled || d.harmless {
 		return causes
 	}
@@ -152,7 +154,7 @@ func (d Diagnosis) Causes(edge Edge) []Cause {
 	return causes
 }
 
-// isExplainedBy pairs what happened with what a check suspects, as a CA's refusal with a stale AAAA record.
+// isExplainedBy pairs what happened with what a check suspects, such as a CA's refusal with a stale AAAA record.
 func (c Cause) isExplainedBy(other Cause) bool {
 	switch {
 	case c.Source == FromHistory:

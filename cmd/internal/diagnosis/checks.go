@@ -25,7 +25,7 @@ type Checks struct {
 	Order         preflight.Order
 
 	enforcement Enforcement
-	// topologyYields is true if the topology's finding does not make the issuance stick.
+	// topologyYields is true if the topology's finding does not block the issuance.
 	topologyYields bool
 	// spared is why the preflight's Fail is not acted on. Its message may end with that.
 	spared string
@@ -40,8 +40,8 @@ func (c *Checks) decided() bool { return c.Topology.Verdict == policy.Fail && !c
 // With causeOnly, a member's DNS is left alone once the topology has decided: no action depends on it.
 func (e *Examination) evaluate(ctx context.Context, subject engine.Subject, causeOnly bool) *Checks {
 	subject.Diagnose = true
-	inTurn := causeOnly && !e.Cluster.Role.ChecksPreflight()
-	if inTurn {
+	topologyFirst := causeOnly && !e.Cluster.Role.ChecksPreflight()
+	if topologyFirst {
 		subject.Only = policy.TopologyCheck
 	}
 	standIns := e.standIns(ctx, subject)
@@ -54,7 +54,7 @@ func (e *Examination) evaluate(ctx context.Context, subject engine.Subject, caus
 	if report.Topology != nil {
 		checks.takeTopology(report.Topology, e.Cluster.Role, subject.Challenge != nil)
 	}
-	if inTurn && !checks.decided() {
+	if topologyFirst && !checks.decided() {
 		subject.Only, subject.Certificate = policy.PreflightCheck, report.Certificate
 		if view.Err() != nil {
 			view = e.Cluster.View(ctx, standIns...)
@@ -130,7 +130,7 @@ func (e *Examination) weigh(ctx context.Context, checks *Checks) (d Diagnosis) {
 	for i, c := range d.causes {
 		d.causes[i].plain = strings.TrimSuffix(c.Message, " ("+checks.spared+")")
 	}
-	if edge := e.Policy().Preflight.Edge; len(edge.Addresses)+len(edge.Hostnames) > 0 {
+	if isConfigured(e.Policy().Preflight.Edge) {
 		return d
 	}
 	for _, name := range checks.Preflight.Names {
@@ -158,7 +158,7 @@ func (c *Checks) OrderOf(name string) (order preflight.Order, found bool) {
 func causesIn(outcome policy.Outcome, source Source, yields bool) (causes []Cause) {
 	named := false
 	for _, name := range outcome.Names {
-		// The whole's message may go on to say why it is not acted on.
+		// The outcome's own message may go on to say why it is not acted on.
 		if !named && name.Reason == outcome.Reason && name.Verdict == outcome.Verdict {
 			name.Finding, named = outcome.Finding, true
 		}

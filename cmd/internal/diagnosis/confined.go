@@ -17,7 +17,7 @@ import (
 	"github.com/certfence/certfence/policy/issuance"
 )
 
-// What follows makes up for what a user who is confined to one namespace cannot read.
+// This file makes up for what a user who is confined to one namespace cannot read.
 
 const (
 	// standInName is no valid name, so no ClusterIssuer has it.
@@ -52,8 +52,8 @@ func (e *Examination) standIns(ctx context.Context, subject engine.Subject) []cl
 	return []client.Object{issuer}
 }
 
-// withPublished takes from the Certificate's annotation what certfence itself has found, with the issuer and policy in
-// sight.
+// withPublished adds the findings that certfence has published in the Certificate's annotation.
+// Unlike the user, it can read the issuer and the policy.
 func (e *Examination) withPublished(outcome policy.Outcome, subject engine.Subject) policy.Outcome {
 	cert := e.Cluster.Certificate(subject.Certificate.Namespace, subject.Certificate.Name)
 	if cert == nil || (e.Cluster.PolicyErr == nil && e.Cluster.Lists(cluster.ClusterIssuer, "")) {

@@ -38,7 +38,7 @@ func New(now time.Time) *Diagnoser {
 // Close ends the lookups that are still running.
 func (d *Diagnoser) Close() { d.resolver.Close() }
 
-// An Examination is that of one cluster. It is safe for concurrent use.
+// An Examination diagnoses one cluster. It is safe for concurrent use.
 type Examination struct {
 	*Diagnoser
 	Fleet   *fleet.Fleet
@@ -87,7 +87,7 @@ func (d *Diagnoser) Examine(f *fleet.Fleet, c *fleet.Cluster) *Examination {
 }
 
 // policyOf is the cluster's own, except that a member that says nothing of DNS
-// takes after the control plane: the fleet has one edge.
+// uses the control plane's settings: the fleet has one edge.
 func policyOf(c, hub *fleet.Cluster) *policy.Policy {
 	p := *c.Policy
 	if hub == nil {
@@ -97,7 +97,7 @@ func policyOf(c, hub *fleet.Cluster) *policy.Policy {
 	if len(own.Resolvers) == 0 {
 		own.Resolvers = shared.Resolvers
 	}
-	if len(own.Edge.Addresses)+len(own.Edge.Hostnames) == 0 {
+	if !isConfigured(own.Edge) {
 		own.Edge = shared.Edge
 	}
 	if len(own.Authorities) == 0 {
@@ -114,7 +114,7 @@ func (e *Examination) MadeByShim(cert *cmapi.Certificate) bool {
 	return issuance.ShimOf(cert, e.Cluster.Store.View()) != ""
 }
 
-// issuedOnControlPlane reports whether this cluster is a member, and the control plane has a Certificate for the Secret.
+// issuedOnControlPlane reports whether the control plane has a Certificate for this member's Secret.
 func (e *Examination) issuedOnControlPlane(secret types.NamespacedName) bool {
 	hub := e.Fleet.ControlPlane
 	return hub != nil && hub != e.Cluster && hub.Issuing(secret) != nil

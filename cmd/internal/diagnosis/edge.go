@@ -40,12 +40,16 @@ type EdgeEvidence struct {
 	witnesses map[types.NamespacedName][]netip.Addr
 }
 
-// An Edge is where the fleet seems to answer challenges. It is good enough to doubt a name, but not to send anyone to.
+// An Edge is where the fleet seems to answer challenges.
+// It is a guess, so no message tells anyone to point a name at it.
 type Edge struct {
 	places sets.Set[string]
 	// hasAddress is false if only hostnames are known, whose addresses a name may share.
 	hasAddress bool
 }
+
+// isConfigured reports whether a policy says where the edge is, so that it need not be inferred.
+func isConfigured(edge policy.Edge) bool { return len(edge.Addresses)+len(edge.Hostnames) > 0 }
 
 // InferEdge combines the clusters' evidence.
 func InferEdge(evidence []EdgeEvidence) Edge {
@@ -114,7 +118,7 @@ func (e Edge) place(d destination) (finding policy.Finding, placed bool) {
 
 // EdgeEvidence looks at the whole cluster, whatever namespace is reported on.
 func (e *Examination) EdgeEvidence(ctx context.Context) EdgeEvidence {
-	if edge := e.engine.Policy.Preflight.Edge; len(edge.Addresses)+len(edge.Hostnames) > 0 {
+	if isConfigured(e.Policy().Preflight.Edge) {
 		return EdgeEvidence{}
 	}
 	evidence := EdgeEvidence{published: e.publishedAddresses(), witnesses: map[types.NamespacedName][]netip.Addr{}}
@@ -122,8 +126,8 @@ func (e *Examination) EdgeEvidence(ctx context.Context) EdgeEvidence {
 		return !issuance.Serving(cert, e.Now)
 	})
 	var sample []*cmapi.Certificate
-	for run := range slices.Chunk(serving, len(serving)/maxWitnesses+1) {
-		sample = append(sample, run[0])
+	for chunk := range slices.Chunk(serving, len(serving)/maxWitnesses+1) {
+		sample = append(sample, chunk[0])
 	}
 	// If the context ends, the command fails anyway.
 	found, _ := judge.Each(ctx, sample, func(cert *cmapi.Certificate) []netip.Addr { return e.witness(ctx, cert) })
@@ -144,7 +148,8 @@ func (e *Examination) witness(ctx context.Context, cert *cmapi.Certificate) []ne
 	for _, name := range issuance.Names(cert) {
 		if solver, _ := issuance.PickSolver(cert, issuer, name); solver != nil && solver.HTTP01 != nil {
 			order := preflight.Order{
-				Directory: issuer.GetSpec().ACME.Server, Names: []preflight.Name{{Value: name, Method: preflight.HTTP01}},
+				Directory: issuer.GetSpec().ACME.Server,
+				Names:     []preflight.Name{{Value: name, Method: preflight.HTTP01}},
 			}
 			return destinationOf(name, e.Trace(ctx, order)).addresses
 		}
@@ -167,7 +172,8 @@ func destinationOf(name string, traces []preflight.Trace) destination {
 	return d
 }
 
-// publishedAddresses leaves out private ones, which say nothing of what the world sees, and a solver's own load balancer.
+// publishedAddresses gives the addresses in the status of Gateways and Ingresses. It leaves out
+// private ones, which say nothing of what the world sees, and a solver's own load balancer.
 func (e *Examination) publishedAddresses() sets.Set[string] {
 	published := sets.New[string]()
 	for _, gateway := range cluster.All[*gwapi.Gateway](e.Cluster.Store) {

@@ -17,7 +17,7 @@ var faultsOfIssuer = []policy.Reason{
 	policy.ChallengeAliasIgnored, policy.ChallengeAliasElsewhere,
 }
 
-// relateToIssuer adds what follows from the place of the Certificate's issuer.
+// relateToIssuer marks the causes that lie in a namespaced Issuer, and says where a missing one does exist.
 func (e *Examination) relateToIssuer(causes []Cause, cert *cmapi.Certificate) {
 	id := issuance.IssuerOf(cert)
 	if id.Kind != cmapi.IssuerKind {
@@ -26,7 +26,8 @@ func (e *Examination) relateToIssuer(causes []Cause, cert *cmapi.Certificate) {
 	for i, c := range causes {
 		causes[i].InOwnIssuer = slices.Contains(faultsOfIssuer, c.Reason)
 		if elsewhere := e.issuerNamespaces[id.Name]; c.Reason == policy.IssuerNotFound && len(elsewhere) > 0 {
-			causes[i].Message += "; an Issuer serves only its own namespace, and that name is in " + cli.Abridge(elsewhere, 3)
+			causes[i].Message += "; an Issuer serves only its own namespace, and that name is in " +
+				cli.Abridge(elsewhere, 3)
 		}
 	}
 }

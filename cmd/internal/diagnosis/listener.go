@@ -29,7 +29,7 @@ func (e *Examination) Listener(ctx context.Context, listener fleet.TLSListener, 
 	return cause, finding.Reason != ""
 }
 
-// IssuedHere reports whether a listener depends on a Certificate of this cluster, whose own case then tells all.
+// IssuedHere reports whether a listener depends on a Certificate of this cluster, whose case then covers it.
 func (e *Examination) IssuedHere(listener fleet.TLSListener, local *Case) bool {
 	if e.issuedOnControlPlane(listener.Secret) {
 		return local != nil && local.Stored && !local.topologyFails
@@ -47,8 +47,8 @@ func (e *Examination) undelivered(ctx context.Context, listener fleet.TLSListene
 	case fleet.Obstructed:
 		return policy.SecretNotPropagated.Because(
 			"the control plane issues Secret %s for %s, but a Secret of the member's own "+
-				"keeps Karmada's out; set conflictResolution: Overwrite in its PropagationPolicy", listener.Secret,
-			listener.DescribeOwner())
+				"keeps Karmada's out; set conflictResolution: Overwrite in its PropagationPolicy",
+			listener.Secret, listener.DescribeOwner())
 	case fleet.Stopped:
 		finding, _ := e.Fleet.DeliveryStopped(ctx, e.Cluster, listener.Secret)
 		return finding
@@ -58,7 +58,9 @@ func (e *Examination) undelivered(ctx context.Context, listener fleet.TLSListene
 }
 
 // unissued judges a listener whose Secret no cluster has a Certificate for.
-func (e *Examination) unissued(ctx context.Context, listener fleet.TLSListener) (finding policy.Finding, inManifest bool) {
+func (e *Examination) unissued(
+	ctx context.Context, listener fleet.TLSListener,
+) (finding policy.Finding, inManifest bool) {
 	c, hub := e.Cluster, e.Fleet.ControlPlane
 	mistake := mistakenAnnotation(listener.Owner)
 	if mistake == "" && c == hub {
@@ -74,11 +76,11 @@ func (e *Examination) unissued(ctx context.Context, listener fleet.TLSListener) 
 
 	switch {
 	case mistake != "":
-		finding = notHeard(listener.DescribeOwner(), listener.Secret, mistake)
+		finding = annotationIgnored(listener.DescribeOwner(), listener.Secret, mistake)
 	case hub == nil && (!missing || propagated):
-		// It was bought, or comes from a control plane that is out of sight.
+		// The Secret was put there by hand, or comes from a control plane that was not read.
 	case isIngress && !missing && !propagated:
-		// A member's own Ingress with a Secret is none of the fleet's business.
+		// A member's own Ingress with a Secret does not depend on the control plane.
 	case !missing:
 		finding = policy.SecretNotIssued.Because(
 			"%s uses Secret %s, which no cluster issues; make sure that something else renews it",
@@ -88,8 +90,9 @@ func (e *Examination) unissued(ctx context.Context, listener fleet.TLSListener) 
 			"%s needs Secret %s, which does not exist, and cert-manager skips this listener; "+
 				"create a Certificate for it", user, listener.Secret)
 	default:
-		finding = policy.SecretNotIssued.Because("%s needs Secret %s, which does not exist and which no cluster issues; "+
-			"annotate the %s with an issuer, or create a Certificate", user, listener.Secret, listener.Kind)
+		finding = policy.SecretNotIssued.Because(
+			"%s needs Secret %s, which does not exist and which no cluster issues; "+
+				"annotate the %s with an issuer, or create a Certificate", user, listener.Secret, listener.Kind)
 	}
 	// An ingress controller falls back on its default certificate, which may be the right one.
 	if !missing || (isIngress && mistake == "" && !propagated) {
@@ -98,7 +101,7 @@ func (e *Examination) unissued(ctx context.Context, listener fleet.TLSListener) 
 	return finding, mistake != ""
 }
 
-func notHeard(owner string, secret types.NamespacedName, mistake string) policy.Finding {
+func annotationIgnored(owner string, secret types.NamespacedName, mistake string) policy.Finding {
 	return policy.SecretNotIssued.Because("%s has no Certificate for Secret %s: %s", owner, secret, mistake)
 }
 

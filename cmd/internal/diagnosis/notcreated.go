@@ -28,7 +28,7 @@ func (e *Examination) notCreated(ctx context.Context, c *Case) Diagnosis {
 	missing := secret == nil && err == nil
 	// An Ingress that asks for the default issuer, and has not got a Certificate, has no such issuer.
 	if owner != nil && overdue && cert.Spec.IssuerRef.Name == "" && !c.Refused {
-		finding := notHeard(owner.String(), secretOf(cert), mistakenAnnotation(owner))
+		finding := annotationIgnored(owner.String(), secretOf(cert), mistakenAnnotation(owner))
 		if !missing {
 			finding = finding.Likely()
 		}
@@ -49,7 +49,7 @@ func (e *Examination) notCreated(ctx context.Context, c *Case) Diagnosis {
 	case onControlPlane && len(e.Cluster.Certificates) == 0:
 		// The control plane may be meant to issue nothing.
 	case d.Stuck && !c.Refused && owner != nil:
-		finding := shimSilent(owner, cert.Name)
+		finding := notCreatedByShim(owner, cert.Name)
 		if !missing || onControlPlane {
 			finding = finding.Likely()
 		}
@@ -67,12 +67,12 @@ func asRejection(causes []Cause) []Cause {
 	return causes
 }
 
-func shimSilent(owner *issuance.Owner, name string) policy.Finding {
+func notCreatedByShim(owner *issuance.Owner, name string) policy.Finding {
 	cure := "check that cert-manager runs with config.enableGatewayAPI, " +
 		"and was started after the Gateway API CRDs were installed"
 	if owner.Kind == issuance.IngressKind {
 		cure = "check that cert-manager and its webhook are running, and read its log"
 	}
-	return policy.SecretNotIssued.Because("%s asks for Certificate %s, but cert-manager has not created it; %s", owner,
-		name, cure)
+	return policy.SecretNotIssued.Because(
+		"%s asks for Certificate %s, but cert-manager has not created it; %s", owner, name, cure)
 }

@@ -33,7 +33,9 @@ func (e *Examination) Listeners() []fleet.TLSListener {
 			return covered.HasAny(host, "*."+parent)
 		})
 		if len(hosts) > 0 {
-			listeners = append(listeners, fleet.TLSListener{Kind: string(cluster.Ingress), Owner: ingress, Hostnames: hosts})
+			listeners = append(listeners, fleet.TLSListener{
+				Kind: string(cluster.Ingress), Owner: ingress, Hostnames: hosts,
+			})
 		}
 	}
 	return listeners
@@ -66,6 +68,7 @@ func withoutTLS(listener fleet.TLSListener) policy.Finding {
 	if mistake := mistakenAnnotation(listener.Owner); mistake != "" {
 		cure += "; besides, " + mistake
 	}
-	return policy.SecretNotIssued.Because("%s asks for a certificate but has no spec.tls, so cert-manager makes none; %s",
+	return policy.SecretNotIssued.Because(
+		"%s asks for a certificate but has no spec.tls, so cert-manager makes none; %s",
 		listener.DescribeOwner(), cure).Likely()
 }

@@ -4,7 +4,7 @@ import (
 	"github.com/certfence/certfence/policy"
 )
 
-// The ranks of causes: a check's Fail, a Fail from history, a check's Warn, a Warn from history, and then the Unknown.
+// The ranks of causes, the most telling first. Within a verdict, a check's finding comes before one from history.
 const (
 	checkFail = iota
 	yieldingFail

@@ -141,7 +141,7 @@ func (s Standing) platformsPart(c Cause) string {
 	}
 }
 
-// A dnsFault is said of a name. Its instruction stands in for the record where there is none to give.
+// A dnsFault is what the tenant is told of a name. The instruction is used if the finding has no record to set.
 type dnsFault struct{ seen, instruction string }
 
 const pointAtUs = "Point it at the address that we gave you, or ask us for that address."
@@ -150,9 +150,11 @@ var dnsFaults = map[policy.Reason]dnsFault{
 	policy.PointsElsewhere: {"%s points to a server that is not ours.", pointAtUs},
 	policy.NoSuchName: {"%s does not exist in DNS.",
 		"Check its spelling and that its domain is registered. " + pointAtUs},
-	policy.NoAddress:       {"%s has no address in DNS.", pointAtUs},
-	policy.DanglingCNAME:   {"%s has a CNAME record to a name that does not exist.", pointAtUs},
-	policy.ReservedAddress: {"%s points to a private address, which the certificate authority cannot reach.", pointAtUs},
+	policy.NoAddress:     {"%s has no address in DNS.", pointAtUs},
+	policy.DanglingCNAME: {"%s has a CNAME record to a name that does not exist.", pointAtUs},
+	policy.ReservedAddress: {
+		"%s points to a private address, which the certificate authority cannot reach.", pointAtUs,
+	},
 	policy.CNAMELoop: {"The CNAME records of %s, or of its _acme-challenge name, form a loop.",
 		"Correct or remove one of them."},
 	policy.PartlyElsewhere: {"Some of the addresses of %s are not ours.",

@@ -110,7 +110,7 @@ func Read(i Issuance) (found policy.Finding) {
 	return found
 }
 
-// whenStuck gives a Challenge its time: the first self-checks always fail.
+// whenStuck reads only an overdue Challenge, since the first self-checks always fail.
 func whenStuck(read func(*Challenge) policy.Finding) reader {
 	return func(i Issuance) policy.Finding {
 		if i.Open == nil || !i.Stuck() {

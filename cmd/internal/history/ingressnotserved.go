@@ -30,7 +30,8 @@ func ingressNotServed(c *Challenge) policy.Finding {
 	}
 	return policy.IngressNotServed.Because(
 		"Ingress %s/%s, which carries the challenge for %s, %s and never got an address, "+
-			"so probably no controller serves it; set the solver's ingressClassName to the class that serves the name, "+
+			"so probably no controller serves it; "+
+			"set the solver's ingressClassName to the class that serves the name, "+
 			"or have the solver edit that Ingress in place", ingress.Namespace, ingress.Name, c.name(), class)
 }
 

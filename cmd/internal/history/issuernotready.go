@@ -13,7 +13,7 @@ import (
 // issuerUnreadyText is what a request says while it waits for its issuer.
 const issuerUnreadyText = "Referenced issuer does not have a Ready status condition"
 
-// issuerNotReady goes by the issuer's own word. An issuer with no status, or out of sight, is known by its request.
+// issuerNotReady reads the issuer's status, or the request's if the issuer has none or cannot be read.
 func issuerNotReady(i Issuance) policy.Finding {
 	if text, notReady := issuerError(i.Issuer); notReady {
 		return policy.IssuerNotReady.Because("%s is not Ready: %s", i.describeIssuer(), withCure(unregistered, text))

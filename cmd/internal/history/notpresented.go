@@ -1,10 +1,6 @@
 package history
 
-import (
-	"strings"
-
-	"github.com/certfence/certfence/policy"
-)
+import "github.com/certfence/certfence/policy"
 
 // challengeNotPresented quotes the error that keeps cert-manager from publishing the route or the record.
 func challengeNotPresented(c *Challenge) policy.Finding {
@@ -13,7 +9,7 @@ func challengeNotPresented(c *Challenge) policy.Finding {
 		return policy.Finding{}
 	}
 	// Each HTTP-01 self-check presents again, so the API server's refusal can come later too.
-	refusedLater := !c.byDNS() && (strings.Contains(text, " is forbidden: ") || strings.Contains(text, "admission webhook"))
+	refusedLater := !c.byDNS() && containsAny(text, " is forbidden: ", "admission webhook")
 	if c.selfChecking() && !refusedLater {
 		return policy.Finding{}
 	}

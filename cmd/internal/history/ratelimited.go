@@ -23,7 +23,7 @@ func rateLimited(i Issuance) policy.Finding {
 	if text, _ := issuerError(i.Issuer); text != "" {
 		if limit, known := lookUp(limited, text); known {
 			return policy.RateLimited.Because("%s is not Ready, as it has met %s%s: %s",
-				i.describeIssuer(), limit, relenting(text, i.Now), text)
+				i.describeIssuer(), limit, whenLifted(text, i.Now), text)
 		}
 	}
 	ended := i.failed() || i.deadChallenge() != nil
@@ -33,10 +33,11 @@ func rateLimited(i Issuance) policy.Finding {
 	text := i.Complaint()
 	limit, known := lookUp(limited, text)
 	// In an attempt that goes on, a bare 429 may be the DNS provider's.
-	if !known || (!ended && (!i.Stuck() || !strings.Contains(text, limitType))) {
+	stuckAtLimit := i.Stuck() && strings.Contains(text, limitType)
+	if !known || (!ended && !stuckAtLimit) {
 		return policy.Finding{}
 	}
-	return policy.RateLimited.Because("the order has met %s%s%s: %s", limit, relenting(text, i.Now),
+	return policy.RateLimited.Because("the order has met %s%s%s: %s", limit, whenLifted(text, i.Now),
 		i.nextTry(LiftedAt(text)), text)
 }
 
@@ -50,7 +51,8 @@ func LiftedAt(text string) time.Time {
 	return lifted
 }
 
-func relenting(text string, now time.Time) string {
+// whenLifted says when the CA lifts the limit, as the end of a sentence.
+func whenLifted(text string, now time.Time) string {
 	switch lifted := LiftedAt(text); {
 	case Paused(text):
 		return ", which lasts until the account's holder follows the link in cert-manager's own status"

@@ -15,8 +15,10 @@ func redirectedToHTTPS(c *Challenge) policy.Finding {
 	if !known || c.byDNS() || !c.selfCheckFails() || strings.Contains(c.Status.Reason, "proxyconnect") {
 		return policy.Finding{}
 	}
-	if match := redirectTarget.FindStringSubmatch(c.Status.Reason); match != nil && !strings.EqualFold(match[1], c.name()) {
-		cure = "it is sent to " + Quote(match[1]) + ", so exempt /.well-known/acme-challenge/ from that redirect or login"
+	match := redirectTarget.FindStringSubmatch(c.Status.Reason)
+	if match != nil && !strings.EqualFold(match[1], c.name()) {
+		cure = "it is sent to " + Quote(match[1]) +
+			", so exempt /.well-known/acme-challenge/ from that redirect or login"
 	}
 	return policy.RedirectedToHTTPS.Because(
 		"the self-check of %s is redirected from HTTP to HTTPS, and fails there; %s", c.name(), cure)

@@ -9,8 +9,8 @@ import (
 	"github.com/certfence/certfence/policy/issuance"
 )
 
-// routeNotAccepted goes by what the Gateway's implementation says of the solver's HTTPRoute. One accepting parent is
-// enough.
+// routeNotAccepted goes by what the Gateway's implementation says of the solver's HTTPRoute.
+// One accepting parent is enough.
 func routeNotAccepted(c *Challenge) policy.Finding {
 	if len(c.Routes) == 0 {
 		return policy.Finding{}

@@ -41,8 +41,10 @@ func nameUnreachable(c *Challenge) policy.Finding {
 	if !known || answered || len(c.DNS.Addresses) == 0 {
 		return policy.Finding{}
 	}
-	if match := dialled.FindStringSubmatch(c.Status.Reason); match != nil && !containsAny(c.Status.Reason, "proxyconnect") {
-		if target, err := netip.ParseAddrPort(match[1]); err == nil && !slices.Contains(c.DNS.Addresses, target.Addr()) {
+	match := dialled.FindStringSubmatch(c.Status.Reason)
+	if match != nil && !containsAny(c.Status.Reason, "proxyconnect") {
+		target, err := netip.ParseAddrPort(match[1])
+		if err == nil && !slices.Contains(c.DNS.Addresses, target.Addr()) {
 			cure = "cluster DNS gives it " + target.Addr().String() +
 				" instead (split horizon); correct that, or set --acme-http01-solver-nameservers"
 		}

@@ -95,7 +95,7 @@ func (i Issuance) Stuck() bool {
 	return !Settled(i.Certificate) && Overdue(i.began(), i.Now)
 }
 
-// conditionsOfProgress have the one that says more first.
+// conditionsOfProgress are a Certificate's conditions, the more informative first.
 var conditionsOfProgress = []cmapi.CertificateConditionType{
 	cmapi.CertificateConditionIssuing, cmapi.CertificateConditionReady,
 }
@@ -163,7 +163,8 @@ func ChallengeError(challenge *cmacme.Challenge) string {
 
 // selfChecking reports whether cert-manager has published the Challenge, and looks for it.
 func (c *Challenge) selfChecking() bool {
-	return c.Status.Presented || containsAny(c.Status.Reason, "challenge propagation: ", "wrong status code", "self check")
+	return c.Status.Presented ||
+		containsAny(c.Status.Reason, "challenge propagation: ", "wrong status code", "self check")
 }
 
 // acceptingText starts an error that arises once the self-check has passed.

@@ -47,7 +47,8 @@ const (
 // knownErrors has the more specific texts of each class first. An error that is not here is still quoted.
 var knownErrors = []knownError{
 	{limited, []string{pausedText}, "a pause of the account after many failed validations"},
-	{limited, []string{"for this exact set of", "exact set of domains"}, "the limit on certificates for one set of names"},
+	{limited, []string{"for this exact set of", "exact set of domains"},
+		"the limit on certificates for one set of names"},
 	{limited, []string{"too many certificates"}, "the limit on certificates for one registered domain"},
 	{limited, []string{"too many failed authorizations"}, "the limit on failed validations of one name"},
 	{limited, []string{"too many currently pending authorizations"}, "the limit on pending validations"},
@@ -57,7 +58,8 @@ var knownErrors = []knownError{
 	{limited, []string{"is over quota"}, "the account's quota"},
 	{limited, []string{limitType, ": 429 ", "429 Too Many Requests"}, "a rate limit"},
 
-	{unregistered, []string{"invalidContact", "invalidEmail", "contact email"}, "set spec.acme.email to a real address"},
+	{unregistered, []string{"invalidContact", "invalidEmail", "contact email"},
+		"set spec.acme.email to a real address"},
 	{unregistered, []string{"externalAccountRequired", "External Account Binding", "externalAccountBinding"},
 		"give the issuer a valid externalAccountBinding, with its key in base64url"},
 	{unregistered, []string{"x509:"},
@@ -74,14 +76,16 @@ var knownErrors = []knownError{
 		"correct the name's CAA records, or the name servers that fail to answer for them"},
 	{refused, []string{"During secondary validation"},
 		"the CA validates from several countries, so lift any block by region or address"},
-	{refused, []string{"likely firewall problem", "Connection refused", "Network unreachable", "Connection reset by peer"},
-		"open port 80 of the name's addresses, IPv6 included, to the whole internet"},
+	{refused, []string{
+		"likely firewall problem", "Connection refused", "Network unreachable", "Connection reset by peer",
+	}, "open port 80 of the name's addresses, IPv6 included, to the whole internet"},
 	{refused, []string{"Incorrect TXT record", "No TXT record found", "looking up TXT"},
 		"the CA saw other DNS than cert-manager did: check that every public name server has the record, " +
 			"and set --dns01-recursive-nameservers-only with public resolvers"},
 	{refused, []string{"error:dns", "DNS problem", "no valid A records"}, "correct the name's public DNS"},
-	{refused, []string{"error:tls", "only speaks HTTP", "Redirect loop", "Too many redirects", "Invalid port in redirect"},
-		"serve /.well-known/acme-challenge/ over plain HTTP, with no redirect"},
+	{refused, []string{
+		"error:tls", "only speaks HTTP", "Redirect loop", "Too many redirects", "Invalid port in redirect",
+	}, "serve /.well-known/acme-challenge/ over plain HTTP, with no redirect"},
 	{refused, []string{"Invalid response from", "Non-200 status code",
 		"key authorization file from the server did not match"},
 		"the CA reached another server than cert-manager did: check the name's public A and AAAA records, " +
@@ -120,7 +124,8 @@ var knownErrors = []knownError{
 	{unpresented, []string{" is forbidden: ", " is invalid: "},
 		"change what the API server objects to, usually in the solver's podTemplate"},
 	{unpresented, []string{"could not find the requested resource", "currently unable to handle the request"},
-		"check that the API is installed and available; for a DNS webhook, check its APIService, groupName and solverName"},
+		"check that the API is installed and available; " +
+			"for a DNS webhook, check its APIService, groupName and solverName"},
 	{unpresented, []string{"enable ambient credentials", "ClientID was omitted"},
 		"give the solver credentials, or use a ClusterIssuer, which may use ambient ones"},
 	{unpresented, []string{"account credentials not found for domain"}, "add the name to the acme-dns accounts Secret"},
@@ -204,10 +209,12 @@ var knownErrors = []knownError{
 			"or set --dns01-recursive-nameservers-only with public resolvers"},
 
 	{stalled, []string{"private key is not up to date", "does not match requirements"},
-		"the key in the Secret does not fit the Certificate; set privateKey.rotationPolicy: Always, or delete the Secret"},
+		"the key in the Secret does not fit the Certificate; " +
+			"set privateKey.rotationPolicy: Always, or delete the Secret"},
 	{stalled, []string{"failed calling webhook"},
 		"repair that admission webhook, which keeps cert-manager from placing the order"},
-	{stalled, []string{"no configured challenge solvers"}, "give the issuer a solver whose selector matches every name"},
+	{stalled, []string{"no configured challenge solvers"},
+		"give the issuer a solver whose selector matches every name"},
 	{stalled, []string{"vault client"}, "check the issuer's Vault address, role and credentials"},
 	{stalled, []string{"Referenced secret", "Required secret"}, secretCure},
 

@@ -37,6 +37,7 @@ func (i Issuance) progress() string {
 	unfinished := func(challenge *cmacme.Challenge) bool { return challenge.Status.State != cmacme.Valid }
 	external := issuance.IssuerOf(i.Certificate).Group
 	stall, stallKnown := lookUp(stalled, i.Complaint())
+	unapproved := i.requestCondition(cmapi.CertificateRequestConditionApproved).Type == ""
 	switch {
 	case i.Open != nil:
 		if cure, known := lookUp(misanswered, i.Open.Status.Reason); known {
@@ -51,13 +52,14 @@ func (i Issuance) progress() string {
 	case len(i.Challenges) > 0 && !slices.ContainsFunc(i.Challenges, unfinished):
 		return "every Challenge is valid, but the Order does not finish; delete the Order to place a new one"
 	case i.Order != nil && i.Order.Status.State == "":
-		return "the CA has not answered Order " + i.Order.Name + "; check that cert-manager can reach it, and " + readLog
+		return "the CA has not answered Order " + i.Order.Name +
+			"; check that cert-manager can reach it, and " + readLog
 	case i.Order != nil:
 		return "Order " + i.Order.Name + " is " + string(i.Order.Status.State) + "; read its Events"
 	case i.Request != nil && external != "" && i.awaitsApproval():
 		return "no issuer of the API group " + external + " has taken up CertificateRequest " + i.Request.Name +
 			"; correct the issuer's group, or check that its controller runs and that its requests are approved"
-	case i.Request != nil && i.requestCondition(cmapi.CertificateRequestConditionApproved).Type == "" && i.awaitsApproval():
+	case i.Request != nil && unapproved && i.awaitsApproval():
 		return "nothing has approved CertificateRequest " + i.Request.Name +
 			"; check cert-manager's approver, or approver-policy"
 	case i.Request != nil:
