@@ -136,7 +136,8 @@ func (m *memberRun) run(ctx context.Context) {
 	}
 }
 
-// deleteUnwanted deletes the Certificates that the member's shims no longer ask for. It returns true when nothing is left.
+// deleteUnwanted deletes the Certificates that the member's shims no longer ask for.
+// It returns true when nothing is left.
 func (m *memberRun) deleteUnwanted(ctx context.Context) bool {
 	owners, err := readOwners(ctx, m.member, m.fleet.Namespace)
 	if err == nil {

@@ -37,7 +37,8 @@ func (d *deletion) carryOut(ctx context.Context, member client.Client) error {
 
 // deleteByUID fails with a Conflict if another object has taken the name.
 func deleteByUID(ctx context.Context, c client.Writer, object client.Object, uid types.UID) error {
-	return c.Delete(ctx, object, client.Preconditions{UID: &uid}, client.PropagationPolicy(metav1.DeletePropagationBackground))
+	inBackground := client.PropagationPolicy(metav1.DeletePropagationBackground)
+	return c.Delete(ctx, object, client.Preconditions{UID: &uid}, inBackground)
 }
 
 // keepSecret gives a Secret that the Certificate owns a second owner, its own
@@ -50,17 +51,22 @@ func (d *deletion) keepSecret(ctx context.Context, member client.Client, name st
 			return err
 		}
 		var namespace corev1.Namespace
-		if err := member.Get(ctx, client.ObjectKey{Name: d.Namespace}, &namespace); err != nil || ownedBy(secret, namespace.UID) {
+		if err := member.Get(ctx, client.ObjectKey{Name: d.Namespace}, &namespace); err != nil {
 			return err
+		}
+		if ownedBy(secret, namespace.UID) {
+			return nil
 		}
 		patch := client.MergeFromWithOptions(secret.DeepCopy(), client.MergeFromWithOptimisticLock{})
 		secret.OwnerReferences = append(secret.OwnerReferences, metav1.OwnerReference{
-			APIVersion: corev1.SchemeGroupVersion.String(), Kind: string(cluster.Namespace), Name: namespace.Name, UID: namespace.UID,
+			APIVersion: corev1.SchemeGroupVersion.String(), Kind: string(cluster.Namespace),
+			Name: namespace.Name, UID: namespace.UID,
 		})
 		return member.Patch(ctx, secret, patch)
 	})
 }
 
 func ownedBy(object metav1.Object, owner types.UID) bool {
-	return slices.ContainsFunc(object.GetOwnerReferences(), func(ref metav1.OwnerReference) bool { return ref.UID == owner })
+	isOwner := func(ref metav1.OwnerReference) bool { return ref.UID == owner }
+	return slices.ContainsFunc(object.GetOwnerReferences(), isOwner)
 }

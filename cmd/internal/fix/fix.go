@@ -48,8 +48,10 @@ Exit status: 0 for a plan or when all is done, 1 if some is not or --lasting ref
 	}
 	flags := cmd.Flags()
 	flags.BoolVar(&o.apply, "apply", false, "carry the plan out")
-	flags.StringVar(&o.lasting, "lasting", "", "print a ClusterOverridePolicy for the Gateways that match this label `selector`")
-	flags.BoolVar(&o.clearOrders, "clear-orders", false, "delete the stuck Orders that the policy now holds, and do nothing else")
+	flags.StringVar(&o.lasting, "lasting", "",
+		"print a ClusterOverridePolicy for the Gateways that match this label `selector`")
+	flags.BoolVar(&o.clearOrders, "clear-orders", false,
+		"delete the stuck Orders that the policy now holds, and do nothing else")
 	flags.Float64Var(&o.rate, "rate", 10, "the most overrides or deletions a second, in each cluster")
 	flags.DurationVar(&o.timeout, "timeout", 2*time.Minute,
 		"how long to wait for an override to arrive, an Order to be held, or Challenges to go")

@@ -104,7 +104,9 @@ func (p *planner) planLasting(ctx context.Context, labelSelector *metav1.LabelSe
 }
 
 // newLastingPolicy is named after its selector, so that printing it again changes nothing in Git.
-func newLastingPolicy(selector policyv1alpha1.ResourceSelector, members *policyv1alpha1.ClusterAffinity) *lastingPolicy {
+func newLastingPolicy(
+	selector policyv1alpha1.ResourceSelector, members *policyv1alpha1.ClusterAffinity,
+) *lastingPolicy {
 	lasting := &lastingPolicy{}
 	lasting.APIVersion, lasting.Kind = policyv1alpha1.GroupVersion.String(), "ClusterOverridePolicy"
 	sum := sha256.Sum256([]byte(selector.Namespace + " " + metav1.FormatLabelSelector(selector.LabelSelector)))
@@ -115,7 +117,9 @@ func newLastingPolicy(selector policyv1alpha1.ResourceSelector, members *policyv
 }
 
 // objectToCovering gives the Gateways that must keep their annotation on a member.
-func (p *planner) objectToCovering(member *fleet.Cluster, templates []*gwapi.Gateway, requests []*request) (left []leftAlone) {
+func (p *planner) objectToCovering(
+	member *fleet.Cluster, templates []*gwapi.Gateway, requests []*request,
+) (left []leftAlone) {
 	objections := map[cluster.Key]*why{}
 	for _, r := range requests {
 		objections[r.key] = r.objection
@@ -153,5 +157,6 @@ func (l *lastingPolicy) writeYAML(w io.Writer) error {
 
 func (p *plan) printRefusal(out *cli.Printer) {
 	printSection(out, "No policy was printed, since these must be left alone:", p.leftAloneRows())
-	out.Wrap(cli.Span{}, cli.Plain.Of("Mend them, or leave them out with a narrower selector, --namespace or --member."))
+	const advice = "Mend them, or leave them out with a narrower selector, --namespace or --member."
+	out.Wrap(cli.Span{}, cli.Plain.Of(advice))
 }

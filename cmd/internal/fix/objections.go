@@ -20,7 +20,7 @@ import (
 )
 
 // objectTo gives nil only if the member cannot or must not issue any of the
-// request's Certificates, and the control plane will see to all of them.
+// request's Certificates, and the control plane issues and delivers all of them.
 func (p *planner) objectTo(ctx context.Context, member *fleet.Cluster, r *request) *why {
 	if r.unpredicted != "" {
 		return because(issuesLocally, "%s", r.unpredicted)
@@ -55,9 +55,11 @@ func (p *planner) objectTo(ctx context.Context, member *fleet.Cluster, r *reques
 // engine judges by the member's policy, whatever its mode and its shims: those only say what the webhook does.
 func (p *planner) engine(member *fleet.Cluster) engine.Engine {
 	adjusted := *member.Policy
-	adjusted.Topology.Mode, adjusted.Topology.Shims = policy.Enforce, []policy.Shim{policy.GatewayShim, policy.IngressShim}
+	adjusted.Topology.Mode = policy.Enforce
+	adjusted.Topology.Shims = []policy.Shim{policy.GatewayShim, policy.IngressShim}
 	if adjusted.Topology.Action == policy.Reject {
-		adjusted.Topology.Action = policy.Hold // the same to fix, and it needs no look at each Certificate's siblings
+		// Either stops the Certificate, and Hold is decided without reading its siblings.
+		adjusted.Topology.Action = policy.Hold
 	}
 	return engine.Engine{Role: policy.Member, Policy: &adjusted, Now: p.now}
 }
@@ -84,17 +86,20 @@ func (p *planner) objectToOwner(member *fleet.Cluster, r *request) *why {
 		return because(unreadable, "it is not known whether the control plane has this %s", r.key.Kind)
 	}
 	if template == nil || !isCopyOf(r.owner, template) || !p.fleet.Sends(member, string(r.key.Kind), r.owner) {
-		return because(notFromControlPlane, "the control plane does not propagate this %s, so no override reaches it", r.key.Kind)
+		return because(notFromControlPlane,
+			"the control plane does not propagate this %s, so no override reaches it", r.key.Kind)
 	}
 	active := activeTriggers(r.key.Kind, r.owner)
 	managed, recorded := annotations[workv1alpha2.ManagedAnnotation]
 	for _, key := range active {
 		if recorded && !slices.Contains(strings.Split(managed, ","), key) {
-			return because(notFromControlPlane, "the annotation %s was added on the member, where no override removes it", key)
+			return because(notFromControlPlane,
+				"the annotation %s was added on the member, where no override removes it", key)
 		}
 	}
 	if r.gateway != nil && annotated(cluster.Gateway, r.gateway) {
-		return because(inheritsIssuer, "without its own annotation it would inherit that of Gateway %s; run fix again once that is off",
+		return because(inheritsIssuer,
+			"without its own annotation it would inherit that of Gateway %s; run fix again once that is off",
 			client.ObjectKeyFromObject(r.gateway))
 	}
 	if len(active) == 0 {
@@ -132,7 +137,8 @@ func (p *planner) objectToIssuance(cert *cmapi.Certificate) *why {
 	issued := issuance.Names(issuing)
 	for _, name := range issuance.Names(cert) {
 		if !slices.ContainsFunc(issued, func(other string) bool { return issuance.Covers(other, name) }) {
-			return because(notIssuedByControlPlane, "the control plane's Certificate %s does not cover %s", issuing.Name, name)
+			return because(notIssuedByControlPlane,
+				"the control plane's Certificate %s does not cover %s", issuing.Name, name)
 		}
 	}
 	if renewal := issuing.Spec.Renewal; renewal != nil && renewal.Policy == cmapi.CertificateRenewalPolicyDisabled {
@@ -140,7 +146,8 @@ func (p *planner) objectToIssuance(cert *cmapi.Certificate) *why {
 			"the control plane never renews Certificate %s, whose renewal.policy is Disabled", issuing.Name)
 	}
 	if notAfter := issuing.Status.NotAfter; notAfter != nil && notAfter.Time.Before(p.now) {
-		return because(notIssuedByControlPlane, "the control plane's Certificate %s has expired without being renewed", issuing.Name)
+		return because(notIssuedByControlPlane,
+			"the control plane's Certificate %s has expired without being renewed", issuing.Name)
 	}
 	return nil
 }
@@ -159,7 +166,8 @@ func (p *planner) objectToDelivery(ctx context.Context, member *fleet.Cluster, s
 	case fleet.Obstructed:
 		return because(secretNotPropagated, "the member has a Secret %s of its own, which keeps Karmada's out", secret)
 	case fleet.DeliveryUnknown:
-		return because(unreadable, "it is not known whether Secret %s is propagated: %v", secret, p.fleet.PropagationErr())
+		return because(unreadable,
+			"it is not known whether Secret %s is propagated: %v", secret, p.fleet.PropagationErr())
 	default:
 		return because(secretNotPropagated, "nothing is known to propagate Secret %s to this member", secret)
 	}

@@ -59,7 +59,8 @@ func planOrders(ctx context.Context, f *fleet.Fleet, policyNamespace string) (*p
 		}
 	}
 	if f.Readable()[0].Client == nil {
-		made.Notes = append(made.Notes, "A dump does not show whether certfence is running, so this plan goes by the policy alone.")
+		made.Notes = append(made.Notes,
+			"A dump does not show whether certfence is running, so this plan goes by the policy alone.")
 	}
 	return made, nil
 }
@@ -69,9 +70,12 @@ func pendingOrders(c *fleet.Cluster) (pending []pendingOrder) {
 		for _, request := range fleet.Owned[*cmapi.CertificateRequest](c, cert) {
 			for _, o := range fleet.Owned[*cmacme.Order](c, request) {
 				challenges := fleet.Owned[*cmacme.Challenge](c, o)
-				going := cert.DeletionTimestamp != nil || request.DeletionTimestamp != nil || o.DeletionTimestamp != nil
-				if !going && o.Status.State == cmacme.Pending && slices.ContainsFunc(challenges, issuance.Open) {
-					pending = append(pending, pendingOrder{Order: o, cert: cert, request: request, challenges: challenges})
+				deleting := cert.DeletionTimestamp != nil || request.DeletionTimestamp != nil ||
+					o.DeletionTimestamp != nil
+				if !deleting && o.Status.State == cmacme.Pending && slices.ContainsFunc(challenges, issuance.Open) {
+					pending = append(pending, pendingOrder{
+						Order: o, cert: cert, request: request, challenges: challenges,
+					})
 				}
 			}
 		}
@@ -90,7 +94,8 @@ func webhookEngine(ctx context.Context, c *fleet.Cluster, namespace string) (eng
 		case s.State == status.Unknown:
 			return e, because(unreadable, "certfence's status %s", strings.Join(s.Notes, "; "))
 		case s.State != status.Running:
-			return e, because(notEnforcing, "certfence is %s here, so each deleted Order would be placed again", s.State)
+			return e, because(notEnforcing,
+				"certfence is %s here, so each deleted Order would be placed again", s.State)
 		case s.Published == nil:
 			return e, because(notEnforcing, "certfence publishes no status here; upgrade it")
 		}
@@ -118,7 +123,8 @@ func judgeOrder(ctx context.Context, e engine.Engine, c *fleet.Cluster, o pendin
 		case ruling.Does == policy.Hold || ruling.Does == policy.Reject: // either denies an Order
 			return orderRuling{reason: ruling.Cause.Reason, held: true}
 		case ruled.spared == "":
-			ruled = orderRuling{reason: ruling.Cause.Reason, spared: cmp.Or(ruling.Spared, "the mode is "+string(ruling.Mode))}
+			ruled.reason = ruling.Cause.Reason
+			ruled.spared = cmp.Or(ruling.Spared, "the mode is "+string(ruling.Mode))
 		}
 	}
 	return ruled

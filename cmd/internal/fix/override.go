@@ -90,7 +90,8 @@ func takeBack(ctx context.Context, controlPlane client.Client, owner cluster.Key
 		}
 		left := membersOf(&stored).Delete(members...)
 		if left.Len() == 0 { // an empty list would mean every member
-			return controlPlane.Delete(ctx, &stored, client.Preconditions{UID: &stored.UID, ResourceVersion: &stored.ResourceVersion})
+			unchanged := client.Preconditions{UID: &stored.UID, ResourceVersion: &stored.ResourceVersion}
+			return controlPlane.Delete(ctx, &stored, unchanged)
 		}
 		stored.Spec = specFor(owner, left)
 		return controlPlane.Update(ctx, &stored)
@@ -108,7 +109,9 @@ func specFor(owner cluster.Key, members sets.Set[string]) policyv1alpha1.Overrid
 }
 
 // selectorsFor repeats a selector for each version of a kind, since Karmada matches the version exactly.
-func selectorsFor(kind cluster.Kind, selector policyv1alpha1.ResourceSelector) (selectors []policyv1alpha1.ResourceSelector) {
+func selectorsFor(
+	kind cluster.Kind, selector policyv1alpha1.ResourceSelector,
+) (selectors []policyv1alpha1.ResourceSelector) {
 	for _, apiVersion := range kind.APIVersions() {
 		selector.APIVersion, selector.Kind = apiVersion, string(kind)
 		selectors = append(selectors, selector)
@@ -118,12 +121,12 @@ func selectorsFor(kind cluster.Kind, selector policyv1alpha1.ResourceSelector) (
 
 // removalRules take a kind's triggers off on some members or, with nil, on all.
 func removalRules(kind cluster.Kind, members *policyv1alpha1.ClusterAffinity) []policyv1alpha1.RuleWithCluster {
-	remove := policyv1alpha1.LabelAnnotationOverrider{Operator: policyv1alpha1.OverriderOpRemove, Value: map[string]string{}}
+	remove := policyv1alpha1.LabelAnnotationOverrider{
+		Operator: policyv1alpha1.OverriderOpRemove, Value: map[string]string{},
+	}
 	for _, key := range triggers(kind) {
 		remove.Value[key] = ""
 	}
-	return []policyv1alpha1.RuleWithCluster{{
-		TargetCluster: members,
-		Overriders:    policyv1alpha1.Overriders{AnnotationsOverrider: []policyv1alpha1.LabelAnnotationOverrider{remove}},
-	}}
+	overriders := policyv1alpha1.Overriders{AnnotationsOverrider: []policyv1alpha1.LabelAnnotationOverrider{remove}}
+	return []policyv1alpha1.RuleWithCluster{{TargetCluster: members, Overriders: overriders}}
 }

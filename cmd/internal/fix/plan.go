@@ -115,7 +115,9 @@ type leftAlone struct {
 }
 
 func leave(clusterName string, object cluster.Key, objection *why) leftAlone {
-	return leftAlone{Cluster: clusterName, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name, why: *objection}
+	return leftAlone{
+		Cluster: clusterName, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name, why: *objection,
+	}
 }
 
 // A why explains a removal, or why something is left alone.

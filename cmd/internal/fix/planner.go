@@ -95,7 +95,8 @@ func (p *planner) planOverrides(ctx context.Context) (*plan, error) {
 			return nil, err
 		}
 		if member.Client != nil && !member.Lists(cluster.Ingress, p.fleet.Namespace) {
-			made.Notes = append(made.Notes, "The Ingresses of "+member.Name+" could not be listed, so none was examined.")
+			made.Notes = append(made.Notes,
+				"The Ingresses of "+member.Name+" could not be listed, so none was examined.")
 		}
 		ownedSecrets := sync.OnceValue(func() map[types.UID][]string { return servingSecretsByOwner(ctx, member) })
 		for _, r := range requests {
@@ -107,8 +108,9 @@ func (p *planner) planOverrides(ctx context.Context) (*plan, error) {
 			if annotated(r.key.Kind, r.owner) {
 				after = overrides[r.key]
 				if after == nil {
-					after = &override{Kind: r.key.Kind, Namespace: r.key.Namespace, Name: r.key.Name, Policy: policyName(r.key)}
-					overrides[r.key], made.Overrides = after, append(made.Overrides, after)
+					after = newOverride(r.key)
+					overrides[r.key] = after
+					made.Overrides = append(made.Overrides, after)
 				}
 				after.Members = append(after.Members, member.KarmadaName)
 			}
@@ -116,10 +118,17 @@ func (p *planner) planOverrides(ctx context.Context) (*plan, error) {
 		}
 	}
 	slices.SortFunc(made.Deletions, func(a, b *deletion) int {
-		return cmp.Or(cmp.Compare(a.Cluster, b.Cluster), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+		return cmp.Or(
+			cmp.Compare(a.Cluster, b.Cluster),
+			cmp.Compare(a.Namespace, b.Namespace),
+			cmp.Compare(a.Name, b.Name))
 	})
 	p.planRemovals(ctx, made)
 	return made, ctx.Err()
+}
+
+func newOverride(owner cluster.Key) *override {
+	return &override{Kind: owner.Kind, Namespace: owner.Namespace, Name: owner.Name, Policy: policyName(owner)}
 }
 
 func deletionsFor(member *fleet.Cluster, r *request, after *override, ownedSecrets map[types.UID][]string) []*deletion {

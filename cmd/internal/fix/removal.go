@@ -77,5 +77,6 @@ func (r *removal) carryOut(ctx context.Context, controlPlane client.Client) erro
 		return err
 	}
 	stored := &policyv1alpha1.OverridePolicy{ObjectMeta: metav1.ObjectMeta{Namespace: r.Namespace, Name: r.Policy}}
-	return fleet.IgnoreGone(controlPlane.Delete(ctx, stored, client.Preconditions{UID: &r.uid}), "overridepolicies", r.Policy)
+	err := controlPlane.Delete(ctx, stored, client.Preconditions{UID: &r.uid})
+	return fleet.IgnoreGone(err, "overridepolicies", r.Policy)
 }

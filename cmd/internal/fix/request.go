@@ -23,7 +23,7 @@ var ownerResources = map[cluster.Kind]string{
 	cluster.Gateway: "gateways", cluster.ListenerSet: "listenersets", cluster.Ingress: "ingresses",
 }
 
-// A request is all that one issuer annotation has a shim do. An override stops all of it or none.
+// A request is the Certificates that one issuer annotation asks a shim for. An override stops all or none.
 type request struct {
 	// owner has the annotation, or had it.
 	owner metav1.Object
@@ -102,7 +102,7 @@ func exists(member *fleet.Cluster, cert *cmapi.Certificate) bool {
 }
 
 // readOwners reads a member's Gateways, ListenerSets and Ingresses afresh.
-// Only an Ingress cannot affect another namespace.
+// Only Ingresses are narrowed to the namespace, since the other kinds can affect one from outside.
 func readOwners(ctx context.Context, member *fleet.Cluster, namespace string) (*cluster.Store, error) {
 	owners := &cluster.Store{}
 	err := cmp.Or(
@@ -114,7 +114,8 @@ func readOwners(ctx context.Context, member *fleet.Cluster, namespace string) (*
 
 // reread lists a kind if the plan saw any object of it. The kind is then served, so a 404 is an error.
 func reread[T client.Object](
-	ctx context.Context, member *fleet.Cluster, empty client.ObjectList, into *cluster.Store, options ...client.ListOption,
+	ctx context.Context, member *fleet.Cluster, empty client.ObjectList, into *cluster.Store,
+	options ...client.ListOption,
 ) error {
 	if len(cluster.All[T](member.Store)) == 0 {
 		return nil

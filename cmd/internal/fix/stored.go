@@ -38,7 +38,8 @@ func readOverrides(ctx context.Context, f *fleet.Fleet) (*storedOverrides, error
 	s := &storedOverrides{conflicting: map[string][]overrideRule{}}
 	store := f.ControlPlane.Store
 	if live := f.ControlPlane.Client; live != nil {
-		namespaced, namespacedErr := fleet.ListServed(ctx, live, &policyv1alpha1.OverridePolicyList{}, client.InNamespace(f.Namespace))
+		inNamespace := client.InNamespace(f.Namespace)
+		namespaced, namespacedErr := fleet.ListServed(ctx, live, &policyv1alpha1.OverridePolicyList{}, inNamespace)
 		clusterWide, clusterWideErr := fleet.ListServed(ctx, live, &policyv1alpha1.ClusterOverridePolicyList{})
 		for _, err := range []error{namespacedErr, clusterWideErr} {
 			if err != nil && !apierrors.IsForbidden(err) {
@@ -97,7 +98,10 @@ func (r overrideRule) writes(annotation string) bool {
 }
 
 func (r overrideRule) selects(kind cluster.Kind, object metav1.Object) bool {
-	return len(r.selectors) == 0 || slices.ContainsFunc(r.selectors, func(selector policyv1alpha1.ResourceSelector) bool {
+	if len(r.selectors) == 0 {
+		return true
+	}
+	return slices.ContainsFunc(r.selectors, func(selector policyv1alpha1.ResourceSelector) bool {
 		group := schema.FromAPIVersionAndKind(selector.APIVersion, selector.Kind).Group
 		return group == kind.GroupVersionKind().Group && fleet.Selects(selector, string(kind), object)
 	})
@@ -111,13 +115,14 @@ func (p *planner) objectToConflict(member *fleet.Cluster, owner cluster.Key) *wh
 		[]client.Object{p.fleet.ControlPlane.Store.Get(owner), member.Store.Get(owner)},
 		func(object client.Object) bool { return object == nil })
 	for _, rule := range slices.Concat(p.stored.conflicting[owner.Namespace], p.stored.conflicting[""]) {
-		selected := slices.ContainsFunc(copies, func(object client.Object) bool { return rule.selects(owner.Kind, object) })
-		if !selected || !p.fleet.MayTarget(rule.TargetCluster, member) {
+		selected := func(object client.Object) bool { return rule.selects(owner.Kind, object) }
+		if !slices.ContainsFunc(copies, selected) || !p.fleet.MayTarget(rule.TargetCluster, member) {
 			continue
 		}
 		for _, key := range triggers(owner.Kind) {
 			if rule.writes(key) {
-				return because(otherOverride, "%s also overrides the annotation %s; take that out of it first", rule.policy, key)
+				return because(otherOverride,
+					"%s also overrides the annotation %s; take that out of it first", rule.policy, key)
 			}
 		}
 	}

@@ -12,8 +12,10 @@ import (
 // print lists every object, since a person is to approve it.
 func (p *plan) print(out *cli.Printer) {
 	printSection(out, "Remove these overrides from earlier runs:", p.removalRows())
-	printSection(out, "Take the issuer annotation off the members' copies, with an OverridePolicy for each:", p.overrideRows())
-	printSection(out, "Once it is off, delete the Certificates that the members' shims made. Their Secrets stay:", p.deletionRows())
+	printSection(out, "Take the issuer annotation off the members' copies, with an OverridePolicy for each:",
+		p.overrideRows())
+	printSection(out, "Once it is off, delete the Certificates that the members' shims made. Their Secrets stay:",
+		p.deletionRows())
 	printSection(out, "Delete these stuck Orders one at a time, as long as each replacement is held:", p.orderRows())
 	printSection(out, "Leave alone:", p.leftAloneRows())
 	out.Wrap(cli.Span{}, p.conclusion())
@@ -61,9 +63,9 @@ func (p *plan) deletionRows() (rows [][]cli.Span) {
 
 func (p *plan) orderRows() (rows [][]cli.Span) {
 	for _, o := range p.Orders {
+		detail := fmt.Sprintf("%s, %s, %s", o.Reason, cli.Count(o.Challenges, "Challenge"), cli.Count(o.Slots, "slot"))
 		rows = append(rows, []cli.Span{
-			cli.Plain.Of(o.Cluster), cli.Plain.Of(o.Namespace + "/" + o.Name),
-			p.outcome(fmt.Sprintf("%s, %s, %s", o.Reason, cli.Count(o.Challenges, "Challenge"), cli.Count(o.Slots, "slot")), o.Error),
+			cli.Plain.Of(o.Cluster), cli.Plain.Of(o.Namespace + "/" + o.Name), p.outcome(detail, o.Error),
 		})
 	}
 	return rows
@@ -86,7 +88,9 @@ func (p *plan) leftAloneRows() (rows [][]cli.Span) {
 		if l.Kind != "" {
 			what = describe(cluster.Key{Kind: l.Kind, Namespace: l.Namespace, Name: l.Name})
 		}
-		rows = append(rows, []cli.Span{cli.Plain.Of(l.Cluster), cli.Plain.Of(what), cli.Yellow.Of(l.Reason + ": " + l.Message)})
+		rows = append(rows, []cli.Span{
+			cli.Plain.Of(l.Cluster), cli.Plain.Of(what), cli.Yellow.Of(l.Reason + ": " + l.Message),
+		})
 	}
 	return rows
 }
@@ -95,7 +99,8 @@ func (p *plan) conclusion() cli.Span {
 	totals := p.totals()
 	switch {
 	case p.Applied && !p.done() && len(p.Orders) > 0:
-		return cli.Red.Of("Not all is done. Mend the first error before you run this again: each try may cost an order.")
+		return cli.Red.Of("Not all is done. " +
+			"Mend the first error before you run this again: each try may cost an order.")
 	case p.Applied && !p.done():
 		return cli.Red.Of("Not all is done. It is safe to run this again.")
 	case totals == "" && !p.done():
@@ -126,7 +131,8 @@ func (p *plan) totals() string {
 	}
 	if len(p.Overrides)+len(p.Deletions) > 0 {
 		parts = append(parts, fmt.Sprintf("%s, and %s with %s",
-			cli.Count(len(p.Overrides), "override"), cli.Count(len(p.Deletions), "deletion"), cli.Count(challenges, "Challenge")))
+			cli.Count(len(p.Overrides), "override"), cli.Count(len(p.Deletions), "deletion"),
+			cli.Count(challenges, "Challenge")))
 	}
 	if len(p.Orders) > 0 {
 		parts = append(parts, fmt.Sprintf("%s with %s in %s",

@@ -35,8 +35,10 @@ func IgnoreGone(err error, resource, name string) error {
 }
 
 // List reads all objects of a kind. A kind that the cluster does not serve has none.
-func List(ctx context.Context, c client.Reader, empty client.ObjectList, options ...client.ListOption) ([]client.Object, error) {
-	objects, err := list(ctx, c, empty, options...)
+func List(
+	ctx context.Context, c client.Reader, empty client.ObjectList, options ...client.ListOption,
+) ([]client.Object, error) {
+	objects, err := ListServed(ctx, c, empty, options...)
 	if !apierrors.IsNotFound(err) {
 		return objects, err
 	}
@@ -48,15 +50,13 @@ func List(ctx context.Context, c client.Reader, empty client.ObjectList, options
 }
 
 // ListServed reads all objects of a kind that the cluster is known to serve, so a 404 is an error.
-func ListServed(ctx context.Context, c client.Reader, empty client.ObjectList, options ...client.ListOption) ([]client.Object, error) {
-	return list(ctx, c, empty, options...)
-}
-
-// list reads in pages.
-func list(ctx context.Context, c client.Reader, empty client.ObjectList, options ...client.ListOption) ([]client.Object, error) {
+func ListServed(
+	ctx context.Context, c client.Reader, empty client.ObjectList, options ...client.ListOption,
+) ([]client.Object, error) {
 	pages := pager.New(func(ctx context.Context, page metav1.ListOptions) (runtime.Object, error) {
 		into := empty.DeepCopyObject().(client.ObjectList)
-		return into, c.List(ctx, into, append([]client.ListOption{client.Limit(page.Limit), client.Continue(page.Continue)}, options...)...)
+		paging := []client.ListOption{client.Limit(page.Limit), client.Continue(page.Continue)}
+		return into, c.List(ctx, into, append(paging, options...)...)
 	})
 	var objects []client.Object
 	err := pages.EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
@@ -70,7 +70,7 @@ func list(ctx context.Context, c client.Reader, empty client.ObjectList, options
 func listWorks(ctx context.Context, c client.Reader) ([]client.Object, error) {
 	empty := &metav1.PartialObjectMetadataList{}
 	empty.SetGroupVersionKind(schema.GroupVersion(workv1alpha1.GroupVersion).WithKind("WorkList"))
-	works, err := list(ctx, c, empty)
+	works, err := ListServed(ctx, c, empty)
 	for i, work := range works {
 		works[i] = &workv1alpha1.Work{ObjectMeta: metav1.ObjectMeta{
 			Namespace: work.GetNamespace(), Name: work.GetName(), DeletionTimestamp: work.GetDeletionTimestamp(),
@@ -91,6 +91,7 @@ func servesKarmada(ctx context.Context, config *rest.Config) (bool, error) {
 // throughProxy reaches a member by way of Karmada's cluster proxy, as the same user.
 func throughProxy(controlPlane *rest.Config, member string) *rest.Config {
 	config := rest.CopyConfig(controlPlane)
-	config.Host = fmt.Sprintf("%s/apis/%s/clusters/%s/proxy", strings.TrimSuffix(config.Host, "/"), clusterv1alpha1.GroupVersion, member)
+	server := strings.TrimSuffix(config.Host, "/")
+	config.Host = fmt.Sprintf("%s/apis/%s/clusters/%s/proxy", server, clusterv1alpha1.GroupVersion, member)
 	return config
 }

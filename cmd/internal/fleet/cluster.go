@@ -46,11 +46,11 @@ type Cluster struct {
 	Hosts        []*issuance.Host
 	Ingresses    []*networkingv1.Ingress
 
-	gaps     gaps
-	reads    singleReads
-	issuing  map[types.NamespacedName]*cmapi.Certificate
-	naming   map[types.NamespacedName][]*cmapi.Certificate
-	children map[ownerKey][]client.Object
+	gaps      gaps
+	reads     singleReads
+	bySecret  map[types.NamespacedName]*cmapi.Certificate
+	byDNSName map[types.NamespacedName][]*cmapi.Certificate
+	children  map[ownerKey][]client.Object
 	// mayLackProxy is true of a member in pull mode that is read through the control plane.
 	mayLackProxy bool
 	// worksErr says why a control plane's Works or propagation policies are not known.
@@ -76,12 +76,13 @@ func (c *Cluster) index(namespace string) {
 	c.Hosts = within(namespace, judge.Hosts(c.Store))
 	c.Ingresses = within(namespace, judge.Sorted[*networkingv1.Ingress](c.Store))
 
-	c.issuing, c.naming = map[types.NamespacedName]*cmapi.Certificate{}, map[types.NamespacedName][]*cmapi.Certificate{}
+	c.bySecret = map[types.NamespacedName]*cmapi.Certificate{}
+	c.byDNSName = map[types.NamespacedName][]*cmapi.Certificate{}
 	for _, cert := range judge.Sorted[*cmapi.Certificate](c.Store) {
-		c.issuing[types.NamespacedName{Namespace: cert.Namespace, Name: cert.Spec.SecretName}] = cert
+		c.bySecret[types.NamespacedName{Namespace: cert.Namespace, Name: cert.Spec.SecretName}] = cert
 		for _, name := range issuance.Names(cert) {
 			key := types.NamespacedName{Namespace: cert.Namespace, Name: name}
-			c.naming[key] = append(c.naming[key], cert)
+			c.byDNSName[key] = append(c.byDNSName[key], cert)
 		}
 	}
 	c.children = map[ownerKey][]client.Object{}
@@ -95,7 +96,9 @@ func (c *Cluster) index(namespace string) {
 }
 
 func within[T metav1.Object](namespace string, objects []T) []T {
-	return slices.DeleteFunc(objects, func(object T) bool { return namespace != "" && object.GetNamespace() != namespace })
+	return slices.DeleteFunc(objects, func(object T) bool {
+		return namespace != "" && object.GetNamespace() != namespace
+	})
 }
 
 func indexOwners[T client.Object](c *Cluster) {
@@ -136,7 +139,7 @@ func (c *Cluster) Certificate(namespace, name string) *cmapi.Certificate {
 }
 
 // Issuing gives the Certificate that writes a Secret, or nil.
-func (c *Cluster) Issuing(secret types.NamespacedName) *cmapi.Certificate { return c.issuing[secret] }
+func (c *Cluster) Issuing(secret types.NamespacedName) *cmapi.Certificate { return c.bySecret[secret] }
 
 // CertificateOf gives the Certificate as a Challenge's Order asks for it. Where
 // the chain of owners is broken, as in a dump without Orders, it goes by name
@@ -150,7 +153,7 @@ func (c *Cluster) CertificateOf(challenge *cmacme.Challenge) *cmapi.Certificate 
 		ObjectMeta: metav1.ObjectMeta{Namespace: challenge.Namespace},
 		Spec:       cmapi.CertificateSpec{DNSNames: []string{name}, IssuerRef: challenge.Spec.IssuerRef},
 	}
-	for _, cert := range c.naming[types.NamespacedName{Namespace: challenge.Namespace, Name: name}] {
+	for _, cert := range c.byDNSName[types.NamespacedName{Namespace: challenge.Namespace, Name: name}] {
 		if issuance.IssuerOf(cert) == issuance.IssuerOf(madeUp) {
 			return cert
 		}
@@ -169,7 +172,8 @@ func (c *Cluster) deliveredTo() string {
 	delivered = appendAll[*cmapi.ClusterIssuer](delivered, c)
 	delivered = appendAll[*corev1.Namespace](delivered, c)
 	for _, object := range delivered {
-		if name, err := names.GetClusterName(object.GetAnnotations()[workv1alpha2.WorkNamespaceAnnotation]); err == nil {
+		workNamespace := object.GetAnnotations()[workv1alpha2.WorkNamespaceAnnotation]
+		if name, err := names.GetClusterName(workNamespace); err == nil {
 			return name
 		}
 	}

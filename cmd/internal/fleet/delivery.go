@@ -40,7 +40,9 @@ func (f *Fleet) Delivery(ctx context.Context, member *Cluster, name types.Namesp
 }
 
 // DeliveryStopped gives the finding for a Secret whose Delivery is Stopped.
-func (f *Fleet) DeliveryStopped(ctx context.Context, member *Cluster, name types.NamespacedName) (policy.Finding, bool) {
+func (f *Fleet) DeliveryStopped(
+	ctx context.Context, member *Cluster, name types.NamespacedName,
+) (policy.Finding, bool) {
 	delivery, s := f.delivery(ctx, member, name)
 	if delivery != Stopped {
 		return policy.Finding{}, false
@@ -105,7 +107,8 @@ func expectedSecret(name types.NamespacedName, cert *cmapi.Certificate) *metav1.
 
 // neverIssued reports whether a Certificate's Secret is still to come. Until it does, there can be no Work.
 func neverIssued(cert *cmapi.Certificate) bool {
-	return cert != nil && cert.Status.NotAfter == nil && issuance.Condition(cert, cmapi.CertificateConditionReady) == nil
+	return cert != nil && cert.Status.NotAfter == nil &&
+		issuance.Condition(cert, cmapi.CertificateConditionReady) == nil
 }
 
 // followsIngress reports whether propagateDeps sends a Secret after an Ingress that the member gets.

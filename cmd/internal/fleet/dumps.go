@@ -40,7 +40,8 @@ func groupDumps(arguments []string, reader manifest.Reader) ([]*dump, error) {
 		name, path, named := splitDump(argument)
 		i := slices.IndexFunc(dumps, func(d *dump) bool { return d.name == name })
 		if i < 0 {
-			i, dumps = len(dumps), append(dumps, &dump{name: name, reader: reader, piped: map[int][]client.Object{}})
+			i = len(dumps)
+			dumps = append(dumps, &dump{name: name, reader: reader, piped: map[int][]client.Object{}})
 		} else if !named {
 			return nil, fmt.Errorf("two dumps would be called %q; name each cluster, as in -f NAME=%s", name, path)
 		}

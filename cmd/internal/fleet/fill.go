@@ -21,10 +21,10 @@ import (
 type listing struct {
 	kind  cluster.Kind
 	empty client.ObjectList
-	// everywhere kinds are listed in all namespaces even with -n, as a solver's Gateway or a listener's Secret may be
-	// in any.
+	// everywhere lists the kind in all namespaces even with -n,
+	// since a solver's Gateway or a listener's Secret may be in any.
 	everywhere bool
-	// solvers has only the objects with the solver's label listed, and only for a diagnosis.
+	// solvers lists only the objects with the solver's label, and only for a diagnosis.
 	solvers bool
 }
 
@@ -43,11 +43,12 @@ var listings = []listing{
 	{kind: kindPod, empty: &corev1.PodList{}, solvers: true},
 }
 
-// reach reads the Namespaces. Every cluster serves them, so a 404 is the proxy's, and must not pass for an empty cluster.
+// reach reads the Namespaces.
+// Every cluster serves them, so a 404 is the proxy's, and must not pass for an empty cluster.
 func (s *survey) reach(ctx context.Context, c *Cluster) error {
-	namespaces, err := list(ctx, c.Client, &corev1.NamespaceList{})
+	namespaces, err := ListServed(ctx, c.Client, &corev1.NamespaceList{})
 	c.Store.Add(namespaces...)
-	if !s.excuses(err) {
+	if !s.isConfined(err) {
 		return err
 	}
 	g := gaps{cluster.Namespace: {err: err}}
@@ -81,7 +82,7 @@ func (s *survey) fill(ctx context.Context, c *Cluster) error {
 	}
 	if !s.Policy.Given() {
 		lists.Go(func() error {
-			c.PolicyErr = keep(list(ctx, c.Client, &corev1.ConfigMapList{},
+			c.PolicyErr = keep(ListServed(ctx, c.Client, &corev1.ConfigMapList{},
 				client.InNamespace(s.Policy.Namespace), client.MatchingLabels{policy.ConfigMapLabel: "true"}))
 			return nil
 		})
@@ -98,7 +99,8 @@ func (s *survey) fill(ctx context.Context, c *Cluster) error {
 	return err
 }
 
-// listKind stores one kind's objects. It gives the gap that a missing permission leaves, or an error if that is too much.
+// listKind stores one kind's objects.
+// It gives the gap that a failed list leaves, or an error if the cluster cannot be judged without the kind.
 func (s *survey) listKind(ctx context.Context, c *Cluster, l listing) (gap, error) {
 	listIn := func(namespace string) error {
 		options := []client.ListOption{client.InNamespace(namespace)}
@@ -119,9 +121,9 @@ func (s *survey) listKind(ctx context.Context, c *Cluster, l listing) (gap, erro
 	switch {
 	case err == nil:
 		return gap{}, nil
-	case s.excuses(err) && l.everywhere && l.kind.Namespaced() && listIn(s.namespace) == nil:
+	case s.isConfined(err) && l.everywhere && l.kind.Namespaced() && listIn(s.namespace) == nil:
 		return gap{listedIn: s.namespace, err: err}, nil
-	case l.kind.Optional(), s.excuses(err) && l.kind != cluster.Certificate:
+	case l.kind.Optional() || (s.isConfined(err) && l.kind != cluster.Certificate):
 		return gap{err: err}, nil
 	default:
 		return gap{}, err

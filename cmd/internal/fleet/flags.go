@@ -38,7 +38,8 @@ func (f *Flags) AddClusterFlags(cmd *cobra.Command) {
 		"kubeconfig `context` of a control plane or a single cluster; repeated, of each cluster to read")
 	flags.StringSliceVar(&f.members, "member", nil,
 		"`name` of a member to read through the control plane, in place of all (repeatable)")
-	flags.DurationVar(&f.timeout, "request-timeout", 10*time.Second, "how long to wait for one answer from an API server")
+	flags.DurationVar(&f.timeout, "request-timeout", 10*time.Second,
+		"how long to wait for one answer from an API server")
 	utilruntime.Must(cmd.RegisterFlagCompletionFunc("context", f.completeContexts))
 }
 

@@ -36,8 +36,8 @@ func (f *Fleet) Readable() []*Cluster {
 // adopt makes a cluster the fleet's control plane.
 func (f *Fleet) adopt(c *Cluster) error {
 	if f.ControlPlane != nil {
-		return fmt.Errorf("both %s and %s are Karmada control planes; take one fleet at a time", f.ControlPlane.Name,
-			c.Name)
+		return fmt.Errorf("both %s and %s are Karmada control planes; take one fleet at a time",
+			f.ControlPlane.Name, c.Name)
 	}
 	f.ControlPlane, f.karmada = c, indexKarmada(c)
 	return nil
@@ -46,7 +46,7 @@ func (f *Fleet) adopt(c *Cluster) error {
 // prepare indexes a cluster, and works out its role and policy. The control plane must be known by then.
 func (f *Fleet) prepare(c *Cluster, policies *judge.PolicyFlags) {
 	c.index(f.Namespace)
-	f.place(c)
+	f.identify(c)
 	var invalid error
 	c.Policy, invalid = policies.For(cluster.All[*corev1.ConfigMap](c.Store))
 	c.PolicyErr = errors.Join(c.PolicyErr, invalid)
@@ -63,8 +63,8 @@ func byRoleAndName(a, b *Cluster) int {
 	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Name, b.Name))
 }
 
-// place gives a context or a dump its role, and the name that Karmada knows it by.
-func (f *Fleet) place(c *Cluster) {
+// identify gives a context or a dump its role, and the name that Karmada knows it by.
+func (f *Fleet) identify(c *Cluster) {
 	if c.Role != "" {
 		return
 	}

@@ -72,7 +72,8 @@ func indexKarmada(controlPlane *Cluster) karmada {
 	}
 	for _, binding := range cluster.All[*workv1alpha2.ResourceBinding](store) {
 		bound := binding.Spec.Resource
-		k.bindings[cluster.Key{Kind: cluster.Kind(bound.Kind), Namespace: binding.Namespace, Name: bound.Name}] = binding
+		key := cluster.Key{Kind: cluster.Kind(bound.Kind), Namespace: binding.Namespace, Name: bound.Name}
+		k.bindings[key] = binding
 	}
 	for _, p := range cluster.All[*policyv1alpha1.PropagationPolicy](store) {
 		k.policies[p.Namespace] = append(k.policies[p.Namespace], &propagationPolicy{&p.ObjectMeta, &p.Spec})

@@ -2,7 +2,6 @@ package fleet
 
 import (
 	"cmp"
-	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -67,10 +66,4 @@ func secretsOf(host *issuance.Host, listener gwapi.Listener) (listeners []TLSLis
 		}
 	}
 	return listeners
-}
-
-// Covers reports whether a certificate's name, which may be a wildcard, is valid for a hostname.
-func Covers(name, hostname string) bool {
-	_, parent, _ := strings.Cut(hostname, ".")
-	return name == hostname || name == "*."+parent
 }

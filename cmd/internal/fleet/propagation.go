@@ -116,14 +116,18 @@ func (f *Fleet) MayTarget(affinity *policyv1alpha1.ClusterAffinity, member *Clus
 	if registration := f.registration(member); registration != nil {
 		return util.ClusterMatches(registration, *affinity)
 	}
-	byName := policyv1alpha1.ClusterAffinity{ClusterNames: affinity.ClusterNames, ExcludeClusters: affinity.ExcludeClusters}
-	return util.ClusterMatches(&clusterv1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: member.KarmadaName}}, byName)
+	byName := policyv1alpha1.ClusterAffinity{
+		ClusterNames: affinity.ClusterNames, ExcludeClusters: affinity.ExcludeClusters,
+	}
+	standIn := &clusterv1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: member.KarmadaName}}
+	return util.ClusterMatches(standIn, byName)
 }
 
 // surelyPlaces is false where only Karmada's scheduler could tell. It leaves taints aside.
 func (f *Fleet) surelyPlaces(p *propagationPolicy, member *Cluster) bool {
 	placement := p.spec.Placement
-	if len(placement.ClusterAffinities) > 0 || len(placement.SpreadConstraints) > 0 || placement.WorkloadAffinity != nil {
+	if len(placement.ClusterAffinities) > 0 || len(placement.SpreadConstraints) > 0 ||
+		placement.WorkloadAffinity != nil {
 		return false
 	}
 	affinity := placement.ClusterAffinity
@@ -137,7 +141,8 @@ func suspends(suspension *policyv1alpha1.Suspension, member *Cluster) bool {
 		return false
 	}
 	some := suspension.DispatchingOnClusters
-	return ptr.Deref(suspension.Dispatching, false) || (some != nil && slices.Contains(some.ClusterNames, member.KarmadaName))
+	onMember := some != nil && slices.Contains(some.ClusterNames, member.KarmadaName)
+	return ptr.Deref(suspension.Dispatching, false) || onMember
 }
 
 // untoleratedTaint gives a taint with one of these effects that the placement does not tolerate for good, or nil.

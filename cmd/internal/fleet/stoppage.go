@@ -72,7 +72,9 @@ func (k *karmada) suspension(member *Cluster, kind cluster.Kind, object metav1.O
 }
 
 // secretStoppage gives nil unless something stops a Secret that has a Work. The member's copy may be nil.
-func (f *Fleet) secretStoppage(member *Cluster, w work, expected *metav1.PartialObjectMetadata, local metav1.Object) *stoppage {
+func (f *Fleet) secretStoppage(
+	member *Cluster, w work, expected *metav1.PartialObjectMetadata, local metav1.Object,
+) *stoppage {
 	s := workStoppage(w)
 	if s != nil {
 		return s
@@ -100,10 +102,12 @@ func (f *Fleet) secretStoppage(member *Cluster, w work, expected *metav1.Partial
 func workStoppage(w work) *stoppage {
 	name := w.Namespace + "/" + w.Name
 	applied := meta.FindStatusCondition(w.Status.Conditions, workv1alpha1.WorkApplied)
+	suspended := ptr.Deref(w.Spec.SuspendDispatching, false) ||
+		meta.IsStatusConditionFalse(w.Status.Conditions, workv1alpha1.WorkDispatching)
 	switch {
 	case w.DeletionTimestamp != nil:
 		return stop(policy.Fail, "Work %s is being deleted; place it on this member in its propagation policy", name)
-	case ptr.Deref(w.Spec.SuspendDispatching, false), meta.IsStatusConditionFalse(w.Status.Conditions, workv1alpha1.WorkDispatching):
+	case suspended:
 		return stop(policy.Fail, "Work %s is suspended; remove the suspension from its propagation policy", name)
 	case applied != nil && applied.Status == metav1.ConditionFalse:
 		return notApplied(applied.Message)
@@ -117,14 +121,16 @@ func notApplied(message string) *stoppage {
 }
 
 func outlivedPolicy(verdict policy.Verdict) *stoppage {
-	return stop(verdict, "its Work remains, but no propagation policy selects it any more; select it in a PropagationPolicy")
+	return stop(verdict,
+		"its Work remains, but no propagation policy selects it any more; select it in a PropagationPolicy")
 }
 
 // bindingStoppage reads a ResourceBinding, which has the state of its Works without their contents.
 func (f *Fleet) bindingStoppage(member *Cluster, binding *workv1alpha2.ResourceBinding) *stoppage {
 	name := binding.Namespace + "/" + binding.Name
 	if suspension := binding.Spec.Suspension; suspension != nil && suspends(&suspension.Suspension, member) {
-		return stop(policy.Fail, "ResourceBinding %s is suspended; remove the suspension from its propagation policy", name)
+		return stop(policy.Fail,
+			"ResourceBinding %s is suspended; remove the suspension from its propagation policy", name)
 	}
 	for _, status := range binding.Status.AggregatedStatus {
 		// A Work that has not been tried yet has no message.
@@ -147,7 +153,7 @@ func (f *Fleet) bindingStoppage(member *Cluster, binding *workv1alpha2.ResourceB
 	return f.eviction(member, binding.Spec.Placement)
 }
 
-// isClaimed reports whether a policy owns the binding. Karmada takes these marks off when the policy lets go.
+// isClaimed reports whether a policy owns the binding. Karmada removes these when it no longer does.
 func isClaimed(binding *workv1alpha2.ResourceBinding) bool {
 	return binding.Labels[policyv1alpha1.PropagationPolicyPermanentIDLabel] != "" ||
 		binding.Labels[policyv1alpha1.ClusterPropagationPolicyPermanentIDLabel] != "" ||
@@ -156,7 +162,9 @@ func isClaimed(binding *workv1alpha2.ResourceBinding) bool {
 }
 
 // inferStoppage goes by the policies, where the Secret's binding is not known.
-func (f *Fleet) inferStoppage(member *Cluster, w work, expected *metav1.PartialObjectMetadata, local metav1.Object) *stoppage {
+func (f *Fleet) inferStoppage(
+	member *Cluster, w work, expected *metav1.PartialObjectMetadata, local metav1.Object,
+) *stoppage {
 	k := &f.karmada
 	p := k.claimantOfCopies(w, expected, local)
 	if p != nil && suspends(p.spec.Suspension, member) {
@@ -188,8 +196,10 @@ func selectsUsersOfSecrets(p *propagationPolicy) bool {
 	})
 }
 
-// claimantOfCopies tries the labels of each copy of a Secret that is in sight, since the original is not.
-func (k *karmada) claimantOfCopies(w work, expected *metav1.PartialObjectMetadata, local metav1.Object) *propagationPolicy {
+// claimantOfCopies tries the labels of each copy of a Secret that was read, since the original is not read.
+func (k *karmada) claimantOfCopies(
+	w work, expected *metav1.PartialObjectMetadata, local metav1.Object,
+) *propagationPolicy {
 	var copies []metav1.Object
 	if w.manifest != nil {
 		copies = append(copies, w.manifest)
@@ -212,7 +222,8 @@ func (f *Fleet) policyStoppage(member *Cluster, p *propagationPolicy) *stoppage 
 	if suspends(p.spec.Suspension, member) {
 		return suspendedBy(p)
 	}
-	taint := untoleratedTaint(f.registration(member), &p.spec.Placement, corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute)
+	taint := untoleratedTaint(f.registration(member), &p.spec.Placement,
+		corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute)
 	if taint != nil {
 		return stop(policy.Fail,
 			"%s does not tolerate its taint %s; remove the taint, or add to clusterTolerations", p, taint.ToString())
@@ -230,5 +241,6 @@ func (f *Fleet) eviction(member *Cluster, placement *policyv1alpha1.Placement) *
 	if taint == nil {
 		return nil
 	}
-	return stop(policy.Warn, "its taint %s may evict it; remove the taint, or add to clusterTolerations", taint.ToString())
+	return stop(policy.Warn,
+		"its taint %s may evict it; remove the taint, or add to clusterTolerations", taint.ToString())
 }

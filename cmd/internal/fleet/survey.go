@@ -40,12 +40,13 @@ func (s *survey) findClusters(ctx context.Context) error {
 		contexts = []string{""}
 	}
 	configs := make([]*rest.Config, len(contexts))
-	for i, context := range contexts {
-		var err error
-		if context, configs[i], err = s.loadContext(context); err != nil {
+	for i, kubeContext := range contexts {
+		name, config, err := s.loadContext(kubeContext)
+		if err != nil {
 			return err
 		}
-		s.clusters = append(s.clusters, connect(context, configs[i]))
+		configs[i] = config
+		s.clusters = append(s.clusters, connect(name, config))
 	}
 	var probing sync.WaitGroup
 	for _, c := range s.clusters {
@@ -89,18 +90,18 @@ func (s *survey) probe(ctx context.Context, c *Cluster) error {
 	if isKarmada, err := servesKarmada(ctx, c.Config); err != nil || !isKarmada {
 		return err
 	}
-	members, err := list(ctx, c.Client, &clusterv1alpha1.ClusterList{})
+	members, err := ListServed(ctx, c.Client, &clusterv1alpha1.ClusterList{})
 	c.Role = policy.ControlPlane
 	c.Store.Add(members...)
-	if s.excuses(err) {
+	if s.isConfined(err) {
 		c.gaps = gaps{kindCluster: {err: err}}
 		return nil
 	}
 	return err
 }
 
-// excuses reports whether an error only shows that the user is confined to the namespace of -n.
-func (s *survey) excuses(err error) bool {
+// isConfined reports whether an error only shows that the user is confined to the namespace of -n.
+func (s *survey) isConfined(err error) bool {
 	return s.diagnosing && s.namespace != "" && apierrors.IsForbidden(err)
 }
 

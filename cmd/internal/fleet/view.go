@@ -43,8 +43,9 @@ func (c *Cluster) View(ctx context.Context, standIns ...client.Object) *cluster.
 }
 
 func (c *Cluster) fetch(ctx context.Context, key cluster.Key) (client.Object, error) {
+	name := types.NamespacedName{Namespace: key.Namespace, Name: key.Name}
 	if key.Kind == cluster.Secret {
-		secret, err := c.Secret(ctx, types.NamespacedName{Namespace: key.Namespace, Name: key.Name})
+		secret, err := c.Secret(ctx, name)
 		if err != nil {
 			return nil, errSecretHidden
 		}
@@ -56,7 +57,7 @@ func (c *Cluster) fetch(ctx context.Context, key cluster.Key) (client.Object, er
 	// A user who may not list a kind may still get one object of it.
 	return c.reads.once(key, func() (client.Object, error) {
 		object := key.Kind.New()
-		if err := c.Client.Get(ctx, types.NamespacedName{Namespace: key.Namespace, Name: key.Name}, object); err != nil {
+		if err := c.Client.Get(ctx, name, object); err != nil {
 			return nil, client.IgnoreNotFound(err)
 		}
 		return object, nil
@@ -82,7 +83,9 @@ func (c *Cluster) Secret(ctx context.Context, name types.NamespacedName) (client
 }
 
 // GetSecretMetadata asks the API server, which then sends no data. It gives nil if there is no such Secret.
-func GetSecretMetadata(ctx context.Context, c client.Reader, name types.NamespacedName) (*metav1.PartialObjectMetadata, error) {
+func GetSecretMetadata(
+	ctx context.Context, c client.Reader, name types.NamespacedName,
+) (*metav1.PartialObjectMetadata, error) {
 	secret := &metav1.PartialObjectMetadata{}
 	secret.SetGroupVersionKind(cluster.Secret.GroupVersionKind())
 	if err := c.Get(ctx, name, secret); err != nil {
@@ -95,7 +98,7 @@ func GetSecretMetadata(ctx context.Context, c client.Reader, name types.Namespac
 type singleReads struct {
 	turns   chan struct{}
 	results sync.Map // of func() (client.Object, error), by cluster.Key
-	// timedOut spares a cluster that stopped answering one timeout for each object.
+	// timedOut fails later reads at once, so that each does not wait for a cluster that has stopped answering.
 	timedOut atomic.Bool
 }
 

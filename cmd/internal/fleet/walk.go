@@ -78,7 +78,7 @@ type walker struct {
 	room chan struct{}
 }
 
-// errLateControlPlane ends a pass that began without the control plane. A dump is known for one only once it is read.
+// errLateControlPlane ends a pass that began without the control plane. A dump's role is not known until it is read.
 var errLateControlPlane = errors.New("the control plane was not read first")
 
 func (w *walker) run(cmd *cobra.Command, visit visitor) (*Fleet, error) {
@@ -118,7 +118,9 @@ func (w *walker) findSources(cmd *cobra.Command) error {
 		w.clusters = nil
 		return err
 	}
-	reader := manifest.Reader{Stdin: cmd.InOrStdin(), Namespace: metav1.NamespaceDefault, MaxDocumentMiB: w.maxDocumentMiB}
+	reader := manifest.Reader{
+		Stdin: cmd.InOrStdin(), Namespace: metav1.NamespaceDefault, MaxDocumentMiB: w.maxDocumentMiB,
+	}
 	dumps, err := groupDumps(w.dumps, reader)
 	if err != nil {
 		return err
