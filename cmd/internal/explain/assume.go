@@ -27,7 +27,8 @@ func (t *tracer) assumedCertificate(ctx context.Context) (*drawing, error) {
 			},
 		},
 	}
-	missing := t.Cluster.Lists(cluster.ClusterIssuer, "") && t.Cluster.Store.View().Issuer(issuance.IssuerOf(cert)) == nil
+	issuer := t.Cluster.Store.View().Issuer(issuance.IssuerOf(cert))
+	missing := issuer == nil && t.Cluster.Lists(cluster.ClusterIssuer, "")
 	if t.assumedIssuer != "" && missing {
 		return nil, fmt.Errorf("%s has no ClusterIssuer %q", t.Cluster.Name, t.assumedIssuer)
 	}
@@ -36,7 +37,7 @@ func (t *tracer) assumedCertificate(ctx context.Context) (*drawing, error) {
 		"no Certificate or annotated Gateway or Ingress asks for %s; this is what a request would meet", t.hostname))
 	c := t.Assume(ctx, cert)
 	d := newDrawing(c, root)
-	t.drawProspects(ctx, d, c)
+	t.drawDependencies(ctx, d, c)
 	return d, nil
 }
 

@@ -13,7 +13,8 @@ import (
 	"github.com/certfence/certfence/policy/issuance"
 )
 
-// drawAttempt draws cert-manager's latest try. Each link hangs from the one before, whichever of them a dump has left out.
+// drawAttempt draws cert-manager's latest attempt.
+// A dump may leave out the request or the Order, so each link hangs from the last one drawn.
 func (t *tracer) drawAttempt(d *drawing, c *diagnosis.Case) {
 	tail := d.root
 	extend := func(l *link) {

@@ -75,7 +75,7 @@ func addressLinks(trace preflight.Trace) (links []*link) {
 		if address.Addr.Is4() {
 			l.Kind = "A"
 		}
-		// The finding says whether elsewhere is certain.
+		// "Elsewhere" is not shown, since only the finding can say how certain that is.
 		if address.Place != preflight.PlaceElsewhere {
 			l.State = string(address.Place)
 		}

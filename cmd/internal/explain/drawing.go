@@ -59,7 +59,7 @@ func (d *drawing) settle(edge diagnosis.Edge) (told []diagnosis.Cause, stuck boo
 	for _, challenge := range d.challenges {
 		if faults := challenge.diagnosis.Faults(edge); len(faults) > 0 {
 			d.mark(faults[0], challenge.link)
-			told, stuck = append(told, tellable(faults)...), stuck || challenge.diagnosis.Stuck
+			told, stuck = append(told, worthTelling(faults)...), stuck || challenge.diagnosis.Stuck
 		}
 	}
 	if len(told) > 0 {
@@ -71,11 +71,11 @@ func (d *drawing) settle(edge diagnosis.Edge) (told []diagnosis.Cause, stuck boo
 	if d.diagnosis.Harmless() {
 		return nil, false
 	}
-	return tellable(d.diagnosis.Causes(edge)), d.diagnosis.Stuck
+	return worthTelling(d.diagnosis.Causes(edge)), d.diagnosis.Stuck
 }
 
-// tellable keeps the first cause, and the others that are the tenant's. The rest are mostly its symptoms.
-func tellable(causes []diagnosis.Cause) (kept []diagnosis.Cause) {
+// worthTelling keeps the first cause, and the others that are the tenant's. The rest are mostly its symptoms.
+func worthTelling(causes []diagnosis.Cause) (kept []diagnosis.Cause) {
 	for i, c := range causes {
 		if i == 0 || c.Who() == policy.Tenant {
 			kept = append(kept, c)

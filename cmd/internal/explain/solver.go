@@ -11,8 +11,8 @@ import (
 	"github.com/certfence/certfence/policy/issuance"
 )
 
-// drawProspects draws what an order for the Certificate depends on: its issuer and solver, and DNS.
-func (t *tracer) drawProspects(ctx context.Context, d *drawing, c *diagnosis.Case) {
+// drawDependencies draws what an order for the Certificate depends on: its issuer and solver, and DNS.
+func (t *tracer) drawDependencies(ctx context.Context, d *drawing, c *diagnosis.Case) {
 	names := t.namesIn(c.Certificate)
 	if c.Refused || len(names) == 0 {
 		return
@@ -45,7 +45,7 @@ func checksOf(c *diagnosis.Case, name string) *diagnosis.Checks {
 	return c.Checks
 }
 
-// findingOf gives the name's finding, unless another name's is worse and dooms the Certificate.
+// findingOf gives the name's finding, unless another name's is worse and so decides for the Certificate.
 func findingOf(outcome policy.Outcome, name string) policy.Finding {
 	for _, found := range outcome.Names {
 		if found.Name == name && found.Verdict == outcome.Verdict {

@@ -64,7 +64,9 @@ func (t *tracer) trace(ctx context.Context) *traced {
 	for _, c := range cases {
 		result.links = append(result.links, draw(c))
 	}
-	if hub := t.Fleet.ControlPlane; len(result.certificates) == 0 && t.hostname != "" && (hub == nil || hub == t.Cluster) {
+	hub := t.Fleet.ControlPlane
+	wouldIssueHere := hub == nil || hub == t.Cluster
+	if len(result.certificates) == 0 && t.hostname != "" && wouldIssueHere {
 		result.assumed, result.assumedErr = t.assumedCertificate(ctx)
 	}
 	return result
@@ -93,7 +95,9 @@ func (t *tracer) serves(listener fleet.TLSListener, filledHere bool) bool {
 	return filledHere
 }
 
-func (t *tracer) listener(ctx context.Context, listener fleet.TLSListener, local *diagnosis.Case) (*link, []diagnosis.Cause) {
+func (t *tracer) listener(
+	ctx context.Context, listener fleet.TLSListener, local *diagnosis.Case,
+) (*link, []diagnosis.Cause) {
 	owner := listener.Owner
 	l := &link{Kind: listener.Kind, Name: owner.GetNamespace() + "/" + owner.GetName(), Verdict: policy.Pass}
 	if listener.Name != "" {
@@ -146,7 +150,7 @@ func (t *tracer) certificate(ctx context.Context, c *diagnosis.Case) *drawing {
 		d.root.State += ", and the policy holds its Order"
 	}
 	t.drawAttempt(d, c)
-	t.drawProspects(ctx, d, c)
+	t.drawDependencies(ctx, d, c)
 	return d
 }
 

@@ -67,7 +67,8 @@ type copies struct {
 	interval time.Duration
 }
 
-// duplicateNames finds each further cluster that asks an ACME CA for a name, and any copy that goes past the CA's limit.
+// duplicateNames finds each further cluster that asks an ACME CA for a name,
+// and any copy that goes past the CA's limit.
 func duplicateNames(clusters []*examined) (findings []*finding) {
 	var orders []*acmeOrder
 	sets := map[nameSet]copies{}
@@ -129,7 +130,8 @@ func (c copies) overrun(limit setLimit) string {
 func (o *acmeOrder) finding(hostname string, outruns bool, found policy.Finding) *finding {
 	return &finding{
 		Cluster: o.cluster, Kind: cmapi.CertificateKind, Namespace: o.namespace, Name: o.name, Certificate: o.name,
-		Hostname: hostname, Message: found.Message, Enforcement: o.enforcement, NotAfter: o.notAfter, Hostnames: o.names,
-		problem: duplicateName, verdict: found.Verdict, reason: found.Reason, duplicate: o.duplicate, outruns: outruns,
+		Hostname: hostname, Message: found.Message, Enforcement: o.enforcement, NotAfter: o.notAfter,
+		Hostnames: o.names, problem: duplicateName, verdict: found.Verdict, reason: found.Reason,
+		duplicate: o.duplicate, outruns: outruns,
 	}
 }

@@ -60,7 +60,8 @@ func group(findings []*finding) []*cause {
 	return causes
 }
 
-// onceForEachTenantFault keeps the most pressing finding of a fault that several clusters show. The tenant fixes it once.
+// onceForEachTenantFault keeps the most pressing finding of a fault that several clusters show.
+// The tenant fixes it once.
 func onceForEachTenantFault(findings []*finding) (kept []*finding) {
 	type fault struct {
 		reason                           policy.Reason

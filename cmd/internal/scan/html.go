@@ -95,11 +95,9 @@ func (r *report) writeHTML(w io.Writer) error {
 }
 
 func (r *report) pageCause(c *cause) pageCause {
-	var subjects []string
-	for _, f := range c.Findings {
-		subjects = append(subjects, f.subject())
+	shown := pageCause{
+		cause: c, Action: c.Advice, Subjects: cli.Abridge(c.subjects(), 2), Expiry: c.Findings[0].Expiry(r.Time),
 	}
-	shown := pageCause{cause: c, Action: c.Advice, Subjects: cli.Abridge(distinct(subjects), 2), Expiry: c.Findings[0].Expiry(r.Time)}
 	if c.Who == policy.Tenant {
 		shown.Action = c.Reason.Advice()
 	}
@@ -114,7 +112,8 @@ func (r *report) cards(rows []*row) (cards []*card) {
 		if s.Unknown != "" {
 			c.Verdict = policy.Unknown
 		}
-		cards, byName[printable(s.Name)] = append(cards, c), c
+		cards = append(cards, c)
+		byName[printable(s.Name)] = c
 	}
 	for _, row := range rows {
 		byName[row.Cluster].add(row)

@@ -47,7 +47,8 @@ func (r *report) rows() []*row {
 	type key struct{ cluster, namespace, name string }
 	stored := make(map[key]*row, len(r.Certificates))
 	for _, cert := range r.Certificates {
-		certRow := newRow(cert.Cluster, "Certificate "+cert.Namespace+"/"+cert.Name, cert.Hostnames, cert.NotAfter, r.Time)
+		object := "Certificate " + cert.Namespace + "/" + cert.Name
+		certRow := newRow(cert.Cluster, object, cert.Hostnames, cert.NotAfter, r.Time)
 		certRow.Stored, certRow.Ready, certRow.Writer = true, cert.Ready, cert.WrittenBy
 		if cert.Ready && !certRow.Expired {
 			certRow.Verdict = policy.Pass
@@ -78,7 +79,9 @@ func (r *report) rows() []*row {
 			rows = append(rows, certRow)
 		}
 	}
-	slices.SortStableFunc(rows, func(a, b *row) int { return slices.Index(rowOrder, a.Verdict) - slices.Index(rowOrder, b.Verdict) })
+	slices.SortStableFunc(rows, func(a, b *row) int {
+		return slices.Index(rowOrder, a.Verdict) - slices.Index(rowOrder, b.Verdict)
+	})
 	return rows
 }
 
@@ -88,7 +91,8 @@ func newRow(cluster, object string, hostnames []string, notAfter *time.Time, now
 		r.Hostnames = append(r.Hostnames, printable(hostname))
 	}
 	if notAfter != nil {
-		r.NotAfter, r.Expiry, r.Expired = notAfter.Unix(), (&finding{NotAfter: notAfter}).Expiry(now), notAfter.Before(now)
+		r.NotAfter, r.Expired = notAfter.Unix(), notAfter.Before(now)
+		r.Expiry = describeExpiry(notAfter, now)
 	}
 	if r.Expired {
 		r.Verdict = policy.Fail

@@ -104,7 +104,8 @@ func lastValidOrder(c *fleet.Cluster) time.Time {
 		valid := slices.ContainsFunc(fleet.Owned[*cmacme.Order](c, request),
 			func(o *cmacme.Order) bool { return o.Status.State == cmacme.Valid })
 		for _, condition := range request.Status.Conditions {
-			if valid && condition.Reason == cmapi.CertificateRequestReasonIssued && condition.LastTransitionTime != nil {
+			issued := condition.Reason == cmapi.CertificateRequestReasonIssued
+			if valid && issued && condition.LastTransitionTime != nil {
 				times = append(times, condition.LastTransitionTime.Time)
 			}
 		}

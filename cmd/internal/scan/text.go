@@ -43,7 +43,8 @@ func (r *report) printClusters(p *cli.Printer) {
 			continue
 		}
 		rows = append(rows, append(row,
-			cli.Plain.Of(fmt.Sprintf("%d/%d", s.Ready, s.Certificates)), alarming(s.StuckChallenges), alarming(s.SlotsHeld),
+			cli.Plain.Of(fmt.Sprintf("%d/%d", s.Ready, s.Certificates)),
+			alarming(s.StuckChallenges), alarming(s.SlotsHeld),
 			cli.Plain.Of(s.LastOrder(r.Time)), cli.Plain.Of(s.Writers())))
 	}
 	p.Table("", rows)
@@ -118,20 +119,26 @@ func (c *cause) printExample(p *cli.Printer, now time.Time) {
 	if expiry != "" || first.Hostname == "" || !strings.Contains(first.Message, first.Hostname) {
 		example = append([]cli.Span{cli.Faint.Of(first.subject() + parenthesised(expiry) + ": ")}, example...)
 	}
-	var subjects []string
-	for _, f := range c.Findings {
-		subjects = append(subjects, f.subject())
-	}
-	if others := distinct(subjects)[1:]; len(others) > 0 {
+	if others := c.subjects()[1:]; len(others) > 0 {
 		example = append(example, cli.Faint.Of(". Likewise "+cli.Abridge(others, hostnamesShown-1)))
 	}
 	p.Wrap(cli.Plain.Of("  "), example...)
 }
 
+// subjects names what the findings are about, each once.
+func (c *cause) subjects() []string {
+	var subjects []string
+	for _, f := range c.Findings {
+		subjects = append(subjects, f.subject())
+	}
+	return distinct(subjects)
+}
+
 func (f *finding) subject() string { return cmp.Or(f.Hostname, f.Namespace+"/"+f.Name) }
 
 func (f *finding) lead(remarks ...string) cli.Span {
-	return cli.Faint.Of(fmt.Sprintf("%s %s %s/%s%s: ", f.Cluster, f.Kind, f.Namespace, f.Name, parenthesised(remarks...)))
+	object := fmt.Sprintf("%s %s %s/%s", f.Cluster, f.Kind, f.Namespace, f.Name)
+	return cli.Faint.Of(object + parenthesised(remarks...) + ": ")
 }
 
 func parenthesised(remarks ...string) string {

@@ -86,14 +86,16 @@ func distinct(values []string) []string {
 }
 
 // Expiry says when the finding's certificate expires, or gives "" if it has none.
-func (f *finding) Expiry(now time.Time) string {
+func (f *finding) Expiry(now time.Time) string { return describeExpiry(f.NotAfter, now) }
+
+func describeExpiry(notAfter *time.Time, now time.Time) string {
 	switch {
-	case f.NotAfter == nil:
+	case notAfter == nil:
 		return ""
-	case f.NotAfter.Before(now):
-		return "expired on " + f.NotAfter.Format(time.DateOnly)
+	case notAfter.Before(now):
+		return "expired on " + notAfter.Format(time.DateOnly)
 	default:
-		return "expires on " + f.NotAfter.Format(time.DateOnly) + ", in " + duration.HumanDuration(f.NotAfter.Sub(now))
+		return "expires on " + notAfter.Format(time.DateOnly) + ", in " + duration.HumanDuration(notAfter.Sub(now))
 	}
 }
 
