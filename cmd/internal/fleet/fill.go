@@ -118,11 +118,14 @@ func (s *survey) listKind(ctx context.Context, c *Cluster, l listing) (gap, erro
 		namespace = ""
 	}
 	err := listIn(namespace)
+	if s.isConfined(err) && l.everywhere && l.kind.Namespaced() {
+		if retryErr := listIn(s.namespace); retryErr == nil {
+			return gap{listedIn: s.namespace, err: err}, nil
+		}
+	}
 	switch {
 	case err == nil:
 		return gap{}, nil
-	case s.isConfined(err) && l.everywhere && l.kind.Namespaced() && listIn(s.namespace) == nil:
-		return gap{listedIn: s.namespace, err: err}, nil
 	case l.kind.Optional() || (s.isConfined(err) && l.kind != cluster.Certificate):
 		return gap{err: err}, nil
 	default:

@@ -12,6 +12,8 @@ import (
 
 const addressesShown = 3
 
+var carrierGradeNAT = netip.MustParsePrefix("100.64.0.0/10")
+
 // solverAddressDiffers finds that the name leads to none of the places where the solver is served.
 func solverAddressDiffers(c *Challenge) policy.Finding {
 	if len(c.Entrances) == 0 || len(c.DNS.Addresses) == 0 || c.DNS.Proxied || c.ServedAtName() {
@@ -52,7 +54,9 @@ func (c *Challenge) answeredWrongly() bool {
 }
 
 // Public reports whether an address can be reached from the internet.
-func Public(addr netip.Addr) bool { return addr.IsGlobalUnicast() && !addr.IsPrivate() }
+func Public(addr netip.Addr) bool {
+	return addr.IsGlobalUnicast() && !addr.IsPrivate() && !carrierGradeNAT.Contains(addr)
+}
 
 func showAddresses(addresses []netip.Addr) string {
 	texts := make([]string, len(addresses))

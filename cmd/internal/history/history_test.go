@@ -383,3 +383,11 @@ func TestNoKnownErrorIsShadowed(t *testing.T) {
 		}
 	}
 }
+
+func TestPublic(t *testing.T) {
+	for text, want := range map[string]bool{"192.0.2.10": true, "10.0.0.1": false, "100.64.0.1": false, "fd00::1": false} {
+		if got := Public(netip.MustParseAddr(text)); got != want {
+			t.Errorf("%s: got %t", text, got)
+		}
+	}
+}

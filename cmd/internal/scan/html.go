@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/policy"
@@ -95,13 +96,10 @@ func (r *report) writeHTML(w io.Writer) error {
 }
 
 func (r *report) pageCause(c *cause) pageCause {
-	shown := pageCause{
-		cause: c, Action: c.Advice, Subjects: cli.Abridge(c.subjects(), 2), Expiry: c.Findings[0].Expiry(r.Time),
+	return pageCause{
+		cause: c, Action: strings.TrimSuffix(c.Advice, toSend),
+		Subjects: cli.Abridge(c.subjects(), 2), Expiry: c.Findings[0].Expiry(r.Time),
 	}
-	if c.Who == policy.Tenant {
-		shown.Action = c.Reason.Advice()
-	}
-	return shown
 }
 
 // cards has the control plane first, and then the clusters that are worst off.

@@ -16,10 +16,12 @@ import (
 
 // The text and the page share this wording. What the page's template calls is exported.
 
+// toSend ends the advice for a cause that tenants must cure.
+const toSend = `; run "certfence explain HOSTNAME" for a message to send them`
+
 // advise says what to do about a whole cause. Each finding's message has the particulars.
 func advise(c *cause) string {
 	allDuplicates := !slices.ContainsFunc(c.Findings, func(f *finding) bool { return !f.duplicate })
-	const toSend = `; run "certfence explain HOSTNAME" for a message to send them`
 	switch {
 	case c.Who == policy.Tenant && c.Reason == policy.SecretNotIssued:
 		return policy.ShimRefuses.Advice() + toSend

@@ -64,7 +64,7 @@ func Command() *cobra.Command {
 			"(default: the pod's or the context's, else certfence)")
 	flags.BoolVar(&options.LeaderElect, "leader-elect", false,
 		"let only one replica refresh verdicts and wake cert-manager")
-	flags.StringVar(&options.WebhookAddress, "webhook-bind-address", ":9443", "the address of /validate and /mutate")
+	flags.StringVar(&options.WebhookAddress, "webhook-bind-address", ":9443", "the address of the webhooks")
 	flags.StringVar(&options.MetricsAddress, "metrics-bind-address", ":8080", "the address of /metrics, or 0 for none")
 	flags.StringVar(&options.ProbeAddress, "health-probe-bind-address", ":8081",
 		"the address of /readyz and /healthz, or 0 for none")
