@@ -33,6 +33,9 @@ type View struct {
 	err        error
 }
 
+// usualReads is how many objects most judgements read.
+const usualReads = 4
+
 var _ issuance.Cluster = (*View)(nil)
 
 type cachedRead struct {
@@ -60,9 +63,9 @@ func (v *View) Reads() []Key {
 }
 
 func (v *View) read(key Key) cachedRead {
-	for _, r := range v.reads {
-		if r.key == key {
-			return r
+	for i := range v.reads {
+		if v.reads[i].key.is(&key) {
+			return v.reads[i]
 		}
 	}
 	if v.err != nil || key.Name == "" {
@@ -77,7 +80,7 @@ func (v *View) read(key Key) cachedRead {
 	if v.confirming {
 		v.recheck(&r)
 	}
-	v.reads = append(v.reads, r)
+	v.reads = append(slices.Grow(v.reads, max(0, usualReads-len(v.reads))), r)
 	return r
 }
 
@@ -119,10 +122,16 @@ func get[T any](v *View, kind Kind, namespace, name string) T {
 }
 
 func (v *View) noteLookup(key Key) {
-	if !slices.Contains(v.lookups, key) {
-		v.lookups = append(v.lookups, key)
+	for i := range v.lookups {
+		if v.lookups[i].is(&key) {
+			return
+		}
 	}
+	v.lookups = append(v.lookups, key)
 }
+
+// is compares names first, since those tell keys apart soonest.
+func (k *Key) is(other *Key) bool { return k.Name == other.Name && *k == *other }
 
 // Err is the first failure to read.
 func (v *View) Err() error { return v.err }

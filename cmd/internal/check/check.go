@@ -4,6 +4,7 @@ package check
 import (
 	"errors"
 	"fmt"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,6 +14,8 @@ import (
 	"github.com/certfence/certfence/cmd/internal/manifest"
 	"github.com/certfence/certfence/policy"
 )
+
+const judgingGCPercent = 40
 
 type options struct {
 	role             string
@@ -81,6 +84,8 @@ func (o *options) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
+	// What was read stays to the end, so letting the heap double would only raise the peak.
+	defer debug.SetGCPercent(debug.SetGCPercent(judgingGCPercent))
 	r, err := o.judge(cmd.Context(), role, in)
 	if err != nil {
 		return err

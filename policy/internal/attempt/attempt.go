@@ -16,6 +16,9 @@ import (
 	"github.com/certfence/certfence/policy/issuance"
 )
 
+// maxNamesKept bounds the memory of a Certificate that has too many names to judge.
+const maxNamesKept = 1000
+
 // Input is what an attempt is predicted from.
 type Input struct {
 	Certificate *cmapi.Certificate
@@ -68,6 +71,7 @@ func New(in Input, cluster issuance.Cluster) *Attempt {
 		names = []string{issuance.ChallengeName(in.Challenge)}
 	}
 	a.TooMany, _ = issuance.TooManyNames(names)
+	names = names[:min(len(names), maxNamesKept)]
 	a.Names = make([]issuance.Identifier, len(names))
 	for i, name := range names {
 		a.Names[i].Value = name
