@@ -28,7 +28,7 @@ func boundedAnnotation(kind Kind, key, value string) string {
 	if key == detailAnnotation {
 		limit = maxDetailBytes
 	}
-	if len(value) <= limit || kind == Gateway || kind == ListenerSet || kind == Ingress {
+	if len(value) <= limit || kind.IsOwner() {
 		return value
 	}
 	return strings.Clone(value[:limit])

@@ -144,6 +144,9 @@ func (k Kind) Namespaced() bool { return !kinds[k].clusterScoped }
 // Optional reports whether certfence works, with fewer checks, when it cannot read the kind.
 func (k Kind) Optional() bool { return kinds[k].optional }
 
+// IsOwner reports whether a shim makes Certificates for objects of this kind.
+func (k Kind) IsOwner() bool { return k == Gateway || k == ListenerSet || k == Ingress }
+
 // New makes an empty object of the kind, which must be one that certfence reads.
 func (k Kind) New() client.Object { return construct[client.Object](k.GroupVersionKind()) }
 

@@ -36,7 +36,7 @@ func Names(cert *cmapi.Certificate) []string {
 
 // distinct keeps the first of each, in place.
 func distinct(names []string) []string {
-	seen := make(map[string]bool)
+	seen := make(map[string]bool, len(names))
 	return slices.DeleteFunc(names, func(name string) bool {
 		repeated := seen[name]
 		seen[name] = true
@@ -66,6 +66,10 @@ func IsIP(name string) bool {
 }
 
 func parseAddr(name string) (netip.Addr, bool) {
+	// Most names are hostnames, and each failure to parse one allocates an error.
+	if name == "" || (name[len(name)-1] > '9' && !strings.Contains(name, ":")) {
+		return netip.Addr{}, false
+	}
 	addr, err := netip.ParseAddr(name)
 	return addr, err == nil
 }

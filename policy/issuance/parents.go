@@ -61,6 +61,9 @@ type Parents struct {
 // ParentsOf merges an issuer's solver with the Certificate's annotations, as cert-manager does.
 func ParentsOf(cert *cmapi.Certificate, route *cmacme.ACMEChallengeSolverHTTP01GatewayHTTPRoute) Parents {
 	parents := Parents{Annotated: annotatedParent(cert)}
+	if len(route.ParentRefs) > 0 {
+		parents.Effective = make([]Parent, 0, len(route.ParentRefs)+1)
+	}
 	for _, ref := range route.ParentRefs {
 		parent := ParentOf(ref, cert.Namespace)
 		parents.OfIssuer = append(parents.OfIssuer, parent)

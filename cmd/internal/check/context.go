@@ -112,7 +112,7 @@ func (in *input) list(ctx context.Context, l listing) ([]client.Object, error) {
 	}
 	namespaces := sets.New[string]()
 	for key := range in.declared {
-		if key.Kind == cluster.Certificate || isOwnerKind(key.Kind) {
+		if key.Kind == cluster.Certificate || key.Kind.IsOwner() {
 			namespaces.Insert(key.Namespace)
 		}
 	}

@@ -67,7 +67,3 @@ func ownerKey(cert *cmapi.Certificate) cluster.Key {
 	}
 	return cluster.Key{}
 }
-
-func isOwnerKind(kind cluster.Kind) bool {
-	return kind == cluster.Gateway || kind == cluster.ListenerSet || kind == cluster.Ingress
-}

@@ -21,6 +21,8 @@ const (
 	perTask = 32
 	// largeListBytes is the size from which a YAML List is parsed item by item.
 	largeListBytes = 64 << 10
+	// itemGroupBytes is how much of such a List shares one parser, which is costly to make.
+	itemGroupBytes = 4 << 10
 )
 
 var errNoObject = errors.New("it is not a Kubernetes object, which is a mapping with an apiVersion and a kind")
@@ -159,10 +161,15 @@ func (d *decoder) largeList(document fragment) (isList bool, err error) {
 	d.sawObject = true
 	return true, d.each(len(items), func(d *decoder, i int) error {
 		roots, err := parseYAML(items[i], d.limits)
-		if err == nil {
-			err = d.nodes(roots[0].Content, items[i].line, itemType)
+		if err != nil {
+			return err
 		}
-		return inItem(i, err)
+		for _, item := range roots[0].Content {
+			if err := d.nodes([]*yaml.Node{item}, items[i].line, itemType); err != nil {
+				return fmt.Errorf("the item at line %d: %w", items[i].line+item.Line-1, err)
+			}
+		}
+		return nil
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -33,85 +34,81 @@ func (o outline) itemType() (itemType metav1.TypeMeta, isList bool) {
 	return metav1.TypeMeta{APIVersion: o.APIVersion, Kind: kind}, isList
 }
 
-// A span takes the length of a JSON value, and does not copy it.
-type span int
-
-func (s *span) UnmarshalJSON(data []byte) error {
-	*s = span(len(data))
-	return nil
-}
-
 // outline reads the top level of the first JSON value. Unless whole is set, it
 // stops as soon as it knows an object's type, which usually comes first.
 func (v value) outline(whole bool) (o outline, err error) {
-	tokens := json.NewDecoder(bytes.NewReader(v.json))
-	first, err := tokens.Token()
-	if err != nil || first != json.Delim('{') {
+	// The decoder reads a Buffer in place. kubectl allows what these options do.
+	tokens := jsontext.NewDecoder(bytes.NewBuffer(v.json),
+		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	first, err := tokens.ReadToken()
+	if err != nil || first.Kind() != '{' {
 		return o, err
 	}
 	o.isMapping = true
-	for tokens.More() {
-		key, err := tokens.Token()
+	for tokens.PeekKind() != '}' {
+		key, err := tokens.ReadToken()
 		if err != nil {
 			return o, err
 		}
-		switch key {
+		switch name := key.String(); name {
 		case "apiVersion":
-			err = readText(tokens, "apiVersion", &o.APIVersion)
+			o.APIVersion, err = readText(tokens, name)
 		case "kind":
-			err = readText(tokens, "kind", &o.Kind)
+			o.Kind, err = readText(tokens, name)
 		case "items":
 			o.hasItems = true
 			o.items, err = v.readItems(tokens)
 		default:
-			o.hasMetadata = o.hasMetadata || key == "metadata"
-			err = tokens.Decode(new(span))
+			o.hasMetadata = o.hasMetadata || name == "metadata"
+			_, err = tokens.ReadValue()
 		}
 		_, isList := o.itemType()
 		if err != nil || (!whole && !isList && o.Kind != "" && o.APIVersion != "") {
 			return o, err
 		}
 	}
-	_, err = tokens.Token()
+	_, err = tokens.ReadToken()
 	o.length = int(tokens.InputOffset())
 	return o, err
 }
 
-func readText(tokens *json.Decoder, name string, text *string) error {
-	err := tokens.Decode(text)
-	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return fmt.Errorf("%s must be text, but is of type %s", name, mistyped.Value)
+func readText(tokens *jsontext.Decoder, name string) (text string, err error) {
+	raw, err := tokens.ReadValue()
+	if err == nil {
+		err = json.Unmarshal(raw, &text)
 	}
-	return err
+	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		return "", fmt.Errorf("%s must be text, but is of type %s", name, mistyped.Value)
+	}
+	return text, err
 }
 
 // readItems gives an empty slice for an empty list or null, and nil for what is no list.
-func (v value) readItems(tokens *json.Decoder) ([]value, error) {
-	rest := bytes.TrimLeft(v.json[tokens.InputOffset():], ": \t\r\n")
-	if !bytes.HasPrefix(rest, []byte("[")) {
-		if err := tokens.Decode(new(span)); err != nil || !bytes.HasPrefix(rest, []byte("null")) {
+func (v value) readItems(tokens *jsontext.Decoder) ([]value, error) {
+	if kind := tokens.PeekKind(); kind != '[' {
+		if _, err := tokens.ReadValue(); err != nil || kind != 'n' {
 			return nil, err
 		}
 		return []value{}, nil
 	}
-	if _, err := tokens.Token(); err != nil {
+	if _, err := tokens.ReadToken(); err != nil {
 		return nil, err
 	}
 	items, line, counted := []value{}, v.line, 0
-	for tokens.More() {
-		var length span
-		if err := tokens.Decode(&length); err != nil {
+	for tokens.PeekKind() != ']' {
+		item, err := tokens.ReadValue()
+		if err != nil {
 			return nil, err
 		}
 		end := int(tokens.InputOffset())
-		start := end - int(length)
+		start := end - len(item)
 		line, counted = line+countLines(v.json[counted:start]), start
 		if len(items) < len(v.itemLines) {
 			line = v.itemLines[len(items)]
 		}
 		items = append(items, value{json: v.json[start:end], line: line})
 	}
-	_, err := tokens.Token()
+	_, err := tokens.ReadToken()
 	return items, err
 }
 
@@ -125,6 +122,10 @@ func splitJSON(document fragment) (values []value, outlines []outline, err error
 		}
 		v := value{json: rest, line: line + countLines(text[:len(text)-len(rest)])}
 		o, err := v.outline(true)
+		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+			at := v.line + countLines(rest[:min(int(syntax.ByteOffset), len(rest))])
+			return nil, nil, fmt.Errorf("it is not valid JSON: line %d: %w", at, syntax.Err)
+		}
 		if err != nil {
 			return nil, nil, fmt.Errorf("it is not valid JSON: %w", err)
 		}

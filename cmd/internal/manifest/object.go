@@ -12,6 +12,7 @@ import (
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	jsonv2 "github.com/go-json-experiment/json"
 	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -108,15 +109,14 @@ func (d *decoder) keep(typeMeta metav1.TypeMeta, data []byte, source Source) err
 	if kind == cluster.Secret || (kind == cluster.ConfigMap && !isPolicy(data)) {
 		data = metadataOf(data)
 	}
-	entry := Entry{Object: kind.New(), Source: source}
+	entry := Entry{Source: source}
 	entry.Templated = d.handwritten && mentions(data, placeholderStarts...) && placeholder.Match(data)
-	unknown, err := kjson.UnmarshalStrict(data, entry.Object, kjson.DisallowUnknownFields)
+	object, unknown, err := d.unmarshal(kind, data)
 	if err != nil && entry.Templated {
 		data, entry.Unfilled = dropUnfilled(kind, data)
-		entry.Object = kind.New()
-		unknown, err = kjson.UnmarshalStrict(data, entry.Object, kjson.DisallowUnknownFields)
+		object, unknown, err = d.unmarshal(kind, data)
 	}
-	object := entry.Object
+	entry.Object = object
 	if err != nil {
 		return fmt.Errorf("%s %q: %w", kind, object.GetName(), explainMistyped(err))
 	}
@@ -140,6 +140,18 @@ func (d *decoder) keep(typeMeta metav1.TypeMeta, data []byte, source Source) err
 	cluster.Trim(object)
 	d.entries = append(d.entries, entry)
 	return nil
+}
+
+// unmarshal decodes with encoding/json/v2, which is the faster by far but stops
+// at the first fault. Kubernetes' own decoder then says what all of them are.
+func (d *decoder) unmarshal(kind cluster.Kind, data []byte) (object client.Object, unknown []error, err error) {
+	object = kind.New()
+	if jsonv2.Unmarshal(data, object, jsonv2.RejectUnknownMembers(d.handwritten)) == nil {
+		return object, nil, nil
+	}
+	object = kind.New()
+	unknown, err = kjson.UnmarshalStrict(data, object, kjson.DisallowUnknownFields)
+	return object, unknown, err
 }
 
 func metadataOf(object []byte) []byte {

@@ -61,7 +61,7 @@ func TestFolderPassesOver(t *testing.T) {
 		"another program's YAML": {tree{"mesh.yaml": "kind: Mesh\n", "tsconfig.json": "{\"a\": 1} }"}, []string{
 			"Passed over mesh.yaml: document 1, which starts at line 1: the Mesh has no apiVersion",
 			"Passed over tsconfig.json: document 1, which starts at line 1: it is not valid JSON: " +
-				"invalid character '}' looking for beginning of value",
+				"line 1: invalid character '}' at start of value",
 		}},
 		"broken files that only refer to a deciding kind": {tree{
 			"istio.yaml": "apiVersion: networking.istio.io/v1\nkind: Gateway\n" + broken,

@@ -107,12 +107,13 @@ func startsAsJSON(text []byte) bool {
 	if !bytes.HasPrefix(text, []byte("{")) {
 		return false
 	}
-	err := json.NewDecoder(bytes.NewReader(text[:min(len(text), sample)])).Decode(new(span))
+	err := json.NewDecoder(bytes.NewReader(text[:min(len(text), sample)])).Decode(new(json.RawMessage))
 	return err == nil || errors.Is(err, io.ErrUnexpectedEOF)
 }
 
 // splitItems cuts the items out of a YAML List in block style, as kubectl writes it, and gives the rest of the
-// document too. Each item keeps its dash. A cut inside a quoted string leaves parts that do not parse.
+// document too. Each part is a few items, with their dashes. A cut inside a quoted string leaves parts that do
+// not parse.
 func splitItems(document fragment) (rest fragment, items []fragment) {
 	var dash []byte
 	listStart, itemStart, offset, line := -1, 0, 0, document.line
@@ -126,8 +127,10 @@ func splitItems(document fragment) (rest fragment, items []fragment) {
 			}
 		case len(bytes.TrimSpace(content)) == 0 || content[0] == '#':
 		case hasDash && (dash == nil || bytes.HasPrefix(text, dash)):
-			dash, itemStart = text[:len(text)-len(content)+1], offset
-			items = append(items, fragment{line: line})
+			if dash == nil || offset-itemStart >= itemGroupBytes {
+				itemStart, items = offset, append(items, fragment{line: line})
+			}
+			dash = text[:len(text)-len(content)+1]
 		case dash == nil:
 			return document, nil
 		case len(content) == len(text):

@@ -74,12 +74,8 @@ func (r *Refresher) judges(c *check, kind cluster.Kind) bool {
 	case cluster.Certificate:
 		return (c == r.topology && r.Role.ChecksTopology()) || (c == r.preflight && r.Role.ChecksPreflight())
 	default:
-		return c == r.topology && r.Role.ChecksTopology() && (kind == cluster.Order || isOwner(kind))
+		return c == r.topology && r.Role.ChecksTopology() && (kind == cluster.Order || kind.IsOwner())
 	}
-}
-
-func isOwner(kind cluster.Kind) bool {
-	return kind == cluster.Gateway || kind == cluster.ListenerSet || kind == cluster.Ingress
 }
 
 // sameButForStamp reports whether only the stamp has changed, or only fields that the cache drops.

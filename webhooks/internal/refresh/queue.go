@@ -80,7 +80,7 @@ func (q queue) run(ctx context.Context, workers int, judge func(key cluster.Key,
 
 // cooldown keeps an owner of thousands of Certificates from taking a whole core while they are being made.
 func cooldown(key cluster.Key, took time.Duration) time.Duration {
-	if isOwner(key.Kind) {
+	if key.Kind.IsOwner() {
 		return min(4*took, maxCooldown)
 	}
 	return 0

@@ -136,11 +136,13 @@ func (w *Waker) takeAttempt(t *target) bool {
 		return false // it was forgotten while it was in the queue
 	}
 	uid, why, waiting := w.Reports.Waiting(t.key)
-	if !waiting {
+	now := time.Now()
+	// Most installs may not patch owners, and their shims retry by themselves.
+	leftToShim := t.key.Kind.IsOwner() && now.Before(w.forbiddenUntil[t.key.Kind])
+	if !waiting || leftToShim {
 		delete(w.targets, id)
 		return false
 	}
-	now := time.Now()
 	if reason := maphash.String(w.seed, string(uid)+why); reason != t.reason {
 		t.reason, t.attempts, t.due = reason, 0, now.Add(firstDelay)
 	}

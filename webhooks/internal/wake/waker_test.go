@@ -56,7 +56,7 @@ func TestWakesAreBounded(t *testing.T) {
 		"a shim that is off":       {1, time.Hour, time.Hour, nil, 2, 2},
 		"many at once":             {1000, time.Hour, 11500 * time.Millisecond, nil, 390, 410},
 		"no permission":            {1, time.Hour, 25 * time.Second, forbidden, 1, 1},
-		"many, with no permission": {1000, time.Hour, 25 * time.Second, forbidden, 1, 8},
+		"many, with no permission": {1000, time.Hour, time.Hour, forbidden, 1, 8},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			server := start(t, test.gateways, test.wait)
