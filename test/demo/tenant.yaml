@@ -43,5 +43,8 @@ metadata:
 spec:
   resourceSelectors:
     - {apiVersion: gateway.networking.k8s.io/v1, kind: Gateway}
-    - {apiVersion: v1, kind: Secret}
+    - apiVersion: v1
+      kind: Secret
+      labelSelector:
+        matchExpressions: [{key: cert-manager.io/next-private-key, operator: DoesNotExist}]
   placement: {}

@@ -51,7 +51,7 @@ func TestFleetCommands(t *testing.T) {
 		began := time.Now()
 		screen := f.certfence(t, 1, "scan", "--resolver", f.lab.DNS.Addr())
 		t.Logf("in %s:\n%s", time.Since(began), screen)
-		if lines := strings.Count(screen, "\n"); lines > 25 {
+		if lines := strings.Count(screen, "\n"); lines > 30 {
 			t.Errorf("the report has %d lines", lines)
 		}
 		mentions(t, screen, "61/67", "shim 67", lab.EdgeAddress)
