@@ -48,6 +48,22 @@ func TestHTTPSMayBeReachedByAnUnseenRedirect(t *testing.T) {
 	})
 }
 
+func TestTraefikTriesEachParentsSectionOnAll(t *testing.T) {
+	const wrongSection = `{namespace: edge, name: public, sectionName: web}`
+	via := func(parents string) string {
+		return acmeIssuer("acme", letsEncrypt, `{http01: {gatewayHTTPRoute: {parentRefs: [`+parents+`]}}}`)
+	}
+	public := func(class string) string {
+		return `Gateway {metadata: {namespace: edge, name: public}, spec: {gatewayClassName: ` + class + `, listeners: [` + openHTTP + `]}}`
+	}
+	checkRows(t, map[string]row{
+		"two of the solver's": {world{objects: []string{via(wrongSection + `, {name: other}`), public("any")}}, "Warn/NoMatchingParent allow",
+			`through Gateway edge/public, but its listener "web" does not take the route; only Traefik attaches it to another`},
+		"the owner, on Traefik": {world{objects: []string{via(wrongSection), public("traefik")}}, "Warn/NoMatchingParent allow", ""},
+		"the owner, elsewhere":  {world{objects: []string{via(wrongSection), public("envoy")}}, "Fail/NoHTTPListener hold", ""},
+	})
+}
+
 func TestAGatewaysStatus(t *testing.T) {
 	const pending = `conditions: [{type: Accepted, status: Unknown, reason: Pending}]`
 	listener := func(condition string) string { return `listeners: [{name: http, conditions: [{` + condition + `}]}]` }

@@ -34,6 +34,18 @@ var attachments = []setup{
 		name: "wrong-port", want: fails(policy.NoMatchingParent),
 		gateways: gatewayWith(httpListener), solvers: through(parent{port: 8080}),
 	},
+	{
+		name: "section-of-another-parent", want: issues, solvers: through(parent{section: "web"}, parent{name: "second"}),
+		gateways: []gateway{
+			{listeners: []listener{httpListener}},
+			{name: "second", listeners: []listener{{hostname: "other"}}},
+		},
+	},
+	{
+		name: "section-of-the-owner", want: issues, needsCurrent: true, owner: gatewayShim,
+		solvers:  through(parent{name: "second", section: "web"}),
+		gateways: []gateway{{listeners: []listener{httpsListener}}, {name: "second", listeners: []listener{httpListener}}},
+	},
 	{name: "no-gateway", want: fails(policy.GatewayNotFound)},
 	{
 		name: "one-parent-of-two", want: issues,

@@ -19,8 +19,8 @@ import (
 type class string
 
 const (
-	plain       class = "plain"
-	redirecting class = "redirecting"
+	plain       class = "traefik-plain"
+	redirecting class = "traefik-redirecting"
 	unserved    class = "unserved"
 )
 
@@ -63,7 +63,7 @@ func (s *site) serveClass(c class, flags ...string) {
 		}
 		return err
 	}
-	s.start("traefik-"+string(c), "traefik", accepted, append(flags,
+	s.start(string(c), "traefik", accepted, append(flags,
 		"--global.checknewversion=false", "--global.sendanonymoususage=false",
 		"--entrypoints.web.address="+c.address()+":80",
 		"--entrypoints.websecure.address="+c.address()+":443",

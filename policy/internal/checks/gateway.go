@@ -1,6 +1,7 @@
 package checks
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/certfence/certfence/policy"
@@ -15,7 +16,12 @@ func gatewayRoute(a *attempt.Attempt, name issuance.Identifier) policy.Finding {
 	}
 	wanted := attempt.Wanted(name.Parents)
 	if a.AnyExists(wanted) {
-		return attached(a, name.Value, a.AttachAll(name.Value, name.Parents.Effective))
+		attachments := a.AttachAll(name.Value, name.Parents.Effective)
+		finding := attached(a, name.Value, attachments)
+		if finding.Verdict == policy.Fail {
+			return cmp.Or(borrowedSection(a, name, attachments), finding)
+		}
+		return finding
 	}
 	missing, owner := a.AttachAll(name.Value, wanted), name.Parents.Annotated
 	var viaOwner attempt.Attachment
