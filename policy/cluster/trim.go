@@ -169,7 +169,11 @@ func stripOrder(order *cmacme.Order) {
 
 func stripGateway(gateway *gwapi.Gateway) {
 	status := gateway.Status
-	gateway.Spec = gwapi.GatewaySpec{Listeners: gateway.Spec.Listeners, AllowedListeners: gateway.Spec.AllowedListeners}
+	gateway.Spec = gwapi.GatewaySpec{
+		GatewayClassName: sharedText(gateway.Spec.GatewayClassName),
+		Listeners:        gateway.Spec.Listeners,
+		AllowedListeners: gateway.Spec.AllowedListeners,
+	}
 	gateway.Status = gwapi.GatewayStatus{Addresses: status.Addresses, Conditions: faultConditions(status.Conditions)}
 	for _, listener := range status.Listeners {
 		if faults := faultConditions(listener.Conditions); faults != nil {
