@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
@@ -50,8 +51,7 @@ func TestWebhookAgreesWithCheck(t *testing.T) {
 			c := readCase(t, path)
 			s := member(t, c.policyText)
 			s.stage(t, c)
-			results := c.check(t)
-			for _, result := range results {
+			for _, result := range c.check(t) {
 				certificate := c.certificate(t, result.Namespace, result.Name)
 				want := c.fateFor(result, certificate)
 				// The replicas may yet see the objects of the case before, which had the same names.
@@ -63,7 +63,7 @@ func TestWebhookAgreesWithCheck(t *testing.T) {
 					return err
 				})
 				if want.Reason == "" && result.Topology != nil {
-					s.countedAs(t, certificate, result.Topology.Reason, 1+c.rejectedFor(result.Topology.Reason, results))
+					s.countedAs(t, certificate, result.Topology.Reason)
 				}
 			}
 		})
@@ -169,21 +169,18 @@ func parentNames(challenge *cmacme.Challenge) (names []string) {
 	return names
 }
 
-// rejectedFor counts the Certificates that the shim is denied for a reason. The metrics count those too.
-func (c *testCase) rejectedFor(reason policy.Reason, results []engine.Result) (count float64) {
-	for _, result := range results {
-		if c.policy.Topology.Mode == policy.Enforce && result.Action == policy.Reject && result.Topology.Reason == reason {
-			count++
-		}
-	}
-	return count
-}
-
 // countedAs reads the server's reason from its metrics, for a Certificate that it admits without a word.
-func (s *site) countedAs(t *testing.T, certificate *cmapi.Certificate, reason policy.Reason, want float64) {
+// Earlier tests' rejected Certificates are counted too, so it looks for a rise of one.
+func (s *site) countedAs(t *testing.T, certificate *cmapi.Certificate, reason policy.Reason) {
 	t.Helper()
-	certificate = certificate.DeepCopy()
-	now(t, s.creating(certificate, admittedSilently))
-	eventually(t, s.metricIs("certfence_certificates", lab.Labels{"check": "topology", "reason": model.LabelValue(reason)}, want))
-	must(t, s.Delete(t.Context(), certificate))
+	const metric = "certfence_certificates"
+	labels := lab.Labels{"check": "topology", "reason": model.LabelValue(reason)}
+	eventually(t, func(ctx context.Context) error {
+		before, err := s.certfence.Metrics(ctx)
+		must(t, err)
+		created := certificate.DeepCopy()
+		now(t, s.creating(created, admittedSilently))
+		defer func() { must(t, s.Delete(ctx, created)) }()
+		return lab.Eventually(ctx, 2*time.Second, s.metricIs(metric, labels, before.Sum(metric, labels)+1))
+	})
 }
