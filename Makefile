@@ -39,9 +39,10 @@ test-integration: build kube-tools $(BIN)/helm ## Run the tests against a real A
 	go test -count=1 -tags integration -timeout 20m -run '$(RUN)' ./test/integration
 	go test -count=1 -tags integration -run '$(or $(RUN),Agree)' ./webhooks/internal/admit
 
+# One CPU each, since Go's race detector can crash when two synctest timers fire side by side.
 .PHONY: test-race
 test-race: ## Run the unit tests under the race detector, which needs a C compiler
-	CGO_ENABLED=1 go test -race ./...
+	CGO_ENABLED=1 go test -race -cpu 1 ./...
 
 FUZZTIME ?= 20s
 

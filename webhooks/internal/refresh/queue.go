@@ -70,18 +70,19 @@ func (q queue) run(ctx context.Context, workers int, judge func(key cluster.Key,
 			judge(key, handOff.Stop)
 			handOff.Stop()
 			release()
-			select {
-			case <-time.After(cooldown(key, time.Since(started))):
-			case <-ctx.Done():
-			}
+			coolDown(ctx, key, time.Since(started))
 		})
 	}
 }
 
-// cooldown keeps an owner of thousands of Certificates from taking a whole core while they are being made.
-func cooldown(key cluster.Key, took time.Duration) time.Duration {
-	if key.Kind.IsOwner() {
-		return min(4*took, maxCooldown)
+// coolDown keeps an owner of thousands of Certificates from taking a whole core while they are being made.
+func coolDown(ctx context.Context, key cluster.Key, took time.Duration) {
+	// Under synctest no time passes, and timers of zero that fire side by side crash Go's race detector.
+	if !key.Kind.IsOwner() || took == 0 {
+		return
 	}
-	return 0
+	select {
+	case <-time.After(min(4*took, maxCooldown)):
+	case <-ctx.Done():
+	}
 }
