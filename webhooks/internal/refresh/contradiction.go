@@ -21,6 +21,9 @@ import (
 // contradictedKey marks a Certificate that issued despite its Fail. Unlike an Event or a report, it lasts.
 const contradictedKey = "certfence.io/contradicted"
 
+// watchLag is how long a contradiction waits for the watches of other kinds, which may be behind the Certificates'.
+const watchLag = 5 * time.Second
+
 func contradiction(check policy.Check, reason policy.Reason) string {
 	return string(check) + "/" + string(reason)
 }
@@ -97,7 +100,7 @@ func (r *Refresher) auditIssuance(
 	}
 	// The tenant may have fixed a record that the resolvers still have in their caches.
 	if solved.confirmAt.IsZero() {
-		solved.confirmAt = j.engine.Now.Add(result.TTL)
+		solved.confirmAt = j.engine.Now.Add(max(result.TTL, watchLag))
 		j.solved.Store(j.key, solved)
 	}
 	if j.engine.Now.Before(solved.confirmAt) {

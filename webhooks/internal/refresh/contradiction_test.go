@@ -71,6 +71,16 @@ func TestWhichIssuancesContradictATopologyFail(t *testing.T) {
 	}
 }
 
+func TestALateWatchMakesNoContradiction(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := member(t, "", certificate(acme, unissued))
+		issuance{"public", true, func(l *leader) {
+			time.AfterFunc(2*time.Second, func() { l.create(solverGateway()) })
+		}}.run(l)
+		l.expectContradicted(0)
+	})
+}
+
 func TestAContradictionOutlastsItsLeaderButNotItsFail(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		first := member(t, "", certificate(acme, unissued))

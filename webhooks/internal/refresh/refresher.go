@@ -88,7 +88,12 @@ func (r *Refresher) Run(ctx context.Context) {
 }
 
 func (r *Refresher) refresh(ctx context.Context, c *check, key cluster.Key, keepWorker func() bool) {
-	defer r.Auditor.SurvivePanic()
+	defer func() {
+		if cause := recover(); cause != nil {
+			r.Auditor.LogPanic(cause)
+			c.queue.retry(key, normalPriority)
+		}
+	}()
 	eng, err := r.Engine()
 	if err != nil {
 		c.queue.retry(key, normalPriority) // the watch has logged it

@@ -98,6 +98,8 @@ type leader struct {
 	t       *testing.T
 	policy  atomic.Pointer[policy.Policy]
 	metrics *metrics.Metrics
+	// panicking makes every judgement panic.
+	panicking atomic.Bool
 
 	mu     sync.Mutex
 	events []audit.Event
@@ -122,6 +124,9 @@ func lead(t *testing.T, server *apitest.Server, role policy.Role, policyText str
 	l.Refresher = refresh.New(refresh.Options{
 		Role: role, Live: live, Client: server, Auditor: auditor,
 		Engine: func() (engine.Engine, error) {
+			if l.panicking.Load() {
+				panic("on purpose")
+			}
 			return engine.Engine{Role: role, Policy: l.policy.Load(), Resolver: dns, Now: time.Now()}, nil
 		},
 	})

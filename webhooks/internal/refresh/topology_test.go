@@ -234,3 +234,15 @@ func TestAKindThatReturnsHasItsReadersJudged(t *testing.T) {
 		l.expectWakes(wakeTakes, cluster.CertificateRequest)
 	})
 }
+
+func TestAJudgementThatPanickedIsTriedAgain(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := member(t, enforce, certificate(acme, unissued), heldRequest())
+		l.expectWakes(time.Minute)
+		l.panicking.Store(true)
+		l.create(solverGateway())
+		l.expectWakes(time.Second / 2)
+		l.panicking.Store(false)
+		l.expectWakes(time.Second+wakeTakes, cluster.CertificateRequest)
+	})
+}
