@@ -26,20 +26,16 @@ type View struct {
 	confirm func(key Key, cached client.Object) (client.Object, error)
 
 	hiddenKinds []Kind
-	reads       []cachedRead
+	reads       keyList[cachedRead]
 	// lookups are reads that go to the store alone.
-	lookups    []Key
+	lookups    keyList[struct{}]
 	confirming bool
 	err        error
 }
 
-// usualReads is how many objects most judgements read.
-const usualReads = 4
-
 var _ issuance.Cluster = (*View)(nil)
 
 type cachedRead struct {
-	key    Key
 	object client.Object
 	// hidden is true of an object of an optional kind that certfence cannot read.
 	hidden bool
@@ -55,7 +51,10 @@ func (v *View) Hiding(kinds ...Kind) *View {
 // A key with no name stands for its whole kind. A Certificate's key also stands
 // for each Certificate in that namespace whose Secret has that name.
 func (v *View) Reads() []Key {
-	keys := slices.Clone(v.lookups)
+	keys := make([]Key, 0, len(v.lookups)+len(v.reads))
+	for _, lookup := range v.lookups {
+		keys = append(keys, lookup.key)
+	}
 	for _, r := range v.reads {
 		keys = append(keys, r.key)
 	}
@@ -63,10 +62,8 @@ func (v *View) Reads() []Key {
 }
 
 func (v *View) read(key Key) cachedRead {
-	for i := range v.reads {
-		if v.reads[i].key.is(&key) {
-			return v.reads[i]
-		}
+	if r := v.reads.find(key); r != nil {
+		return *r
 	}
 	if v.err != nil || key.Name == "" {
 		return cachedRead{}
@@ -74,21 +71,21 @@ func (v *View) read(key Key) cachedRead {
 	if slices.Contains(v.hiddenKinds, key.Kind) {
 		return cachedRead{hidden: true}
 	}
-	r := cachedRead{key: key}
+	var r cachedRead
 	object, err := v.fetch(key)
-	v.record(&r, object, err)
+	v.record(key, &r, object, err)
 	if v.confirming {
-		v.recheck(&r)
+		v.recheck(key, &r)
 	}
-	v.reads = append(slices.Grow(v.reads, max(0, usualReads-len(v.reads))), r)
+	v.reads.add(key, r)
 	return r
 }
 
 // record stores the result of a read. An optional kind that cannot be read is hidden, but a Secret
 // only if it is Forbidden. Any other error fails the view, since that Secret might rule out a redirect.
-func (v *View) record(r *cachedRead, object client.Object, err error) {
+func (v *View) record(key Key, r *cachedRead, object client.Object, err error) {
 	r.object = object
-	r.hidden = err != nil && r.key.Kind.Optional() && (r.key.Kind != Secret || apierrors.IsForbidden(err))
+	r.hidden = err != nil && key.Kind.Optional() && (key.Kind != Secret || apierrors.IsForbidden(err))
 	if !r.hidden {
 		v.err = err
 	}
@@ -100,19 +97,19 @@ func (v *View) record(r *cachedRead, object client.Object, err error) {
 func (v *View) Confirm() (unchanged bool) {
 	v.confirming, unchanged = true, true
 	for i := range v.reads {
-		unchanged = v.recheck(&v.reads[i]) && unchanged
+		unchanged = v.recheck(v.reads[i].key, &v.reads[i].value) && unchanged
 	}
 	return unchanged
 }
 
-func (v *View) recheck(r *cachedRead) (unchanged bool) {
+func (v *View) recheck(key Key, r *cachedRead) (unchanged bool) {
 	// A missing object was confirmed when it was missed, and Secrets are never cached.
-	if v.confirm == nil || v.err != nil || r.object == nil || r.key.Kind == Secret {
+	if v.confirm == nil || v.err != nil || r.object == nil || key.Kind == Secret {
 		return true
 	}
 	cached := r.object
-	object, err := v.confirm(r.key, cached)
-	v.record(r, object, err)
+	object, err := v.confirm(key, cached)
+	v.record(key, r, object, err)
 	return r.object != nil && r.object.GetResourceVersion() == cached.GetResourceVersion()
 }
 
@@ -122,16 +119,10 @@ func get[T any](v *View, kind Kind, namespace, name string) T {
 }
 
 func (v *View) noteLookup(key Key) {
-	for i := range v.lookups {
-		if v.lookups[i].is(&key) {
-			return
-		}
+	if v.lookups.find(key) == nil {
+		v.lookups.add(key, struct{}{})
 	}
-	v.lookups = append(v.lookups, key)
 }
-
-// is compares names first, since those tell keys apart soonest.
-func (k *Key) is(other *Key) bool { return k.Name == other.Name && *k == *other }
 
 // Err is the first failure to read.
 func (v *View) Err() error { return v.err }
@@ -231,9 +222,10 @@ func controllerOf[T client.Object](v *View, kind Kind, child metav1.Object) (own
 	if ref == nil || ref.Kind != string(kind) {
 		return owner
 	}
-	r := v.read(Key{kind, child.GetNamespace(), ref.Name})
+	key := Key{kind, child.GetNamespace(), ref.Name}
+	r := v.read(key)
 	if r.object != nil && r.object.GetUID() != ref.UID {
-		v.recheck(&r) // the cache may still hold a deleted object of the same name
+		v.recheck(key, &r) // the cache may still hold a deleted object of the same name
 	}
 	if r.object != nil && r.object.GetUID() == ref.UID {
 		owner, _ = r.object.(T)

@@ -22,8 +22,17 @@ func listenersOf(host *issuance.Host) []*gwapi.Listener {
 	return listeners
 }
 
-func keep(listeners []*gwapi.Listener, wanted func(*gwapi.Listener) bool) []*gwapi.Listener {
-	return slices.DeleteFunc(slices.Clone(listeners), func(l *gwapi.Listener) bool { return !wanted(l) })
+// keep gives the wanted listeners, in the same slice if that is all of them.
+func keep(listeners []*gwapi.Listener, wanted func(*gwapi.Listener) bool) (kept []*gwapi.Listener) {
+	if !slices.ContainsFunc(listeners, func(l *gwapi.Listener) bool { return !wanted(l) }) {
+		return listeners
+	}
+	for _, listener := range listeners {
+		if wanted(listener) {
+			kept = append(kept, listener)
+		}
+	}
+	return kept
 }
 
 func isHTTP(listener *gwapi.Listener) bool { return listener.Protocol == gwapi.HTTPProtocolType }
