@@ -4,6 +4,7 @@ package check
 import (
 	"errors"
 	"fmt"
+	"os"
 	"runtime/debug"
 
 	"github.com/spf13/cobra"
@@ -85,7 +86,9 @@ func (o *options) run(cmd *cobra.Command) error {
 		return err
 	}
 	// What was read stays to the end, so letting the heap double would only raise the peak.
-	defer debug.SetGCPercent(debug.SetGCPercent(judgingGCPercent))
+	if os.Getenv("GOGC") == "" {
+		defer debug.SetGCPercent(debug.SetGCPercent(judgingGCPercent))
+	}
 	r, err := o.judge(cmd.Context(), role, in)
 	if err != nil {
 		return err
