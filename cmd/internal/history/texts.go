@@ -84,8 +84,12 @@ var knownErrors = []knownError{
 			"and set --dns01-recursive-nameservers-only with public resolvers"},
 	{refused, []string{"error:dns", "DNS problem", "no valid A records"}, "correct the name's public DNS"},
 	{refused, []string{
-		"error:tls", "only speaks HTTP", "Redirect loop", "Too many redirects", "Invalid port in redirect",
+		"error:tls", "only speaks HTTP", "Redirect loop", "Too many redirects", "Too many hops",
+		"disallowed redirect", "Invalid Location header", "invalid port", "invalid host", "invalid protocol scheme",
 	}, "serve /.well-known/acme-challenge/ over plain HTTP, with no redirect"},
+	{refused, []string{"speaking HTTP/2 over HTTP"}, "have port 80 of the name accept HTTP/1.1"},
+	{refused, []string{"may be slow or overloaded"},
+		"the CA connects but gets no answer in time; check the load balancer's backends, and any filter before them"},
 	{refused, []string{"Invalid response from", "Non-200 status code",
 		"key authorization file from the server did not match"},
 		"the CA reached another server than cert-manager did: check the name's public A and AAAA records, " +
