@@ -17,7 +17,9 @@ import (
 
 const (
 	connections = 16
-	roundLength = 3 * time.Second
+	// Many short rounds keep the servers' turns close together in time.
+	loadRounds  = 15
+	roundLength = time.Second
 )
 
 // A load is one review, sent over and over to one server.

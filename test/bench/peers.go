@@ -21,45 +21,74 @@ import (
 
 const capturedRequest = "webhooks/internal/admit/testdata/certificate-create-shim.validating.json"
 
-// compareWithPeers alternates between the servers, so that the machine's moods touch all alike.
+// A contest is one review, as each of the servers answers it.
+type contest struct {
+	doing               string
+	ours, released, opa *load
+}
+
+// compareWithPeers alternates between the servers, so that a change in the machine's speed touches all alike.
 func (s *site) compareWithPeers(ctx context.Context, r *report) error {
 	root, rootErr := lab.Root()
 	doomed, healthy, reviewErr := reviews(root)
 	trust, trustErr := s.trust(ctx)
+	released, releaseErr := s.startRelease(ctx)
 	opa, opaErr := s.startOPA(ctx, root)
-	floor, floorErr := s.lab.StartPeer(ctx, "floor", func(address, certDir string) []string { return []string{address, certDir} })
-	if err := errors.Join(rootErr, reviewErr, trustErr, opaErr, floorErr); err != nil {
+	floor, floorErr := s.lab.StartPeer(ctx, "floor", func(address, certDir string) []string {
+		return []string{address, certDir}
+	})
+	if err := errors.Join(rootErr, reviewErr, trustErr, releaseErr, opaErr, floorErr); err != nil {
 		return err
 	}
-	replica := s.certfence.Replicas[0]
-	own := strings.TrimPrefix(replica.WebhookURL(), "https://")
-	empty := &load{address: floor.Address, path: "/validate", tls: floor.TLS, review: doomed, allowed: true}
-	pairs := []struct {
-		doing     string
-		ours, opa *load
-	}{
-		{"allowing", &load{address: own, path: "/validate", tls: trust, review: healthy, allowed: true}, &load{address: opa.Address, path: "/", tls: opa.TLS, review: healthy, allowed: true}},
-		{"rejecting", &load{address: own, path: "/validate", tls: trust, review: doomed}, &load{address: opa.Address, path: "/", tls: opa.TLS, review: doomed}},
+	current := s.certfence.Replicas[0]
+	contestOver := func(doing string, review []byte, allowed bool) contest {
+		on := func(replica *lab.Replica) *load {
+			address := strings.TrimPrefix(replica.WebhookURL(), "https://")
+			return &load{address: address, path: "/validate", tls: trust, review: review, allowed: allowed}
+		}
+		onOPA := &load{address: opa.Address, path: "/", tls: opa.TLS, review: review, allowed: allowed}
+		return contest{doing, on(current), on(released), onOPA}
 	}
-	for round := range rounds {
-		progress("Loading certfence, OPA and the empty webhook: round %d of %d", round+1, rounds)
-		for _, l := range []*load{empty, pairs[0].ours, pairs[0].opa, pairs[1].ours, pairs[1].opa} {
+	allowing, rejecting := contestOver("allowing", healthy, true), contestOver("rejecting", doomed, false)
+	empty := &load{address: floor.Address, path: "/validate", tls: floor.TLS, review: doomed, allowed: true}
+	loads := []*load{empty, allowing.ours, allowing.released, allowing.opa, rejecting.ours, rejecting.released, rejecting.opa}
+	for round := range loadRounds {
+		progress("Loading certfence, its release, OPA and the empty webhook: round %d of %d", round+1, loadRounds)
+		for _, l := range loads {
 			if err := l.round(ctx); err != nil {
 				return err
 			}
 		}
 	}
-	for _, p := range pairs {
-		ours, peer, least := median(p.ours.perSecond), median(p.opa.perSecond), median(empty.perSecond)
-		r.add("throughput "+p.doing+", over OPA's", ours/peer, atLeast(1.5), "%.0f and %.0f a second", ours, peer)
-		r.add("throughput "+p.doing+", over the floor's", ours/least, atLeast(1), "%.0f and %.0f a second", ours, least)
-		ours, peer = median(p.ours.p99Millis), median(p.opa.p99Millis)
-		r.add("p99 "+p.doing+", over OPA's", ours/peer, atMost(0.6), "%.1f and %.1f ms; the floor's is %.1f", ours, peer, median(empty.p99Millis))
-	}
-	ours, oursErr := residentMiB(ctx, replica.PID())
+	allowing.compare(r, empty)
+	rejecting.compare(r, empty)
+
+	ours, oursErr := residentMiB(ctx, current.PID())
+	then, thenErr := residentMiB(ctx, released.PID())
 	peer, peerErr := residentMiB(ctx, opa.PID())
 	r.add("memory at 10,000 Gateways, over OPA's", ours/peer, atMost(0.6), "%.0f and %.0f MiB", ours, peer)
-	return errors.Join(oursErr, peerErr, opa.Kill(ctx), floor.Kill(ctx))
+	r.add("memory at 10,000 Gateways, over the release's", ours/then, atMost(1), "%.0f and %.0f MiB", ours, then)
+	return errors.Join(oursErr, thenErr, peerErr, released.Kill(ctx), opa.Kill(ctx), floor.Kill(ctx))
+}
+
+func (c contest) compare(r *report, floor *load) {
+	const rates, times = "%.0f and %.0f a second", "%.1f and %.1f ms"
+	over := func(measure string, ours, theirs []float64, goal target, format string) {
+		r.add(measure, medianRatio(ours, theirs), goal, format, median(ours), median(theirs))
+	}
+	over("throughput "+c.doing+", over OPA's", c.ours.perSecond, c.opa.perSecond, atLeast(1.5), rates)
+	over("throughput "+c.doing+", over the floor's", c.ours.perSecond, floor.perSecond, atLeast(1), rates)
+	over("throughput "+c.doing+", over the release's", c.ours.perSecond, c.released.perSecond, atLeast(1), rates)
+	over("p99 "+c.doing+", over OPA's", c.ours.p99Millis, c.opa.p99Millis, atMost(0.6), times)
+	over("p99 "+c.doing+", over the release's", c.ours.p99Millis, c.released.p99Millis, atMost(1), times)
+}
+
+func (s *site) startRelease(ctx context.Context) (*lab.Replica, error) {
+	program, err := buildRelease(ctx, s.lab)
+	if err != nil {
+		return nil, err
+	}
+	return s.certfence.StartBeside(ctx, filepath.Base(program))
 }
 
 // reviews gives the captured request as it went over the wire, and the same with an issuer that works.

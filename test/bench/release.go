@@ -15,7 +15,7 @@ import (
 	"github.com/certfence/certfence/test/lab"
 )
 
-// release is the commit that the commands are compared with.
+// release is the commit that the program is compared with.
 const release = "13040c0"
 
 // A command is a run of certfence, and how to tell that it did its work.

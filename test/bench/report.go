@@ -46,13 +46,20 @@ func (r *report) print(out io.Writer) error {
 	return table.Flush()
 }
 
-// quantile sorts the values.
 func quantile[T cmp.Ordered](values []T, q float64) T {
-	slices.Sort(values)
-	return values[int(q*float64(len(values)-1))]
+	return slices.Sorted(slices.Values(values))[int(q*float64(len(values)-1))]
 }
 
 func median[T cmp.Ordered](values []T) T { return quantile(values, 0.5) }
+
+// medianRatio compares two series round by round.
+func medianRatio(ours, theirs []float64) float64 {
+	ratios := make([]float64, len(ours))
+	for i := range ours {
+		ratios[i] = ours[i] / theirs[i]
+	}
+	return median(ratios)
+}
 
 func residentMiB(ctx context.Context, pid int) (float64, error) {
 	output, err := exec.CommandContext(ctx, "ps", "-o", "rss=", "-p", strconv.Itoa(pid)).Output()

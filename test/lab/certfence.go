@@ -54,6 +54,7 @@ type Certfence struct {
 	Kubeconfig string
 
 	cluster *Cluster
+	args    []string
 }
 
 // StartCertfence installs config/chart and runs its Deployment's command under
@@ -93,9 +94,9 @@ func (c *Cluster) InstallCertfence(ctx context.Context, options CertfenceOptions
 func (c *Cluster) newCertfence(pod corev1.PodSpec, options CertfenceOptions) (*Certfence, endpoint, error) {
 	var none endpoint
 	f := &Certfence{cluster: c, Kubeconfig: c.kubeconfigPath("certfence")}
-	args := slices.Concat(pod.Containers[0].Args, []string{"--kubeconfig=" + f.Kubeconfig}, options.Args)
+	f.args = slices.Concat(pod.Containers[0].Args, []string{"--kubeconfig=" + f.Kubeconfig}, options.Args)
 	for i := range max(1, options.Replicas) {
-		replica, err := c.lab.newReplica(fmt.Sprintf("%s-certfence-%d", c.Name, i), args)
+		replica, err := c.lab.newReplica(fmt.Sprintf("%s-certfence-%d", c.Name, i), "certfence", f.args)
 		if err != nil {
 			return nil, none, err
 		}
@@ -136,6 +137,15 @@ func (f *Certfence) Start(ctx context.Context) error {
 		return f.Replicas[0].tether.explain(err)
 	}
 	return nil
+}
+
+// StartBeside runs another build in bin/ with the replicas' arguments. The API server does not call it.
+func (f *Certfence) StartBeside(ctx context.Context, program string) (*Replica, error) {
+	replica, err := f.cluster.lab.newReplica(f.cluster.Name+"-"+program, program, f.args)
+	if err != nil {
+		return nil, err
+	}
+	return replica, replica.Start(ctx)
 }
 
 // Admitting checks that the API server calls the webhooks and is answered. As
