@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/webhooks/internal/annotate"
@@ -55,6 +56,7 @@ type Options struct {
 // A Waker serves one term of leadership.
 type Waker struct {
 	Options
+	// client-go's own delaying queue keeps every item of a burst in memory after it has handed them out.
 	queue   workqueue.TypedDelayingInterface[*target]
 	limiter *rate.Limiter
 
@@ -77,7 +79,7 @@ type target struct {
 func New(options Options) *Waker {
 	return &Waker{
 		Options: options,
-		queue:   workqueue.NewTypedDelayingQueue[*target](),
+		queue:   priorityqueue.New[*target](""),
 		limiter: rate.NewLimiter(wakesPerSecond, wakeBurst),
 		targets: map[uint64]*target{}, seed: maphash.MakeSeed(), forbiddenUntil: map[cluster.Kind]time.Time{},
 	}
