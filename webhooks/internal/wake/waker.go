@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/webhooks/internal/annotate"
@@ -56,7 +55,6 @@ type Options struct {
 // A Waker serves one term of leadership.
 type Waker struct {
 	Options
-	// client-go's own delaying queue keeps every item of a burst in memory after it has handed them out.
 	queue   workqueue.TypedDelayingInterface[*target]
 	limiter *rate.Limiter
 
@@ -79,7 +77,7 @@ type target struct {
 func New(options Options) *Waker {
 	return &Waker{
 		Options: options,
-		queue:   priorityqueue.New[*target](""),
+		queue:   workqueue.NewTypedDelayingQueue[*target](),
 		limiter: rate.NewLimiter(wakesPerSecond, wakeBurst),
 		targets: map[uint64]*target{}, seed: maphash.MakeSeed(), forbiddenUntil: map[cluster.Kind]time.Time{},
 	}
