@@ -55,7 +55,9 @@ func TestFix(t *testing.T) {
 
 	// The incident, through an Ingress. Its Secret is not propagated yet.
 	old := f.addIngress(t, "old.example.com", false)
-	eventually(t, f.Member.ChallengeStuck(old.Namespace, "old.example.com", lab.StuckAt404))
+	eventually(t,
+		f.Member.ChallengeStuck(old.Namespace, "old.example.com", lab.StuckAt404),
+		issuanceOver(f.ControlPlane, lab.CertificateFor(old.Namespace, "old.example.com")))
 
 	if !t.Run("clear-orders frees every slot after a pause", f.testClearOrders) {
 		return // the others need the pause to have ended
@@ -158,7 +160,7 @@ func (f *fixFleet) testIngressIsFixed(t *testing.T, ingress *networkingv1.Ingres
 	namespace := ingress.Namespace
 	must(t, f.Propagate(t.Context(), lab.SecretFor(namespace, hostname)))
 	for _, member := range f.members() {
-		eventually(t, member.Has(lab.SecretFor(namespace, hostname)), member.Has(lab.CertificateFor(namespace, hostname)))
+		eventually(t, f.delivered(member, namespace, hostname), member.Has(lab.CertificateFor(namespace, hostname)))
 	}
 	// The cluster proxy cannot reach the pull-mode member.
 	mentions(t, f.certfence(t, 0, "fix", "-n", namespace), "on member1, by certfence-ingress-web", "Unreadable")
@@ -207,12 +209,11 @@ func (f *fixFleet) testLasting(t *testing.T) {
 	eventually(t, f.prints("SecretNotPropagated", "scan", "-n", later.Namespace))
 	f.deliver(t, later, hostname)
 	for _, member := range f.members() {
-		if tried := writes(t, member, lab.WriteFilter{Resource: "certificates", Namespace: later.Namespace}); len(tried) > 0 {
-			t.Errorf("%s tried to make a Certificate: %+v", member.Name, tried)
+		for _, resource := range []string{"certificates", "orders"} {
+			if tried := writes(t, member, lab.WriteFilter{Resource: resource, Namespace: later.Namespace}); len(tried) > 0 {
+				t.Errorf("%s tried to write %s: %+v", member.Name, resource, tried)
+			}
 		}
-	}
-	if orders := f.lab.CA.Orders(hostname); orders != 1 {
-		t.Errorf("the CA got %d orders, want the control plane's alone", orders)
 	}
 }
 
@@ -295,7 +296,7 @@ func (f *fixFleet) deliver(t *testing.T, gateway *gatewayv1.Gateway, hostname st
 	t.Helper()
 	must(t, f.Propagate(t.Context(), lab.SecretFor(gateway.Namespace, hostname)))
 	for _, member := range f.members() {
-		eventually(t, member.Has(lab.Gateway(gateway.Namespace, gateway.Name)), member.Has(lab.SecretFor(gateway.Namespace, hostname)))
+		eventually(t, member.Has(lab.Gateway(gateway.Namespace, gateway.Name)), f.delivered(member, gateway.Namespace, hostname))
 	}
 }
 

@@ -161,7 +161,7 @@ func (f *fleet) rebuildIncident(t *testing.T) *cmapi.ClusterIssuer {
 	must(t, f.Propagate(t.Context(), &corev1.Secret{ObjectMeta: lab.Meta(incidentNamespace, "")}))
 	within(t, 5*patience, countChallenges(f.ControlPlane, incidentNamespace, 8, 8))
 	for _, name := range shops {
-		eventually(t, f.ControlPlane.CertificateReady(lab.CertificateFor(incidentNamespace, name)), f.Member.Has(lab.SecretFor(incidentNamespace, name)))
+		eventually(t, f.delivered(f.Member, incidentNamespace, name))
 	}
 	return issuer
 }
@@ -197,7 +197,7 @@ func (f *fleet) addAdoptedSecret(t *testing.T, issuer *cmapi.ClusterIssuer) *cor
 	secret := lab.SecretFor(namespace, hostname)
 	create(t, f.ControlPlane, lab.Namespace(namespace), gateway, set)
 	must(t, f.Propagate(t.Context(), secret))
-	eventually(t, f.Member.Has(secret))
+	eventually(t, f.delivered(f.Member, namespace, hostname))
 	must(t, f.Propagate(t.Context(), gateway, set))
 	eventually(t, func(ctx context.Context) error {
 		if err := f.Member.Has(secret)(ctx); err != nil || len(secret.OwnerReferences) == 0 {
@@ -218,7 +218,7 @@ func (f *fleet) addBystanders(t *testing.T, issuer *cmapi.ClusterIssuer) {
 	create(t, f.ControlPlane, lab.Namespace(namespace), local, unsent)
 	must(t, f.Propagate(t.Context(), local, unsent))
 	eventually(t,
-		f.Member.CertificateReady(lab.CertificateFor(namespace, "local.example.com")),
+		issuanceOver(f.Member, lab.CertificateFor(namespace, "local.example.com")),
 		f.Member.Has(lab.CertificateFor(namespace, "unsent.example.com")),
 		f.ControlPlane.Has(lab.CertificateFor(namespace, "unsent.example.com")),
 	)

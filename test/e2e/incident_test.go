@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"bytes"
 	"strings"
 	"testing"
 	"time"
@@ -35,8 +34,7 @@ func TestIncident(t *testing.T) {
 		const hostname = "shop.example.com"
 		must(t, f.lab.Point(lab.EdgeAddress, hostname))
 		gateway := f.addTenant(t, issuer, hostname)
-		issued, delivered := lab.SecretFor(gateway.Namespace, hostname), lab.SecretFor(gateway.Namespace, hostname)
-		must(t, f.Propagate(t.Context(), issued))
+		must(t, f.Propagate(t.Context(), lab.SecretFor(gateway.Namespace, hostname)))
 
 		eventually(t, f.Member.HasEvent(gateway, "GatewayNotFound"))
 		event, err := f.Member.Event(t.Context(), gateway, "GatewayNotFound")
@@ -48,13 +46,8 @@ func TestIncident(t *testing.T) {
 		certificate := lab.CertificateFor(gateway.Namespace, hostname)
 		eventually(t,
 			f.ControlPlane.HasAnnotation(certificate, "certfence.io/preflight", "Pass"),
-			f.ControlPlane.CertificateReady(certificate),
-			f.ControlPlane.Has(issued),
-			f.Member.Has(delivered),
+			f.delivered(f.Member, gateway.Namespace, hostname),
 		)
-		if !bytes.Equal(issued.Data[corev1.TLSCertKey], delivered.Data[corev1.TLSCertKey]) {
-			t.Error("the member's Secret does not hold the control plane's certificate")
-		}
 		must(t, f.Member.Lacks(certificate)(t.Context()))
 		if orders := writes(t, f.Member, lab.WriteFilter{Resource: "orders", Namespace: gateway.Namespace}); len(orders) > 0 {
 			t.Errorf("the member tried to place Orders: %v", orders)

@@ -4,15 +4,12 @@ package e2e
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"testing"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	"github.com/google/go-cmp/cmp"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/policy/issuance"
@@ -154,47 +151,29 @@ func expectPredictedChallenges(t *testing.T, s *site, certificate *cmapi.Certifi
 		predicted[name] = picked
 	}
 
-	var order *cmacme.Order
-	eventually(t, func(ctx context.Context) error {
-		var orders cmacme.OrderList
-		if err := s.List(ctx, &orders, client.InNamespace(certificate.Namespace)); err != nil {
-			return err
-		}
-		for i := range orders.Items {
-			if order = &orders.Items[i]; order.Spec.IssuerRef.Name == issuer.GetName() {
-				return nil
-			}
-		}
-		return errors.New("the Certificate has no Order")
-	})
-	if !solvable {
-		eventually(t, s.HasEvent(order, "Solver"))
-	}
-
-	var created map[string]solution
+	var challenges []cmacme.Challenge
 	eventually(t, func(ctx context.Context) (err error) {
-		if created, err = solutionsOf(ctx, s, order); err == nil && len(created) < len(predicted) {
-			return fmt.Errorf("the Order has %d Challenges, want %d", len(created), len(predicted))
+		var order *cmacme.Order
+		switch order, challenges, err = currentOrder(ctx, s.Cluster, certificate); {
+		case err != nil:
+			return err
+		case len(challenges) < len(predicted):
+			return fmt.Errorf("the Order has %d Challenges, want %d", len(challenges), len(predicted))
+		case !solvable:
+			return s.HasEvent(order, "Solver")(ctx)
+		default:
+			return nil
 		}
-		return err
 	})
-	if diff := cmp.Diff(created, predicted); diff != "" {
+	if diff := cmp.Diff(solutionsOf(challenges), predicted); diff != "" {
 		t.Errorf("(-cert-manager +certfence):\n%s", diff)
 	}
 }
 
-// solutionsOf reads the Order's Challenges.
-func solutionsOf(ctx context.Context, s *site, order *cmacme.Order) (map[string]solution, error) {
-	var challenges cmacme.ChallengeList
-	if err := s.List(ctx, &challenges, client.InNamespace(order.Namespace)); err != nil {
-		return nil, err
-	}
+func solutionsOf(challenges []cmacme.Challenge) map[string]solution {
 	solutions := map[string]solution{}
-	for i := range challenges.Items {
-		challenge := &challenges.Items[i]
-		if !metav1.IsControlledBy(challenge, order) {
-			continue
-		}
+	for i := range challenges {
+		challenge := &challenges[i]
 		found := solution{Solver: &challenge.Spec.Solver}
 		if route := issuance.RouteSolver(found.Solver); route != nil {
 			for _, ref := range route.ParentRefs {
@@ -204,5 +183,5 @@ func solutionsOf(ctx context.Context, s *site, order *cmacme.Order) (map[string]
 		}
 		solutions[issuance.ChallengeName(challenge)] = found
 	}
-	return solutions, nil
+	return solutions
 }

@@ -9,10 +9,14 @@ import (
 	"fmt"
 	"os"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -21,7 +25,7 @@ import (
 )
 
 // issueThroughHiddenSolver creates a Certificate whose solver names a missing Gateway. It then stands in for
-// an operator's own controller, which certfence cannot see: it copies the solver's route to a Gateway that works.
+// an operator's own controller, which certfence cannot see: it copies the solver's routes to a Gateway that works.
 func (s *solvingSite) issueThroughHiddenSolver(t *testing.T) *cmapi.Certificate {
 	t.Helper()
 	certificate, _ := s.certificateAt(t, lab.EdgeAddress)
@@ -31,18 +35,28 @@ func (s *solvingSite) issueThroughHiddenSolver(t *testing.T) *cmapi.Certificate 
 	certificate.Spec.IssuerRef = lab.IssuerRef(issuer)
 	create(t, s.Cluster, certificate)
 
-	var routes gatewayv1.HTTPRouteList
-	eventually(t, func(ctx context.Context) error {
-		if err := s.List(ctx, &routes, client.InNamespace(certificate.Namespace)); err != nil || len(routes.Items) > 0 {
-			return err
-		}
-		return errors.New("the solver has no route yet")
+	var copying sync.WaitGroup
+	t.Cleanup(copying.Wait)
+	copying.Go(func() {
+		wait.UntilWithContext(t.Context(), func(ctx context.Context) {
+			if err := s.copySolverRoutes(ctx, certificate.Namespace); err != nil && ctx.Err() == nil {
+				t.Error(err)
+			}
+		}, time.Second)
 	})
-	hidden := &gatewayv1.HTTPRoute{ObjectMeta: lab.Meta(certificate.Namespace, "hidden"), Spec: routes.Items[0].Spec}
-	hidden.OwnerReferences = routes.Items[0].OwnerReferences
-	hidden.Spec.ParentRefs = s.issuer.Spec.ACME.Solvers[0].HTTP01.GatewayHTTPRoute.ParentRefs
-	create(t, s.Cluster, hidden)
 	return certificate
+}
+
+func (s *solvingSite) copySolverRoutes(ctx context.Context, namespace string) error {
+	var routes gatewayv1.HTTPRouteList
+	err := s.List(ctx, &routes, client.InNamespace(namespace), client.HasLabels{cmacme.SolverIdentificationLabelKey})
+	for _, route := range routes.Items {
+		hidden := &gatewayv1.HTTPRoute{ObjectMeta: lab.Meta(namespace, "hidden-"+route.Name), Spec: route.Spec}
+		hidden.OwnerReferences = route.OwnerReferences
+		hidden.Spec.ParentRefs = s.issuer.Spec.ACME.Solvers[0].HTTP01.GatewayHTTPRoute.ParentRefs
+		err = errors.Join(err, s.Ensure(ctx, hidden))
+	}
+	return err
 }
 
 // contradictions checks the count in the metrics and in the published status.

@@ -75,7 +75,8 @@ func testMendedRecord(t *testing.T, s *solvingSite) {
 	mended := time.Now()
 	within(t, (lab.TTL+60)*time.Second, s.CertificateReady(certificate))
 	t.Logf("Ready %s after the mend", time.Since(mended).Round(time.Millisecond))
-	eventually(t, s.hasVerdict(certificate, "Pass", "AtEdge"), orders.succeededOnce)
+	eventually(t, s.hasVerdict(certificate, "Pass", "AtEdge"))
+	expectOneOrder(t, s.Cluster, certificate)
 }
 
 // An address in the denial would change the request's status at each attempt, and so bring on the next.
@@ -137,11 +138,7 @@ func testForgedPass(t *testing.T, s *solvingSite) {
 	eventually(t, s.hasVerdict(certificate, "Fail", "PointsElsewhere"))
 
 	// No webhook guards the request, whose annotations cert-manager copies to its next Order.
-	var requests cmapi.CertificateRequestList
-	must(t, s.List(t.Context(), &requests, client.InNamespace(certificate.Namespace)))
-	next := orders.fromNow()
-	must(t, s.Patch(t.Context(), &requests.Items[0], forgery))
-	eventually(t, next.allDenied)
+	orders.provoke(t, &cmapi.CertificateRequestList{}, forgery)
 
 	consistently(t, pastFirstRetry, orders.allDenied)
 	expectNoOrderAtCA(t, s.lab, hostname)

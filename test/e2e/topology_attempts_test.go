@@ -77,15 +77,21 @@ func (a createAttempts) allDenied(context.Context) error {
 func (a createAttempts) pushBackoff(t *testing.T, causes client.ObjectList) {
 	t.Helper()
 	eventually(t, a.allDenied)
-	must(t, a.cluster.List(t.Context(), causes, client.InNamespace(a.namespace)))
 	for i := range backoffPushes {
-		next := a.fromNow()
-		touch := client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata": {"annotations": {"example.com/touch": "%d"}}}`, i))
-		must(t, meta.EachListItem(causes, func(cause runtime.Object) error {
-			return a.cluster.Patch(t.Context(), cause.(client.Object), touch)
-		}))
-		eventually(t, next.allDenied)
+		a.provoke(t, causes, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata": {"annotations": {"example.com/touch": "%d"}}}`, i)))
 	}
+}
+
+// provoke patches the objects for which cert-manager makes the attempts, and expects the next to be denied.
+func (a createAttempts) provoke(t *testing.T, causes client.ObjectList, patch client.Patch) {
+	t.Helper()
+	next := a.fromNow()
+	must(t, a.cluster.List(t.Context(), causes, client.InNamespace(a.namespace)))
+	must(t, meta.EachListItem(causes, func(cause runtime.Object) error {
+		// If cert-manager has just replaced the object, the new one brings on an attempt.
+		return client.IgnoreNotFound(a.cluster.Patch(t.Context(), cause.(client.Object), patch))
+	}))
+	eventually(t, next.allDenied)
 }
 
 // backedOff follows pushBackoff, and checks that the retry which was already
@@ -99,18 +105,6 @@ func (a createAttempts) backedOff(ctx context.Context) error {
 		return fmt.Errorf("after %d attempts to create %s in %s, cert-manager has not backed off", len(attempts), a.resource, a.namespace)
 	}
 	return a.allDenied(ctx)
-}
-
-// succeededOnce checks that exactly one attempt succeeded.
-func (a createAttempts) succeededOnce(context.Context) error {
-	attempts, err := a.list()
-	if err != nil {
-		return err
-	}
-	if created := len(slices.DeleteFunc(attempts, func(w lab.Write) bool { return w.Status.Code != http.StatusCreated })); created != 1 {
-		return fmt.Errorf("cert-manager created %d %s in %s, want 1", created, a.resource, a.namespace)
-	}
-	return nil
 }
 
 // awaitSuccess returns the time of the first attempt that succeeds.

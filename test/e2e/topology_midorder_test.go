@@ -3,12 +3,8 @@
 package e2e
 
 import (
-	"bytes"
-	"context"
-	"errors"
 	"testing"
 
-	corev1 "k8s.io/api/core/v1"
 	"k8s.io/utils/ptr"
 
 	"github.com/certfence/certfence/test/lab"
@@ -37,22 +33,16 @@ func TestTopologyYieldsToASecretThatArrivesInMidOrder(t *testing.T) {
 	for i, target := range targets {
 		t.Run(target, func(t *testing.T) {
 			namespace, hostname := namespaces[i], hostnames[i]
-			fleets := lab.SecretFor(namespace, hostname)
-			eventually(t, f.ControlPlane.Has(fleets))
+			members, certificate := lab.SecretFor(namespace, hostname), lab.CertificateFor(namespace, hostname)
+			eventually(t, issuanceOver(f.ControlPlane, certificate.DeepCopy()))
 			must(t, certfence.SetPolicy(t.Context(), topologyRedirected(target)))
 			must(t, f.Propagate(t.Context(), lab.TenantGateway(namespace, "web", issuer, hostname)))
-			attemptsToCreate(f.Member, "challenges", namespace).awaitSuccess(t)
+			awaitChallenge(t, f.Member, certificate)
 			must(t, f.Propagate(t.Context(), lab.SecretFor(namespace, hostname)))
 
-			members, certificate := lab.SecretFor(namespace, hostname), lab.CertificateFor(namespace, hostname)
 			eventually(t,
 				toldOf(f.Member, certificate, "held the Order", "not redirected, since", "another writer may have its Secret"),
-				func(ctx context.Context) error {
-					if err := f.Member.Has(members)(ctx); err != nil || bytes.Equal(members.Data[corev1.TLSCertKey], fleets.Data[corev1.TLSCertKey]) {
-						return err
-					}
-					return errors.New("the member does not have the control plane's certificate")
-				})
+				f.delivered(f.Member, namespace, hostname))
 			consistently(t, recoveryLimit, allOf(watchKeyPair(t, f.Member, members), watchOrdersAtCA(f.lab, hostname)))
 			must(t, f.Member.Has(certificate)(t.Context()))
 			if revision := ptr.Deref(certificate.Status.Revision, 0); revision != 1 {

@@ -94,8 +94,7 @@ func TestTopologyRecovers(t *testing.T) {
 	}
 
 	for _, tenant := range mended {
-		eventually(t, s.CertificateReady(tenant.certificate))
-		must(t, attemptsToCreate(s.Cluster, "orders", tenant.namespace).succeededOnce(t.Context()))
+		expectOneOrder(t, s.Cluster, tenant.certificate)
 	}
 }
 

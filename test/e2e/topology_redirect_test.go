@@ -36,14 +36,7 @@ func TestTopologyRedirectsToGateway(t *testing.T) {
 	eventually(t, toldOf(s.Cluster, tenants[0].gateway, "redirected the Challenge of Certificate", " to Gateway edge/public: GatewayNotFound"))
 
 	t.Run("a renewal is redirected too", func(t *testing.T) {
-		certificate := tenants[0].certificate
-		startRenewal(t, s.Cluster, certificate)
-		eventually(t, func(ctx context.Context) error {
-			if err := issuanceOver(s.Cluster, certificate)(ctx); err != nil || *certificate.Status.Revision == 2 {
-				return err
-			}
-			return errors.New("it has not been renewed")
-		})
+		eventually(t, startRenewal(t, s.Cluster, tenants[0].certificate))
 	})
 }
 
@@ -141,16 +134,22 @@ func testRedirect(t *testing.T, s *site, certfence *lab.Certfence, target string
 
 	gateway, listenerSet := newStrandedTenant(t, s).arrive(t), newStrandedTenant(t, s)
 	listenerSet.arriveAsListenerSet(t)
+	rekeyed := newStrandedTenant(t, s).arrive(t)
+	must(t, s.Delete(t.Context(), privateKeyOf(awaitChallenge(t, s.Cluster, rekeyed.certificate))))
 
 	t.Run("is issued and then left alone", func(t *testing.T) {
 		for name, tenant := range map[string]*strandedTenant{
 			"a Gateway's Certificate": gateway, "a ListenerSet's": listenerSet, "one that was held before": held,
+			"one whose key is replaced in mid-order": rekeyed,
 		} {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
 				eventually(t, issuedBy(tenant, issuerFor(tenant)))
 				expectNoMoreWrites(t, tenant)
-				must(t, attemptsToCreate(s.Cluster, "orders", tenant.namespace).succeededOnce(t.Context()))
+				expectOneOrder(t, s.Cluster, tenant.certificate)
+				if changes := tenant.certificate.Generation - 1; changes > 1 {
+					t.Errorf("the Certificate's spec changed %d times, want once at most", changes)
+				}
 			})
 		}
 	})

@@ -55,7 +55,9 @@ func TestTopologySparesPropagatedSecrets(t *testing.T) {
 	certfence := startCertfence(t, f.Member, lab.CertfenceOptions{Role: lab.Member, ReadSecrets: true, PatchGateways: true})
 	var unchanged []lab.Check
 	for i, hostname := range hostnames {
-		unchanged = append(unchanged, watchKeyPair(t, f.Member, lab.SecretFor(gateways[i].GetNamespace(), hostname)), watchOrdersAtCA(f.lab, hostname))
+		namespace := gateways[i].GetNamespace()
+		eventually(t, f.delivered(f.Member, namespace, hostname))
+		unchanged = append(unchanged, watchKeyPair(t, f.Member, lab.SecretFor(namespace, hostname)), watchOrdersAtCA(f.lab, hostname))
 	}
 	allUnchanged := allOf(unchanged...)
 

@@ -10,12 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
-	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/certfence/certfence/policy/issuance"
 	"github.com/certfence/certfence/test/lab"
 )
 
@@ -35,34 +31,6 @@ func restartCertfence(t *testing.T, certfence *lab.Certfence) {
 func exemptNamespace(t *testing.T, c *lab.Cluster, namespace string) {
 	t.Helper()
 	create(t, c, lab.PolicyConfigMap("60-"+namespace, fmt.Sprintf("{version: 1, exemptions: [{namespaces: [%s], why: a test}]}", namespace)))
-}
-
-// issuanceOver checks that the Certificate is Ready, and that cert-manager has tidied up after issuing it.
-func issuanceOver(c *lab.Cluster, certificate *cmapi.Certificate) lab.Check {
-	return func(ctx context.Context) error {
-		if err := c.CertificateReady(certificate)(ctx); err != nil {
-			return err
-		}
-		if issuance.Condition(certificate, cmapi.CertificateConditionIssuing) != nil || certificate.Status.NextPrivateKeySecretName != nil {
-			return fmt.Errorf("%s is still being issued", certificate.Name)
-		}
-		return nil
-	}
-}
-
-// startRenewal does what `cmctl renew` does: the status write with which any renewal begins.
-func startRenewal(t *testing.T, c *lab.Cluster, certificate *cmapi.Certificate) {
-	t.Helper()
-	eventually(t, func(ctx context.Context) error {
-		if err := issuanceOver(c, certificate)(ctx); err != nil {
-			return err
-		}
-		certificate.Status.Conditions = append(certificate.Status.Conditions, cmapi.CertificateCondition{
-			Type: cmapi.CertificateConditionIssuing, Status: cmmeta.ConditionTrue, Reason: "ManuallyTriggered",
-			LastTransitionTime: new(metav1.Now()), ObservedGeneration: certificate.Generation,
-		})
-		return c.Status().Update(ctx, certificate)
-	})
 }
 
 func expectNoOrderAtCA(t *testing.T, l *lab.Lab, hostname string) {
