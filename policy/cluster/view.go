@@ -199,14 +199,28 @@ func (v *View) CertificateOfRequest(request *cmapi.CertificateRequest) *cmapi.Ce
 	return controllerOf[*cmapi.Certificate](v, Certificate, request)
 }
 
-// CertificateOfOrder gives the Certificate as the Order asks for it, or nil where the chain is broken.
+// CertificateOfOrder gives the Certificate as the Order asks for it, or nil where it cannot be traced.
 func (v *View) CertificateOfOrder(order *cmacme.Order) *cmapi.Certificate {
+	var cert *cmapi.Certificate
 	if request := controllerOf[*cmapi.CertificateRequest](v, CertificateRequest, order); request != nil {
-		if cert := v.CertificateOfRequest(request); cert != nil {
-			return issuance.AsOrdered(cert, order)
-		}
+		cert = v.CertificateOfRequest(request)
+	} else if ref := metav1.GetControllerOfNoCopy(order); ref != nil && ref.Kind == string(CertificateRequest) {
+		cert = v.certificateOfReplacedRequest(order)
 	}
-	return nil
+	if cert == nil {
+		return nil
+	}
+	return issuance.AsOrdered(cert, order)
+}
+
+// certificateOfReplacedRequest is for an Order whose request is gone. cert-manager can place one for
+// a request that it has just replaced, and that would reach the CA before the garbage collector acts.
+func (v *View) certificateOfReplacedRequest(order *cmacme.Order) *cmapi.Certificate {
+	cert := get[*cmapi.Certificate](v, Certificate, order.Namespace, order.Annotations[cmapi.CertificateNameKey])
+	if cert == nil || issuance.Condition(cert, cmapi.CertificateConditionIssuing) == nil {
+		return nil
+	}
+	return cert
 }
 
 // CertificateOfChallenge gives the Certificate as the Challenge's Order asks for it, or nil where the chain is broken.

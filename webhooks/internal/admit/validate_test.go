@@ -7,6 +7,8 @@ import (
 	"testing"
 	"time"
 
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
 	"github.com/google/go-cmp/cmp"
 	"github.com/prometheus/client_golang/prometheus/testutil"
 	corev1 "k8s.io/api/core/v1"
@@ -142,6 +144,31 @@ func TestAnOrderIsJudgedOnItsOwnTerms(t *testing.T) {
 		r := newRig(t, policy.Member, enforce)
 		if response := r.send(r.validate, edited(capture(orderCreate), changes)); !response.Allowed {
 			t.Errorf("%s: %v", what, response.Result)
+		}
+	}
+}
+
+func TestAHoldCoversTheOrderOfAReplacedRequest(t *testing.T) {
+	const (
+		replaced = `metadata: {ownerReferences: [{kind: CertificateRequest, name: k-wh-1, uid: older, controller: true}]}`
+		deleted  = `metadata: {ownerReferences: [{kind: CertificateRequest, name: k-wh-2, uid: gone, controller: true}]}`
+	)
+	for what, test := range map[string]struct {
+		changes          string
+		issuing, allowed bool
+	}{
+		"a new request has the name":   {replaced, true, false},
+		"there is no new request yet":  {deleted, true, false},
+		"the Certificate is at rest":   {deleted, false, true},
+		"the Order never had an owner": {`metadata: {ownerReferences: null}`, true, true},
+	} {
+		r := newRig(t, policy.ControlPlane, `preflight: {mode: enforce}`)
+		r.storedCertificate().Status.Conditions = nil
+		if test.issuing {
+			r.storedCertificate().Status.Conditions = []cmapi.CertificateCondition{{Type: cmapi.CertificateConditionIssuing, Status: cmmeta.ConditionTrue}}
+		}
+		if response := r.send(r.validate, edited(capture(orderCreate), test.changes)); response.Allowed != test.allowed {
+			t.Errorf("%s: allowed is %t, want %t", what, response.Allowed, test.allowed)
 		}
 	}
 }
