@@ -45,8 +45,11 @@ linters:
         pure:
           files:
             - "${base-path}/policy/*.go"
-            - "${base-path}/policy/internal/**"
-            - "${base-path}/policy/issuance/**"
+            - "${base-path}/policy/attempt/**"
+            - "${base-path}/policy/ca/**"
+            - "${base-path}/policy/certmanager/**"
+            - "${base-path}/policy/finding/**"
+            - "${base-path}/policy/stored/**"
             - "${base-path}/policy/topology/**"
             - "${base-path}/policy/preflight/**"
             - "!$test"

@@ -1,6 +1,8 @@
 package certs
 
-import "time"
+import (
+	"time"
+)
 
 // maxWait bounds the harm of a clock that jumps, since timers do not follow it.
 const maxWait = 5 * time.Minute

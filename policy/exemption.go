@@ -16,20 +16,6 @@ type Exemption struct {
 	Why   string `json:"why,omitempty"`
 }
 
-// Exempt is how a Decision says that exemptions spared it.
-const Exempt = "an exemption covers it"
-
-// Unexcused gives those of a Certificate's names that fail and that no exemption covers.
-func (p *Policy) Unexcused(namespace string, issuer IssuerID, names []NameFinding, now time.Time) []NameFinding {
-	var failures []NameFinding
-	for _, name := range names {
-		if name.Verdict == Fail && !p.Excuses(namespace, issuer, name.Name, now) {
-			failures = append(failures, name)
-		}
-	}
-	return failures
-}
-
 // Excuses reports whether an exemption covers one name of a Certificate.
 func (p *Policy) Excuses(namespace string, issuer IssuerID, name string, now time.Time) bool {
 	isName := func(hostname string) bool {

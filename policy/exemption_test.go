@@ -6,15 +6,16 @@ import (
 	"time"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 func TestUnexcused(t *testing.T) {
 	now := time.Date(2030, 1, 31, 23, 0, 0, 0, time.UTC)
 	issuer := policy.IssuerID{Kind: "Issuer", Namespace: "shop", Name: "acme"}
-	names := []policy.NameFinding{
-		{Name: "a.example.com", Finding: policy.NoSuchName.Because("")},
-		{Name: "b.example.com", Finding: policy.NoSuchName.Because("")},
-		{Name: "c.example.com", Finding: policy.BehindProxy.Because("")},
+	names := []finding.NameFinding{
+		{Name: "a.example.com", Finding: finding.NoSuchName.Because("")},
+		{Name: "b.example.com", Finding: finding.NoSuchName.Because("")},
+		{Name: "c.example.com", Finding: finding.BehindProxy.Because("")},
 	}
 	for exemption, want := range map[string]string{
 		`{namespaces: [shop]}`:                            "",

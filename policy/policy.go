@@ -1,3 +1,4 @@
+// Package policy is the policy that operators write: its schema, and how several documents merge.
 package policy
 
 import (

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // A Set composes a cluster's policy ConfigMaps, keeping the last good version
@@ -40,7 +42,7 @@ func parseConfigMap(configMap *corev1.ConfigMap) (*Document, error) {
 	if _, found := configMap.BinaryData[ConfigMapKey]; found {
 		return nil, fmt.Errorf("binaryData[%s]: the policy belongs under data; save the file as UTF-8", ConfigMapKey)
 	}
-	keys := Printable(fmt.Sprintf("%q", slices.Sorted(maps.Keys(configMap.Data))), 200)
+	keys := finding.Printable(fmt.Sprintf("%q", slices.Sorted(maps.Keys(configMap.Data))), 200)
 	return nil, fmt.Errorf("data[%s]: Required value: the ConfigMap has the keys %s", ConfigMapKey, keys)
 }
 

@@ -12,6 +12,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/apimachinery/pkg/util/validation/field"
+
+	"github.com/certfence/certfence/policy/finding"
 )
 
 const (
@@ -27,7 +29,7 @@ func (f *faults) add(fault *field.Error) { f.ErrorList = append(f.ErrorList, fau
 
 func (f *faults) check(path *field.Path, value string, valid func(string) error) {
 	if err := valid(value); err != nil {
-		f.add(field.Invalid(path, Printable(value, 100), err.Error()))
+		f.add(field.Invalid(path, finding.Printable(value, 100), err.Error()))
 	}
 }
 

@@ -13,11 +13,11 @@ import (
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/stored"
 	"github.com/certfence/certfence/webhooks/internal/audit"
 	"github.com/certfence/certfence/webhooks/internal/census"
 	"github.com/certfence/certfence/webhooks/internal/refresh"
 	"github.com/certfence/certfence/webhooks/internal/wake"
-	"github.com/certfence/certfence/webhooks/status"
 )
 
 const (
@@ -61,7 +61,7 @@ func (l *leadership) Start(ctx context.Context) error {
 	}
 	identity := resourcelock.ResourceLockConfig{Identity: l.instance + "_" + string(uuid.NewUUID())}
 	lock, err := resourcelock.NewFromKubeconfig(
-		resourcelock.LeasesResourceLock, l.Namespace, status.LeaseName, identity, l.config, renewDeadline)
+		resourcelock.LeasesResourceLock, l.Namespace, stored.LeaseName, identity, l.config, renewDeadline)
 	if err != nil {
 		return err
 	}

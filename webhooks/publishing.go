@@ -3,8 +3,8 @@ package webhooks
 import (
 	"context"
 
+	"github.com/certfence/certfence/policy/stored"
 	"github.com/certfence/certfence/webhooks/internal/publish"
-	"github.com/certfence/certfence/webhooks/status"
 )
 
 // publishStatus runs for one leader's term. It calls counts every second.
@@ -14,14 +14,14 @@ func (s *server) publishStatus(ctx context.Context, counts func() (held, rejecte
 		lease.SoleReplica = s.instance
 	}
 	publisher := &publish.Publisher{
-		Store:  publish.ConfigMap{Client: s.own, Namespace: s.Namespace, Name: status.ConfigMapName},
+		Store:  publish.ConfigMap{Client: s.own, Namespace: s.Namespace, Name: stored.StatusConfigMap},
 		Leader: lease.Holder,
-		Current: func() (status.Status, bool) {
+		Current: func() (stored.Status, bool) {
 			if !s.policyKnown() {
-				return status.Status{}, false
+				return stored.Status{}, false
 			}
 			inForce, sources := s.policies.Describe()
-			current := status.Status{
+			current := stored.Status{
 				Version: s.Version, Role: s.Role, Bypassed: s.canary != nil && s.canary.Bypassed(),
 				Policy: *inForce, PolicyHash: inForce.Hash(), Sources: sources,
 			}

@@ -14,7 +14,7 @@ import (
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/certmanager"
 )
 
 // A View is the cluster as one judgement sees it: each object is read once,
@@ -33,7 +33,7 @@ type View struct {
 	err        error
 }
 
-var _ issuance.Cluster = (*View)(nil)
+var _ certmanager.Cluster = (*View)(nil)
 
 type cachedRead struct {
 	object client.Object
@@ -185,7 +185,7 @@ func (v *View) Secret(namespace, name string) (secret metav1.Object, known bool)
 // SecretPropagated reports whether Karmada delivered the Secret. known is false if certfence may not read it.
 func (v *View) SecretPropagated(namespace, name string) (propagated, known bool) {
 	secret, known := v.Secret(namespace, name)
-	return secret != nil && issuance.Propagated(secret), known
+	return secret != nil && certmanager.Propagated(secret), known
 }
 
 // CertificatesOfSecret gives the stored Certificates that write a Secret, and any that is named after it.
@@ -210,14 +210,14 @@ func (v *View) CertificateOfOrder(order *cmacme.Order) *cmapi.Certificate {
 	if cert == nil {
 		return nil
 	}
-	return issuance.AsOrdered(cert, order)
+	return certmanager.AsOrdered(cert, order)
 }
 
 // certificateOfReplacedRequest is for an Order whose request is gone. cert-manager can place one for
 // a request that it has just replaced, and that would reach the CA before the garbage collector acts.
 func (v *View) certificateOfReplacedRequest(order *cmacme.Order) *cmapi.Certificate {
 	cert := get[*cmapi.Certificate](v, Certificate, order.Namespace, order.Annotations[cmapi.CertificateNameKey])
-	if cert == nil || issuance.Condition(cert, cmapi.CertificateConditionIssuing) == nil {
+	if cert == nil || certmanager.Condition(cert, cmapi.CertificateConditionIssuing) == nil {
 		return nil
 	}
 	return cert

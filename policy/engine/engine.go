@@ -10,12 +10,12 @@ import (
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/internal/attempt"
-	"github.com/certfence/certfence/policy/internal/checks"
-	"github.com/certfence/certfence/policy/internal/enforce"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/attempt"
+	"github.com/certfence/certfence/policy/certmanager"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/preflight"
 	"github.com/certfence/certfence/policy/resolver"
+	"github.com/certfence/certfence/policy/topology"
 )
 
 // An Engine judges Certificates under one policy, at one moment.
@@ -30,7 +30,7 @@ type Engine struct {
 type Subject struct {
 	// Certificate is, for an Order or a Challenge, the Certificate as the Order asks for it.
 	Certificate *cmapi.Certificate
-	Stage       policy.Stage
+	Stage       attempt.Stage
 	// Old is the stored Certificate, in an update.
 	Old *cmapi.Certificate
 	// Challenge narrows the judgement to its name and solver.
@@ -43,12 +43,12 @@ type Subject struct {
 	// AssumeEnforce has the preflight follow a redirect that enforce would make, even if this policy only audits.
 	AssumeEnforce bool
 
-	shimFault policy.Finding
+	shimFault finding.Finding
 }
 
 // Evaluate predicts what cert-manager will do with the subject, runs the checks
 // and applies the policy. It waits for DNS until the context ends.
-func (e Engine) Evaluate(ctx context.Context, subject Subject, cluster issuance.Cluster) Report {
+func (e Engine) Evaluate(ctx context.Context, subject Subject, cluster certmanager.Cluster) Report {
 	report := Report{Certificate: subject.Certificate, Would: policy.Allow, Does: policy.Allow, Final: true}
 	topologyMode, withTopology := e.runs(policy.TopologyCheck, subject, cluster)
 	preflightMode, withPreflight := e.runs(policy.PreflightCheck, subject, cluster)
@@ -59,7 +59,7 @@ func (e Engine) Evaluate(ctx context.Context, subject Subject, cluster issuance.
 	report.Issuer, report.NoIssuer, report.Names = a.Issuer, a.NoIssuer, a.Names
 
 	if withTopology {
-		ruling := enforce.Topology(a, checks.Topology(a), topologyMode)
+		ruling := ruleOnTopology(a, topology.Check(a), topologyMode)
 		report.Topology, report.Would, report.Does = &ruling, ruling.Action, ruling.Does
 		if ruling.Does == policy.Redirect || (ruling.Action == policy.Redirect && subject.AssumeEnforce) {
 			a = e.redirected(a)
@@ -67,10 +67,10 @@ func (e Engine) Evaluate(ctx context.Context, subject Subject, cluster issuance.
 		}
 	}
 	if withPreflight {
-		result := checks.Preflight(a, func(resolvers []string, count int, judge func(int, []preflight.View) bool) {
+		result := preflight.Run(a, func(resolvers []string, count int, judge func(int, []preflight.View) bool) {
 			report.TTL, report.Final = e.Resolver.Ask(ctx, resolvers, count, judge)
 		})
-		ruling := enforce.Preflight(a, result.Outcome, preflightMode)
+		ruling := ruleOnPreflight(a, result.Outcome, preflightMode)
 		report.Preflight, report.Order = &ruling, result.Order
 		report.Would, report.Does = stronger(report.Would, ruling.Action), stronger(report.Does, ruling.Does)
 	}
@@ -78,9 +78,9 @@ func (e Engine) Evaluate(ctx context.Context, subject Subject, cluster issuance.
 }
 
 // runs reports whether a check is run on the subject, and in which mode.
-func (e Engine) runs(check policy.Check, subject Subject, cluster issuance.Cluster) (mode policy.Mode, runs bool) {
+func (e Engine) runs(check policy.Check, subject Subject, cluster certmanager.Cluster) (mode policy.Mode, runs bool) {
 	mode = e.mode(check)
-	admission := subject.Stage >= policy.CertificateCreate
+	admission := subject.Stage >= attempt.CertificateCreate
 	switch {
 	case subject.Only != "" && subject.Only != check:
 		return mode, false
@@ -91,7 +91,7 @@ func (e Engine) runs(check policy.Check, subject Subject, cluster issuance.Clust
 		return mode, true
 	case check == policy.TopologyCheck && admission && mode != policy.Disabled:
 		// A Certificate that no shim made is admitted with no delay and no warning.
-		return mode, e.Policy.Topology.Scope == policy.ScopeAll || issuance.ShimOf(subject.Certificate, cluster) != ""
+		return mode, e.Policy.Topology.Scope == policy.ScopeAll || certmanager.ShimOf(subject.Certificate, cluster) != ""
 	default:
 		return mode, mode != policy.Disabled
 	}
@@ -108,7 +108,7 @@ func (e Engine) mode(check policy.Check) policy.Mode {
 	}
 }
 
-func (e Engine) attempt(subject Subject, cluster issuance.Cluster) *attempt.Attempt {
+func (e Engine) attempt(subject Subject, cluster certmanager.Cluster) *attempt.Attempt {
 	return attempt.New(attempt.Input{
 		Certificate: subject.Certificate, Stage: subject.Stage, Old: subject.Old, Challenge: subject.Challenge,
 		ShimFault: subject.shimFault, Role: e.Role, Policy: e.Policy, Now: e.Now,
@@ -140,3 +140,14 @@ func (e Engine) ChecksTopology() bool { return e.mode(policy.TopologyCheck) != p
 
 // ChecksPreflight reports whether the role and the policy call for that check.
 func (e Engine) ChecksPreflight() bool { return e.mode(policy.PreflightCheck) != policy.Disabled }
+
+// Enforces reports whether a check's actions are carried out.
+func (e Engine) Enforces(check policy.Check) bool {
+	return e.mode(check) == policy.Enforce && !e.Policy.Paused
+}
+
+// RedirectsIssuers reports whether Certificates may be given another issuer.
+func (e Engine) RedirectsIssuers() bool {
+	t := e.Policy.Topology
+	return e.Enforces(policy.TopologyCheck) && t.Action == policy.Redirect && t.Redirect.Issuer != nil
+}

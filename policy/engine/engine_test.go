@@ -18,7 +18,7 @@ import (
 	"github.com/certfence/certfence/test/dnstest"
 )
 
-func TestJudge(t *testing.T) {
+func TestEvaluate(t *testing.T) {
 	server, err := dnstest.Start("here.example.com. A 192.0.2.10\nthere.example.com. A 198.51.100.7")
 	if err != nil {
 		t.Fatal(err)
@@ -73,9 +73,9 @@ status: %s`, test.name, test.issuer, test.status)
 			if test.status != "" {
 				cert.Annotations = map[string]string{cmapi.IssueTemporaryCertificateAnnotation: "true"}
 			}
-			result := engine.Engine{Role: policy.Standalone, Policy: policy.Merge(document), Resolver: dns, Now: time.Now()}.Judge(t.Context(), cert, store.View())
+			result := engine.Engine{Role: policy.Standalone, Policy: policy.Merge(document), Resolver: dns, Now: time.Now()}.Evaluate(t.Context(), engine.Subject{Certificate: cert, AssumeEnforce: true}, store.View()).Result()
 			got := string(result.Action)
-			for _, decision := range []*policy.Decision{result.Topology, result.Preflight} {
+			for _, decision := range []*engine.Decision{result.Topology, result.Preflight} {
 				if decision != nil {
 					got += " " + string(decision.Reason)
 				}

@@ -7,6 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/test/apitest"
 )
@@ -29,16 +30,16 @@ func withTargets(objects ...string) []string { return append(targets[:2:2], obje
 
 // shimUpdate is the update by which the shim puts its own issuer back on a redirected Certificate.
 func shimUpdate(s *engine.Subject) {
-	s.Stage, s.Old = policy.CertificateUpdate, s.Certificate.DeepCopy()
+	s.Stage, s.Old = attempt.CertificateUpdate, s.Certificate.DeepCopy()
 	s.Old.Spec.IssuerRef.Name = "local"
 }
 
 func redirectedOrder(s *engine.Subject) {
-	s.Stage, s.Certificate.Spec.IssuerRef.Name = policy.OrderCreate, "local"
+	s.Stage, s.Certificate.Spec.IssuerRef.Name = attempt.OrderCreate, "local"
 }
 
 func ownChallenge(s *engine.Subject) {
-	s.Stage, s.Challenge = policy.ChallengeCreate, apitest.Decode[cmacme.Challenge](
+	s.Stage, s.Challenge = attempt.ChallengeCreate, apitest.Decode[cmacme.Challenge](
 		`spec: {dnsName: shop.example.com, solver: {http01: {gatewayHTTPRoute: {parentRefs: [{namespace: edge, name: public}, {namespace: shop, name: gw}]}}}}`)
 }
 
@@ -68,7 +69,7 @@ func TestAnIssuerRedirectNeverReplacesAServingCertificate(t *testing.T) {
 	by := func(status string, edit func(*engine.Subject), objects ...string) world {
 		return world{objects: withTargets(objects...), policy: toIssuer, hidden: noSecrets, status: status, edit: edit}
 	}
-	order := func(s *engine.Subject) { s.Stage = policy.OrderCreate }
+	order := func(s *engine.Subject) { s.Stage = attempt.OrderCreate }
 	retrying := func(s *engine.Subject) {
 		redirectedOrder(s)
 		s.Certificate.Status.LastFailureTime = &metav1.Time{}

@@ -6,7 +6,8 @@ import (
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/certmanager"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/preflight"
 )
 
@@ -15,15 +16,15 @@ type Report struct {
 	// Certificate is the subject's, with the target as its issuer if it is redirected to one.
 	Certificate *cmapi.Certificate
 	// Topology and Preflight are nil for a check that did not run.
-	Topology, Preflight *policy.Ruling
+	Topology, Preflight *Ruling
 	// Would is what enforce would do about both, and Does what this policy does.
 	Would, Does policy.Action
 
 	// Issuer is the subject's own. It is nil unless that is an ACME one, and NoIssuer then says why.
 	Issuer   cmapi.GenericIssuer
-	NoIssuer policy.Finding
+	NoIssuer finding.Finding
 	// Names are the subject's, each with its solver under that issuer.
-	Names []issuance.Identifier
+	Names []certmanager.Identifier
 
 	// Order is what the preflight asked DNS about. It is empty if there was nothing to ask.
 	Order preflight.Order
@@ -36,11 +37,11 @@ type Report struct {
 // A Result is the short form of a Report, as "certfence check" prints it. Its actions
 // are what enforce would do. A check that did not run is nil.
 type Result struct {
-	Namespace string           `json:"namespace"`
-	Name      string           `json:"name"`
-	Action    policy.Action    `json:"action"`
-	Topology  *policy.Decision `json:"topology,omitempty"`
-	Preflight *policy.Decision `json:"preflight,omitempty"`
+	Namespace string        `json:"namespace"`
+	Name      string        `json:"name"`
+	Action    policy.Action `json:"action"`
+	Topology  *Decision     `json:"topology,omitempty"`
+	Preflight *Decision     `json:"preflight,omitempty"`
 }
 
 // Result gives the short form.
@@ -53,10 +54,4 @@ func (r Report) Result() Result {
 		result.Preflight = &r.Preflight.Decision
 	}
 	return result
-}
-
-// Failed reports whether either check's verdict is Fail, acted on or not.
-func (r Result) Failed() bool {
-	failed := func(decision *policy.Decision) bool { return decision != nil && decision.Verdict == policy.Fail }
-	return failed(r.Topology) || failed(r.Preflight)
 }

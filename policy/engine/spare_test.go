@@ -7,7 +7,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/resolver"
 	"github.com/certfence/certfence/test/dnstest"
 )
@@ -91,7 +93,7 @@ func TestARenewalIsSparedForAFaultOfItsSolver(t *testing.T) {
 	}
 	checkRows(t, map[string]row{
 		"issued here":            {world{objects: []string{local}, status: issued}, "Fail/GatewayNotFound allow", "topology.holdRenewals holds such renewals too"},
-		"at its Order":           {world{objects: []string{local}, status: renewing, stage: policy.OrderCreate}, "Fail/GatewayNotFound allow", ""},
+		"at its Order":           {world{objects: []string{local}, status: renewing, stage: attempt.OrderCreate}, "Fail/GatewayNotFound allow", ""},
 		"with no solver":         {world{objects: []string{local, acmeIssuer("acme", letsEncrypt)}, status: issued}, "Fail/NoSolver allow", ""},
 		"holdRenewals":           {world{objects: []string{local}, status: issued, policy: `topology: {holdRenewals: true, action: hold}`}, "Fail/GatewayNotFound hold", ""},
 		"no revision":            {world{objects: []string{local}, status: delivered}, "Fail/GatewayNotFound reject", ""},
@@ -177,7 +179,7 @@ func TestAReportTellsWhatEnforceWouldDoFromWhatThePolicyDoes(t *testing.T) {
 		"not the role's, diagnosed": {policy.ControlPlane, world{edit: diagnose}, policy.Allow, policy.Allow},
 	} {
 		got := test.evaluate(t, engine.Engine{Role: test.role}, policy.TopologyCheck)
-		if got.Would != test.would || got.Does != test.does || got.Topology.Reason != policy.GatewayNotFound {
+		if got.Would != test.would || got.Does != test.does || got.Topology.Reason != finding.GatewayNotFound {
 			t.Errorf("%s: would %s and does %s for %s, want %s and %s", what, got.Would, got.Does, got.Topology.Reason, test.would, test.does)
 		}
 	}
@@ -192,7 +194,7 @@ func TestAFailIsDeliberateIfItCouldIssue(t *testing.T) {
 		"a propagated owner with HTTP": {world{objects: []string{ownerGateway(fromKarmada, openHTTP)}}, true},
 		"the control plane's issuer":   {world{policy: `topology: {controlPlaneIssuers: [ClusterIssuer/acme]}`}, true},
 	} {
-		if got := test.evaluate(t, engine.Engine{Role: policy.Member}, "").Topology; got.Verdict != policy.Fail || got.Deliberate != test.want {
+		if got := test.evaluate(t, engine.Engine{Role: policy.Member}, "").Topology; got.Verdict != finding.Fail || got.Deliberate != test.want {
 			t.Errorf("%s: %s is deliberate: %t", what, got.Finding, got.Deliberate)
 		}
 	}
@@ -211,7 +213,7 @@ func TestAFailIsUnsureAtACAThatMayNotValidate(t *testing.T) {
 		"a fault of its Gateway":    {world{objects: []string{acmeIssuer("acme", bound, viaPublic)}}, false},
 		"exempt, and Let's Encrypt": {world{objects: []string{acmeIssuer("acme", letsEncrypt, otherZone)}, policy: `exemptions: [{namespaces: [shop]}]`}, false},
 	} {
-		if got := test.evaluate(t, engine.Engine{Role: policy.Member}, "").Topology; got.Verdict != policy.Fail || got.CAUnsure != test.want {
+		if got := test.evaluate(t, engine.Engine{Role: policy.Member}, "").Topology; got.Verdict != finding.Fail || got.CAUnsure != test.want {
 			t.Errorf("%s: the CA is unsure of %s: %t", what, got.Finding, got.CAUnsure)
 		}
 	}

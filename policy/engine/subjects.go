@@ -7,14 +7,14 @@ import (
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/attempt"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
-	"github.com/certfence/certfence/policy/internal/attempt"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // Refused reports whether the subject is a Certificate that an owner asks for and that its shim will never make.
-func (s Subject) Refused() bool { return s.shimFault.Verdict.WorseThan(policy.Unknown) }
+func (s Subject) Refused() bool { return s.shimFault.Verdict.WorseThan(finding.Unknown) }
 
 // Subjects gives the store's Certificates, and those that its Gateways, ListenerSets and Ingresses
 // ask for and lack, by namespace and name. A Refused subject may follow another of the same name.
@@ -51,10 +51,10 @@ func Subjects(store *cluster.Store) []Subject {
 }
 
 // Requested gives the Certificates that an owner asks its shim for, and that it lacks.
-func Requested(owner *issuance.Owner, in issuance.Cluster) (subjects []Subject) {
+func Requested(owner *certmanager.Owner, in certmanager.Cluster) (subjects []Subject) {
 	for _, request := range owner.Requests() {
-		subject := Subject{Certificate: request.Certificate, Stage: policy.Predicted, shimFault: request.Fault}
-		existing := attempt.Extend(in).CertificatesOfSecret(request.Secret.Namespace, request.Secret.Name)
+		subject := Subject{Certificate: request.Certificate, Stage: attempt.Predicted, shimFault: request.Fault}
+		existing := in.CertificatesOfSecret(request.Secret.Namespace, request.Secret.Name)
 		namesake := slices.IndexFunc(existing, func(cert *cmapi.Certificate) bool {
 			return cert.Name == request.Secret.Name
 		})
@@ -73,22 +73,22 @@ func Requested(owner *issuance.Owner, in issuance.Cluster) (subjects []Subject) 
 }
 
 // controls compares names, since manifests have no UIDs.
-func controls(owner *issuance.Owner, cert *cmapi.Certificate) bool {
-	ref := issuance.ControllerRef(cert)
+func controls(owner *certmanager.Owner, cert *cmapi.Certificate) bool {
+	ref := certmanager.ControllerRef(cert)
 	return ref != nil && ref.Kind == owner.Kind && ref.Name == owner.GetName()
 }
 
 // secretTaken finds the hosts that are left out because the shim does not touch another's Certificate.
-func secretTaken(owner *issuance.Owner, hosts []string, holder *cmapi.Certificate) policy.Finding {
+func secretTaken(owner *certmanager.Owner, hosts []string, holder *cmapi.Certificate) finding.Finding {
 	missing := uncovered(hosts, holder)
 	if len(missing) == 0 {
-		return policy.Finding{}
+		return finding.Finding{}
 	}
 	whose := "which no shim made"
-	if ref := issuance.ControllerRef(holder); ref != nil {
+	if ref := certmanager.ControllerRef(holder); ref != nil {
 		whose = "which is for " + ref.Kind + " " + ref.Name
 	}
-	return policy.SecretTaken.Because(
+	return finding.SecretTaken.Because(
 		"%s asks for %s in Secret %s, but cert-manager adds no names to Certificate %s, %s; "+
 			"name another Secret in this %s",
 		owner, strings.Join(missing, ", "), holder.Name, holder.Name, whose, owner.Kind)
@@ -97,16 +97,16 @@ func secretTaken(owner *issuance.Owner, hosts []string, holder *cmapi.Certificat
 // An ownerRequest is a predicted Certificate, with the owner that asks for it.
 type ownerRequest struct {
 	Subject
-	owner *issuance.Owner
+	owner *certmanager.Owner
 }
 
 // leftOut judges the later of the owners that ask for one Certificate. Whichever
 // the shim sees first gets it, so all is well if that one lists every host.
 func leftOut(requests []ownerRequest) (subjects []Subject) {
 	first := requests[0].Certificate
-	all := issuance.Names(first)
+	all := certmanager.Names(first)
 	for _, request := range requests[1:] {
-		hosts := issuance.Names(request.Certificate)
+		hosts := certmanager.Names(request.Certificate)
 		request.shimFault = secretTaken(request.owner, hosts, first)
 		if request.Refused() {
 			subjects, all = append(subjects, request.Subject), append(all, hosts...)
@@ -121,15 +121,15 @@ func leftOut(requests []ownerRequest) (subjects []Subject) {
 }
 
 func coversAll(cert *cmapi.Certificate, hosts []string) bool {
-	names := issuance.Names(cert)
+	names := certmanager.Names(cert)
 	return !slices.ContainsFunc(hosts, func(host string) bool { return !covered(host, names) })
 }
 
 func uncovered(hosts []string, cert *cmapi.Certificate) []string {
-	names := issuance.Names(cert)
+	names := certmanager.Names(cert)
 	return slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return covered(host, names) })
 }
 
 func covered(host string, names []string) bool {
-	return slices.ContainsFunc(names, func(name string) bool { return issuance.Covers(name, strings.ToLower(host)) })
+	return slices.ContainsFunc(names, func(name string) bool { return certmanager.Covers(name, strings.ToLower(host)) })
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // faultsOf lists what the topology check makes of each subject that does not pass.
@@ -17,7 +18,7 @@ func faultsOf(t *testing.T, role policy.Role, objects ...string) string {
 	for _, subject := range engine.Subjects(store) {
 		subject.Only = policy.TopologyCheck
 		r := engine.Engine{Role: role, Policy: policy.Default()}.Evaluate(t.Context(), subject, store.View())
-		if r.Topology != nil && r.Topology.Verdict.WorseThan(policy.Pass) {
+		if r.Topology != nil && r.Topology.Verdict.WorseThan(finding.Pass) {
 			faults = append(faults, fmt.Sprintf("%s %s %s/%s", subject.Certificate.Name, r.Would, r.Topology.Verdict, r.Topology.Finding))
 		}
 	}
@@ -92,7 +93,7 @@ func TestOneOwnersPredictionsAreBounded(t *testing.T) {
 	for _, subject := range engine.Subjects(store) {
 		names += len(subject.Certificate.Spec.DNSNames)
 		r := engine.Engine{Role: policy.Member, Policy: policy.Default()}.Evaluate(t.Context(), subject, store.View())
-		if r.Topology.Reason != policy.TooManyNames {
+		if r.Topology.Reason != finding.TooManyNames {
 			t.Fatalf("got %s", r.Topology.Finding)
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/test/apitest"
@@ -70,7 +71,7 @@ type world struct {
 	objects []string
 	policy  string
 	status  string
-	stage   policy.Stage
+	stage   attempt.Stage
 	// hidden are the kinds that certfence may not read.
 	hidden []cluster.Kind
 	edit   func(*engine.Subject)
@@ -141,7 +142,7 @@ func checkRows(t *testing.T, rows map[string]row) {
 	}
 }
 
-func checkRuling(t *testing.T, r *policy.Ruling, test row) {
+func checkRuling(t *testing.T, r *engine.Ruling, test row) {
 	t.Helper()
 	got := fmt.Sprintf("%s/%s %s", r.Verdict, r.Reason, r.Does)
 	words := strings.Join([]string{r.Message, r.Spared, r.HeldBecause, r.RedirectedTo}, " | ")

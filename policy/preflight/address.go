@@ -5,36 +5,36 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // judgeAddresses decides whether an HTTP-01 challenge would arrive at the edge.
 func (c *Check) judgeAddresses(s subject, view View) opinion {
 	d := s.destination(view)
 	doubt, incomplete := d.doubt(view)
-	if doubt.Reason == policy.Pending {
+	if doubt.Reason == finding.Pending {
 		return opinion{Finding: doubt}
 	}
-	var finding policy.Finding
+	var f finding.Finding
 	if len(d.addresses) == 0 {
-		finding = c.judgeAbsence(d)
+		f = c.judgeAbsence(d)
 	} else {
-		finding = c.judgePlaces(s, d, view)
+		f = c.judgePlaces(s, d, view)
 	}
-	o := opinion{Finding: finding, addresses: d.addresses}
+	o := opinion{Finding: f, addresses: d.addresses}
 	switch {
-	case finding.Verdict != policy.Fail:
+	case f.Verdict != finding.Fail:
 	case incomplete:
 		// The CA needs only one family, and may be able to look up the one that we could not.
 		o.Finding = doubt
-	case finding.Reason != policy.DNSSECBogus:
-		o.Finding = c.withRemedy(finding, s, d, view.trackingUnanswered(&o.unfinished))
+	case f.Reason != finding.DNSSECBogus:
+		o.Finding = c.withRemedy(f, s, d, view.trackingUnanswered(&o.unfinished))
 	}
 	return o
 }
 
 // judgeAbsence says why a name has no address.
-func (c *Check) judgeAbsence(d destination) policy.Finding {
+func (c *Check) judgeAbsence(d destination) finding.Finding {
 	for _, status := range []Status{Bogus, Looped} {
 		if family, found := d.find(status); found {
 			return family.broken()
@@ -46,11 +46,11 @@ func (c *Check) judgeAbsence(d destination) policy.Finding {
 	case c.mayBePrivate(d.host) && len(d.aliases) == 0 && (!exists || parent(d.host) == ""):
 		return privateView(d.host)
 	case exists:
-		return policy.NoAddress.Because("%s has no A or AAAA record, so the CA cannot reach it", d)
+		return finding.NoAddress.Because("%s has no A or AAAA record, so the CA cannot reach it", d)
 	case len(d.aliases) > 0:
-		return policy.DanglingCNAME.Because("%s does not exist, so the CA cannot reach it", d)
+		return finding.DanglingCNAME.Because("%s does not exist, so the CA cannot reach it", d)
 	default:
-		return policy.NoSuchName.Because("%s does not exist in DNS, so the CA cannot reach it", d)
+		return finding.NoSuchName.Because("%s does not exist in DNS, so the CA cannot reach it", d)
 	}
 }
 
@@ -60,54 +60,54 @@ func (c *Check) mayBePrivate(host string) bool {
 	return !public && !c.authority.BuiltIn && !c.authority.Declared
 }
 
-func privateView(host string) policy.Finding {
-	return policy.PrivateView.Because("%s is not a public name and our resolvers do not know it, but the CA's may; "+
+func privateView(host string) finding.Finding {
+	return finding.PrivateView.Because("%s is not a public name and our resolvers do not know it, but the CA's may; "+
 		"to have it checked, declare the CA and its resolvers in preflight.authorities", show(host))
 }
 
-func (c *Check) judgePlaces(s subject, d destination, view View) policy.Finding {
+func (c *Check) judgePlaces(s subject, d destination, view View) finding.Finding {
 	places := c.locate(d, s.edge, view)
 	ours, proxied, foreign := places[PlaceEdge], places[PlaceProxy], places[PlaceElsewhere]
 	others := slices.Concat(proxied, foreign)
 	if len(others) > 0 {
 		// A proxy's address stays one even if the edge's hostnames cannot be looked up.
-		if doubt, found := c.edgeDoubt(s, view); found && (len(foreign) > 0 || doubt.Reason == policy.Pending) {
+		if doubt, found := c.edgeDoubt(s, view); found && (len(foreign) > 0 || doubt.Reason == finding.Pending) {
 			return doubt
 		}
 	}
 	switch {
 	case len(ours)+len(others) == 0:
-		return policy.ReservedAddress.Because(
+		return finding.ReservedAddress.Because(
 			"%s private or reserved, and a public CA dials no such address", leadsTo(d, d.addresses))
 	case len(others) == 0:
-		return policy.AtEdge.Because("%s at the edge", leadsTo(d, ours))
+		return finding.AtEdge.Because("%s at the edge", leadsTo(d, ours))
 	case len(ours) == 0 && len(proxied) > 0:
 		return behindProxy(d, proxied, foreign)
 	case s.edge.empty():
-		return policy.EdgeUnknown.Because(
+		return finding.EdgeUnknown.Because(
 			"%s not known to be the edge: no edge is configured and no Gateway or Ingress has an address; "+
 				"set preflight.edge", leadsTo(d, others))
 	case !s.edge.configured:
-		return policy.EdgeUnknown.Because(
+		return finding.EdgeUnknown.Because(
 			"%s not the load balancer's %s, but there may be NAT between; set preflight.edge to be sure",
 			leadsTo(d, others), s.edge)
 	case len(ours) > 0:
-		return policy.PartlyElsewhere.Because(
+		return finding.PartlyElsewhere.Because(
 			"%s on this platform, but also to %s; the CA may pick either and tries IPv6 first; "+
 				"remove the other %s of %s",
 			leadsTo(d, ours), showAddresses(others), recordsHolding(others), show(d.end()))
 	default:
-		return policy.PointsElsewhere.Because("%s not on this platform", leadsTo(d, foreign))
+		return finding.PointsElsewhere.Because("%s not on this platform", leadsTo(d, foreign))
 	}
 }
 
-func behindProxy(d destination, proxied, foreign []netip.Addr) policy.Finding {
-	finding := policy.BehindProxy.Because(
+func behindProxy(d destination, proxied, foreign []netip.Addr) finding.Finding {
+	f := finding.BehindProxy.Because(
 		"%s at a proxy; make sure that it forwards /.well-known/acme-challenge/ to this platform", leadsTo(d, proxied))
 	if len(foreign) > 0 {
-		finding.Message += ", and remove the " + recordsHolding(foreign) + " for " + showAddresses(foreign)
+		f.Message += ", and remove the " + recordsHolding(foreign) + " for " + showAddresses(foreign)
 	}
-	return finding
+	return f
 }
 
 // leadsTo begins a sentence that describes some of a destination's addresses.

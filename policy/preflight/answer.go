@@ -3,7 +3,7 @@ package preflight
 import (
 	"net/netip"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // A RecordType is a DNS type that the preflight asks for.
@@ -86,24 +86,24 @@ func (v View) trackingUnanswered(unanswered *bool) View {
 }
 
 // inconclusive is the finding for a lookup that is unanswered or failed.
-func (l lookup) inconclusive(view View) policy.Finding {
+func (l lookup) inconclusive(view View) finding.Finding {
 	if l.Status == Unanswered {
-		return policy.Pending.Because(
+		return finding.Pending.Because(
 			"DNS has not yet answered for %s; the lookup goes on in the background", show(l.Name))
 	}
-	return policy.LookupFailed.Because(
+	return finding.LookupFailed.Because(
 		"the %s lookup of %s failed at %s (%s), which proves nothing; "+
 			"if it lasts, check the resolver and the zone's name servers",
 		l.Type, show(l.Name), view.Resolver, l.Problem)
 }
 
 // broken is the finding for a lookup that is bogus or looped, which will fail for the CA too.
-func (l lookup) broken() policy.Finding {
+func (l lookup) broken() finding.Finding {
 	if l.Status == Looped {
-		return policy.CNAMELoop.Because("the aliases of %s form a loop (%s), so the CA cannot look it up",
+		return finding.CNAMELoop.Because("the aliases of %s form a loop (%s), so the CA cannot look it up",
 			show(l.Name), showChain(append([]string{l.Name}, l.Aliases...)))
 	}
-	return policy.DNSSECBogus.Because(
+	return finding.DNSSECBogus.Because(
 		"the %s lookup of %s succeeds only with DNSSEC validation off, and the CA validates; "+
 			"sign the zone again, or correct its DS record at the registrar", l.Type, show(l.Name))
 }

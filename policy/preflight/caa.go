@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 const (
@@ -42,32 +42,32 @@ func (c *Check) judgeCAA(s subject, view View) opinion {
 	if set.Status == NXDomain && c.authority.Public {
 		set.Status, set.Problem = Failed, "it denies that a public top-level domain exists"
 	}
-	var finding policy.Finding
+	var f finding.Finding
 	switch set.Status {
 	case Answered, NXDomain:
 		return opinion{Finding: c.judgeCAASet(s, set)}
 	case Bogus, Looped:
-		finding = set.broken()
+		f = set.broken()
 	default:
-		finding = set.inconclusive(view)
+		f = set.inconclusive(view)
 	}
 	if set.Status == Looped {
-		finding.Message += "; correct one of these CNAME records"
+		f.Message += "; correct one of these CNAME records"
 	}
 	if set.Name != s.Value {
-		finding.Message = show(s.Value) + " depends on the CAA records of " + show(set.Name) + ": " + finding.Message
+		f.Message = show(s.Value) + " depends on the CAA records of " + show(set.Name) + ": " + f.Message
 	}
-	return opinion{Finding: finding}
+	return opinion{Finding: f}
 }
 
-func (c *Check) judgeCAASet(s subject, set lookup) policy.Finding {
+func (c *Check) judgeCAASet(s subject, set lookup) finding.Finding {
 	holder, owner := set.Name, show(set.Name)
 	if len(set.Aliases) > 0 {
 		holder = set.Aliases[len(set.Aliases)-1]
 		owner = show(holder) + " (the alias target of " + owner + ")"
 	}
 	if blockers := filter(set.CAA, c.isCriticalAndUnknown); len(blockers) > 0 {
-		return policy.CAAForbids.Because(
+		return finding.CAAForbids.Because(
 			"%s is governed by the CAA records of %s, where %s is critical and unknown to the CA; "+
 				"remove it or set its flags to 0",
 			show(s.Value), owner, showRecords(blockers))
@@ -83,21 +83,21 @@ func (c *Check) judgeCAASet(s subject, set lookup) policy.Finding {
 	}
 	switch {
 	case len(properties) == 0 || closest == granted:
-		return policy.NotForbidden.Because("no CAA record forbids the CA to issue for %s", show(s.Value))
+		return finding.NotForbidden.Because("no CAA record forbids the CA to issue for %s", show(s.Value))
 	case closest == unknownAccount:
-		return policy.CAAAccountUnknown.Because(
+		return finding.CAAAccountUnknown.Because(
 			"%s is governed by the CAA records of %s (%s), which allow only certain ACME accounts, "+
 				"and the issuer has not registered its own yet",
 			show(s.Value), owner, showRecords(properties))
 	}
-	fault := policy.CAAForbids.Because("%s is governed by the CAA records of %s (%s), which %s",
+	fault := finding.CAAForbids.Because("%s is governed by the CAA records of %s (%s), which %s",
 		show(s.Value), owner, showRecords(properties), c.describeRefusal(closest, s.Method))
 	grant := CAA{Tag: tag, Value: c.authority.Identities[0]}
 	if !askable(holder) {
 		fault.Message += "; add the record CAA " + grant.String() + " there"
 		return fault
 	}
-	return prescribe(fault, "add", policy.Remedy{Type: string(TypeCAA), Name: holder, Value: grant.String()})
+	return prescribe(fault, "add", finding.Remedy{Type: string(TypeCAA), Name: holder, Value: grant.String()})
 }
 
 // A match is how close a property comes to allowing an order.

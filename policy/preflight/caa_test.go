@@ -7,16 +7,17 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 func TestCAAProperties(t *testing.T) {
-	const allow, forbid = policy.NotForbidden, policy.CAAForbids
+	const allow, forbid = finding.NotForbidden, finding.CAAForbids
 	wild := func(value string) CAA { return CAA{Tag: "issuewild", Value: value} }
 	scenarios := map[string]scenario{}
 	for title, row := range map[string]struct {
 		name, directory string
 		records         []CAA
-		want            policy.Reason
+		want            finding.Reason
 	}{
 		"granted":                         {records: []CAA{issue("letsencrypt.org")}, want: allow},
 		"one grant is enough":             {records: []CAA{issue(";"), {Tag: "ISSUE", Value: " letsencrypt.org\t; "}}, want: allow},
@@ -62,7 +63,7 @@ func TestBouldersRulesAreOptional(t *testing.T) {
 	const deep = "a.b.c.d.e.f.g.h.i.example.com"
 	for _, boulder := range []bool{false, true} {
 		declared := []policy.Authority{{Directory: privateCA, Public: true, CAAIdentities: []string{"ca.example.net"}, Boulder: boulder}}
-		expect := func(name string, record CAA, withBoulder, without policy.Reason) scenario {
+		expect := func(name string, record CAA, withBoulder, without finding.Reason) scenario {
 			s := scenario{name: Name{Value: name, Method: DNS01}, directory: privateCA, authorities: declared, want: without}
 			s.dns = answers{name + " CAA": caa(record)}
 			if boulder {
@@ -70,9 +71,9 @@ func TestBouldersRulesAreOptional(t *testing.T) {
 			}
 			return s
 		}
-		const allow, forbid = policy.NotForbidden, policy.CAAForbids
+		const allow, forbid = finding.NotForbidden, finding.CAAForbids
 		run(t, map[string]scenario{
-			"eleven labels": expect(deep, issue("ca.example.net"), policy.InvalidName, allow),
+			"eleven labels": expect(deep, issue("ca.example.net"), finding.InvalidName, allow),
 			"capitals":      expect(app, issue("CA.example.net"), forbid, allow),
 			"a hyphen":      expect(app, issue("ca.example.net; a-b=c"), forbid, allow),
 			"flag 1":        expect(app, CAA{1, "future", ""}, forbid, allow),
@@ -86,36 +87,36 @@ func TestCAAClimb(t *testing.T) {
 	nobody, granted := caa(issue(";")), caa(issue("letsencrypt.org"))
 	run(t, map[string]scenario{
 		"the parent decides": {
-			name: name, dns: answers{app: nxdomain, "example.com": caa(issue("z.example.org"), issue("a.example.org"))}, want: policy.CAAForbids,
+			name: name, dns: answers{app: nxdomain, "example.com": caa(issue("z.example.org"), issue("a.example.org"))}, want: finding.CAAForbids,
 			message: `app.example.com is governed by the CAA records of example.com (0 issue "a.example.org" and 0 issue "z.example.org"), ` +
 				`which do not allow letsencrypt.org; add this record: example.com CAA 0 issue "letsencrypt.org"`,
 			remedy: `example.com CAA 0 issue "letsencrypt.org"`,
 		},
 		"the alias target decides": {
 			name: name, dns: answers{app: via(caa(issue("letsencrypt.org; validationmethods=http-01")), "lb.example.org"), "example.com": granted},
-			want: policy.CAAForbids,
+			want: finding.CAAForbids,
 			message: `app.example.com is governed by the CAA records of lb.example.org (the alias target of app.example.com) ` +
 				`(0 issue "letsencrypt.org; validationmethods=http-01"), which do not allow validation by dns-01; ` +
 				`add this record: lb.example.org CAA 0 issue "letsencrypt.org"`,
 		},
 		"a failure below the deciding set": {
-			name: name, dns: answers{"example.com": servfail, "com": nobody}, want: policy.LookupFailed,
+			name: name, dns: answers{"example.com": servfail, "com": nobody}, want: finding.LookupFailed,
 			message: "app.example.com depends on the CAA records of example.com: the CAA lookup of example.com failed at resolver one (SERVFAIL), " +
 				"which proves nothing; if it lasts, check the resolver and the zone's name servers",
 		},
 		"an account that is not registered yet": {
-			name: name, unregistered: true, dns: answers{app: caa(issue(";"), issue("letsencrypt.org; accounturi=x"))}, want: policy.CAAAccountUnknown,
+			name: name, unregistered: true, dns: answers{app: caa(issue(";"), issue("letsencrypt.org; accounturi=x"))}, want: finding.CAAAccountUnknown,
 		},
 		"no account would do": {
-			name: name, unregistered: true, dns: answers{app: caa(issue("letsencrypt.org; accounturi=x; validationmethods=x"))}, want: policy.CAAForbids,
+			name: name, unregistered: true, dns: answers{app: caa(issue("letsencrypt.org; accounturi=x; validationmethods=x"))}, want: finding.CAAForbids,
 		},
-		"the top-level domain decides":      {name: name, dns: answers{"com": nobody}, want: policy.CAAForbids},
-		"any set ends the climb":            {name: name, dns: answers{app: caa(CAA{Tag: "iodef"}), "example.com": nobody}, want: policy.NotForbidden},
-		"the target's parents do not count": {name: name, dns: answers{app: via(at(), "lb.example.org"), "example.org": nobody}, want: policy.NotForbidden},
-		"faults above the set are ignored":  {name: name, dns: answers{app: granted, "example.com": bogus, "com": pending}, want: policy.NotForbidden},
-		"bad signatures on an empty set":    {name: name, dns: answers{"example.com": bogus}, want: policy.DNSSECBogus},
-		"a loop":                            {name: name, dns: answers{app: via(Answer{Status: Looped}, app)}, want: policy.CNAMELoop},
-		"a resolver that denies .com":       {name: name, dns: answers{"com": nxdomain}, want: policy.LookupFailed},
+		"the top-level domain decides":      {name: name, dns: answers{"com": nobody}, want: finding.CAAForbids},
+		"any set ends the climb":            {name: name, dns: answers{app: caa(CAA{Tag: "iodef"}), "example.com": nobody}, want: finding.NotForbidden},
+		"the target's parents do not count": {name: name, dns: answers{app: via(at(), "lb.example.org"), "example.org": nobody}, want: finding.NotForbidden},
+		"faults above the set are ignored":  {name: name, dns: answers{app: granted, "example.com": bogus, "com": pending}, want: finding.NotForbidden},
+		"bad signatures on an empty set":    {name: name, dns: answers{"example.com": bogus}, want: finding.DNSSECBogus},
+		"a loop":                            {name: name, dns: answers{app: via(Answer{Status: Looped}, app)}, want: finding.CNAMELoop},
+		"a resolver that denies .com":       {name: name, dns: answers{"com": nxdomain}, want: finding.LookupFailed},
 	})
 }
 
@@ -123,15 +124,15 @@ func TestAddressesComeBeforeCAA(t *testing.T) {
 	with := func(a, set Answer) answers { return answers{app + " A": a, app + " CAA": set} }
 	nobody := caa(issue(";"))
 	run(t, map[string]scenario{
-		"both fail":                    {dns: with(at(foreign), nobody), want: policy.PointsElsewhere},
-		"a Fail does not wait for CAA": {dns: with(at(foreign), pending), want: policy.PointsElsewhere},
-		"a Pass waits":                 {dns: with(at(ours), pending), want: policy.Pending},
-		"a Warn stands meanwhile":      {dns: with(at(proxy), pending), want: policy.BehindProxy, unfinished: true},
-		"a CAA failure hides no Warn":  {dns: with(at(proxy), servfail), want: policy.BehindProxy},
-		"a CAA failure spoils a Pass":  {dns: with(at(ours), servfail), want: policy.LookupFailed},
-		"a Warn hides no CAA Fail":     {dns: with(at(proxy), nobody), want: policy.CAAForbids},
-		"a failure hides no CAA Fail":  {dns: with(servfail, nobody), want: policy.CAAForbids},
-		"a CAA Fail stands meanwhile":  {dns: with(pending, nobody), want: policy.CAAForbids, unfinished: true},
+		"both fail":                    {dns: with(at(foreign), nobody), want: finding.PointsElsewhere},
+		"a Fail does not wait for CAA": {dns: with(at(foreign), pending), want: finding.PointsElsewhere},
+		"a Pass waits":                 {dns: with(at(ours), pending), want: finding.Pending},
+		"a Warn stands meanwhile":      {dns: with(at(proxy), pending), want: finding.BehindProxy, unfinished: true},
+		"a CAA failure hides no Warn":  {dns: with(at(proxy), servfail), want: finding.BehindProxy},
+		"a CAA failure spoils a Pass":  {dns: with(at(ours), servfail), want: finding.LookupFailed},
+		"a Warn hides no CAA Fail":     {dns: with(at(proxy), nobody), want: finding.CAAForbids},
+		"a failure hides no CAA Fail":  {dns: with(servfail, nobody), want: finding.CAAForbids},
+		"a CAA Fail stands meanwhile":  {dns: with(pending, nobody), want: finding.CAAForbids, unfinished: true},
 	})
 }
 

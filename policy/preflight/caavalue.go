@@ -1,6 +1,8 @@
 package preflight
 
-import "strings"
+import (
+	"strings"
+)
 
 const blanks = " \t"
 

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 const (
@@ -43,7 +43,7 @@ type ChallengeTrace struct {
 	TXTKnown bool
 
 	// Doubt is a Pending or LookupFailed finding if an answer was missing.
-	Doubt policy.Finding
+	Doubt finding.Finding
 }
 
 // End is the name that the CA reads the TXT record at.
@@ -119,7 +119,7 @@ func (w challengeWalk) followAliases() (end string) {
 			return ""
 		}
 	}
-	t.Doubt = cmp.Or(t.Doubt, policy.LookupFailed.Because(
+	t.Doubt = cmp.Or(t.Doubt, finding.LookupFailed.Because(
 		"the aliases of %s are too many or too odd to follow (%s), which proves nothing", t.Name, showChain(t.Aliases)))
 	return ""
 }

@@ -4,7 +4,8 @@ import (
 	"net/netip"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/internal/ca"
+	"github.com/certfence/certfence/policy/ca"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // A Check judges the names of one order under one policy.
@@ -23,7 +24,7 @@ type subject struct {
 	wildcard bool
 	edge     edge
 	// decided is set if no DNS answer could change the finding.
-	decided policy.Finding
+	decided finding.Finding
 }
 
 // NewCheck applies the rules that need no DNS, and prepares for the rest.
@@ -103,11 +104,11 @@ func (c *Check) startLookups(s subject, views []View) {
 
 // Judge gives the finding for the order's i-th name from one view or more. It
 // is final if no answer that is still missing could change it.
-func (c *Check) Judge(i int, views []View) (finding policy.NameFinding, final bool) {
+func (c *Check) Judge(i int, views []View) (f finding.NameFinding, final bool) {
 	s := c.subjects[i]
-	finding = policy.NameFinding{Name: s.Value, Finding: s.decided}
+	f = finding.NameFinding{Name: s.Value, Finding: s.decided}
 	if s.decided.Reason != "" {
-		return finding, true
+		return f, true
 	}
 	c.startLookups(s, views)
 	// Addresses and CAA are reconciled separately, so that a resolver that fails at
@@ -116,18 +117,18 @@ func (c *Check) Judge(i int, views []View) (finding policy.NameFinding, final bo
 	if s.needsAddress() {
 		address = reconcile(s, views, c.judgeAddresses)
 	} else {
-		address.Finding = policy.NotForbidden.Because(
+		address.Finding = finding.NotForbidden.Because(
 			"%s is validated by DNS-01, which needs no address, and %s", show(s.Value), c.describeCAACheck())
 	}
-	finding.Finding = address.Finding
-	if finding.Verdict == policy.Fail || !c.needsCAA(s) {
-		return finding, address.final()
+	f.Finding = address.Finding
+	if f.Verdict == finding.Fail || !c.needsCAA(s) {
+		return f, address.final()
 	}
 	caa := reconcile(s, views, c.judgeCAA)
-	if caa.Verdict.WorseThan(finding.Verdict) || (caa.Reason == policy.Pending && finding.Verdict == policy.Unknown) {
-		finding.Finding = caa.Finding
+	if caa.Verdict.WorseThan(f.Verdict) || (caa.Reason == finding.Pending && f.Verdict == finding.Unknown) {
+		f.Finding = caa.Finding
 	}
-	return finding, address.final() && caa.final()
+	return f, address.final() && caa.final()
 }
 
 func (s subject) needsAddress() bool { return s.Method == HTTP01 }

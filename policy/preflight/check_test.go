@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 func TestQuestions(t *testing.T) {
@@ -51,7 +52,7 @@ func TestTracesTellAddressesFromCAA(t *testing.T) {
 		t.Fatalf("got %d traces, final %v", len(traces), final)
 	}
 	for _, trace := range traces {
-		if trace.AddressFinding.Reason != policy.PointsElsewhere || trace.CAAFinding.Reason != policy.CAAForbids {
+		if trace.AddressFinding.Reason != finding.PointsElsewhere || trace.CAAFinding.Reason != finding.CAAForbids {
 			t.Errorf("got %s and %s", trace.AddressFinding, trace.CAAFinding)
 		}
 	}
@@ -92,7 +93,7 @@ func checkProperties(t *testing.T, seed uint64, name, text string) {
 			worlds[i][question] = randomAnswer(random, question.Type, text)
 		}
 	}
-	judge := func(worlds []map[Question]Answer, alter func(Answer) Answer) (policy.NameFinding, bool) {
+	judge := func(worlds []map[Question]Answer, alter func(Answer) Answer) (finding.NameFinding, bool) {
 		var views []View
 		for _, world := range worlds {
 			altered := map[Question]Answer{}
@@ -113,7 +114,7 @@ func checkProperties(t *testing.T, seed uint64, name, text string) {
 	}
 
 	whole, final := judge(worlds, func(answer Answer) Answer { return answer })
-	if !final || whole.Reason == policy.Pending {
+	if !final || whole.Reason == finding.Pending {
 		t.Errorf("seed %d: all is answered, yet got %s", seed, whole.Finding)
 	}
 	unsafe := func(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune("<>&`", r) }
@@ -123,18 +124,18 @@ func checkProperties(t *testing.T, seed uint64, name, text string) {
 	if whole.Remedy.Type != "" && !strings.HasSuffix(whole.Message, showRemedy(whole.Remedy)) {
 		t.Errorf("seed %d: %q does not end in its remedy %v", seed, whole.Message, whole.Remedy)
 	}
-	if whole.Verdict == policy.Fail && (strings.Contains(whole.Message, "the edge") || strings.Contains(whole.Message, "/29")) {
+	if whole.Verdict == finding.Fail && (strings.Contains(whole.Message, "the edge") || strings.Contains(whole.Message, "/29")) {
 		t.Errorf("seed %d: a tenant cannot act on %q", seed, whole.Message)
 	}
 	if shuffled, _ := judge(worlds, reversed); shuffled != whole {
 		t.Errorf("seed %d: the order of records turned %s into %s", seed, whole.Finding, shuffled.Finding)
 	}
 	early, final := judge(worlds, sometimes(pending))
-	if (final && early != whole) || (early.Verdict == policy.Fail && whole.Verdict != policy.Fail) {
+	if (final && early != whole) || (early.Verdict == finding.Fail && whole.Verdict != finding.Fail) {
 		t.Errorf("seed %d: some answers gave %s, but all gave %s", seed, early.Finding, whole.Finding)
 	}
 	healthy, _ := judge(worlds[:1], func(answer Answer) Answer { return answer })
-	if faulty, _ := judge(worlds[:1], sometimes(servfail)); faulty.Verdict == policy.Fail && healthy.Verdict != policy.Fail {
+	if faulty, _ := judge(worlds[:1], sometimes(servfail)); faulty.Verdict == finding.Fail && healthy.Verdict != finding.Fail {
 		t.Errorf("seed %d: resolver faults turned %s into %s", seed, healthy.Finding, faulty.Finding)
 	}
 }

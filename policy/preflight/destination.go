@@ -4,7 +4,7 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // A destination is where a name leads: its A and AAAA lookups taken together.
@@ -55,13 +55,13 @@ func (d destination) find(status Status) (lookup, bool) {
 }
 
 // doubt says why the addresses may be incomplete, if they may.
-func (d destination) doubt(view View) (policy.Finding, bool) {
+func (d destination) doubt(view View) (finding.Finding, bool) {
 	for _, status := range []Status{Unanswered, Failed} {
 		if family, found := d.find(status); found {
 			return family.inconclusive(view), true
 		}
 	}
-	return policy.Finding{}, false
+	return finding.Finding{}, false
 }
 
 // String begins a sentence about the addresses: "a is an alias of b, which".

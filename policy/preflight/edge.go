@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // An edge is where challenges are answered.
@@ -90,20 +91,20 @@ func (e edge) resolvesTo(addr netip.Addr, d destination, view View) bool {
 }
 
 // edgeDoubt says why the edge may have addresses that were not seen, if it may.
-func (c *Check) edgeDoubt(s subject, view View) (doubt policy.Finding, found bool) {
+func (c *Check) edgeDoubt(s subject, view View) (doubt finding.Finding, found bool) {
 	for _, hostname := range s.edge.hostnames {
 		ours := view.destinationOf(hostname)
-		finding, inconclusive := ours.doubt(view)
+		f, inconclusive := ours.doubt(view)
 		_, bogus := ours.find(Bogus)
 		switch {
-		case finding.Reason == policy.Pending:
-			return finding, true
+		case f.Reason == finding.Pending:
+			return f, true
 		case found: // keep the first doubt, but look on for a pending one
 		case inconclusive:
-			finding.Message = show(s.Value) + " cannot be compared with the edge: " + finding.Message
-			doubt, found = finding, true
+			f.Message = show(s.Value) + " cannot be compared with the edge: " + f.Message
+			doubt, found = f, true
 		case bogus || !slices.ContainsFunc(ours.addresses, c.dials):
-			doubt, found = policy.EdgeUnknown.Because(
+			doubt, found = finding.EdgeUnknown.Because(
 				"%s cannot be compared with the edge, whose hostname %s does not resolve to an address "+
 					"that the CA can use; the operator should correct that name or preflight.edge.hostnames",
 				show(s.Value), show(hostname)), true

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 const (
@@ -70,7 +71,7 @@ type scenario struct {
 	authorities  []policy.Authority
 	dns, dns2    answers
 
-	want       policy.Reason
+	want       finding.Reason
 	message    string // checked if set
 	remedy     string // "NAME TYPE VALUE" or "none", checked if set
 	unfinished bool
@@ -110,15 +111,15 @@ func run(t *testing.T, scenarios map[string]scenario) {
 			if remedy := showRemedy(got.Remedy); s.remedy != "" && remedy != s.remedy {
 				t.Errorf("the remedy is %s, want %s", remedy, s.remedy)
 			}
-			if wantFinal := !s.unfinished && s.want != policy.Pending; final != wantFinal {
+			if wantFinal := !s.unfinished && s.want != finding.Pending; final != wantFinal {
 				t.Errorf("final is %v, want %v", final, wantFinal)
 			}
 		})
 	}
 }
 
-func showRemedy(remedy policy.Remedy) string {
-	if remedy == (policy.Remedy{}) {
+func showRemedy(remedy finding.Remedy) string {
+	if remedy == (finding.Remedy{}) {
 		return "none"
 	}
 	return remedy.Name + " " + remedy.Type + " " + remedy.Value

@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/internal/ca"
+	"github.com/certfence/certfence/policy/ca"
 )
 
 // SetLimit gives how many certificates the CA at a directory issues for one set

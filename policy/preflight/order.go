@@ -3,7 +3,9 @@
 // clock: a Check puts its questions to Views, and judges the answers that they have so far.
 package preflight
 
-import "github.com/certfence/certfence/policy"
+import (
+	"github.com/certfence/certfence/policy/finding"
+)
 
 // A Method is an ACME challenge type.
 type Method string
@@ -21,7 +23,7 @@ type Name struct {
 	// Method is that of the name's solver, or empty if it has none.
 	Method Method
 	// Unsolvable says why Method is empty.
-	Unsolvable policy.Finding
+	Unsolvable finding.Finding
 	// GatewayAddresses are the IP addresses and hostnames in the status of the solver's
 	// and the owner's Gateways or Ingresses. They stand in for an unconfigured edge.
 	GatewayAddresses []string

@@ -4,23 +4,23 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // An opinion is a finding by one resolver's answers.
 type opinion struct {
-	policy.Finding
+	finding.Finding
 	resolver  string
 	addresses []netip.Addr // those that the resolver gave for the name
 	// unfinished is set if an answer that is still missing could change the remedy.
 	unfinished bool
 }
 
-func (o opinion) final() bool { return o.Reason != policy.Pending && !o.unfinished }
+func (o opinion) final() bool { return o.Reason != finding.Pending && !o.unfinished }
 
 // Reconcile judges a name in each view and makes one finding of the results.
 // It is a Fail only if every resolver that answered makes it one.
-func Reconcile(name string, views []View, judge func(View) policy.Finding) policy.Finding {
+func Reconcile(name string, views []View, judge func(View) finding.Finding) finding.Finding {
 	return reconcile(subject{Name: Name{Value: name}}, views, func(_ subject, view View) opinion {
 		return opinion{Finding: judge(view)}
 	}).Finding
@@ -33,9 +33,9 @@ func reconcile(s subject, views []View, judge func(subject, View) opinion) opini
 		o := judge(s, view)
 		o.resolver, unfinished = view.Resolver, unfinished || o.unfinished
 		switch o.Reason {
-		case policy.Pending:
+		case finding.Pending:
 			pending = append(pending, o)
-		case policy.LookupFailed, policy.PrivateView:
+		case finding.LookupFailed, finding.PrivateView:
 			failed = append(failed, o)
 		default:
 			answered = append(answered, o)
@@ -49,18 +49,18 @@ func reconcile(s subject, views []View, judge func(subject, View) opinion) opini
 	case len(failed) > 0:
 		return failed[0]
 	default:
-		return opinion{Finding: policy.LookupFailed.Because(
+		return opinion{Finding: finding.LookupFailed.Because(
 			"there is no resolver to ask about %s; set preflight.resolvers", show(s.Value))}
 	}
 }
 
-func compare(s subject, answered, failed []opinion) policy.Finding {
+func compare(s subject, answered, failed []opinion) finding.Finding {
 	best, worst := slices.MinFunc(answered, bySeverity), slices.MaxFunc(answered, bySeverity)
-	if best.Verdict != worst.Verdict && worst.Verdict != policy.Unknown {
-		return policy.ResolversDisagree.Because("the resolvers disagree about %s: by %s, %s; but by %s, %s",
+	if best.Verdict != worst.Verdict && worst.Verdict != finding.Unknown {
+		return finding.ResolversDisagree.Because("the resolvers disagree about %s: by %s, %s; but by %s, %s",
 			show(s.Value), best.resolver, best.Message, worst.resolver, worst.Message)
 	}
-	if worst.Verdict == policy.Fail {
+	if worst.Verdict == finding.Fail {
 		// A resolver that failed halfway may still have seen the address that works.
 		unseen := func(addr netip.Addr) bool { return !slices.Contains(worst.addresses, addr) }
 		for _, o := range failed {

@@ -4,12 +4,12 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // withRemedy ends a fault's message with what the name's owner should do, and
 // attaches the record if one can be given. Only the policy's edge is ever quoted.
-func (c *Check) withRemedy(fault policy.Finding, s subject, d destination, view View) policy.Finding {
+func (c *Check) withRemedy(fault finding.Finding, s subject, d destination, view View) finding.Finding {
 	if !s.ip.IsValid() && s.edge.isNamedBy(d) {
 		fault.Message += "; the platform's operator must give that hostname a public address"
 		return fault
@@ -33,28 +33,28 @@ func (c *Check) withRemedy(fault policy.Finding, s subject, d destination, view 
 }
 
 // prescribe puts the same record in a finding's message and in its Remedy.
-func prescribe(fault policy.Finding, verb string, record policy.Remedy) policy.Finding {
+func prescribe(fault finding.Finding, verb string, record finding.Remedy) finding.Finding {
 	fault.Message += "; " + verb + " this record: " + record.Name + " " + record.Type + " " + record.Value
 	fault.Remedy = record
 	return fault
 }
 
 // recordFor gives the record that would lead a name to the edge, or the zero Remedy.
-func (c *Check) recordFor(s subject, d destination, view View) policy.Remedy {
+func (c *Check) recordFor(s subject, d destination, view View) finding.Remedy {
 	if !s.edge.configured {
-		return policy.Remedy{}
+		return finding.Remedy{}
 	}
 	if hostname := c.aliasTarget(s, view); hostname != "" && !s.ip.IsValid() && !isApex(d, view) {
-		return policy.Remedy{Type: string(TypeCNAME), Name: d.host, Value: hostname}
+		return finding.Remedy{Type: string(TypeCNAME), Name: d.host, Value: hostname}
 	}
 	addr := c.edgeAddress(s, view)
 	switch {
 	case addr.Is4():
-		return policy.Remedy{Type: string(TypeA), Name: d.host, Value: addr.String()}
+		return finding.Remedy{Type: string(TypeA), Name: d.host, Value: addr.String()}
 	case addr.Is6():
-		return policy.Remedy{Type: string(TypeAAAA), Name: d.host, Value: addr.String()}
+		return finding.Remedy{Type: string(TypeAAAA), Name: d.host, Value: addr.String()}
 	default:
-		return policy.Remedy{}
+		return finding.Remedy{}
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/net/publicsuffix"
 	"golang.org/x/text/unicode/norm"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 const (
@@ -22,23 +22,23 @@ const (
 
 // judgeSpelling gives the finding that needs no DNS, if there is one. ordered
 // holds all the order's names.
-func (c *Check) judgeSpelling(s subject, ordered map[string]bool) policy.Finding {
+func (c *Check) judgeSpelling(s subject, ordered map[string]bool) finding.Finding {
 	isIP := s.ip.IsValid()
 	if c.authority.Public && !isIP {
 		if flaw := flawIn(s); flaw != "" {
-			return policy.InvalidName.Because(
+			return finding.InvalidName.Because(
 				"%s %s, so a public CA refuses it; correct or remove the name, or use a private issuer for it",
 				show(s.Value), flaw)
 		}
 	}
 	if c.authority.Boulder && !isIP {
 		if strings.Count(s.host, ".") >= maxLabels {
-			return policy.InvalidName.Because(
+			return finding.InvalidName.Because(
 				"%s has more than %d labels, so the CA refuses it; correct or remove the name",
 				show(s.Value), maxLabels)
 		}
 		if cover := "*." + parent(s.host); !s.wildcard && ordered[cover] {
-			return policy.RedundantName.Because(
+			return finding.RedundantName.Because(
 				"%s is covered by %s in the same certificate, and the CA refuses such an order; remove one of the two",
 				show(s.Value), show(cover))
 		}
@@ -47,17 +47,17 @@ func (c *Check) judgeSpelling(s subject, ordered map[string]bool) policy.Finding
 	case s.Unsolvable.Reason != "":
 		return s.Unsolvable
 	case isIP && s.Method == DNS01:
-		return policy.NoSolver.Because(
+		return finding.NoSolver.Because(
 			"%s is an IP address, which DNS-01 cannot validate; give the issuer an HTTP-01 solver for it",
 			show(s.Value))
 	case s.wildcard && s.Method == HTTP01:
-		return policy.WildcardNeedsDNS01.Because(
+		return finding.WildcardNeedsDNS01.Because(
 			"%s is a wildcard, which HTTP-01 cannot validate; give the issuer a DNS-01 solver for it", show(s.Value))
 	case !isIP && !askable(s.host):
-		return policy.LookupFailed.Because(
+		return finding.LookupFailed.Because(
 			"%s cannot be looked up in DNS as it is written; check its spelling", show(s.Value))
 	}
-	return policy.Finding{}
+	return finding.Finding{}
 }
 
 // flawIn says why a public CA would refuse a DNS name, or nothing.

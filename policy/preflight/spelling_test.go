@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 func TestNameRules(t *testing.T) {
@@ -50,23 +51,23 @@ func TestNameRules(t *testing.T) {
 }
 
 func TestFindingsThatNeedNoDNS(t *testing.T) {
-	noSolver := policy.NoSolver.Because("no solver serves it")
+	noSolver := finding.NoSolver.Because("no solver serves it")
 	run(t, map[string]scenario{
-		"no solver": {name: Name{Value: app, Unsolvable: noSolver}, want: policy.NoSolver, message: noSolver.Message},
+		"no solver": {name: Name{Value: app, Unsolvable: noSolver}, want: finding.NoSolver, message: noSolver.Message},
 		"invalid comes before unsolvable": {
-			name: Name{Value: "web.local", Unsolvable: noSolver}, want: policy.InvalidName,
+			name: Name{Value: "web.local", Unsolvable: noSolver}, want: finding.InvalidName,
 			message: "web.local does not end in a public suffix such as .com, so a public CA refuses it; " +
 				"correct or remove the name, or use a private issuer for it",
 		},
-		"ten labels": {name: Name{Value: "*.a.b.c.d.e.f.g.h.example.com", Method: DNS01}, want: policy.NotForbidden},
+		"ten labels": {name: Name{Value: "*.a.b.c.d.e.f.g.h.example.com", Method: DNS01}, want: finding.NotForbidden},
 		"eleven labels": {
-			name: Name{Value: "a.b.c.d.e.f.g.h.i.example.com", Method: DNS01}, want: policy.InvalidName,
+			name: Name{Value: "a.b.c.d.e.f.g.h.i.example.com", Method: DNS01}, want: finding.InvalidName,
 			message: "a.b.c.d.e.f.g.h.i.example.com has more than 10 labels, so the CA refuses it; correct or remove the name",
 		},
-		"a wildcard by HTTP-01":     {name: Name{Value: "*." + app, Method: HTTP01}, want: policy.WildcardNeedsDNS01},
-		"a private CA has no rules": {name: Name{Value: "a_b", Method: HTTP01}, directory: privateCA, dns: answers{"a_b A": at(ours)}, want: policy.AtEdge},
+		"a wildcard by HTTP-01":     {name: Name{Value: "*." + app, Method: HTTP01}, want: finding.WildcardNeedsDNS01},
+		"a private CA has no rules": {name: Name{Value: "a_b", Method: HTTP01}, directory: privateCA, dns: answers{"a_b A": at(ours)}, want: finding.AtEdge},
 		"what cannot be asked is unknown": {
-			name: Name{Value: "<b>\n.example.com", Method: HTTP01}, directory: privateCA, want: policy.LookupFailed,
+			name: Name{Value: "<b>\n.example.com", Method: HTTP01}, directory: privateCA, want: finding.LookupFailed,
 			message: `"\x3cb\x3e\n.example.com" cannot be looked up in DNS as it is written; check its spelling`,
 		},
 	})
@@ -75,14 +76,14 @@ func TestFindingsThatNeedNoDNS(t *testing.T) {
 func TestRedundantNames(t *testing.T) {
 	for _, row := range []struct {
 		directory, name string
-		want            policy.Reason
+		want            finding.Reason
 	}{
-		{publicCA, "www.example.com", policy.RedundantName},
-		{publicCA, "example.com", policy.NotForbidden},
-		{publicCA, "a.www.example.com", policy.NotForbidden},
-		{publicCA, "*.www.example.com", policy.NotForbidden},
-		{lenientCA, "www.example.com", policy.NotForbidden},
-		{privateCA, "www.example.com", policy.NotForbidden},
+		{publicCA, "www.example.com", finding.RedundantName},
+		{publicCA, "example.com", finding.NotForbidden},
+		{publicCA, "a.www.example.com", finding.NotForbidden},
+		{publicCA, "*.www.example.com", finding.NotForbidden},
+		{lenientCA, "www.example.com", finding.NotForbidden},
+		{privateCA, "www.example.com", finding.NotForbidden},
 	} {
 		order := Order{Directory: row.directory, Names: []Name{{Value: row.name, Method: DNS01}, {Value: "*.example.com", Method: DNS01}}}
 		if got, _ := NewCheck(order, policy.Preflight{}).Judge(0, []View{answers{}.view("")}); got.Reason != row.want {

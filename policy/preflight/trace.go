@@ -4,7 +4,7 @@ import (
 	"net/netip"
 	"slices"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // A Trace is the evidence about one name at one resolver, for display. Its
@@ -28,7 +28,7 @@ type Trace struct {
 	Challenge *ChallengeTrace
 	// AddressFinding and CAAFinding are the two parts of the name's finding, by all resolvers together.
 	// A part that is not checked is empty, and a finding that needs no DNS is the AddressFinding.
-	AddressFinding, CAAFinding policy.Finding
+	AddressFinding, CAAFinding finding.Finding
 }
 
 // A TracedAddress is an address with its place.
@@ -46,7 +46,7 @@ func (c *Check) Traces(i int, views []View) (traces []Trace, final bool) {
 	for j := range views {
 		views[j] = views[j].trackingUnanswered(&unfinished)
 	}
-	address, caa := s.decided, policy.Finding{}
+	address, caa := s.decided, finding.Finding{}
 	if s.decided.Reason == "" && s.needsAddress() {
 		address = reconcile(s, views, c.judgeAddresses).Finding
 	}

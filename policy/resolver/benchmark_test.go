@@ -10,13 +10,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 const wildcardAtEdge = "*.example.com. A 192.0.2.10"
 
 func BenchmarkCached(b *testing.B) {
 	r, order, config := start(b, Options{}), orderOf(app), through(serve(b, atEdge, ""))
-	expect(b, r.Preflight(b.Context(), order, config), policy.AtEdge)
+	expect(b, r.Preflight(b.Context(), order, config), finding.AtEdge)
 	b.ReportAllocs()
 	for b.Loop() {
 		r.Preflight(b.Context(), order, config)
@@ -29,7 +30,7 @@ func BenchmarkHundredNames(b *testing.B) {
 	server.SetLatency(50 * time.Millisecond)
 	order := orderOf(numbered("n%d.example.com", 100)...)
 	for b.Loop() {
-		expect(b, start(b, Options{}).Preflight(b.Context(), order, through(server)), policy.AtEdge)
+		expect(b, start(b, Options{}).Preflight(b.Context(), order, through(server)), finding.AtEdge)
 	}
 }
 
@@ -43,7 +44,7 @@ func BenchmarkRefresh(b *testing.B) {
 		callers.SetLimit(64)
 		for _, name := range numbered("n%d.example.com", 10_000) {
 			callers.Go(func() error {
-				if got := r.Preflight(b.Context(), orderOf(name), through(server)); got.Reason != policy.AtEdge {
+				if got := r.Preflight(b.Context(), orderOf(name), through(server)); got.Reason != finding.AtEdge {
 					return errors.New(got.String())
 				}
 				return nil
@@ -60,12 +61,12 @@ func BenchmarkRefresh(b *testing.B) {
 func BenchmarkBesideSlowZones(b *testing.B) {
 	for _, row := range []struct {
 		title, format, faults string
-		want                  policy.Reason
+		want                  finding.Reason
 	}{
-		{"slow/apart", "www.slow%d.net", "*.net * DELAY=1500ms", policy.NoSuchName},
-		{"slow/together", "n%d.slow.example.com", "*.slow.example.com * DELAY=1500ms", policy.NoSuchName},
-		{"dead/apart", "www.dead%d.net", "*.net * TIMEOUT", policy.LookupFailed},
-		{"dead/together", "n%d.dead.example.com", "*.dead.example.com * TIMEOUT", policy.LookupFailed},
+		{"slow/apart", "www.slow%d.net", "*.net * DELAY=1500ms", finding.NoSuchName},
+		{"slow/together", "n%d.slow.example.com", "*.slow.example.com * DELAY=1500ms", finding.NoSuchName},
+		{"dead/apart", "www.dead%d.net", "*.net * TIMEOUT", finding.LookupFailed},
+		{"dead/together", "n%d.dead.example.com", "*.dead.example.com * TIMEOUT", finding.LookupFailed},
 	} {
 		b.Run(row.title, func(b *testing.B) {
 			server := serve(b, wildcardAtEdge+"\nslow.example.com. TXT x", row.faults)
@@ -101,7 +102,7 @@ func longestHealthyWait(b *testing.B, r *Resolver, config policy.Preflight, done
 		case <-time.After(250 * time.Millisecond):
 		}
 		started := time.Now()
-		expect(b, r.Preflight(b.Context(), orderOf(fmt.Sprintf("healthy%d.example.com", n)), config), policy.AtEdge)
+		expect(b, r.Preflight(b.Context(), orderOf(fmt.Sprintf("healthy%d.example.com", n)), config), finding.AtEdge)
 		longest = max(longest, time.Since(started))
 	}
 }

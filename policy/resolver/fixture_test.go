@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/preflight"
 	"github.com/certfence/certfence/test/dnstest"
 )
@@ -64,7 +65,7 @@ func numbered(format string, count int) []string {
 }
 
 // expect checks that every name of the result has the reason.
-func expect(t testing.TB, got Result, want policy.Reason) {
+func expect(t testing.TB, got Result, want finding.Reason) {
 	t.Helper()
 	if got.Reason != want {
 		t.Fatalf("got %s, want %s", got.Finding, want)

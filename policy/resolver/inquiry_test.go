@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/preflight"
 )
 
@@ -96,7 +96,7 @@ func TestAnswersDoNotChangeDuringACall(t *testing.T) {
 	question := preflight.Question{Name: app, Type: preflight.TypeA}
 	_, final := r.Ask(t.Context(), through(server).Resolvers, 1, func(_ int, views []preflight.View) bool {
 		before := views[0].Answer(question).Status
-		expect(t, r.Preflight(t.Context(), orderOf(app), through(server)), policy.AtEdge)
+		expect(t, r.Preflight(t.Context(), orderOf(app), through(server)), finding.AtEdge)
 		if after := views[0].Answer(question).Status; after != before {
 			t.Errorf("the status went from %d to %d", before, after)
 		}
@@ -116,9 +116,9 @@ func TestAPanicFailsOnlyItsLookup(t *testing.T) {
 	}})
 	config := through(serve(t, atEdge+"loop.example.com. CNAME loop.example.com.", ""))
 	got := r.Preflight(t.Context(), orderOf("loop.example.com"), config)
-	expect(t, got, policy.LookupFailed)
+	expect(t, got, finding.LookupFailed)
 	if !strings.Contains(got.Message, problemPanic) {
 		t.Errorf("%q does not mention %q", got.Message, problemPanic)
 	}
-	expect(t, r.Preflight(t.Context(), orderOf(app), config), policy.AtEdge)
+	expect(t, r.Preflight(t.Context(), orderOf(app), config), finding.AtEdge)
 }

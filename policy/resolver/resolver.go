@@ -13,6 +13,7 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/preflight"
 )
 
@@ -95,7 +96,7 @@ func (r *Resolver) Close() {
 
 // A Result is the outcome of a preflight.
 type Result struct {
-	policy.Outcome
+	finding.Outcome
 	// TTL is how long asking again would give the same outcome: until the first
 	// answer that it used leaves the cache. It is zero if it used none, or is not final.
 	TTL time.Duration `json:"-"`
@@ -108,15 +109,15 @@ type Result struct {
 // is done; lookups then go on in the background, for the next call to find.
 func (r *Resolver) Preflight(ctx context.Context, order preflight.Order, config policy.Preflight) Result {
 	if len(order.Names) == 0 {
-		return Result{Outcome: policy.Whole(policy.NotForbidden.Because("there are no names to check")), Final: true}
+		return Result{Outcome: finding.Whole(finding.NotForbidden.Because("there are no names to check")), Final: true}
 	}
 	check := preflight.NewCheck(order, config)
-	findings := make([]policy.NameFinding, len(order.Names))
+	findings := make([]finding.NameFinding, len(order.Names))
 	ttl, final := r.Ask(ctx, check.Resolvers(), len(findings), func(i int, views []preflight.View) (final bool) {
 		findings[i], final = check.Judge(i, views)
 		return final
 	})
-	return Result{Outcome: policy.Worst(findings), TTL: ttl, Final: final}
+	return Result{Outcome: finding.Worst(findings), TTL: ttl, Final: final}
 }
 
 // Trace gives the evidence behind a preflight: for each name in turn, one trace

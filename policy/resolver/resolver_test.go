@@ -15,6 +15,7 @@ import (
 	clocktesting "k8s.io/utils/clock/testing"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/preflight"
 )
 
@@ -50,49 +51,49 @@ func TestOnTheWire(t *testing.T) {
 	for title, row := range map[string]struct {
 		zone, faults string
 		timeout      time.Duration
-		want         policy.Reason
+		want         finding.Reason
 		mentions     string
 	}{
-		"aliases in mixed case": {zone: "app.example.com. CNAME LB.example.org.\nlb.example.org. A 192.0.2.10", want: policy.AtEdge, mentions: "lb.example.org"},
-		"DNAME":                 {zone: "example.com. DNAME example.org.\napp.example.org. A 192.0.2.10", want: policy.AtEdge, mentions: "app.example.org"},
-		"wildcard record":       {zone: "*.example.com. A 192.0.2.10", want: policy.AtEdge},
-		"no such name":          {want: policy.NoSuchName},
-		"empty non-terminal":    {zone: "*.example.com. A 192.0.2.10\nx.app.example.com. TXT x", want: policy.NoAddress},
-		"dangling alias":        {zone: "app.example.com. CNAME gone.example.org.", want: policy.DanglingCNAME},
-		"loop":                  {zone: "app.example.com. CNAME b.example.com.\nb.example.com. CNAME b.example.com.", want: policy.CNAMELoop},
-		"endless chain":         {zone: "app.example.com. CNAME 0.example.com.\n" + longChain.String(), want: policy.LookupFailed, mentions: problemLongChain},
-		"mapped address":        {zone: "app.example.com. AAAA ::ffff:192.0.2.10", want: policy.ReservedAddress},
-		"tab in a CAA value":    {zone: atEdge + `example.com. CAA 0 issue "\009letsencrypt.org"`, want: policy.AtEdge},
-		"grant among thousands": {zone: atEdge + bigSet.String() + `app.example.com. CAA 0 issue "letsencrypt.org"`, want: policy.AtEdge},
-		"thousand refusals":     {zone: atEdge + bigSet.String(), want: policy.CAAForbids, mentions: "and 996 more"},
-		"markup in an alias":    {zone: `app.example.com. CNAME <b>\027.example.org.`, want: policy.DanglingCNAME, mentions: `"\x3cb\x3e\\027.example.org"`},
-		"markup in CAA":         {zone: atEdge + `example.com. CAA 0 issue "<b>\010\027"`, want: policy.CAAForbids, mentions: `"\x3cb\x3e\n\x1b"`},
+		"aliases in mixed case": {zone: "app.example.com. CNAME LB.example.org.\nlb.example.org. A 192.0.2.10", want: finding.AtEdge, mentions: "lb.example.org"},
+		"DNAME":                 {zone: "example.com. DNAME example.org.\napp.example.org. A 192.0.2.10", want: finding.AtEdge, mentions: "app.example.org"},
+		"wildcard record":       {zone: "*.example.com. A 192.0.2.10", want: finding.AtEdge},
+		"no such name":          {want: finding.NoSuchName},
+		"empty non-terminal":    {zone: "*.example.com. A 192.0.2.10\nx.app.example.com. TXT x", want: finding.NoAddress},
+		"dangling alias":        {zone: "app.example.com. CNAME gone.example.org.", want: finding.DanglingCNAME},
+		"loop":                  {zone: "app.example.com. CNAME b.example.com.\nb.example.com. CNAME b.example.com.", want: finding.CNAMELoop},
+		"endless chain":         {zone: "app.example.com. CNAME 0.example.com.\n" + longChain.String(), want: finding.LookupFailed, mentions: problemLongChain},
+		"mapped address":        {zone: "app.example.com. AAAA ::ffff:192.0.2.10", want: finding.ReservedAddress},
+		"tab in a CAA value":    {zone: atEdge + `example.com. CAA 0 issue "\009letsencrypt.org"`, want: finding.AtEdge},
+		"grant among thousands": {zone: atEdge + bigSet.String() + `app.example.com. CAA 0 issue "letsencrypt.org"`, want: finding.AtEdge},
+		"thousand refusals":     {zone: atEdge + bigSet.String(), want: finding.CAAForbids, mentions: "and 996 more"},
+		"markup in an alias":    {zone: `app.example.com. CNAME <b>\027.example.org.`, want: finding.DanglingCNAME, mentions: `"\x3cb\x3e\\027.example.org"`},
+		"markup in CAA":         {zone: atEdge + `example.com. CAA 0 issue "<b>\010\027"`, want: finding.CAAForbids, mentions: `"\x3cb\x3e\n\x1b"`},
 
 		"loop behind a SERVFAIL": {
 			zone: "app.example.com. CNAME b.example.org.\nb.example.org. CNAME app.example.com.", faults: onlyAliases,
-			want: policy.CNAMELoop, mentions: "(app.example.com, then b.example.org, then app.example.com)",
+			want: finding.CNAMELoop, mentions: "(app.example.com, then b.example.org, then app.example.com)",
 		},
 		"chain behind a SERVFAIL": {
-			zone: "app.example.com. CNAME 0.example.com.\n" + longChain.String(), faults: onlyAliases, want: policy.LookupFailed,
+			zone: "app.example.com. CNAME 0.example.com.\n" + longChain.String(), faults: onlyAliases, want: finding.LookupFailed,
 		},
-		"alias behind a SERVFAIL": {zone: "app.example.com. CNAME b.example.org.", faults: onlyAliases, want: policy.LookupFailed},
+		"alias behind a SERVFAIL": {zone: "app.example.com. CNAME b.example.org.", faults: onlyAliases, want: finding.LookupFailed},
 
-		"SERVFAIL":          {zone: elsewhere, faults: "* * SERVFAIL", want: policy.LookupFailed, mentions: "(SERVFAIL)"},
-		"REFUSED":           {zone: elsewhere, faults: "* * REFUSED", want: policy.LookupFailed, mentions: "(REFUSED)"},
-		"silence":           {zone: elsewhere, faults: "* * TIMEOUT", timeout: shortTimeout, want: policy.LookupFailed, mentions: problemTimeout},
-		"garbage":           {zone: elsewhere, faults: "* * GARBAGE", timeout: shortTimeout, want: policy.LookupFailed},
-		"another question":  {zone: atEdge, faults: "* * MISMATCH", timeout: shortTimeout, want: policy.LookupFailed},
-		"another ID":        {zone: atEdge, faults: "* * WRONGID", timeout: shortTimeout, want: policy.LookupFailed},
-		"referral":          {faults: "* * REFERRAL", want: policy.LookupFailed, mentions: problemNotRecursive},
-		"no recursion":      {faults: "* * NORECURSION", want: policy.LookupFailed, mentions: problemNotRecursive},
-		"lost query":        {zone: atEdge, faults: "* * LOSSY", want: policy.AtEdge},
-		"late reply":        {zone: atEdge, faults: "* * DELAY=1500ms", want: policy.AtEdge},
-		"truncation":        {zone: forbidden, faults: "* * TRUNCATE", want: policy.CAAForbids},
-		"off-chain padding": {zone: atEdge, faults: "* * HUGE", want: policy.AtEdge, mentions: "resolves to 192.0.2.10,"},
-		"bad signatures":    {zone: atEdge, faults: "app.example.com * BOGUS", want: policy.DNSSECBogus},
-		"badly signed CAA":  {zone: atEdge, faults: "example.com CAA BOGUS", want: policy.DNSSECBogus},
-		"broken validator":  {zone: atEdge, faults: "* * BOGUS", want: policy.LookupFailed, mentions: problemValidation},
-		"silent CAA":        {zone: elsewhere, faults: "* CAA TIMEOUT", timeout: time.Hour, want: policy.PointsElsewhere},
+		"SERVFAIL":          {zone: elsewhere, faults: "* * SERVFAIL", want: finding.LookupFailed, mentions: "(SERVFAIL)"},
+		"REFUSED":           {zone: elsewhere, faults: "* * REFUSED", want: finding.LookupFailed, mentions: "(REFUSED)"},
+		"silence":           {zone: elsewhere, faults: "* * TIMEOUT", timeout: shortTimeout, want: finding.LookupFailed, mentions: problemTimeout},
+		"garbage":           {zone: elsewhere, faults: "* * GARBAGE", timeout: shortTimeout, want: finding.LookupFailed},
+		"another question":  {zone: atEdge, faults: "* * MISMATCH", timeout: shortTimeout, want: finding.LookupFailed},
+		"another ID":        {zone: atEdge, faults: "* * WRONGID", timeout: shortTimeout, want: finding.LookupFailed},
+		"referral":          {faults: "* * REFERRAL", want: finding.LookupFailed, mentions: problemNotRecursive},
+		"no recursion":      {faults: "* * NORECURSION", want: finding.LookupFailed, mentions: problemNotRecursive},
+		"lost query":        {zone: atEdge, faults: "* * LOSSY", want: finding.AtEdge},
+		"late reply":        {zone: atEdge, faults: "* * DELAY=1500ms", want: finding.AtEdge},
+		"truncation":        {zone: forbidden, faults: "* * TRUNCATE", want: finding.CAAForbids},
+		"off-chain padding": {zone: atEdge, faults: "* * HUGE", want: finding.AtEdge, mentions: "resolves to 192.0.2.10,"},
+		"bad signatures":    {zone: atEdge, faults: "app.example.com * BOGUS", want: finding.DNSSECBogus},
+		"badly signed CAA":  {zone: atEdge, faults: "example.com CAA BOGUS", want: finding.DNSSECBogus},
+		"broken validator":  {zone: atEdge, faults: "* * BOGUS", want: finding.LookupFailed, mentions: problemValidation},
+		"silent CAA":        {zone: elsewhere, faults: "* CAA TIMEOUT", timeout: time.Hour, want: finding.PointsElsewhere},
 	} {
 		t.Run(title, func(t *testing.T) {
 			t.Parallel()
@@ -111,13 +112,13 @@ func TestLookupsFinishInTheBackground(t *testing.T) {
 	server.SetLatency(100 * time.Millisecond)
 	r := start(t, Options{})
 	first := r.Preflight(cancelled(), orderOf(app), through(server))
-	expect(t, first, policy.Pending)
+	expect(t, first, finding.Pending)
 	if first.Final || first.TTL != 0 {
 		t.Errorf("a pending result is final or has a TTL: %+v", first)
 	}
 	eventually(t, "the diagnosis is cached", func() bool {
 		got := r.Preflight(cancelled(), orderOf(app), through(server))
-		return got.Final && got.Reason == policy.DNSSECBogus
+		return got.Final && got.Reason == finding.DNSSECBogus
 	})
 }
 
@@ -149,7 +150,7 @@ func TestAnswersExpire(t *testing.T) {
 			clock.Step(row.want - time.Millisecond)
 			expect(t, r.Preflight(cancelled(), order, through(server)), before.Reason)
 			clock.Step(time.Millisecond)
-			expect(t, r.Preflight(t.Context(), order, through(server)), policy.AtEdge)
+			expect(t, r.Preflight(t.Context(), order, through(server)), finding.AtEdge)
 		})
 	}
 }
@@ -167,7 +168,7 @@ func TestCallersShareLookups(t *testing.T) {
 	var callers sync.WaitGroup
 	for range 50 {
 		callers.Go(func() {
-			if got := r.Preflight(t.Context(), orderOf(app), through(server)); got.Reason != policy.AtEdge {
+			if got := r.Preflight(t.Context(), orderOf(app), through(server)); got.Reason != finding.AtEdge {
 				t.Errorf("got %s", got.Finding)
 			}
 		})
@@ -183,21 +184,21 @@ func TestDeadZonesStarveNobody(t *testing.T) {
 	server := serve(t, "*.example.com. A 192.0.2.10\n*.example.org. A 192.0.2.10", "*.net * TIMEOUT\n*.dead.example.com * TIMEOUT")
 	r := start(t, Options{Timeout: time.Minute}) // no slot comes free during the test
 	for _, zone := range append(numbered("dead%d.net", 10), "dead.example.com") {
-		expect(t, r.Preflight(cancelled(), orderOf(numbered("n%d."+zone, 300)...), through(server)), policy.Pending)
+		expect(t, r.Preflight(cancelled(), orderOf(numbered("n%d."+zone, 300)...), through(server)), finding.Pending)
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 	defer cancel()
-	expect(t, r.Preflight(ctx, orderOf(numbered("n%d.example.org", 100)...), through(server)), policy.AtEdge)
+	expect(t, r.Preflight(ctx, orderOf(numbered("n%d.example.org", 100)...), through(server)), finding.AtEdge)
 }
 
 func TestDeadSubzoneDoesNotDelayASmallOrder(t *testing.T) {
 	t.Parallel()
 	server := serve(t, atEdge, "*.dead.example.com * TIMEOUT")
 	r := start(t, Options{Timeout: time.Minute})
-	expect(t, r.Preflight(cancelled(), orderOf(numbered("n%d.dead.example.com", 300)...), through(server)), policy.Pending)
+	expect(t, r.Preflight(cancelled(), orderOf(numbered("n%d.dead.example.com", 300)...), through(server)), finding.Pending)
 	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 	defer cancel()
-	expect(t, r.Preflight(ctx, orderOf(app), through(server)), policy.AtEdge)
+	expect(t, r.Preflight(ctx, orderOf(app), through(server)), finding.AtEdge)
 }
 
 // No lookup of a dead zone ends during the test, so the healthy one cannot have waited for a slot.
@@ -216,7 +217,7 @@ func TestAHealthyNamePassesThousandsOfDeadOnes(t *testing.T) {
 			}
 			ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 			defer cancel()
-			expect(t, r.Preflight(ctx, orderOf(app), through(server)), policy.AtEdge)
+			expect(t, r.Preflight(ctx, orderOf(app), through(server)), finding.AtEdge)
 		})
 	}
 }
@@ -224,7 +225,7 @@ func TestAHealthyNamePassesThousandsOfDeadOnes(t *testing.T) {
 func TestSilenceFailsTheBacklogUnsent(t *testing.T) {
 	t.Parallel()
 	server, order := serve(t, "", "* * TIMEOUT"), orderOf(numbered("n%d.example.com", 1000)...)
-	expect(t, start(t, Options{Timeout: shortTimeout}).Preflight(t.Context(), order, through(server)), policy.LookupFailed)
+	expect(t, start(t, Options{Timeout: shortTimeout}).Preflight(t.Context(), order, through(server)), finding.LookupFailed)
 	if sent := server.Queries(); sent > maxRunning*maxSends {
 		t.Errorf("sent %d queries into the silence", sent)
 	}
@@ -234,8 +235,8 @@ func TestSeveralResolvers(t *testing.T) {
 	t.Parallel()
 	good, bad, refusing := serve(t, atEdge, ""), serve(t, elsewhere, ""), serve(t, "", "* * REFUSED")
 	r := start(t, Options{})
-	expect(t, r.Preflight(t.Context(), orderOf(app), through(good, bad)), policy.ResolversDisagree)
-	expect(t, r.Preflight(t.Context(), orderOf(app), through(refusing, bad)), policy.PointsElsewhere)
+	expect(t, r.Preflight(t.Context(), orderOf(app), through(good, bad)), finding.ResolversDisagree)
+	expect(t, r.Preflight(t.Context(), orderOf(app), through(refusing, bad)), finding.PointsElsewhere)
 }
 
 func TestAnAuthorityHasItsOwnResolvers(t *testing.T) {
@@ -243,7 +244,7 @@ func TestAnAuthorityHasItsOwnResolvers(t *testing.T) {
 	public, own := serve(t, "", ""), serve(t, atEdge, "")
 	order, config := orderOf(app), through(public)
 	config.Authorities = []policy.Authority{{Directory: order.Directory, Resolvers: []string{own.Addr()}}}
-	expect(t, start(t, Options{}).Preflight(t.Context(), order, config), policy.AtEdge)
+	expect(t, start(t, Options{}).Preflight(t.Context(), order, config), finding.AtEdge)
 	if public.Queries() > 0 {
 		t.Error("the preflight's resolver was asked too")
 	}
@@ -253,8 +254,8 @@ func TestASilentResolverIsNotWaitedForAgain(t *testing.T) {
 	t.Parallel()
 	config := through(serve(t, "", "* * TIMEOUT"), serve(t, "*.example.com. A 198.51.100.7", ""))
 	r := start(t, Options{Timeout: 2 * time.Second})
-	expect(t, r.Preflight(t.Context(), orderOf(app), config), policy.PointsElsewhere)
-	expect(t, r.Preflight(t.Context(), orderOf("next.example.com"), config), policy.PointsElsewhere)
+	expect(t, r.Preflight(t.Context(), orderOf(app), config), finding.PointsElsewhere)
+	expect(t, r.Preflight(t.Context(), orderOf("next.example.com"), config), finding.PointsElsewhere)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if len(r.lookups) == 0 {
@@ -269,12 +270,12 @@ func TestSystemResolversAreAlternatives(t *testing.T) {
 	text := fmt.Sprintf("search svc.cluster.local\noptions ndots:5\nnameserver %s\nnameserver %s\nnameserver %s\n", refusing.Addr(), good.Addr(), bad.Addr())
 	must(t, os.WriteFile(path, []byte(text), 0o600))
 	r := start(t, Options{ResolvConf: path})
-	expect(t, r.Preflight(t.Context(), orderOf(app), through()), policy.AtEdge)
-	expect(t, r.Preflight(t.Context(), orderOf("next.example.com"), through()), policy.AtEdge)
+	expect(t, r.Preflight(t.Context(), orderOf(app), through()), finding.AtEdge)
+	expect(t, r.Preflight(t.Context(), orderOf("next.example.com"), through()), finding.AtEdge)
 	if refusing.QueriesFor("next.example.com", "A") > 0 || bad.Queries() > 0 {
 		t.Error("a server other than the one that answered was asked")
 	}
-	expect(t, start(t, Options{}).Preflight(t.Context(), orderOf(app), through()), policy.LookupFailed)
+	expect(t, start(t, Options{}).Preflight(t.Context(), orderOf(app), through()), finding.LookupFailed)
 }
 
 func TestTraceWaitsForCAA(t *testing.T) {
@@ -296,8 +297,8 @@ func TestCloseEndsEverything(t *testing.T) {
 	}()
 	eventually(t, "queries are in flight", func() bool { return server.Queries() > 0 })
 	r.Close()
-	expect(t, <-result, policy.LookupFailed)
-	expect(t, r.Preflight(t.Context(), orderOf(app), through(server)), policy.LookupFailed)
+	expect(t, <-result, finding.LookupFailed)
+	expect(t, r.Preflight(t.Context(), orderOf(app), through(server)), finding.LookupFailed)
 	eventually(t, "its goroutines are gone", func() bool { return runtime.NumGoroutine() <= before })
 }
 

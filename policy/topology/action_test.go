@@ -2,7 +2,6 @@ package topology_test
 
 import (
 	"testing"
-	"time"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -10,7 +9,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/topology"
+	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 const (
@@ -66,7 +66,7 @@ func TestActions(t *testing.T) {
 		"redirect the control plane's issuer":  {scene{policy: `topology: {action: redirect, controlPlaneIssuers: [ClusterIssuer/acme], redirect: {issuer: {kind: ClusterIssuer, name: local}}}`, others: with(selfSigned)}, policy.Hold},
 	} {
 		t.Run(what, func(t *testing.T) {
-			if got := test.decide(t); got.Action != test.want || got.Verdict != policy.Fail {
+			if got := test.decide(t); got.Action != test.want || got.Verdict != finding.Fail {
 				t.Errorf("got %s for %s, want %s for a Fail", got.Action, got.Finding, test.want)
 			}
 		})
@@ -75,7 +75,7 @@ func TestActions(t *testing.T) {
 
 func TestTheCauseIsANameThatIsNotExempt(t *testing.T) {
 	got := scene{edit: names("*.example.com", "shop.example.org"), policy: `exemptions: [{hostnames: ["*.example.com"]}]`}.decide(t)
-	if got.Reason != policy.WildcardNeedsDNS01 || got.Cause.Reason != policy.GatewayNotFound {
+	if got.Reason != finding.WildcardNeedsDNS01 || got.Cause.Reason != finding.GatewayNotFound {
 		t.Errorf("verdict %s, cause %s", got.Finding, got.Cause)
 	}
 }
@@ -89,7 +89,7 @@ func TestWithoutThePermissionToReadSecrets(t *testing.T) {
 		policy.Hold:  {policy: toGateway, others: []client.Object{gateway("edge", "local", openHTTP)}},
 	} {
 		cert, store, p := s.build(t)
-		if got := topology.Decide(cert, store.ViewWithSecrets(forbidden), p, time.Now()); got.Action != want || got.Reason == policy.NotSynced {
+		if got := evaluate(t, engine.Subject{Certificate: cert}, store.ViewWithSecrets(forbidden), p); got.Action != want || got.Reason == finding.NotSynced {
 			t.Errorf("got %s for %s, want %s", got.Action, got.Finding, want)
 		}
 	}

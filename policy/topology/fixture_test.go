@@ -13,9 +13,9 @@ import (
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
-	"github.com/certfence/certfence/policy/issuance"
-	"github.com/certfence/certfence/policy/topology"
+	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/test/apitest"
 )
 
@@ -77,7 +77,7 @@ func (s scene) build(t *testing.T) (*cmapi.Certificate, *cluster.Store, *policy.
 	store := &cluster.Store{}
 	store.Add(owner, clusterIssuer("acme", cmp.Or(s.issuer, acme(cmp.Or(s.solvers, viaPublic)))))
 	store.Add(s.others...)
-	cert := issuance.FindHost(store.View(), issuance.GatewayKind, "shop", "gw").ShimCertificates()[0]
+	cert := certmanager.FindOwner(store.View(), certmanager.GatewayKind, "shop", "gw").Requests()[0].Certificate.DeepCopy()
 	if s.edit != nil {
 		s.edit(cert)
 	}
@@ -88,10 +88,15 @@ func (s scene) build(t *testing.T) (*cmapi.Certificate, *cluster.Store, *policy.
 	return cert, store, policy.Merge(document)
 }
 
-func (s scene) decide(t *testing.T) policy.Decision {
+func (s scene) decide(t *testing.T) engine.Decision {
 	t.Helper()
 	cert, store, p := s.build(t)
-	return topology.Decide(cert, store.View(), p, time.Now())
+	return evaluate(t, engine.Subject{Certificate: cert}, store.View(), p)
+}
+
+func evaluate(t *testing.T, subject engine.Subject, view *cluster.View, p *policy.Policy) engine.Decision {
+	t.Helper()
+	return engine.Engine{Role: policy.Member, Policy: p, Now: time.Now()}.Evaluate(t.Context(), subject, view).Topology.Decision
 }
 
 // before120 leaves out the parent annotations, as cert-manager did before 1.20.

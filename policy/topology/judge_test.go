@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"testing"
-	"time"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
@@ -13,7 +12,8 @@ import (
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/topology"
+	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/test/apitest"
 )
 
@@ -29,92 +29,92 @@ func TestReasons(t *testing.T) {
 
 	for what, test := range map[string]struct {
 		scene
-		reason  policy.Reason
+		reason  finding.Reason
 		message string
 	}{
-		"the incident": {scene{others: []client.Object{gateway("edge", "internal"), gateway("edge", "admin")}}, policy.GatewayNotFound,
+		"the incident": {scene{others: []client.Object{gateway("edge", "internal"), gateway("edge", "admin")}}, finding.GatewayNotFound,
 			`ClusterIssuer "acme" solves shop.example.com through Gateway edge/public, which this cluster does not have (namespace edge has Gateways admin, internal); issue it on the control plane, create the Gateway, or set topology.redirect`},
-		"no parent at all": {scene{solvers: via(), edit: before120}, policy.GatewayNotFound,
+		"no parent at all": {scene{solvers: via(), edit: before120}, finding.GatewayNotFound,
 			`ClusterIssuer "acme" solves shop.example.com through an HTTPRoute, but neither its solver nor the Certificate names a parent; add parentRefs to the solver`},
-		"a local owner solves it": {scene{ownerListeners: []string{closedHTTP}}, policy.OwnerFallback,
+		"a local owner solves it": {scene{ownerListeners: []string{closedHTTP}}, finding.OwnerFallback,
 			`ClusterIssuer "acme" solves shop.example.com through Gateway edge/public, which this cluster does not have; it can issue through Gateway shop/gw alone, so correct the solver's parentRefs`},
-		"not before 1.20": {scene{ownerListeners: []string{closedHTTP}, edit: before120}, policy.GatewayNotFound,
+		"not before 1.20": {scene{ownerListeners: []string{closedHTTP}, edit: before120}, finding.GatewayNotFound,
 			`ClusterIssuer "acme" solves shop.example.com through Gateway edge/public, which this cluster does not have (namespace edge has no Gateways); issue it on the control plane, create the Gateway, or set topology.redirect`},
-		"not with ownerFallback off": {scene{ownerListeners: []string{closedHTTP}, policy: `topology: {ownerFallback: false}`}, policy.GatewayNotFound,
+		"not with ownerFallback off": {scene{ownerListeners: []string{closedHTTP}, policy: `topology: {ownerFallback: false}`}, finding.GatewayNotFound,
 			`ClusterIssuer "acme" solves shop.example.com through Gateway edge/public, which this cluster does not have (namespace edge has no Gateways); issue it on the control plane, or set topology.ownerFallback to solve it through Gateway shop/gw`},
-		"the owner makes up for a refusal": {scene{ownerListeners: []string{closedHTTP}, ownerAnnotations: propagated, others: public(closedHTTP)}, policy.Attachable,
+		"the owner makes up for a refusal": {scene{ownerListeners: []string{closedHTTP}, ownerAnnotations: propagated, others: public(closedHTTP)}, finding.Attachable,
 			`ClusterIssuer "acme" solves shop.example.com through Gateway shop/gw, whose HTTP listener "http" accepts the route`},
-		"the annotation drops a wrong section": {scene{solvers: via(`{namespace: shop, name: gw, sectionName: nope}`), ownerListeners: []string{closedHTTP}}, policy.Attachable,
+		"the annotation drops a wrong section": {scene{solvers: via(`{namespace: shop, name: gw, sectionName: nope}`), ownerListeners: []string{closedHTTP}}, finding.Attachable,
 			`ClusterIssuer "acme" solves shop.example.com through Gateway shop/gw, whose HTTP listener "http" accepts the route`},
-		"section and port both match": {scene{solvers: via(`{namespace: edge, name: public, sectionName: http, port: 80}`), others: public(openHTTP)}, policy.Attachable,
+		"section and port both match": {scene{solvers: via(`{namespace: edge, name: public, sectionName: http, port: 80}`), others: public(openHTTP)}, finding.Attachable,
 			`ClusterIssuer "acme" solves shop.example.com through Gateway edge/public, whose HTTP listener "http" accepts the route`},
-		"section and port name two listeners": {scene{solvers: via(`{namespace: edge, name: public, sectionName: http, port: 443}`), others: public(openHTTP, openHTTPS), edit: before120}, policy.NoMatchingParent,
+		"section and port name two listeners": {scene{solvers: via(`{namespace: edge, name: public, sectionName: http, port: 443}`), others: public(openHTTP, openHTTPS), edit: before120}, finding.NoMatchingParent,
 			`ClusterIssuer "acme" cannot solve shop.example.com: Gateway edge/public has no listener "http" on port 443 (it has "http" on port 80, "tls" on port 443); correct sectionName or port in the solver's parentRefs`},
-		"another kind of route only": {scene{others: public(`{name: grpc, protocol: HTTP, port: 80, allowedRoutes: {namespaces: {from: All}, kinds: [{kind: GRPCRoute}]}}`), edit: before120}, policy.NotAllowedByListeners,
+		"another kind of route only": {scene{others: public(`{name: grpc, protocol: HTTP, port: 80, allowedRoutes: {namespaces: {from: All}, kinds: [{kind: GRPCRoute}]}}`), edit: before120}, finding.NotAllowedByListeners,
 			`ClusterIssuer "acme" cannot solve shop.example.com: Gateway edge/public allows no HTTPRoute from namespace shop ("grpc" takes no HTTPRoutes); allow HTTPRoutes from shop in the allowedRoutes of an HTTP listener`},
-		"a TCP listener": {scene{others: public(`{name: tcp, protocol: TCP, port: 80, allowedRoutes: {namespaces: {from: All}}}`), edit: before120}, policy.NotAllowedByListeners,
+		"a TCP listener": {scene{others: public(`{name: tcp, protocol: TCP, port: 80, allowedRoutes: {namespaces: {from: All}}}`), edit: before120}, finding.NotAllowedByListeners,
 			`ClusterIssuer "acme" cannot solve shop.example.com: Gateway edge/public allows no HTTPRoute from namespace shop ("tcp" takes no HTTPRoutes); allow HTTPRoutes from shop in the allowedRoutes of an HTTP listener`},
-		"a selector on a label": {scene{others: append(public(fmt.Sprintf(selecting, "tier: web")), apitest.Decode[corev1.Namespace](`{metadata: {name: shop, labels: {tier: web}}}`))}, policy.Attachable,
+		"a selector on a label": {scene{others: append(public(fmt.Sprintf(selecting, "tier: web")), apitest.Decode[corev1.Namespace](`{metadata: {name: shop, labels: {tier: web}}}`))}, finding.Attachable,
 			`ClusterIssuer "acme" solves shop.example.com through Gateway edge/public, whose HTTP listener "http" accepts the route`},
-		"a selector on the name": {scene{others: public(fmt.Sprintf(selecting, "kubernetes.io/metadata.name: shop"))}, policy.Attachable,
+		"a selector on the name": {scene{others: public(fmt.Sprintf(selecting, "kubernetes.io/metadata.name: shop"))}, finding.Attachable,
 			`ClusterIssuer "acme" solves shop.example.com through Gateway edge/public, whose HTTP listener "http" accepts the route`},
-		"a selector that misses": {scene{others: public(fmt.Sprintf(selecting, "tier: web")), edit: before120}, policy.NotAllowedByListeners,
+		"a selector that misses": {scene{others: public(fmt.Sprintf(selecting, "tier: web")), edit: before120}, finding.NotAllowedByListeners,
 			`ClusterIssuer "acme" cannot solve shop.example.com: Gateway edge/public allows no HTTPRoute from namespace shop ("http" allows namespaces labelled tier=web); allow HTTPRoutes from shop in the allowedRoutes of an HTTP listener`},
-		"a wildcard covers any depth": {scene{name: "a.b.example.com", others: public(forHost("*.example.com"))}, policy.Attachable,
+		"a wildcard covers any depth": {scene{name: "a.b.example.com", others: public(forHost("*.example.com"))}, finding.Attachable,
 			`ClusterIssuer "acme" solves a.b.example.com through Gateway edge/public, whose HTTP listener "http" accepts the route`},
-		"a wildcard misses the apex": {scene{name: "example.com", others: public(forHost("*.example.com")), edit: before120}, policy.NoMatchingListenerHostname,
+		"a wildcard misses the apex": {scene{name: "example.com", others: public(forHost("*.example.com")), edit: before120}, finding.NoMatchingListenerHostname,
 			`ClusterIssuer "acme" cannot solve example.com: Gateway edge/public has no listener for that name ("http" serves *.example.com); give it an HTTP listener for example.com, or name another parent in the solver`},
-		"names ignore case": {scene{others: public(forHost("shop.example.com")), edit: names("Shop.Example.COM")}, policy.Attachable,
+		"names ignore case": {scene{others: public(forHost("shop.example.com")), edit: names("Shop.Example.COM")}, finding.Attachable,
 			`ClusterIssuer "acme" solves shop.example.com through Gateway edge/public, whose HTTP listener "http" accepts the route`},
-		"a redirect to HTTPS may serve": {scene{others: public(closedHTTP, openHTTPS)}, policy.HTTPSOnly,
+		"a redirect to HTTPS may serve": {scene{others: public(closedHTTP, openHTTPS)}, finding.HTTPSOnly,
 			`ClusterIssuer "acme" solves shop.example.com through Gateway edge/public, where only HTTPS listener "tls" accepts the route; it issues only if plain HTTP is redirected there, so better let an HTTP listener accept the route`},
-		"every refusal is told, best first": {scene{others: public(closedHTTP)}, policy.NoHTTPListener,
+		"every refusal is told, best first": {scene{others: public(closedHTTP)}, finding.NoHTTPListener,
 			`ClusterIssuer "acme" cannot solve shop.example.com: Gateway shop/gw accepts the route only over HTTPS, and the CA starts with plain HTTP; Gateway edge/public allows no HTTPRoute from namespace shop ("http" allows only its own namespace); give it an HTTP listener for shop.example.com, or name another parent in the solver`},
-		"a ListenerSet": {scene{solvers: viaSet, others: []client.Object{set, welcoming}}, policy.Attachable,
+		"a ListenerSet": {scene{solvers: viaSet, others: []client.Object{set, welcoming}}, finding.Attachable,
 			`ClusterIssuer "acme" solves shop.example.com through ListenerSet shop/extra, whose HTTP listener "http" accepts the route`},
-		"a ListenerSet that is not allowed": {scene{solvers: viaSet, others: append(public(openHTTP), set), edit: before120}, policy.NotAllowedByListeners,
+		"a ListenerSet that is not allowed": {scene{solvers: viaSet, others: append(public(openHTTP), set), edit: before120}, finding.NotAllowedByListeners,
 			`ClusterIssuer "acme" cannot solve shop.example.com: ListenerSet shop/extra is not among the allowedListeners of Gateway edge/public; allow namespace shop in that Gateway's allowedListeners`},
-		"a ListenerSet without its Gateway": {scene{solvers: viaSet, others: []client.Object{set}}, policy.GatewayNotFound,
+		"a ListenerSet without its Gateway": {scene{solvers: viaSet, others: []client.Object{set}}, finding.GatewayNotFound,
 			`ClusterIssuer "acme" solves shop.example.com through ListenerSet shop/extra on Gateway edge/public, which this cluster does not have (namespace edge has no Gateways); issue it on the control plane, create the Gateway, or set topology.redirect`},
-		"a Gateway does not lend its set's": {scene{others: []client.Object{set, welcoming}}, policy.NoHTTPListener,
+		"a Gateway does not lend its set's": {scene{others: []client.Object{set, welcoming}}, finding.NoHTTPListener,
 			`ClusterIssuer "acme" cannot solve shop.example.com: Gateway edge/public accepts the route only over HTTPS, and the CA starts with plain HTTP; Gateway shop/gw accepts the route only over HTTPS, and the CA starts with plain HTTP; give it an HTTP listener for shop.example.com, or name another parent in the solver`},
-		"a parent of an unknown kind": {scene{solvers: via(`{group: "", kind: Service, name: mesh}`, `{name: gone}`)}, policy.UnsupportedParent,
+		"a parent of an unknown kind": {scene{solvers: via(`{group: "", kind: Service, name: mesh}`, `{name: gone}`)}, finding.UnsupportedParent,
 			`ClusterIssuer "acme" solves shop.example.com through Service shop/mesh of API group "", whose listeners certfence cannot read`},
-		"an Ingress solver": {scene{solvers: `{http01: {ingress: {}}}`}, policy.NoGatewaySolver,
+		"an Ingress solver": {scene{solvers: `{http01: {ingress: {}}}`}, finding.NoGatewaySolver,
 			`ClusterIssuer "acme" solves shop.example.com by DNS-01 or through an Ingress; there is no Gateway to check`},
-		"a selector for another zone": {scene{solvers: `{selector: {dnsZones: [example.org]}, dns01: {}}`}, policy.NoSolver,
+		"a selector for another zone": {scene{solvers: `{selector: {dnsZones: [example.org]}, dns01: {}}`}, finding.NoSolver,
 			`ClusterIssuer "acme" has no solver whose selector matches shop.example.com; add one, or use another issuer`},
-		"a wildcard passes over HTTP-01": {scene{name: "*.example.com", solvers: viaPublic + ", " + dns01}, policy.NoGatewaySolver,
+		"a wildcard passes over HTTP-01": {scene{name: "*.example.com", solvers: viaPublic + ", " + dns01}, finding.NoGatewaySolver,
 			`ClusterIssuer "acme" solves *.example.com by DNS-01 or through an Ingress; there is no Gateway to check`},
-		"a wildcard that nothing selects": {scene{name: "*.example.com", solvers: `{selector: {dnsZones: [example.org]}, http01: {}}`}, policy.NoSolver,
+		"a wildcard that nothing selects": {scene{name: "*.example.com", solvers: `{selector: {dnsZones: [example.org]}, http01: {}}`}, finding.NoSolver,
 			`ClusterIssuer "acme" has no solver whose selector matches *.example.com; add one, or use another issuer`},
-		"an IP address passes over DNS-01": {scene{solvers: dns01 + ", " + viaPublic, others: public(openHTTP), edit: onlyIP}, policy.Attachable,
+		"an IP address passes over DNS-01": {scene{solvers: dns01 + ", " + viaPublic, others: public(openHTTP), edit: onlyIP}, finding.Attachable,
 			`ClusterIssuer "acme" solves 192.0.2.10 through Gateway edge/public, whose HTTP listener "http" accepts the route`},
-		"an IP address and a hostname": {scene{others: public(forHost("*.example.com")), edit: onlyIP}, policy.NoMatchingListenerHostname,
+		"an IP address and a hostname": {scene{others: public(forHost("*.example.com")), edit: onlyIP}, finding.NoMatchingListenerHostname,
 			`ClusterIssuer "acme" cannot solve 192.0.2.10: Gateway edge/public has no listener for that name ("http" serves *.example.com); Gateway shop/gw has no listener for that name ("web" serves shop.example.com); give it an HTTP listener with no hostname, as an IP address needs, or name another parent in the solver`},
-		"an IP address with only DNS-01": {scene{solvers: dns01, edit: onlyIP}, policy.NoSolver,
+		"an IP address with only DNS-01": {scene{solvers: dns01, edit: onlyIP}, finding.NoSolver,
 			`ClusterIssuer "acme" has no HTTP-01 solver whose selector matches 192.0.2.10, and an IP address can use no other; add one, or use another issuer`},
-		"the common name counts": {scene{others: public(forHost("shop.example.com")), edit: func(c *cmapi.Certificate) { c.Spec.CommonName = "www.example.com" }}, policy.NoMatchingListenerHostname,
+		"the common name counts": {scene{others: public(forHost("shop.example.com")), edit: func(c *cmapi.Certificate) { c.Spec.CommonName = "www.example.com" }}, finding.NoMatchingListenerHostname,
 			`ClusterIssuer "acme" cannot solve www.example.com: Gateway edge/public has no listener for that name ("http" serves shop.example.com); Gateway shop/gw has no listener for that name ("web" serves shop.example.com); give it an HTTP listener for www.example.com, or name another parent in the solver`},
-		"an external issuer is not looked up": {scene{edit: func(c *cmapi.Certificate) { c.Spec.IssuerRef.Group = "example.com" }}, policy.NotACME,
+		"an external issuer is not looked up": {scene{edit: func(c *cmapi.Certificate) { c.Spec.IssuerRef.Group = "example.com" }}, finding.NotACME,
 			`ClusterIssuer "acme" is an external issuer, of API group example.com; there is nothing to check`},
-		"solved by someone else": {scene{policy: `topology: {externallySolvedIssuers: [ClusterIssuer/acme]}`}, policy.SolvedExternally,
+		"solved by someone else": {scene{policy: `topology: {externallySolvedIssuers: [ClusterIssuer/acme]}`}, finding.SolvedExternally,
 			`another controller solves the challenges of ClusterIssuer "acme" (topology.externallySolvedIssuers); there is nothing to check`},
-		"too many names": {scene{edit: manyNames}, policy.TooManyNames,
+		"too many names": {scene{edit: manyNames}, finding.TooManyNames,
 			`the Certificate has 1001 names and certfence judges at most 1000; split it`},
-		"a propagated Secret beats DNS-01": {scene{solvers: dns01, others: []client.Object{secret(propagated)}}, policy.SecretPropagated,
+		"a propagated Secret beats DNS-01": {scene{solvers: dns01, others: []client.Object{secret(propagated)}}, finding.SecretPropagated,
 			`Karmada delivers Secret shop/web, and issuing here would overwrite it; take the issuer annotation off this member's Gateway, or stop propagating the Secret`},
-		"a propagated Secret leaves a Fail": {scene{ownerAnnotations: propagated, others: []client.Object{secret(propagated)}}, policy.GatewayNotFound,
+		"a propagated Secret leaves a Fail": {scene{ownerAnnotations: propagated, others: []client.Object{secret(propagated)}}, finding.GatewayNotFound,
 			`ClusterIssuer "acme" solves shop.example.com through Gateway edge/public, which this cluster does not have (namespace edge has no Gateways); issue it on the control plane, create the Gateway, or set topology.redirect`},
-		"a propagated Secret and a CA issuer": {scene{issuer: `{selfSigned: {}}`, others: []client.Object{secret(propagated)}}, policy.NotACME,
+		"a propagated Secret and a CA issuer": {scene{issuer: `{selfSigned: {}}`, others: []client.Object{secret(propagated)}}, finding.NotACME,
 			`ClusterIssuer "acme" is not an ACME issuer; there is nothing to check`},
-		"a protocol that is not known": {scene{others: public(`{name: h3, protocol: example.com/quic, port: 80, allowedRoutes: {namespaces: {from: All}}}`)}, policy.UnsupportedParent,
+		"a protocol that is not known": {scene{others: public(`{name: h3, protocol: example.com/quic, port: 80, allowedRoutes: {namespaces: {from: All}}}`)}, finding.UnsupportedParent,
 			`ClusterIssuer "acme" solves shop.example.com through Gateway edge/public, whose listener "h3" has the protocol "example.com/quic", which certfence does not know`},
-		"that protocol, for other routes": {scene{others: public(`{name: h3, protocol: example.com/quic, port: 80, allowedRoutes: {kinds: [{kind: TCPRoute}]}}`), edit: before120}, policy.NotAllowedByListeners,
+		"that protocol, for other routes": {scene{others: public(`{name: h3, protocol: example.com/quic, port: 80, allowedRoutes: {kinds: [{kind: TCPRoute}]}}`), edit: before120}, finding.NotAllowedByListeners,
 			`ClusterIssuer "acme" cannot solve shop.example.com: Gateway edge/public allows no HTTPRoute from namespace shop ("h3" takes no HTTPRoutes); allow HTTPRoutes from shop in the allowedRoutes of an HTTP listener`},
-		"a local Secret": {scene{others: append(public(openHTTP), secret(""))}, policy.Attachable,
+		"a local Secret": {scene{others: append(public(openHTTP), secret(""))}, finding.Attachable,
 			`ClusterIssuer "acme" solves shop.example.com through Gateway edge/public, whose HTTP listener "http" accepts the route`},
-		"control characters in a name": {scene{solvers: dns01, edit: names("a\n\x1b.example.com")}, policy.NoGatewaySolver,
+		"control characters in a name": {scene{solvers: dns01, edit: names("a\n\x1b.example.com")}, finding.NoGatewaySolver,
 			`ClusterIssuer "acme" solves a\n\x1b.example.com by DNS-01 or through an Ingress; there is no Gateway to check`},
 	} {
 		t.Run(what, func(t *testing.T) {
@@ -139,7 +139,7 @@ func manyNames(cert *cmapi.Certificate) {
 func TestAFailureToReadAdmits(t *testing.T) {
 	cert, store, p := scene{others: append(public(openHTTP), secret(propagated))}.build(t)
 	view := store.ViewWithSecrets(func(string, string) (client.Object, error) { return nil, errors.New("timeout") })
-	if got := topology.Decide(cert, view, p, time.Now()); got.Reason != policy.NotSynced || got.Action != policy.Allow {
+	if got := evaluate(t, engine.Subject{Certificate: cert}, view, p); got.Reason != finding.NotSynced || got.Action != policy.Allow {
 		t.Errorf("got %s, %s", got.Action, got.Finding)
 	}
 }
@@ -149,18 +149,18 @@ func TestAChallengeIsJudgedOnItsOwnSolver(t *testing.T) {
 	member := scene{ownerListeners: []string{closedHTTP}, ownerAnnotations: propagated, others: []client.Object{gateway("edge", "local", openHTTP)}}
 	for _, test := range []struct {
 		issuer, merged string
-		want           policy.Reason
+		want           finding.Reason
 	}{
-		{viaPublic, via(missing, owner), policy.GatewayNotFound},
-		{viaPublic, via(local), policy.Attachable},
-		{viaPublic, dns01, policy.NoGatewaySolver},
-		{via(), via(owner), policy.Attachable},
-		{via(missing, owner), via(missing, owner), policy.Attachable},
+		{viaPublic, via(missing, owner), finding.GatewayNotFound},
+		{viaPublic, via(local), finding.Attachable},
+		{viaPublic, dns01, finding.NoGatewaySolver},
+		{via(), via(owner), finding.Attachable},
+		{via(missing, owner), via(missing, owner), finding.Attachable},
 	} {
 		member.solvers = test.issuer
 		cert, store, p := member.build(t)
 		challenge := apitest.Decode[cmacme.Challenge](`{spec: {dnsName: shop.example.com, solver: %s}}`, test.merged)
-		if got := topology.DecideChallenge(challenge, cert, store.View(), p, time.Now()); got.Reason != test.want {
+		if got := evaluate(t, engine.Subject{Certificate: cert, Challenge: challenge}, store.View(), p); got.Reason != test.want {
 			t.Errorf("issuer %s, Challenge %s: got %s, want %s", test.issuer, test.merged, got.Finding, test.want)
 		}
 	}

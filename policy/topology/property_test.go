@@ -5,13 +5,12 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
-	"time"
 
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
-	"github.com/certfence/certfence/policy/topology"
+	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/test/apitest"
 )
 
@@ -62,14 +61,14 @@ func TestAddingAGatewayOrAListenerNeverMakesAFail(t *testing.T) {
 	passes := 0
 	for round := range 500 {
 		cert, store, p := d.scene().build(t)
-		before := topology.Decide(cert, store.View(), p, time.Time{})
+		before := evaluate(t, engine.Subject{Certificate: cert}, store.View(), p)
 		for range 8 {
 			d.grow(store)
-			after := topology.Decide(cert, store.View(), p, time.Time{})
-			if before.Verdict != policy.Fail && after.Verdict == policy.Fail {
+			after := evaluate(t, engine.Subject{Certificate: cert}, store.View(), p)
+			if before.Verdict != finding.Fail && after.Verdict == finding.Fail {
 				t.Fatalf("round %d:\nbefore %s\nafter  %s", round, before.Finding, after.Finding)
 			}
-			if before = after; after.Verdict == policy.Pass {
+			if before = after; after.Verdict == finding.Pass {
 				passes++
 			}
 		}

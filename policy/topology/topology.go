@@ -1,50 +1,58 @@
-// Package topology asks of a Certificate whether this cluster should issue it, and whether its
-// solver can attach here. It is the topology half of engine.Evaluate, for callers with no engine.
+// Package topology asks whether this cluster should issue a Certificate, and whether its solvers can work here.
+// Each check is a pure function, and knows nothing of modes or exemptions.
 package topology
 
 import (
-	"time"
-
-	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
-	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
-	gwapi "sigs.k8s.io/gateway-api/apis/v1"
-
-	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/internal/attempt"
-	"github.com/certfence/certfence/policy/internal/checks"
-	"github.com/certfence/certfence/policy/internal/enforce"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/attempt"
+	"github.com/certfence/certfence/policy/certmanager"
+	"github.com/certfence/certfence/policy/finding"
 )
 
-// Decide judges a Certificate, and says what enforcement would do about it if the policy were not paused.
-func Decide(cert *cmapi.Certificate, cluster issuance.Cluster, p *policy.Policy, now time.Time) policy.Decision {
-	return DecideChallenge(nil, cert, cluster, p, now)
+// The topology checks, in order. A name takes the worst of its findings.
+var (
+	topologyOfCertificate = []attempt.Check{
+		issuedByControlPlane,
+		shimFault,
+		secretTaken,
+		attempt.ACMEIssuer,
+		attempt.PreAuthorized,
+		solvedExternally,
+		attempt.TooManyNames,
+		nothingToSolve,
+	}
+	topologyOfName = []nameCheck{
+		gatewayRoute,
+		ingressSolver,
+		ingressClass,
+		anySolver,
+	}
+)
+
+// A nameCheck judges one name from objects. It gives the zero Finding if it has nothing to say.
+type nameCheck func(*attempt.Attempt, certmanager.Identifier) finding.Finding
+
+// Check asks whether this cluster should issue the Certificate, and whether its solvers can work here.
+func Check(a *attempt.Attempt) finding.Outcome {
+	outcome := Solvers(a)
+	// This comes last because a fault of the solver says more, and needs no Secret read.
+	if outcome.Verdict != finding.Fail {
+		if f := secretPropagated(a); f.Reason != "" {
+			return finding.Whole(f)
+		}
+	}
+	return outcome
 }
 
-// DecideChallenge judges a Challenge of the Certificate on its own name and solver.
-func DecideChallenge(
-	challenge *cmacme.Challenge, cert *cmapi.Certificate, cluster issuance.Cluster, p *policy.Policy, now time.Time,
-) policy.Decision {
-	unpaused := *p
-	unpaused.Paused = false
-	in := attempt.Input{Certificate: cert, Challenge: challenge, Role: policy.Member, Policy: &unpaused, Now: now}
-	a := attempt.New(in, cluster)
-	return enforce.Topology(a, checks.Topology(a), policy.Audit).Decision
-}
-
-// InScope reports whether the policy acts on the Certificate.
-func InScope(cert *cmapi.Certificate, cluster issuance.Cluster, p *policy.Policy) bool {
-	return enforce.InScope(issuance.ShimOf(cert, cluster), p)
-}
-
-// RedirectedParent is the one parent of a Challenge that is redirected to a Gateway.
-func RedirectedParent(target *policy.GatewayTarget, namespace string) gwapi.ParentReference {
-	return attempt.ParentRef(target, namespace)
-}
-
-// RedirectedCertificate is the Certificate once it is redirected to an issuer.
-func RedirectedCertificate(target *policy.IssuerTarget, cert *cmapi.Certificate) *cmapi.Certificate {
-	redirected := *cert
-	redirected.Spec.IssuerRef = attempt.IssuerRef(target)
-	return &redirected
+// Solvers is Check without the question of whose Secret it is.
+func Solvers(a *attempt.Attempt) finding.Outcome {
+	return a.Run(topologyOfCertificate, func() []finding.NameFinding {
+		findings := make([]finding.NameFinding, len(a.Names))
+		for i, name := range a.Names {
+			findings[i].Name = name.Value
+			for _, check := range topologyOfName {
+				findings[i].Finding = finding.Worse(findings[i].Finding, check(a, name))
+			}
+		}
+		return findings
+	})
 }

@@ -79,8 +79,8 @@ func (f *fleet) scan(t *testing.T, status int, args ...string) (report scanRepor
 func (r scanReport) causes() (lines []string) {
 	for _, c := range r.Causes {
 		slots := 0
-		for _, finding := range c.Findings {
-			if finding.HoldsSlot {
+		for _, f := range c.Findings {
+			if f.HoldsSlot {
 				slots++
 			}
 		}

@@ -87,9 +87,9 @@ func (r *rollout) audit(t *testing.T) {
 	}
 	must(t, json.Unmarshal([]byte(output), &report))
 	for _, cause := range report.Causes {
-		for _, finding := range cause.Findings {
-			if !finding.Exempt && finding.Action != "allow" {
-				r.preview = append(r.preview, finding.Cluster+" "+finding.Namespace+" "+finding.Action)
+		for _, f := range cause.Findings {
+			if !f.Exempt && f.Action != "allow" {
+				r.preview = append(r.preview, f.Cluster+" "+f.Namespace+" "+f.Action)
 			}
 		}
 	}

@@ -20,7 +20,7 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/test/lab"
 )
 
@@ -34,7 +34,7 @@ func issuanceOver(c *lab.Cluster, certificate *cmapi.Certificate) lab.Check {
 		if err := c.CertificateReady(certificate)(ctx); err != nil {
 			return err
 		}
-		if issuance.Condition(certificate, cmapi.CertificateConditionIssuing) != nil || certificate.Status.NextPrivateKeySecretName != nil {
+		if certmanager.Condition(certificate, cmapi.CertificateConditionIssuing) != nil || certificate.Status.NextPrivateKeySecretName != nil {
 			return fmt.Errorf("%s is still being issued", certificate.Name)
 		}
 		return nil

@@ -19,8 +19,8 @@ import (
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
-	"github.com/certfence/certfence/policy/issuance"
 	"github.com/certfence/certfence/test/lab"
 )
 
@@ -104,7 +104,7 @@ func testShimPredictions(t *testing.T, s *site) {
 				t.Parallel()
 				gateway := newGateway(t)
 				create(t, s.Cluster, gateway)
-				expectPredictedCertificates(t, s, tt.want, issuance.GatewayKind, gateway)
+				expectPredictedCertificates(t, s, tt.want, certmanager.GatewayKind, gateway)
 			})
 		}
 		t.Run("ListenerSet/"+tt.name, func(t *testing.T) {
@@ -112,7 +112,7 @@ func testShimPredictions(t *testing.T, s *site) {
 			parent, set := splitIntoListenerSet(newGateway(t))
 			parent.Annotations = tt.ofParent
 			create(t, s.Cluster, parent, set)
-			expectPredictedCertificates(t, s, tt.want, issuance.ListenerSetKind, set, parent)
+			expectPredictedCertificates(t, s, tt.want, certmanager.ListenerSetKind, set, parent)
 		})
 	}
 }
@@ -127,7 +127,7 @@ type shimFacts struct {
 	MadeByShim          bool
 }
 
-func shimFactsOf(certificate *cmapi.Certificate, view issuance.Cluster) shimFacts {
+func shimFactsOf(certificate *cmapi.Certificate, view certmanager.Cluster) shimFacts {
 	annotations := maps.Clone(certificate.Annotations)
 	maps.DeleteFunc(annotations, func(key, _ string) bool {
 		return !slices.Contains([]string{
@@ -136,9 +136,9 @@ func shimFactsOf(certificate *cmapi.Certificate, view issuance.Cluster) shimFact
 		}, key)
 	})
 	return shimFacts{
-		Issuer: issuance.IssuerOf(certificate), Secret: certificate.Spec.SecretName, Names: slices.Sorted(slices.Values(issuance.Names(certificate))),
+		Issuer: certmanager.IssuerOf(certificate), Secret: certificate.Spec.SecretName, Names: slices.Sorted(slices.Values(certmanager.Names(certificate))),
 		Labels: certificate.Labels, Annotations: annotations,
-		Owner: metav1.GetControllerOf(certificate), MadeByShim: issuance.MadeByShim(certificate, view),
+		Owner: metav1.GetControllerOf(certificate), MadeByShim: certmanager.ShimOf(certificate, view) == policy.GatewayShim,
 	}
 }
 
@@ -147,8 +147,10 @@ func expectPredictedCertificates(t *testing.T, s *site, count int, kind string, 
 	var store cluster.Store
 	store.Add(append(others, owner)...)
 	predicted := map[string]shimFacts{}
-	for _, certificate := range issuance.FindHost(store.View(), kind, owner.GetNamespace(), owner.GetName()).ShimCertificates() {
-		predicted[certificate.Name] = shimFactsOf(certificate, store.View())
+	for _, request := range certmanager.FindOwner(store.View(), kind, owner.GetNamespace(), owner.GetName()).Requests() {
+		if request.Fault.Reason == "" {
+			predicted[request.Certificate.Name] = shimFactsOf(request.Certificate, store.View())
+		}
 	}
 	if len(predicted) != count {
 		t.Errorf("certfence predicts %d Certificates, want %d", len(predicted), count)

@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/test/lab"
 )
 
@@ -132,21 +132,21 @@ func testSolverPredictions(t *testing.T, s *site) {
 type solution struct {
 	// Solver has no parents, which are apart and have their defaults.
 	Solver  *cmacme.ACMEChallengeSolver
-	Parents []issuance.Parent
+	Parents []certmanager.Parent
 }
 
 func expectPredictedChallenges(t *testing.T, s *site, certificate *cmapi.Certificate, issuer cmapi.GenericIssuer) {
 	t.Helper()
 	predicted, solvable := map[string]solution{}, true
-	for _, name := range issuance.Names(certificate) {
-		solver, _ := issuance.PickSolver(certificate, issuer, name)
+	for _, name := range certmanager.Names(certificate) {
+		solver, _ := certmanager.PickSolver(certificate, issuer, name)
 		if solver == nil {
 			solvable = false
 			continue
 		}
 		picked := solution{Solver: solver.DeepCopy()}
-		if route := issuance.RouteSolver(picked.Solver); route != nil {
-			picked.Parents, route.ParentRefs = issuance.ParentsOf(certificate, route).Effective, nil
+		if route := certmanager.RouteSolver(picked.Solver); route != nil {
+			picked.Parents, route.ParentRefs = certmanager.ParentsOf(certificate, route).Effective, nil
 		}
 		predicted[name] = picked
 	}
@@ -175,13 +175,13 @@ func solutionsOf(challenges []cmacme.Challenge) map[string]solution {
 	for i := range challenges {
 		challenge := &challenges[i]
 		found := solution{Solver: &challenge.Spec.Solver}
-		if route := issuance.RouteSolver(found.Solver); route != nil {
+		if route := certmanager.RouteSolver(found.Solver); route != nil {
 			for _, ref := range route.ParentRefs {
-				found.Parents = append(found.Parents, issuance.ParentOf(ref, challenge.Namespace))
+				found.Parents = append(found.Parents, certmanager.ParentOf(ref, challenge.Namespace))
 			}
 			route.ParentRefs = nil
 		}
-		solutions[issuance.ChallengeName(challenge)] = found
+		solutions[certmanager.ChallengeName(challenge)] = found
 	}
 	return solutions
 }

@@ -20,8 +20,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
+	"github.com/certfence/certfence/policy/stored"
 	"github.com/certfence/certfence/test/lab"
-	"github.com/certfence/certfence/webhooks/status"
 )
 
 // issueThroughHiddenSolver creates a Certificate whose solver names a missing Gateway. It then stands in for
@@ -62,13 +62,13 @@ func (s *solvingSite) copySolverRoutes(ctx context.Context, namespace string) er
 // contradictions checks the count in the metrics and in the published status.
 func (s *solvingSite) contradictions(certfence *lab.Certfence, want int) lab.Check {
 	return func(ctx context.Context) error {
-		var published status.Status
-		configMap := &corev1.ConfigMap{ObjectMeta: lab.Meta(lab.CertfenceNamespace, status.ConfigMapName)}
+		var published stored.Status
+		configMap := &corev1.ConfigMap{ObjectMeta: lab.Meta(lab.CertfenceNamespace, stored.StatusConfigMap)}
 		metrics, metricsErr := certfence.Metrics(ctx)
 		if err := errors.Join(metricsErr, s.Has(configMap)(ctx)); err != nil {
 			return err
 		}
-		if err := json.Unmarshal([]byte(configMap.Data[status.ConfigMapKey]), &published); err != nil {
+		if err := json.Unmarshal([]byte(configMap.Data[stored.StatusKey]), &published); err != nil {
 			return err
 		}
 		if counted := metrics.Sum("certfence_certificates_contradicted", nil); counted != float64(want) || published.Contradicted != want {

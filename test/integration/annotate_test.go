@@ -9,7 +9,7 @@ import (
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/test/lab"
 )
 
@@ -23,7 +23,7 @@ const (
 const annotating = "{version: 1, preflight: {budget: 3s}}"
 
 // stamped looks at the API server's own reply to a write, which the refresher has had no chance to touch.
-func stamped(t *testing.T, certificate *cmapi.Certificate, want policy.Reason) {
+func stamped(t *testing.T, certificate *cmapi.Certificate, want finding.Reason) {
 	t.Helper()
 	got := certificate.Annotations
 	if got[verdictKey] != string(want.Verdict()) || got[reasonKey] != string(want) {
@@ -41,13 +41,13 @@ func TestControlPlaneAnnotatesOnCreate(t *testing.T) {
 
 	for _, test := range []struct {
 		label  string
-		reason policy.Reason
+		reason finding.Reason
 		answer expectation
 	}{
-		{"ours", policy.AtEdge, admittedSilently},
-		{"theirs", policy.PointsElsewhere, admittedWith("would hold the Order")},
-		{"absent", policy.NoSuchName, admittedWith("would hold the Order")},
-		{"broken", policy.LookupFailed, admittedSilently},
+		{"ours", finding.AtEdge, admittedSilently},
+		{"theirs", finding.PointsElsewhere, admittedWith("would hold the Order")},
+		{"absent", finding.NoSuchName, admittedWith("would hold the Order")},
+		{"broken", finding.LookupFailed, admittedSilently},
 	} {
 		t.Run(string(test.reason), func(t *testing.T) {
 			hostname := test.label + "." + shop.hostname
@@ -69,18 +69,18 @@ func TestControlPlaneAnnotatesOnChange(t *testing.T) {
 	must(t, sharedLab.Point(lab.EdgeAddress, shop.hostname))
 	certificate := shop.certificate()
 	now(t, s.creating(certificate, admittedSilently))
-	stamped(t, certificate, policy.AtEdge)
+	stamped(t, certificate, finding.AtEdge)
 
 	for _, step := range []struct {
 		name   string
 		change func()
-		want   policy.Reason
+		want   finding.Reason
 	}{
-		{"a name is added", func() { certificate.Spec.DNSNames = []string{shop.hostname, "absent." + shop.hostname} }, policy.NoSuchName},
-		{"a label is added", func() { certificate.Labels = map[string]string{"team": "shop"} }, policy.NoSuchName},
-		{"the verdict is forged", func() { certificate.Annotations[verdictKey] = string(policy.Pass) }, policy.NoSuchName},
-		{"the verdict is removed", func() { certificate.Annotations = nil }, policy.NoSuchName},
-		{"the issuer changes", func() { certificate.Spec.IssuerRef = lab.IssuerRef(selfSigned) }, policy.NotACME},
+		{"a name is added", func() { certificate.Spec.DNSNames = []string{shop.hostname, "absent." + shop.hostname} }, finding.NoSuchName},
+		{"a label is added", func() { certificate.Labels = map[string]string{"team": "shop"} }, finding.NoSuchName},
+		{"the verdict is forged", func() { certificate.Annotations[verdictKey] = string(finding.Pass) }, finding.NoSuchName},
+		{"the verdict is removed", func() { certificate.Annotations = nil }, finding.NoSuchName},
+		{"the issuer changes", func() { certificate.Spec.IssuerRef = lab.IssuerRef(selfSigned) }, finding.NotACME},
 	} {
 		t.Run(step.name, func(t *testing.T) {
 			must(t, s.Edit(t.Context(), certificate, step.change))
@@ -94,11 +94,11 @@ func TestControlPlaneHoldsByDNSAndNotByTheAnnotation(t *testing.T) {
 	shop := s.doomedTenant(t)
 	must(t, sharedLab.Point(lab.ElsewhereAddress, shop.hostname))
 	certificate := shop.certificate()
-	certificate.Annotations[verdictKey] = string(policy.Pass)
+	certificate.Annotations[verdictKey] = string(finding.Pass)
 	now(t, s.creating(certificate, admittedWith("will hold the Order")))
-	stamped(t, certificate, policy.PointsElsewhere)
+	stamped(t, certificate, finding.PointsElsewhere)
 
 	order := s.orderFor(t, certificate)
-	order.Annotations[verdictKey], order.Annotations[reasonKey] = string(policy.Pass), string(policy.AtEdge)
-	now(t, s.creating(order, deniedFor(policy.PointsElsewhere)))
+	order.Annotations[verdictKey], order.Annotations[reasonKey] = string(finding.Pass), string(finding.AtEdge)
+	now(t, s.creating(order, deniedFor(finding.PointsElsewhere)))
 }

@@ -13,7 +13,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/test/lab"
 )
 
@@ -56,7 +56,7 @@ func admittedWith(warning string) expectation {
 	})
 }
 
-func deniedFor(reason policy.Reason) expectation {
+func deniedFor(reason finding.Reason) expectation {
 	return expect("denied for "+string(reason), func(a answer) bool { return strings.HasPrefix(a.denial, string(reason)+": ") })
 }
 

@@ -14,7 +14,7 @@ import (
 	"github.com/prometheus/common/model"
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/test/lab"
 )
 
@@ -29,7 +29,7 @@ func TestDecisionLeavesEveryTrace(t *testing.T) {
 		answer            expectation
 		eventAction, note string
 	}{
-		{"enforce", enforcing, deniedFor(policy.GatewayNotFound), "Reject", "certfence rejected Certificate"},
+		{"enforce", enforcing, deniedFor(finding.GatewayNotFound), "Reject", "certfence rejected Certificate"},
 		{"audit", auditing, admittedWith("certfence would reject Certificate"), "WouldReject", "certfence would reject Certificate"},
 	} {
 		t.Run(test.mode, func(t *testing.T) {
@@ -42,7 +42,7 @@ func TestDecisionLeavesEveryTrace(t *testing.T) {
 			now(t, s.creating(certificate, test.answer))
 
 			t.Run("an Event on the owning Gateway", func(t *testing.T) {
-				event := s.event(t, shop.gateway, policy.GatewayNotFound)
+				event := s.event(t, shop.gateway, finding.GatewayNotFound)
 				// kubectl describe finds Events by UID.
 				if event.Regarding.UID != shop.gateway.UID || event.Related == nil || event.Related.Name != certificate.Name {
 					t.Errorf("it is about %+v and related to %+v, want the Gateway and the Certificate", event.Regarding, event.Related)
@@ -110,7 +110,7 @@ func TestHeldOrderHasItsEventOnTheCertificate(t *testing.T) {
 	s := member(t, "{version: 1, topology: {mode: enforce, action: hold}}")
 	certificate := s.doomedTenant(t).certificate()
 	now(t, s.creating(certificate, admittedWith("will hold the Order")))
-	now(t, s.creating(s.orderFor(t, certificate), deniedFor(policy.GatewayNotFound)))
+	now(t, s.creating(s.orderFor(t, certificate), deniedFor(finding.GatewayNotFound)))
 
 	// One Event foretells the hold, and one records it. The Gateway gets both too.
 	eventually(t, s.eventsAre(certificate.Namespace, 4, 4))
@@ -130,8 +130,8 @@ func TestRetriesFoldIntoOneSeriesAcrossReplicas(t *testing.T) {
 		// A new version of the owner must not start a new series.
 		must(t, s.Edit(t.Context(), shop.gateway, func() { shop.gateway.Labels = map[string]string{"round": fmt.Sprint(round)} }))
 		now(t,
-			s.creating(shop.certificate(), deniedFor(policy.GatewayNotFound)),
-			s.everyReplica(caller, shop.certificate(), deniedFor(policy.GatewayNotFound)),
+			s.creating(shop.certificate(), deniedFor(finding.GatewayNotFound)),
+			s.everyReplica(caller, shop.certificate(), deniedFor(finding.GatewayNotFound)),
 		)
 	}
 	eventually(t, s.eventsAre(shop.namespace, 1, rounds*(1+len(s.certfence.Replicas))))
@@ -142,7 +142,7 @@ func TestDryRunGetsTheSameAnswerAndWritesNothing(t *testing.T) {
 	shop := s.doomedTenant(t)
 	before := s.metric(t, decisions, nil)
 
-	now(t, s.dryRun(shop.certificate(), deniedFor(policy.GatewayNotFound)), s.metricIs(decisions, nil, before))
+	now(t, s.dryRun(shop.certificate(), deniedFor(finding.GatewayNotFound)), s.metricIs(decisions, nil, before))
 	consistently(t, eventsSettle, s.eventsAre(shop.namespace, 0, 0))
 	if writes := s.writes(t, lab.WriteFilter{User: lab.CertfenceUser, Namespace: shop.namespace}); len(writes) > 0 {
 		t.Errorf("certfence wrote: %+v", writes)

@@ -22,9 +22,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
-	"github.com/certfence/certfence/policy/issuance"
 	"github.com/certfence/certfence/test/lab"
 )
 
@@ -117,22 +117,16 @@ func (s *site) labelNamespace(t *testing.T, wanted *corev1.Namespace) {
 func (c *testCase) certificate(t *testing.T, namespace, name string) *cmapi.Certificate {
 	t.Helper()
 	view := c.store.View()
-	candidates := cluster.All[*cmapi.Certificate](&c.store)
-	for _, object := range c.objects {
-		key := cluster.KeyOf(object)
-		if host := issuance.FindHost(view, string(key.Kind), key.Namespace, key.Name); host != nil {
-			candidates = append(candidates, host.ShimCertificates()...)
-		}
-	}
-	for _, certificate := range candidates {
+	for _, subject := range engine.Subjects(&c.store) {
+		certificate := subject.Certificate.DeepCopy()
 		if certificate.Namespace != namespace || certificate.Name != name {
 			continue
 		}
-		if len(certificate.ManagedFields) == 0 && issuance.MadeByShim(certificate, view) {
+		if len(certificate.ManagedFields) == 0 && certmanager.ShimOf(certificate, view) == policy.GatewayShim {
 			certificate.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: lab.ShimManager}}
 		}
-		if owner := issuance.OwnerOf(certificate, view); owner != nil {
-			issuance.OwnerRef(certificate).UID = owner.GetUID()
+		if owner := certmanager.OwnerOf(certificate, view); owner != nil {
+			certmanager.OwnerRef(certificate).UID = owner.GetUID()
 		}
 		return certificate
 	}

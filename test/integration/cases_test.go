@@ -19,16 +19,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/engine"
-	"github.com/certfence/certfence/policy/issuance"
-	"github.com/certfence/certfence/policy/topology"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/test/lab"
 )
 
 // A fate is what the webhooks do to an issuance, and the reason that they give, if any.
 type fate struct {
 	Deed   string
-	Reason policy.Reason
+	Reason finding.Reason
 }
 
 const (
@@ -73,7 +73,8 @@ func TestWebhookAgreesWithCheck(t *testing.T) {
 // fateFor says what the webhooks must do to carry out a result of check.
 func (c *testCase) fateFor(result engine.Result, certificate *cmapi.Certificate) fate {
 	rules, decision := c.policy.Topology, result.Topology
-	if decision == nil || c.policy.Paused || !decision.Verdict.WorseThan(policy.Unknown) || !topology.InScope(certificate, c.store.View(), c.policy) {
+	inScope := rules.Scope == policy.ScopeAll || certmanager.ShimOf(certificate, c.store.View()) == policy.GatewayShim
+	if decision == nil || c.policy.Paused || !decision.Verdict.WorseThan(finding.Unknown) || !inScope {
 		return fate{Deed: allAdmitted}
 	}
 	want := fate{Reason: decision.Reason}
@@ -106,17 +107,17 @@ type replay struct {
 	site    *site
 	created []client.Object
 	// reason is that of the denial, or else of the first warning.
-	reason policy.Reason
+	reason finding.Reason
 	err    error
 }
 
 func (r *replay) issue(ctx context.Context, c *testCase, certificate *cmapi.Certificate) (deed string) {
 	deed = allAdmitted
-	asked := issuance.IssuerOf(certificate)
+	asked := certmanager.IssuerOf(certificate)
 	if !r.admits(ctx, certificate) {
 		return certificateDenied
 	}
-	given := issuance.IssuerOf(certificate)
+	given := certmanager.IssuerOf(certificate)
 	if given != asked {
 		deed = issuerRewritten(given.Name)
 	}
@@ -152,7 +153,7 @@ func (r *replay) admits(ctx context.Context, object client.Object) bool {
 		return false
 	}
 	if match := reasonInText.FindStringSubmatch(a.denial + strings.Join(a.warnings, "\n")); match != nil && (r.reason == "" || a.denial != "") {
-		r.reason = policy.Reason(match[1])
+		r.reason = finding.Reason(match[1])
 	}
 	if a.denial == "" {
 		r.created = append(r.created, object)
@@ -161,7 +162,7 @@ func (r *replay) admits(ctx context.Context, object client.Object) bool {
 }
 
 func parentNames(challenge *cmacme.Challenge) (names []string) {
-	if route := issuance.RouteSolver(&challenge.Spec.Solver); route != nil {
+	if route := certmanager.RouteSolver(&challenge.Spec.Solver); route != nil {
 		for _, parent := range route.ParentRefs {
 			names = append(names, string(parent.Name))
 		}
@@ -171,7 +172,7 @@ func parentNames(challenge *cmacme.Challenge) (names []string) {
 
 // countedAs reads the server's reason from its metrics, for a Certificate that it admits without a word.
 // Earlier tests' rejected Certificates are counted too, so it looks for a rise of one.
-func (s *site) countedAs(t *testing.T, certificate *cmapi.Certificate, reason policy.Reason) {
+func (s *site) countedAs(t *testing.T, certificate *cmapi.Certificate, reason finding.Reason) {
 	t.Helper()
 	const metric = "certfence_certificates"
 	labels := lab.Labels{"check": "topology", "reason": model.LabelValue(reason)}

@@ -5,7 +5,7 @@ package integration
 import (
 	"testing"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/test/lab"
 )
 
@@ -29,7 +29,7 @@ func TestCRDsThatComeAndGo(t *testing.T) {
 	t.Log("Gateway API arrives.")
 	must(t, s.InstallCRDs(ctx, lab.GatewayCRDs))
 	eventually(t, s.synced)
-	now(t, s.dryRun(shop.certificate(), deniedFor(policy.GatewayNotFound)))
+	now(t, s.dryRun(shop.certificate(), deniedFor(finding.GatewayNotFound)))
 	s.create(t, shop.solverGateway())
 	within(t, liveReadTTL, s.dryRun(shop.certificate(), admittedSilently))
 
@@ -48,7 +48,7 @@ func TestCRDsThatComeAndGo(t *testing.T) {
 	s.create(t, shop.solverGateway())
 	now(t, s.dryRun(shop.certificate(), admitted))
 	eventually(t, s.synced)
-	now(t, s.dryRun(shop.certificate(), admittedSilently), s.dryRun(doomed.certificate(), deniedFor(policy.GatewayNotFound)))
+	now(t, s.dryRun(shop.certificate(), admittedSilently), s.dryRun(doomed.certificate(), deniedFor(finding.GatewayNotFound)))
 
 	t.Log("cert-manager is removed and put back. Its old issuers must be forgotten.")
 	must(t, s.RemoveCRDs(ctx, lab.CertManagerCRDs))
@@ -57,5 +57,5 @@ func TestCRDsThatComeAndGo(t *testing.T) {
 	eventually(t, s.synced)
 	now(t, s.dryRun(doomed.certificate(), admittedSilently))
 	s.create(t, newTenant(doomed.namespace).issuer)
-	eventually(t, s.dryRun(doomed.certificate(), deniedFor(policy.GatewayNotFound)), noLeak)
+	eventually(t, s.dryRun(doomed.certificate(), deniedFor(finding.GatewayNotFound)), noLeak)
 }

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"unicode"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/test/lab"
 )
 
@@ -19,7 +19,7 @@ func TestTenThousandNamesAreAdmittedUnjudged(t *testing.T) {
 		s := member(t, enforcing)
 		certificate := s.doomedTenant(t).certificate()
 		certificate.Spec.DNSNames = names[:maxNames]
-		now(t, s.dryRun(certificate, deniedFor(policy.GatewayNotFound)))
+		now(t, s.dryRun(certificate, deniedFor(finding.GatewayNotFound)))
 
 		certificate.Spec.DNSNames = names
 		now(t, s.creating(certificate, admittedSilently))
@@ -33,7 +33,7 @@ func TestTenThousandNamesAreAdmittedUnjudged(t *testing.T) {
 		certificate.Spec.DNSNames = names
 
 		now(t, s.creating(certificate, admittedSilently))
-		stamped(t, certificate, policy.TooManyNames)
+		stamped(t, certificate, finding.TooManyNames)
 		now(t, s.creating(s.orderFor(t, certificate), admittedSilently))
 		atMost(t, "queries", resolver.QueriesFor(names[0], "A"), 0)
 	})
@@ -48,7 +48,7 @@ func TestDetailOfAThousandNamesIsBounded(t *testing.T) {
 	text := certificate.Annotations[detailKey]
 	atMost(t, "bytes of detail", len(text), maxDetailBytes)
 	var detail struct {
-		Names   []policy.NameFinding
+		Names   []finding.NameFinding
 		Omitted int
 	}
 	must(t, json.Unmarshal([]byte(text), &detail))
@@ -78,7 +78,7 @@ func TestHostileNameIsShownAsText(t *testing.T) {
 
 	// The API server would drop a warning that had a control character.
 	now(t, s.creating(certificate.DeepCopy(), admittedWith(escapedText)))
-	shownAsText(t, "the Event", s.event(t, shop.gateway, policy.GatewayNotFound).Note, escapedText)
+	shownAsText(t, "the Event", s.event(t, shop.gateway, finding.GatewayNotFound).Note, escapedText)
 	logged := s.decisionsLogged(t, shop.namespace)
 	if len(logged) != 1 {
 		t.Fatalf("logged %+v, want one decision", logged)
@@ -99,8 +99,8 @@ func TestOverlongNameStillGetsItsEvent(t *testing.T) {
 	// The API server refuses a long note, and one that is cut inside a character.
 	certificate.Spec.DNSNames = []string{strings.Repeat("é", 100_000) + ".example.com"}
 
-	now(t, s.creating(certificate, deniedFor(policy.GatewayNotFound)))
-	shownAsText(t, "the Event", s.event(t, shop.gateway, policy.GatewayNotFound).Note, "éé")
+	now(t, s.creating(certificate, deniedFor(finding.GatewayNotFound)))
+	shownAsText(t, "the Event", s.event(t, shop.gateway, finding.GatewayNotFound).Note, "éé")
 }
 
 func TestHostileDNSRecordIsShownAsText(t *testing.T) {
@@ -112,7 +112,7 @@ func TestHostileDNSRecordIsShownAsText(t *testing.T) {
 	certificate := s.doomedTenant(t).certificate()
 
 	now(t, s.creating(certificate, admittedWith(escaped)))
-	stamped(t, certificate, policy.DanglingCNAME)
-	shownAsText(t, "the Event", s.event(t, certificate, policy.DanglingCNAME).Note, escaped)
+	stamped(t, certificate, finding.DanglingCNAME)
+	shownAsText(t, "the Event", s.event(t, certificate, finding.DanglingCNAME).Note, escaped)
 	shownAsText(t, "the detail", certificate.Annotations[detailKey], "x3cscript")
 }

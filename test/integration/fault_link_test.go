@@ -9,7 +9,7 @@ import (
 
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/test/lab"
 )
 
@@ -20,7 +20,7 @@ func TestSlowAPIServerIsWaitedFor(t *testing.T) {
 
 	now(t,
 		s.dryRun(healthy.certificate(), admittedSilently),
-		s.dryRun(doomed.certificate(), deniedFor(policy.GatewayNotFound)),
+		s.dryRun(doomed.certificate(), deniedFor(finding.GatewayNotFound)),
 	)
 }
 
@@ -34,7 +34,7 @@ func TestAPIServerOutOfReachFailsOpen(t *testing.T) {
 			s := member(t, enforcing)
 			shop := s.doomedTenant(t)
 			caller, noLeak := s.newCaller(t), s.noLeak(t)
-			now(t, s.everyReplica(caller, shop.certificate(), deniedFor(policy.GatewayNotFound)))
+			now(t, s.everyReplica(caller, shop.certificate(), deniedFor(finding.GatewayNotFound)))
 			notSynced := lab.Labels{"cause": "not_synced"}
 			before := s.metric(t, "certfence_fail_open_total", notSynced)
 
@@ -48,7 +48,7 @@ func TestAPIServerOutOfReachFailsOpen(t *testing.T) {
 			mend()
 			eventually(t, s.everyReplica(caller, shop.certificate(), admittedSilently))
 			must(t, s.Delete(t.Context(), solver))
-			eventually(t, s.everyReplica(caller, shop.certificate(), deniedFor(policy.GatewayNotFound)), noLeak)
+			eventually(t, s.everyReplica(caller, shop.certificate(), deniedFor(finding.GatewayNotFound)), noLeak)
 		})
 	}
 }
@@ -59,7 +59,7 @@ func TestSilentWatch(t *testing.T) {
 	t.Run("while the Gateway is created", func(t *testing.T) {
 		s := member(t, enforcing)
 		shop := s.doomedTenant(t)
-		now(t, s.dryRun(shop.certificate(), deniedFor(policy.GatewayNotFound)))
+		now(t, s.dryRun(shop.certificate(), deniedFor(finding.GatewayNotFound)))
 
 		s.link.spoil(t, silence)
 		s.create(t, shop.solverGateway())
@@ -75,7 +75,7 @@ func TestSilentWatch(t *testing.T) {
 		certificate := shop.certificate()
 		now(t, s.creating(certificate, admitted))
 		order := s.orderFor(t, certificate)
-		now(t, s.dryRun(order, deniedFor(policy.NoHTTPListener)))
+		now(t, s.dryRun(order, deniedFor(finding.NoHTTPListener)))
 		s.catchUp(t, shop, solver.Name)
 
 		s.link.spoil(t, silence)
@@ -90,7 +90,7 @@ func TestSilentWatch(t *testing.T) {
 		shop := s.doomedTenant(t)
 		s.create(t, lab.Gateway(shop.namespace, "sidedoor", lab.HTTPListener()))
 		s.catchUp(t, shop, "sidedoor")
-		now(t, s.dryRun(shop.certificate(), deniedFor(policy.GatewayNotFound)))
+		now(t, s.dryRun(shop.certificate(), deniedFor(finding.GatewayNotFound)))
 
 		s.link.spoil(t, silence)
 		must(t, s.Edit(t.Context(), shop.issuer, func() { shop.issuer.Spec.ACME.Solvers[0] = lab.GatewaySolver(shop.namespace, "sidedoor") }))

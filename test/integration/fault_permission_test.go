@@ -19,7 +19,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/test/lab"
 )
 
@@ -27,7 +27,7 @@ func TestPermissionOnGatewaysWithdrawn(t *testing.T) {
 	s := member(t, enforcing)
 	shop := s.doomedTenant(t)
 	caller, noLeak := s.newCaller(t), s.noLeak(t)
-	rejected := s.everyReplica(caller, shop.certificate(), deniedFor(policy.GatewayNotFound))
+	rejected := s.everyReplica(caller, shop.certificate(), deniedFor(finding.GatewayNotFound))
 	now(t, rejected)
 
 	// An open watch outlives its permission, so at first only the confirmation fails.
@@ -52,7 +52,7 @@ func TestPermissionOnThePolicyWithdrawn(t *testing.T) {
 	now(t, s.dryRun(shop.certificate(), admittedUnchecked))
 
 	must(t, restore(t.Context()))
-	eventually(t, s.synced, s.dryRun(shop.certificate(), deniedFor(policy.GatewayNotFound)))
+	eventually(t, s.synced, s.dryRun(shop.certificate(), deniedFor(finding.GatewayNotFound)))
 }
 
 func TestPermissionOnSecretsWithdrawn(t *testing.T) {
@@ -61,7 +61,7 @@ func TestPermissionOnSecretsWithdrawn(t *testing.T) {
 	secret := lab.SecretFor(shop.namespace, shop.hostname)
 	secret.Annotations = map[string]string{"work.karmada.io/name": "propagated"}
 	s.create(t, secret)
-	now(t, s.dryRun(shop.certificate(), admittedWith(string(policy.SecretPropagated))))
+	now(t, s.dryRun(shop.certificate(), admittedWith(string(finding.SecretPropagated))))
 
 	// This permission is optional, so its check is skipped without a warning.
 	s.withdraw(t, corev1.Resource("secrets"))
@@ -77,7 +77,7 @@ func TestPermissionOnIngressesWithdrawn(t *testing.T) {
 	s.withdraw(t, networkingv1.Resource("ingressclasses"))
 	s.link.hangUp()
 	eventually(t, s.unsynced("Ingress"), s.unsynced("IngressClass"), s.synced)
-	eventually(t, s.dryRun(shop.certificate(), deniedFor(policy.GatewayNotFound)))
+	eventually(t, s.dryRun(shop.certificate(), deniedFor(finding.GatewayNotFound)))
 
 	// This period also covers a renewal of the policy's watch.
 	calls, logged := s.link.countCalls(), s.logFromNow(t)
@@ -98,7 +98,7 @@ func TestPermissionOnEventsWithdrawn(t *testing.T) {
 	s.withdraw(t, eventsv1.Resource("events"))
 
 	calls := s.link.countCalls()
-	now(t, s.creating(shop.certificate(), deniedFor(policy.GatewayNotFound)))
+	now(t, s.creating(shop.certificate(), deniedFor(finding.GatewayNotFound)))
 	eventually(t, s.metricAtLeast(dropped, before+1))
 	consistently(t, eventsSettle, s.eventsAre(shop.namespace, 0, 0))
 	atMost(t, "attempts at the Event", calls(shop.namespace+"/events"), 1)

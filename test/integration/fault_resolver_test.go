@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/test/dnstest"
 	"github.com/certfence/certfence/test/lab"
 )
@@ -50,7 +50,7 @@ func TestUselessResolverHoldsNothing(t *testing.T) {
 			certificate := shop.certificate()
 
 			now(t, s.creating(certificate, admittedSilently))
-			if reason := policy.Reason(certificate.Annotations[reasonKey]); !slices.Contains([]policy.Reason{policy.Pending, policy.LookupFailed}, reason) {
+			if reason := finding.Reason(certificate.Annotations[reasonKey]); !slices.Contains([]finding.Reason{finding.Pending, finding.LookupFailed}, reason) {
 				t.Errorf("the reason is %s, want Pending or LookupFailed", reason)
 			}
 			now(t, s.creating(s.orderFor(t, certificate), admittedSilently))
@@ -72,11 +72,11 @@ func TestAwkwardResolverIsUnderstood(t *testing.T) {
 
 			certificate := lab.Certificate(shop.namespace, shop.issuer, shop.hostname, theirs)
 			now(t, s.creating(certificate, admitted))
-			stamped(t, certificate, policy.PointsElsewhere)
-			now(t, s.creating(s.orderFor(t, certificate), deniedFor(policy.PointsElsewhere)))
+			stamped(t, certificate, finding.PointsElsewhere)
+			now(t, s.creating(s.orderFor(t, certificate), deniedFor(finding.PointsElsewhere)))
 
 			must(t, s.Edit(t.Context(), certificate, func() { certificate.Spec.DNSNames = []string{shop.hostname} }))
-			stamped(t, certificate, policy.AtEdge)
+			stamped(t, certificate, finding.AtEdge)
 		})
 	}
 }
@@ -86,8 +86,8 @@ func TestAnswerAfterTheBudgetIsPendingAndThenWritten(t *testing.T) {
 	certificate := s.doomedTenant(t).certificate()
 
 	now(t, s.creating(certificate, admittedSilently))
-	stamped(t, certificate, policy.Pending)
-	eventually(t, s.HasAnnotation(certificate, reasonKey, string(policy.PointsElsewhere)))
+	stamped(t, certificate, finding.Pending)
+	eventually(t, s.HasAnnotation(certificate, reasonKey, string(finding.PointsElsewhere)))
 }
 
 func TestFailingResolverIsIgnoredIfAnotherAnswers(t *testing.T) {
@@ -95,7 +95,7 @@ func TestFailingResolverIsIgnoredIfAnotherAnswers(t *testing.T) {
 	certificate := s.doomedTenant(t).certificate()
 
 	now(t, s.creating(certificate, admittedSilently))
-	stamped(t, certificate, policy.AtEdge)
+	stamped(t, certificate, finding.AtEdge)
 }
 
 func TestAbandonedLookupsEnd(t *testing.T) {

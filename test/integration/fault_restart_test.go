@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/test/lab"
 )
 
@@ -17,7 +17,7 @@ func TestAPIServerRestartThatOutlastsTheLease(t *testing.T) {
 	must(t, sharedLab.Point(lab.EdgeAddress, healthy.hostname, doomed.hostname, late.hostname))
 	certificate := healthy.certificate()
 	now(t, s.creating(certificate, admittedSilently))
-	stamped(t, certificate, policy.AtEdge)
+	stamped(t, certificate, finding.AtEdge)
 	refreshed := s.metricIs("certfence_certificates", lab.Labels{"check": "preflight", "reason": "AtEdge"}, 1)
 	eventually(t, refreshed)
 	caller, noLeak := s.newCaller(t), s.noLeak(t)
@@ -35,7 +35,7 @@ func TestAPIServerRestartThatOutlastsTheLease(t *testing.T) {
 	must(t, s.StartAPIServer(t.Context()))
 	s.create(t, late.solverGateway())
 	now(t, s.dryRun(late.certificate(), admitted))
-	eventually(t, s.synced, s.dryRun(doomed.certificate(), deniedFor(policy.GatewayNotFound)))
+	eventually(t, s.synced, s.dryRun(doomed.certificate(), deniedFor(finding.GatewayNotFound)))
 
 	eventually(t, s.metricIs("certfence_leader", nil, 1), refreshed, noLeak)
 	if writes := s.writes(t, lab.WriteFilter{User: lab.CertfenceUser, Namespace: healthy.namespace, Since: killed}); len(writes) > 0 {

@@ -14,7 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/test/lab"
 )
 
@@ -28,7 +28,7 @@ func (s *site) storm(t *testing.T, certificate func(attempt int) *cmapi.Certific
 	group.SetLimit(8)
 	for attempt := range stormSize {
 		group.Go(func() error {
-			return ask(ctx, caller, s.certfence.Replicas[0], certificate(attempt), deniedFor(policy.GatewayNotFound))
+			return ask(ctx, caller, s.certfence.Replicas[0], certificate(attempt), deniedFor(finding.GatewayNotFound))
 		})
 	}
 	must(t, group.Wait())
@@ -54,7 +54,7 @@ func TestStormOfRetriesFromOneOwner(t *testing.T) {
 func TestChangesToAnOwnerLeaveItsConfirmationsAtOneASecond(t *testing.T) {
 	s := member(t, enforcing)
 	shop := s.doomedTenant(t)
-	rejected := s.everyReplica(s.newCaller(t), shop.certificate(), deniedFor(policy.GatewayNotFound))
+	rejected := s.everyReplica(s.newCaller(t), shop.certificate(), deniedFor(finding.GatewayNotFound))
 	retryFor := func(period time.Duration) {
 		for began := time.Now(); time.Since(began) < period; time.Sleep(5 * time.Millisecond) {
 			now(t, rejected)
@@ -93,7 +93,7 @@ func TestStormFromManyOwners(t *testing.T) {
 	})
 
 	now(t, s.dryRun(bystander.certificate(), admittedSilently))
-	eventually(t, s.HasEvent(owners[0], string(policy.GatewayNotFound)), s.metricAtLeast("certfence_events_dropped_total", stormSize-maxSeries), noLeak)
+	eventually(t, s.HasEvent(owners[0], string(finding.GatewayNotFound)), s.metricAtLeast("certfence_events_dropped_total", stormSize-maxSeries), noLeak)
 	eventCalls, eventWrites := calls(shop.namespace+"/events"), len(s.eventWrites(t, shop))
 	reads := calls(shop.namespace+"/gateways") + calls(shop.namespace+"/issuers")
 	seconds := secondsSince(began)

@@ -2,7 +2,9 @@
 
 package integration
 
-import "time"
+import (
+	"time"
+)
 
 // What docs/limits.md promises.
 const (

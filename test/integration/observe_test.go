@@ -14,7 +14,7 @@ import (
 	eventsv1 "k8s.io/api/events/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/test/lab"
 )
 
@@ -81,7 +81,7 @@ func (s *site) noLeak(t *testing.T) lab.Check {
 }
 
 // event waits for an Event about the object.
-func (s *site) event(t *testing.T, object client.Object, reason policy.Reason) (event *eventsv1.Event) {
+func (s *site) event(t *testing.T, object client.Object, reason finding.Reason) (event *eventsv1.Event) {
 	t.Helper()
 	eventually(t, func(ctx context.Context) (err error) {
 		event, err = s.Event(ctx, object, string(reason))

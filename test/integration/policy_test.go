@@ -13,6 +13,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/test/lab"
 )
 
@@ -52,7 +54,7 @@ func TestPolicyTakesEffectWithoutARestart(t *testing.T) {
 	shop := s.doomedTenant(t)
 	caller := s.newCaller(t)
 	configMap := s.addPolicy(t, "60-changing", auditing)
-	rejected := deniedFor(policy.GatewayNotFound)
+	rejected := deniedFor(finding.GatewayNotFound)
 	exempting := func(fields string, values ...any) string {
 		return "{version: 1, topology: {mode: enforce}, exemptions: [{why: test, " + fmt.Sprintf(fields, values...) + "}]}"
 	}
@@ -67,11 +69,11 @@ func TestPolicyTakesEffectWithoutARestart(t *testing.T) {
 		{"disabled", "{version: 1, topology: {mode: disabled}}", admittedSilently},
 		{"hold", "{version: 1, topology: {mode: enforce, action: hold}}", admittedWith("will hold the Order")},
 		{"paused", "{version: 1, paused: true, topology: {mode: enforce}}", admittedSilently},
-		{"namespace exempt", exempting("namespaces: [%s]", shop.namespace), admittedWith(policy.Exempt)},
+		{"namespace exempt", exempting("namespaces: [%s]", shop.namespace), admittedWith(engine.Exempt)},
 		{"exemption expired", exempting("namespaces: [%s], until: '2020-01-01T00:00:00Z'", shop.namespace), rejected},
-		{"issuer exempt", exempting("issuers: [Issuer/*/acme]"), admittedWith(policy.Exempt)},
+		{"issuer exempt", exempting("issuers: [Issuer/*/acme]"), admittedWith(engine.Exempt)},
 		{"another hostname exempt", exempting("namespaces: [%s], hostnames: [other.example.com]", shop.namespace), rejected},
-		{"hostname exempt", exempting("hostnames: [%s]", shop.hostname), admittedWith(policy.Exempt)},
+		{"hostname exempt", exempting("hostnames: [%s]", shop.hostname), admittedWith(engine.Exempt)},
 	} {
 		t.Run(step.name, func(t *testing.T) {
 			must(t, s.editPolicy(t.Context(), configMap, step.text))
@@ -88,7 +90,7 @@ func TestPoliciesMergeInNameOrder(t *testing.T) {
 	// The later name comes first, so that order of arrival would give the other result.
 	local := s.addPolicy(t, "99-local", "{version: 1, topology: {action: reject}}")
 	s.addPolicy(t, "00-fleet", "{version: 1, topology: {mode: enforce, action: hold}}")
-	within(t, policyTakes, s.dryRun(shop.certificate(), deniedFor(policy.GatewayNotFound)))
+	within(t, policyTakes, s.dryRun(shop.certificate(), deniedFor(finding.GatewayNotFound)))
 
 	must(t, s.Delete(t.Context(), local))
 	within(t, policyTakes, s.dryRun(shop.certificate(), admittedWith("will hold the Order")))
@@ -98,7 +100,7 @@ func TestPoliciesMergeInNameOrder(t *testing.T) {
 		s.addPolicy(t, "70-exempt", fmt.Sprintf("{version: 1, exemptions: [{namespaces: [%s], why: test}]}", exempt.namespace))
 	}
 	within(t, policyTakes, s.certfence.PolicyInForce)
-	now(t, s.dryRun(shop.certificate(), admittedWith(policy.Exempt)), s.dryRun(other.certificate(), admittedWith(policy.Exempt)))
+	now(t, s.dryRun(shop.certificate(), admittedWith(engine.Exempt)), s.dryRun(other.certificate(), admittedWith(engine.Exempt)))
 }
 
 func TestOnlyLabelledConfigMapsOfItsOwnNamespaceArePolicy(t *testing.T) {
@@ -112,7 +114,7 @@ func TestOnlyLabelledConfigMapsOfItsOwnNamespaceArePolicy(t *testing.T) {
 	within(t, policyTakes, s.dryRun(shop.certificate(), admittedSilently))
 
 	must(t, s.Edit(t.Context(), local, func() { local.Labels = nil }))
-	within(t, policyTakes, s.dryRun(shop.certificate(), deniedFor(policy.GatewayNotFound)))
+	within(t, policyTakes, s.dryRun(shop.certificate(), deniedFor(finding.GatewayNotFound)))
 }
 
 func TestInvalidPolicyKeepsItsLastGoodVersion(t *testing.T) {
@@ -131,7 +133,7 @@ func TestInvalidPolicyKeepsItsLastGoodVersion(t *testing.T) {
 
 			must(t, s.editPolicy(t.Context(), configMap, test.text))
 			s.reportedInvalid(t, configMap, test.why)
-			now(t, s.dryRun(shop.certificate(), deniedFor(policy.GatewayNotFound)))
+			now(t, s.dryRun(shop.certificate(), deniedFor(finding.GatewayNotFound)))
 
 			s.addPolicy(t, "99-local", "{version: 1, paused: true}")
 			within(t, policyTakes, s.dryRun(shop.certificate(), admittedSilently))
@@ -155,7 +157,7 @@ func TestLastGoodVersionSurvivesARestart(t *testing.T) {
 
 	must(t, s.stopReplicas(t.Context()))
 	must(t, s.startReplicas(t.Context()))
-	now(t, s.everyReplica(caller, shop.certificate(), deniedFor(policy.GatewayNotFound)))
+	now(t, s.everyReplica(caller, shop.certificate(), deniedFor(finding.GatewayNotFound)))
 
 	must(t, s.stopReplicas(t.Context()))
 	must(t, s.Delete(t.Context(), store))
@@ -197,7 +199,7 @@ func TestPolicyThatWasNeverValidStopsEnforcement(t *testing.T) {
 	now(t, s.dryRun(shop.certificate(), admittedWith("would reject")))
 
 	must(t, s.editPolicy(t.Context(), configMap, "{version: 1, paused: false}"))
-	within(t, policyTakes, s.dryRun(shop.certificate(), deniedFor(policy.GatewayNotFound)))
+	within(t, policyTakes, s.dryRun(shop.certificate(), deniedFor(finding.GatewayNotFound)))
 	within(t, policyTakes, s.metricIs(invalidPolicies, nil, 0))
 }
 
@@ -234,7 +236,7 @@ func TestFlappingPolicy(t *testing.T) {
 	}
 
 	within(t, policyTakes, s.certfence.PolicyInForce)
-	now(t, s.everyReplica(caller, doomed.certificate(), deniedFor(policy.GatewayNotFound)))
+	now(t, s.everyReplica(caller, doomed.certificate(), deniedFor(finding.GatewayNotFound)))
 	eventually(t, noLeak, s.HasEvent(configMap, "InvalidPolicy"))
 	events, err := s.Events(t.Context(), configMap)
 	must(t, err)

@@ -10,14 +10,14 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/test/lab"
 )
 
 func TestMemberRejectsTheShimsDoomedCertificate(t *testing.T) {
 	s := member(t, enforcing)
 	shop := s.doomedTenant(t)
-	now(t, s.creating(shop.certificate(), deniedFor(policy.GatewayNotFound)), s.Lacks(shop.certificate()))
+	now(t, s.creating(shop.certificate(), deniedFor(finding.GatewayNotFound)), s.Lacks(shop.certificate()))
 
 	s.create(t, shop.solverGateway())
 	within(t, liveReadTTL, s.dryRun(shop.certificate(), admittedSilently))
@@ -66,8 +66,8 @@ func TestIssuanceThatPredatesEnforcement(t *testing.T) {
 	ctx := t.Context()
 
 	t.Run("gets no new Order or Challenge", func(t *testing.T) {
-		now(t, s.creating(successor(order), deniedFor(policy.GatewayNotFound)))
-		now(t, s.creating(successor(challenge), deniedFor(policy.GatewayNotFound)))
+		now(t, s.creating(successor(order), deniedFor(finding.GatewayNotFound)))
+		now(t, s.creating(successor(challenge), deniedFor(finding.GatewayNotFound)))
 	})
 	t.Run("can be updated", func(t *testing.T) {
 		must(t, s.Edit(ctx, certificate, func() { certificate.Spec.DNSNames = append(certificate.Spec.DNSNames, "more.example.com") }))

@@ -20,7 +20,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/test/lab"
 )
 
@@ -100,7 +100,7 @@ func TestUpgradeFromTheFirstRelease(t *testing.T) {
 	t.Run("its verdict and its hold stand", func(t *testing.T) {
 		eventually(t, s.metricIs("certfence_issuance_held", nil, 1),
 			s.metricIs("certfence_certificates", lab.Labels{"reason": "PointsElsewhere"}, 1),
-			s.dryRun(lab.OrderOf(certificate, request), deniedFor(policy.PointsElsewhere)))
+			s.dryRun(lab.OrderOf(certificate, request), deniedFor(finding.PointsElsewhere)))
 		untouched(t, "certificaterequests")
 	})
 

@@ -1,6 +1,8 @@
 package lab
 
-import "testing"
+import (
+	"testing"
+)
 
 // ForTest starts a lab that is closed when the test and its subtests end. If
 // the test fails, the logs are kept and their place is logged.

@@ -13,16 +13,16 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"sigs.k8s.io/yaml"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // zoneFaults make the test DNS server answer as Unbound does for the broken zones.
 var zoneFaults = map[zone]string{expiredZone: "BOGUS", wrongKeyZone: "BOGUS", lameZone: "SERVFAIL"}
 
 // preflightReasons are those of the table's Fails that the topology check never gives.
-var preflightReasons = []policy.Reason{
-	policy.PointsElsewhere, policy.NoSuchName, policy.NoAddress, policy.DanglingCNAME, policy.CNAMELoop,
-	policy.ReservedAddress, policy.DNSSECBogus, policy.InvalidRequest, policy.RefusedByCA,
+var preflightReasons = []finding.Reason{
+	finding.PointsElsewhere, finding.NoSuchName, finding.NoAddress, finding.DanglingCNAME, finding.CNAMELoop,
+	finding.ReservedAddress, finding.DNSSECBogus, finding.InvalidRequest, finding.RefusedByCA,
 }
 
 // caseFile returns the set-up in the format of test/cases, wanting what really happened.

@@ -15,17 +15,18 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // A result is what "certfence check" says of one Certificate.
 type result struct {
 	Namespace, Name     string
 	Action              policy.Action
-	Topology, Preflight policy.Finding
+	Topology, Preflight finding.Finding
 }
 
 // worst returns the finding with the worse verdict.
-func (r result) worst() policy.Finding {
+func (r result) worst() finding.Finding {
 	if r.Preflight.Verdict.WorseThan(r.Topology.Verdict) {
 		return r.Preflight
 	}
@@ -66,25 +67,25 @@ func tidy(object *unstructured.Unstructured) {
 }
 
 // scan runs "certfence scan" on a dump, and returns its findings about each namespace's subject, the most pressing first.
-func (s *site) scan() map[string][]policy.Finding {
+func (s *site) scan() map[string][]finding.Finding {
 	dump := s.encode(s.dump("namespaces,gateways,httproutes,ingressclasses,ingresses,pods," +
 		"clusterissuers,issuers,certificates,certificaterequests,orders,challenges"))
 	var report struct {
 		Causes []struct {
-			Verdict  policy.Verdict
-			Reason   policy.Reason
+			Verdict  finding.Verdict
+			Reason   finding.Reason
 			Findings []struct{ Namespace, Certificate, Message string }
 		}
 	}
 	// scan gives a Challenge some minutes to succeed, which this test cannot spare.
 	s.command(&report, "scan", "-f", s.writeFile("logs/site.json", backdate(dump, 20*time.Minute)))
 
-	findings := map[string][]policy.Finding{}
+	findings := map[string][]finding.Finding{}
 	for _, cause := range report.Causes {
 		for _, f := range cause.Findings {
 			if f.Certificate == subject || f.Certificate == "" {
-				finding := policy.Finding{Verdict: cause.Verdict, Reason: cause.Reason, Message: f.Message}
-				findings[f.Namespace] = append(findings[f.Namespace], finding)
+				found := finding.Finding{Verdict: cause.Verdict, Reason: cause.Reason, Message: f.Message}
+				findings[f.Namespace] = append(findings[f.Namespace], found)
 			}
 		}
 	}

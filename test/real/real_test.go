@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 func TestVerdictsAgainstReality(t *testing.T) {
@@ -90,7 +90,7 @@ func (tr *trial) compareVerdict(t *testing.T) {
 	if tr.want.fail == "" {
 		return
 	}
-	if worst.Verdict != policy.Fail || worst.Reason != tr.want.fail {
+	if worst.Verdict != finding.Fail || worst.Reason != tr.want.fail {
 		t.Errorf("check says %s %s, want Fail %s", worst.Verdict, worst, tr.want.fail)
 	}
 	if tr.progress.order && !tr.unjudged && !strings.Contains(tr.denial, string(tr.want.fail)) {
@@ -99,14 +99,14 @@ func (tr *trial) compareVerdict(t *testing.T) {
 }
 
 func (tr *trial) falselyBlocked() bool {
-	blocked := tr.judged.worst().Verdict == policy.Fail || tr.denial != ""
+	blocked := tr.judged.worst().Verdict == finding.Fail || tr.denial != ""
 	return tr.progress.issued && blocked && tr.want.fail == ""
 }
 
 // compareDiagnosis holds what "certfence scan" says afterwards against what happened.
-func (tr *trial) compareDiagnosis(t *testing.T, findings []policy.Finding) {
+func (tr *trial) compareDiagnosis(t *testing.T, findings []finding.Finding) {
 	if tr.progress.issued {
-		failed := slices.ContainsFunc(findings, func(f policy.Finding) bool { return f.Verdict == policy.Fail })
+		failed := slices.ContainsFunc(findings, func(f finding.Finding) bool { return f.Verdict == finding.Fail })
 		if failed && tr.want.fail == "" {
 			t.Errorf("it has issued, yet scan says %v", findings)
 		}
@@ -116,7 +116,7 @@ func (tr *trial) compareDiagnosis(t *testing.T, findings []policy.Finding) {
 	if want == "" {
 		want = tr.want.fail
 	}
-	named := slices.ContainsFunc(findings, func(f policy.Finding) bool { return want == "" || f.Reason == want })
+	named := slices.ContainsFunc(findings, func(f finding.Finding) bool { return want == "" || f.Reason == want })
 	if !named {
 		t.Errorf("scan says %v, want a finding %s", findings, want)
 	}
@@ -139,7 +139,7 @@ func (tr *trial) describe() string {
 	return text
 }
 
-func brief(findings ...policy.Finding) string {
+func brief(findings ...finding.Finding) string {
 	var words []string
 	for _, f := range findings {
 		words = append(words, string(f.Verdict)+"/"+string(f.Reason))

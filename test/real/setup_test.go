@@ -13,7 +13,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // subject is the name of the Certificate that each set-up is about, and of its Secret.
@@ -55,9 +55,9 @@ type setup struct {
 type expectation struct {
 	outcome outcome
 	// fail is the Fail that "certfence check" gives. Where the set-up issues, that Fail is deliberate.
-	fail policy.Reason
+	fail finding.Reason
 	// cause is the reason that "certfence scan" gives, if it is not that Fail.
-	cause policy.Reason
+	cause finding.Reason
 }
 
 type outcome string
@@ -73,11 +73,11 @@ var (
 	sticksSomehow = expectation{outcome: stuck}
 )
 
-func fails(reason policy.Reason) expectation { return expectation{outcome: stuck, fail: reason} }
+func fails(reason finding.Reason) expectation { return expectation{outcome: stuck, fail: reason} }
 
-func sticks(cause policy.Reason) expectation { return expectation{outcome: stuck, cause: cause} }
+func sticks(cause finding.Reason) expectation { return expectation{outcome: stuck, cause: cause} }
 
-func blockedOnPurpose(reason policy.Reason) expectation {
+func blockedOnPurpose(reason finding.Reason) expectation {
 	return expectation{outcome: issued, fail: reason}
 }
 

@@ -10,7 +10,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // table returns the set-ups that were picked for being awkward.
@@ -27,11 +27,11 @@ var attachments = []setup{
 		gateways: gatewayWith(httpListener), solvers: through(parent{section: "http", port: 80}),
 	},
 	{
-		name: "wrong-section", want: fails(policy.NoMatchingParent),
+		name: "wrong-section", want: fails(finding.NoMatchingParent),
 		gateways: gatewayWith(httpListener), solvers: through(parent{section: "web"}),
 	},
 	{
-		name: "wrong-port", want: fails(policy.NoMatchingParent),
+		name: "wrong-port", want: fails(finding.NoMatchingParent),
 		gateways: gatewayWith(httpListener), solvers: through(parent{port: 8080}),
 	},
 	{
@@ -46,7 +46,7 @@ var attachments = []setup{
 		solvers:  through(parent{name: "second", section: "web"}),
 		gateways: []gateway{{listeners: []listener{httpsListener}}, {name: "second", listeners: []listener{httpListener}}},
 	},
-	{name: "no-gateway", want: fails(policy.GatewayNotFound)},
+	{name: "no-gateway", want: fails(finding.GatewayNotFound)},
 	{
 		name: "one-parent-of-two", want: issues,
 		gateways: gatewayWith(httpListener), solvers: through(parent{name: "gone"}, parent{}),
@@ -64,7 +64,7 @@ var attachments = []setup{
 		gateways: gatewayWith(listener{hostname: "*"}),
 	},
 	{
-		name: "apex-and-wildcard-listener", want: fails(policy.NoMatchingListenerHostname), names: []string{"@"},
+		name: "apex-and-wildcard-listener", want: fails(finding.NoMatchingListenerHostname), names: []string{"@"},
 		gateways: gatewayWith(listener{hostname: "*"}),
 	},
 	{
@@ -72,32 +72,32 @@ var attachments = []setup{
 		gateways: []gateway{{shared: true, listeners: []listener{{from: gatewayv1.NamespacesFromSelector, team: "tenant"}}}},
 	},
 	{
-		name: "shared-with-nobody", want: fails(policy.NotAllowedByListeners), solvers: through(parent{shared: true}),
+		name: "shared-with-nobody", want: fails(finding.NotAllowedByListeners), solvers: through(parent{shared: true}),
 		gateways: []gateway{{shared: true, listeners: []listener{httpListener}}},
 	},
-	{name: "grpc-only", want: fails(policy.NotAllowedByListeners), gateways: gatewayWith(listener{kind: "GRPCRoute"})},
+	{name: "grpc-only", want: fails(finding.NotAllowedByListeners), gateways: gatewayWith(listener{kind: "GRPCRoute"})},
 	{
 		name: "ip-address", want: issues, needsCurrent: true, names: []string{balancerAddress},
 		gateways: gatewayWith(httpListener),
 	},
 	{
-		name: "ip-address-and-hostname", want: fails(policy.NoMatchingListenerHostname), names: []string{balancerAddress2},
+		name: "ip-address-and-hostname", want: fails(finding.NoMatchingListenerHostname), names: []string{balancerAddress2},
 		gateways: gatewayWith(listener{hostname: "www"}),
 	},
 	{
-		name: "unserved-class", want: sticks(policy.GatewayNotReady),
+		name: "unserved-class", want: sticks(finding.GatewayNotReady),
 		gateways: []gateway{{class: unserved, listeners: []listener{httpListener}}},
 	},
-	{name: "unmapped-port", want: sticks(policy.RouteNotAccepted), gateways: gatewayWith(listener{port: 8080})},
+	{name: "unmapped-port", want: sticks(finding.RouteNotAccepted), gateways: gatewayWith(listener{port: 8080})},
 	{
-		name: "gateway-at-other-address", want: sticks(policy.SolverAddressDiffers),
+		name: "gateway-at-other-address", want: sticks(finding.SolverAddressDiffers),
 		gateways: gatewayWith(httpListener), records: []string{"www A " + redirectingAddress},
 	},
 }
 
 // redirects reach the solver over HTTPS, or try to.
 var redirects = []setup{
-	{name: "https-no-secret", want: fails(policy.NoHTTPListener), gateways: redirectingGateway(httpsListener)},
+	{name: "https-no-secret", want: fails(finding.NoHTTPListener), gateways: redirectingGateway(httpsListener)},
 	{name: "https-foreign-secret", want: issues, secret: foreign, gateways: redirectingGateway(httpsListener)},
 	{name: "https-temporary", want: issues, secret: temporary, gateways: redirectingGateway(httpsListener)},
 	{
@@ -128,7 +128,7 @@ var redirects = []setup{
 		gateways: []gateway{{listeners: []listener{httpsListener, httpListener}, redirects: true}},
 	},
 	{
-		name: "redirect-to-closed-port", want: sticks(policy.RedirectedToHTTPS),
+		name: "redirect-to-closed-port", want: sticks(finding.RedirectedToHTTPS),
 		gateways: redirectingGateway(httpListener), records: []string{"www A " + httpOnlyAddress},
 	},
 	{
@@ -136,7 +136,7 @@ var redirects = []setup{
 		gateways: redirectingGateway(httpsListener, httpListener), solvers: through(parent{section: "http"}),
 	},
 	{
-		name: "nothing-redirects", want: sticks(policy.HTTPSOnly), secret: foreign,
+		name: "nothing-redirects", want: sticks(finding.HTTPSOnly), secret: foreign,
 		gateways: gatewayWith(httpsListener),
 	},
 }
@@ -147,11 +147,11 @@ const controlPlaneSetup = "control-plane-issuer"
 // deliberate set-ups would issue, and must not.
 var deliberate = []setup{
 	{
-		name: controlPlaneSetup, want: blockedOnPurpose(policy.IssuedByControlPlane), owner: gatewayShim,
+		name: controlPlaneSetup, want: blockedOnPurpose(finding.IssuedByControlPlane), owner: gatewayShim,
 		gateways: gatewayWith(httpsListener, httpListener),
 	},
 	{
-		name: "propagated-owner", want: blockedOnPurpose(policy.GatewayNotFound), needsCurrent: true,
+		name: "propagated-owner", want: blockedOnPurpose(finding.GatewayNotFound), needsCurrent: true,
 		owner: gatewayShim, annotations: map[string]string{"work.karmada.io/name": "gw-687f7fb96f"},
 		gateways: gatewayWith(httpsListener, httpListener), solvers: through(parent{name: "gone"}),
 	},
@@ -163,19 +163,19 @@ var addresses = []setup{
 	named("unsigned-zone", issues, unsignedZone),
 	named("behind-cdn", issues, signedZone, "www A "+cdnAddress),
 	named("two-addresses", issues, signedZone, "www A "+plainAddress, "www A "+balancerAddress),
-	named("moved", fails(policy.PointsElsewhere), signedZone, "www A "+strangerAddress),
-	named("no-such-name", fails(policy.NoSuchName), signedZone, "other A "+plainAddress),
-	named("no-address", fails(policy.NoAddress), signedZone, "www TXT parked"),
-	named("dangling-alias", fails(policy.DanglingCNAME), signedZone, "www CNAME gone"),
-	named("alias-loop", fails(policy.CNAMELoop), signedZone, "www CNAME a", "a CNAME www"),
-	named("private-address", fails(policy.ReservedAddress), signedZone, "www A 172.16.0.1"),
-	named("expired-signatures", fails(policy.DNSSECBogus), expiredZone),
-	named("wrong-key", fails(policy.DNSSECBogus), wrongKeyZone),
+	named("moved", fails(finding.PointsElsewhere), signedZone, "www A "+strangerAddress),
+	named("no-such-name", fails(finding.NoSuchName), signedZone, "other A "+plainAddress),
+	named("no-address", fails(finding.NoAddress), signedZone, "www TXT parked"),
+	named("dangling-alias", fails(finding.DanglingCNAME), signedZone, "www CNAME gone"),
+	named("alias-loop", fails(finding.CNAMELoop), signedZone, "www CNAME a", "a CNAME www"),
+	named("private-address", fails(finding.ReservedAddress), signedZone, "www A 172.16.0.1"),
+	named("expired-signatures", fails(finding.DNSSECBogus), expiredZone),
+	named("wrong-key", fails(finding.DNSSECBogus), wrongKeyZone),
 	named("lame-delegation", sticksSomehow, lameZone),
-	named("stale-ipv6", sticks(policy.IssuanceFailed), signedZone, "www A "+plainAddress, "www AAAA 2001:db8::1"),
-	named("firewall-blocks-ca", sticks(policy.IssuanceFailed), signedZone, "www A "+firewallAddress),
+	named("stale-ipv6", sticks(finding.IssuanceFailed), signedZone, "www A "+plainAddress, "www AAAA 2001:db8::1"),
+	named("firewall-blocks-ca", sticks(finding.IssuanceFailed), signedZone, "www A "+firewallAddress),
 	{
-		name: "self-check-refused", want: sticks(policy.SelfCheckBlocked),
+		name: "self-check-refused", want: sticks(finding.SelfCheckBlocked),
 		gateways: redirectingGateway(httpListener), records: []string{"www A " + closedAddress},
 	},
 }
@@ -191,7 +191,7 @@ var ingresses = []setup{
 	{name: "ingress-no-class", want: issues, solvers: viaIngress(ingressSolver{})},
 	{name: "ingress-class-annotation", want: issues, solvers: viaIngress(ingressSolver{Class: new(servedIngressClass)})},
 	{name: "ingress-by-name", want: issues, ingress: true, solvers: viaIngress(ingressSolver{Name: "app"})},
-	{name: "ingress-missing", want: fails(policy.IngressNotFound), solvers: viaIngress(ingressSolver{Name: "app"})},
+	{name: "ingress-missing", want: fails(finding.IngressNotFound), solvers: viaIngress(ingressSolver{Name: "app"})},
 	{
 		name: "ingress-edited-in-place", want: issues, owner: ingressShim, secret: temporary,
 		solvers: viaIngress(ingressSolver{Name: "gone"}),
@@ -202,7 +202,7 @@ var ingresses = []setup{
 		solvers:     viaIngress(ingressSolver{Name: "gone"}),
 	},
 	{
-		name: "ingress-two-overrides", want: fails(policy.ConflictingOverrides), owner: ingressShim, secret: temporary,
+		name: "ingress-two-overrides", want: fails(finding.ConflictingOverrides), owner: ingressShim, secret: temporary,
 		annotations: map[string]string{cmapi.IngressACMEIssuerHTTP01IngressClassAnnotationKey: servedIngressClass},
 		solvers:     viaIngress(servedClass),
 	},
@@ -211,21 +211,21 @@ var ingresses = []setup{
 		editIngress: func(spec *networkingv1.IngressSpec) { spec.IngressClassName = new(unservedIngressClass) },
 	},
 	{
-		name: "ingress-class-missing", want: sticks(policy.IngressNotServed),
+		name: "ingress-class-missing", want: sticks(finding.IngressNotServed),
 		solvers: viaIngress(ingressSolver{IngressClassName: new("gone")}),
 	},
 	{
-		name: "ingress-class-unserved", want: sticks(policy.IngressNotServed),
+		name: "ingress-class-unserved", want: sticks(finding.IngressNotServed),
 		solvers: viaIngress(ingressSolver{IngressClassName: new(unservedIngressClass)}),
 	},
 	{
-		name: "solver-unschedulable", want: sticks(policy.SolverNotRunning),
+		name: "solver-unschedulable", want: sticks(finding.SolverNotRunning),
 		solvers: viaIngress(ingressSolver{PodTemplate: &cmacme.ACMEChallengeSolverHTTP01IngressPodTemplate{
 			Spec: cmacme.ACMEChallengeSolverHTTP01IngressPodSpec{NodeSelector: map[string]string{"pool": "gone"}},
 		}}),
 	},
 	{
-		name: "solver-pod-refused", want: sticks(policy.ChallengeNotPresented),
+		name: "solver-pod-refused", want: sticks(finding.ChallengeNotPresented),
 		solvers: viaIngress(ingressSolver{PodTemplate: &cmacme.ACMEChallengeSolverHTTP01IngressPodTemplate{
 			Spec: cmacme.ACMEChallengeSolverHTTP01IngressPodSpec{PriorityClassName: "gone"},
 		}}),
@@ -238,7 +238,7 @@ func aliasTarget(name string) string { return name + "." + string(aliasZone) + "
 var dns01s = []setup{
 	// It comes first, so that its hold does not depend on how busy the machine is.
 	{
-		name: "dns-alias-mended", want: blockedOnPurpose(policy.CNAMELoop), zone: dynamicZone,
+		name: "dns-alias-mended", want: blockedOnPurpose(finding.CNAMELoop), zone: dynamicZone,
 		solvers: viaDNS(dns01{follow: true}),
 		records: []string{"_acme-challenge.www CNAME a", "a CNAME _acme-challenge.www"},
 		mend:    "_acme-challenge.www CNAME " + aliasTarget("mended"),
@@ -250,7 +250,7 @@ var dns01s = []setup{
 		records: []string{"_acme-challenge.www CNAME " + aliasTarget("followed")},
 	},
 	{
-		name: "dns-alias-ignored", want: sticks(policy.ChallengeAliasIgnored), zone: dynamicZone, solvers: viaDNS(dns01{}),
+		name: "dns-alias-ignored", want: sticks(finding.ChallengeAliasIgnored), zone: dynamicZone, solvers: viaDNS(dns01{}),
 		records: []string{"_acme-challenge.www CNAME " + aliasTarget("ignored")},
 	},
 	{
@@ -258,20 +258,20 @@ var dns01s = []setup{
 		records: []string{"* CNAME @", "@ A " + strangerAddress},
 	},
 	{
-		name: "dns-alias-loop", want: fails(policy.CNAMELoop), zone: dynamicZone, solvers: viaDNS(dns01{follow: true}),
+		name: "dns-alias-loop", want: fails(finding.CNAMELoop), zone: dynamicZone, solvers: viaDNS(dns01{follow: true}),
 		records: []string{"_acme-challenge.www CNAME a", "a CNAME _acme-challenge.www"},
 	},
 	{
-		name: "dns-address-loop", want: sticks(policy.ChallengeNotPresented), zone: dynamicZone, solvers: viaDNS(dns01{}),
+		name: "dns-address-loop", want: sticks(finding.ChallengeNotPresented), zone: dynamicZone, solvers: viaDNS(dns01{}),
 		records: []string{"www CNAME a", "a CNAME www"},
 	},
 	{
-		name: "dns-wrong-key", want: sticks(policy.ChallengeNotPresented), zone: dynamicZone,
+		name: "dns-wrong-key", want: sticks(finding.ChallengeNotPresented), zone: dynamicZone,
 		solvers: viaDNS(dns01{key: "wrong-tsig"}),
 	},
-	{name: "dns-zone-read-only", want: sticks(policy.ChallengeNotPresented), solvers: viaDNS(dns01{})},
+	{name: "dns-zone-read-only", want: sticks(finding.ChallengeNotPresented), solvers: viaDNS(dns01{})},
 	{
-		name: "dns-hidden-primary", want: sticks(policy.RecordNotPublic), zone: dynamicZone,
+		name: "dns-hidden-primary", want: sticks(finding.RecordNotPublic), zone: dynamicZone,
 		solvers: viaDNS(dns01{server: hiddenPrimary}),
 	},
 	{
@@ -283,42 +283,42 @@ var dns01s = []setup{
 // requests go wrong before any Challenge.
 var requests = []setup{
 	{
-		name: "wildcard-over-http", want: fails(policy.WildcardNeedsDNS01), names: []string{"*"},
+		name: "wildcard-over-http", want: fails(finding.WildcardNeedsDNS01), names: []string{"*"},
 		solvers: viaIngress(servedClass),
 	},
-	{name: "no-solver", want: fails(policy.NoSolver), solvers: []solver{{only: "other", ingress: &servedClass}}},
+	{name: "no-solver", want: fails(finding.NoSolver), solvers: []solver{{only: "other", ingress: &servedClass}}},
 	{
-		name: "common-name-apart", want: fails(policy.InvalidRequest), solvers: viaIngress(servedClass),
+		name: "common-name-apart", want: fails(finding.InvalidRequest), solvers: viaIngress(servedClass),
 		editCertificate: func(spec *cmapi.CertificateSpec) { spec.CommonName = "other" + spec.DNSNames[0] },
 	},
 	{
-		name: "common-name-alone", want: fails(policy.InvalidRequest), solvers: viaIngress(servedClass),
+		name: "common-name-alone", want: fails(finding.InvalidRequest), solvers: viaIngress(servedClass),
 		editCertificate: func(spec *cmapi.CertificateSpec) { spec.CommonName, spec.DNSNames = spec.DNSNames[0], nil },
 	},
-	{name: "secret-taken", want: fails(policy.SecretTaken), secret: taken, solvers: viaIngress(servedClass)},
+	{name: "secret-taken", want: fails(finding.SecretTaken), secret: taken, solvers: viaIngress(servedClass)},
 	{
-		name: "two-issuers", want: fails(policy.ShimRefuses), owner: gatewayShim,
+		name: "two-issuers", want: fails(finding.ShimRefuses), owner: gatewayShim,
 		annotations: map[string]string{cmapi.IngressIssuerNameAnnotationKey: "other"},
 		gateways:    gatewayWith(httpsListener, httpListener),
 	},
 	{
-		name: "bad-duration", want: fails(policy.ShimRefuses), owner: ingressShim, solvers: viaIngress(servedClass),
+		name: "bad-duration", want: fails(finding.ShimRefuses), owner: ingressShim, solvers: viaIngress(servedClass),
 		annotations: map[string]string{cmapi.DurationAnnotationKey: "90d"},
 	},
 	{
-		name: "secret-named-twice", want: fails(policy.ShimRefuses), owner: ingressShim, solvers: viaIngress(servedClass),
+		name: "secret-named-twice", want: fails(finding.ShimRefuses), owner: ingressShim, solvers: viaIngress(servedClass),
 		editIngress: func(spec *networkingv1.IngressSpec) { spec.TLS = append(spec.TLS, spec.TLS[0]) },
 	},
 	{
-		name: "tls-without-hosts", want: fails(policy.ShimRefuses), owner: ingressShim, solvers: viaIngress(servedClass),
+		name: "tls-without-hosts", want: fails(finding.ShimRefuses), owner: ingressShim, solvers: viaIngress(servedClass),
 		editIngress: func(spec *networkingv1.IngressSpec) { spec.TLS[0].Hosts = nil },
 	},
 	{
-		name: "rate-limited", want: sticks(policy.RateLimited), directory: limitingDirectory,
+		name: "rate-limited", want: sticks(finding.RateLimited), directory: limitingDirectory,
 		solvers: viaIngress(servedClass),
 	},
 	{
-		name: "rate-limited-renewal", want: sticks(policy.RateLimited), directory: limitingDirectory, secret: expiring,
+		name: "rate-limited-renewal", want: sticks(finding.RateLimited), directory: limitingDirectory, secret: expiring,
 		solvers: viaIngress(servedClass),
 	},
 }

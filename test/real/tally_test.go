@@ -8,15 +8,15 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // tally counts the set-ups by what happened and what certfence said, as docs/lab.md shows it.
-func tally(trials []*trial, findings map[string][]policy.Finding) string {
-	judged := func(tr *trial, verdicts ...policy.Verdict) bool {
+func tally(trials []*trial, findings map[string][]finding.Finding) string {
+	judged := func(tr *trial, verdicts ...finding.Verdict) bool {
 		return !tr.progress.issued && slices.Contains(verdicts, tr.judged.worst().Verdict)
 	}
-	explains := func(f policy.Finding) bool { return f.Verdict.WorseThan(policy.Unknown) }
+	explains := func(f finding.Finding) bool { return f.Verdict.WorseThan(finding.Unknown) }
 	rows := []struct {
 		label  string
 		counts func(*trial) bool
@@ -27,9 +27,9 @@ func tally(trials []*trial, findings map[string][]policy.Finding) string {
 		{"  blocked on purpose", func(tr *trial) bool { return tr.progress.issued && tr.want.fail != "" }},
 		{"  falsely blocked", (*trial).falselyBlocked},
 		{"Stuck", func(tr *trial) bool { return !tr.progress.issued }},
-		{"  with a Fail beforehand", func(tr *trial) bool { return judged(tr, policy.Fail) }},
-		{"  with a Warn", func(tr *trial) bool { return judged(tr, policy.Warn) }},
-		{"  missed", func(tr *trial) bool { return judged(tr, policy.Unknown, policy.Pass, policy.NotApplicable) }},
+		{"  with a Fail beforehand", func(tr *trial) bool { return judged(tr, finding.Fail) }},
+		{"  with a Warn", func(tr *trial) bool { return judged(tr, finding.Warn) }},
+		{"  missed", func(tr *trial) bool { return judged(tr, finding.Unknown, finding.Pass, finding.NotApplicable) }},
 		{"  with no cause from scan", func(tr *trial) bool {
 			return !tr.progress.issued && !slices.ContainsFunc(findings[tr.name], explains)
 		}},

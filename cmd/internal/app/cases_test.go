@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/certfence/certfence/cmd/internal/app"
-	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/test/casefile"
 )
 
@@ -19,11 +19,11 @@ import (
 type caseReport struct {
 	Results []engine.Result
 	Causes  []struct {
-		policy.Finding
+		finding.Finding
 		Problem, Who, Advice string
-		Findings             []policy.Finding
+		Findings             []finding.Finding
 	}
-	FirstBroken          policy.Finding
+	FirstBroken          finding.Finding
 	ForTenant            string
 	Overrides, Deletions []json.RawMessage
 	Notes                []string
@@ -74,23 +74,25 @@ func runCase(t *testing.T, c casefile.Case) map[string][]caseFacts {
 	failed := false
 	for _, result := range report.Results {
 		facts := caseFacts{"action": string(result.Action), "topology": "", "preflight": "", "mentions": ""}
-		for check, decision := range map[string]*policy.Decision{"topology": result.Topology, "preflight": result.Preflight} {
+		for check, decision := range map[string]*engine.Decision{"topology": result.Topology, "preflight": result.Preflight} {
 			if decision != nil {
 				facts[check] = string(decision.Verdict) + "/" + string(decision.Reason)
 				facts["mentions"] += decision.Message + " "
+				failed = failed || decision.Verdict == finding.Fail
 			}
 		}
 		name := result.Namespace + "/" + result.Name
-		subjects[name], failed = append(subjects[name], facts), failed || result.Failed()
+		subjects[name] = append(subjects[name], facts)
 	}
 	for _, cause := range report.Causes {
 		facts := caseFacts{"is": string(cause.Verdict) + "/" + string(cause.Reason), "problem": cause.Problem, "who": cause.Who, "mentions": cause.Advice}
-		for _, finding := range cause.Findings {
-			facts["mentions"] += " " + finding.Message
+		for _, f := range cause.Findings {
+			facts["mentions"] += " " + f.Message
 		}
-		subjects["cause"], failed = append(subjects["cause"], facts), failed || cause.Verdict == policy.Fail
+		subjects["cause"], failed = append(subjects["cause"], facts), failed || cause.Verdict == finding.Fail
 	}
-	if len(subjects) > 1 && failed != (status == 1) {
+	// scan also fails on what is stuck or expired, however unsure the cause.
+	if len(subjects) > 1 && failed != (status == 1) && (failed || len(report.Causes) == 0) {
 		t.Errorf("exit status %d, although a Fail is %t", status, failed)
 	}
 	return subjects

@@ -17,7 +17,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certfence/certfence/cmd/internal/app"
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/test/lab"
 )
 
@@ -210,9 +210,9 @@ type scanFinding struct {
 	Cluster, Kind, Name, Hostname, Message string
 	Action, NotAfter, ForTenant            string
 	Enforced, Exempt                       bool
-	Remedy                                 policy.Remedy
+	Remedy                                 finding.Remedy
 	AlsoOn                                 []string
-	OtherNames                             []policy.NameFinding
+	OtherNames                             []finding.NameFinding
 }
 
 type scanResult struct {
@@ -338,7 +338,7 @@ func TestScanListsATenantsFaultOnceWithEveryRecord(t *testing.T) {
 	w.mend()
 	w.issued.Spec.DNSNames = []string{hostname, "gone.example.com"}
 	f := w.scan(t).only(t, "Fail RenewalAtRisk PointsElsewhere")
-	if f.Remedy != (policy.Remedy{Type: "A", Name: hostname, Value: lab.EdgeAddress}) || len(f.OtherNames) != 1 {
+	if f.Remedy != (finding.Remedy{Type: "A", Name: hostname, Value: lab.EdgeAddress}) || len(f.OtherNames) != 1 {
 		t.Errorf("got %+v", f)
 	}
 	mentions(t, f.ForTenant, "name "+hostname+", value", "gone.example.com does not exist in DNS. Set this DNS record")

@@ -22,8 +22,8 @@ import (
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/cmd/internal/manifest"
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
-	"github.com/certfence/certfence/policy/issuance"
 )
 
 // contextFlags name a live cluster that has what the files lack.
@@ -150,8 +150,8 @@ func (in *input) merge(live []client.Object) {
 
 // followsOwner reports whether a shim will rewrite the Certificate when its owner changes, whoever created it.
 func followsOwner(cert *cmapi.Certificate, current *cluster.Store) bool {
-	owner := issuance.ControllerOf(cert, current.View())
-	return issuance.ShimOf(cert, current.View()) != "" || (owner != nil && owner.AsksForCertificates())
+	owner := certmanager.ControllerOf(cert, current.View())
+	return certmanager.ShimOf(cert, current.View()) != "" || (owner != nil && owner.AsksForCertificates())
 }
 
 // applied is the files' object, with what stays of the live one that it replaces.
@@ -190,8 +190,8 @@ func keepStatus(old, cert *cmapi.Certificate) {
 		return
 	}
 	cert.Status = old.Status
-	sameNames := sets.New(issuance.Names(old)...).Equal(sets.New(issuance.Names(cert)...))
-	if !sameNames || issuance.IssuerOf(old) != issuance.IssuerOf(cert) {
+	sameNames := sets.New(certmanager.Names(old)...).Equal(sets.New(certmanager.Names(cert)...))
+	if !sameNames || certmanager.IssuerOf(old) != certmanager.IssuerOf(cert) {
 		cert.Status.Conditions = nil
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/test/dnstest"
 )
 
@@ -98,7 +99,7 @@ func summary(r report) string {
 	var lines []string
 	for _, result := range r.Results {
 		var words []string
-		for _, decision := range []*policy.Decision{result.Topology, result.Preflight} {
+		for _, decision := range []*engine.Decision{result.Topology, result.Preflight} {
 			if decision != nil {
 				words = append(words, string(decision.Reason))
 			}

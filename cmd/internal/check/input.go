@@ -9,8 +9,8 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/cmd/internal/manifest"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
-	"github.com/certfence/certfence/policy/issuance"
 )
 
 // An input is all that a run has read.
@@ -62,7 +62,7 @@ func (in *input) note(format string, args ...any) {
 
 // ownerKey names the Gateway, ListenerSet or Ingress that controls a Certificate. It is zero if none does.
 func ownerKey(cert *cmapi.Certificate) cluster.Key {
-	if ref := issuance.ControllerRef(cert); ref != nil {
+	if ref := certmanager.ControllerRef(cert); ref != nil {
 		return cluster.Key{Kind: cluster.Kind(ref.Kind), Namespace: cert.Namespace, Name: ref.Name}
 	}
 	return cluster.Key{}

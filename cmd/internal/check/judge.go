@@ -15,6 +15,7 @@ import (
 	"github.com/certfence/certfence/cmd/internal/judge"
 	"github.com/certfence/certfence/cmd/internal/manifest"
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/policy/resolver"
@@ -85,7 +86,7 @@ func (o *options) policyOf(s site) (*policy.Policy, error) {
 
 // origin names the object that asks for the subject: the Certificate itself, or its owner.
 func origin(subject engine.Subject) cluster.Key {
-	if subject.Stage == policy.Predicted {
+	if subject.Stage == attempt.Predicted {
 		return ownerKey(subject.Certificate)
 	}
 	return cluster.KeyOf(subject.Certificate)

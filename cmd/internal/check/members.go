@@ -11,6 +11,7 @@ import (
 	"github.com/certfence/certfence/cmd/internal/manifest"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 const membersListed = 5
@@ -88,7 +89,7 @@ func worstOfMembers(in *input, results []result) []result {
 	kept := results[:0]
 	var notes []string
 	for _, r := range results {
-		if r.verdict().WorseThan(policy.Pass) {
+		if r.verdict().WorseThan(finding.Pass) {
 			notes = append(notes, r.withheld...)
 		}
 		last := len(kept) - 1

@@ -6,8 +6,8 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/cmd/internal/manifest"
-	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 type report struct {
@@ -31,16 +31,16 @@ func (r report) fails(failOn cli.FailOn) bool {
 }
 
 // decisions are those of the checks that ran. If both stop at the same thing, such as a missing issuer, it counts once.
-func (r result) decisions() []*policy.Decision {
-	skipped := func(d *policy.Decision) bool { return d == nil }
-	decisions := slices.DeleteFunc([]*policy.Decision{r.Topology, r.Preflight}, skipped)
-	return slices.CompactFunc(decisions, func(a, b *policy.Decision) bool {
+func (r result) decisions() []*engine.Decision {
+	skipped := func(d *engine.Decision) bool { return d == nil }
+	decisions := slices.DeleteFunc([]*engine.Decision{r.Topology, r.Preflight}, skipped)
+	return slices.CompactFunc(decisions, func(a, b *engine.Decision) bool {
 		return a.Reason == b.Reason && a.Message == b.Message && a.Spared == b.Spared && len(b.Names) <= 1
 	})
 }
 
-func (r result) verdict() policy.Verdict {
-	worst := policy.NotApplicable
+func (r result) verdict() finding.Verdict {
+	worst := finding.NotApplicable
 	for _, decision := range r.decisions() {
 		if decision.Verdict.WorseThan(worst) {
 			worst = decision.Verdict
@@ -59,20 +59,20 @@ func (r result) reasons() string {
 
 // A problem is a finding that needs attention. Its name is empty if it is about the whole Certificate.
 type problem struct {
-	policy.NameFinding
-	decision *policy.Decision
+	finding.NameFinding
+	decision *engine.Decision
 }
 
 func (r result) problems() (problems []problem) {
 	for _, decision := range r.decisions() {
 		findings := decision.Names
 		if ofWhole(decision.Outcome) {
-			findings = slices.Concat([]policy.NameFinding{{Finding: decision.Finding}}, findings)
+			findings = slices.Concat([]finding.NameFinding{{Finding: decision.Finding}}, findings)
 		}
-		for _, finding := range findings {
-			repeated := slices.ContainsFunc(problems, func(p problem) bool { return p.Message == finding.Message })
-			if finding.Verdict.WorseThan(policy.Pass) && !repeated {
-				problems = append(problems, problem{finding, decision})
+		for _, f := range findings {
+			repeated := slices.ContainsFunc(problems, func(p problem) bool { return p.Message == f.Message })
+			if f.Verdict.WorseThan(finding.Pass) && !repeated {
+				problems = append(problems, problem{f, decision})
 			}
 		}
 	}
@@ -80,7 +80,7 @@ func (r result) problems() (problems []problem) {
 }
 
 // ofWhole reports whether an outcome's finding is about the whole Certificate, and not that of one of its names.
-func ofWhole(outcome policy.Outcome) bool {
-	sameReason := func(name policy.NameFinding) bool { return name.Reason == outcome.Reason }
+func ofWhole(outcome finding.Outcome) bool {
+	sameReason := func(name finding.NameFinding) bool { return name.Reason == outcome.Reason }
 	return !slices.ContainsFunc(outcome.Names, sameReason)
 }

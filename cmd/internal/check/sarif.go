@@ -12,7 +12,7 @@ import (
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/cmd/internal/manifest"
 	"github.com/certfence/certfence/cmd/internal/version"
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 const sarifSchema = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -37,10 +37,10 @@ type (
 		Rules   []sarifRule `json:"rules,omitempty"`
 	}
 	sarifRule struct {
-		ID               policy.Reason `json:"id"`
-		ShortDescription sarifText     `json:"shortDescription"`
-		FullDescription  sarifText     `json:"fullDescription"`
-		Help             sarifText     `json:"help"`
+		ID               finding.Reason `json:"id"`
+		ShortDescription sarifText      `json:"shortDescription"`
+		FullDescription  sarifText      `json:"fullDescription"`
+		Help             sarifText      `json:"help"`
 	}
 	sarifInvocation struct {
 		ExecutionSuccessful bool                `json:"executionSuccessful"`
@@ -51,7 +51,7 @@ type (
 		Message sarifText `json:"message"`
 	}
 	sarifResult struct {
-		RuleID       policy.Reason     `json:"ruleId"`
+		RuleID       finding.Reason    `json:"ruleId"`
 		RuleIndex    int               `json:"ruleIndex"`
 		Level        string            `json:"level"`
 		Message      sarifText         `json:"message"`
@@ -73,7 +73,7 @@ type (
 	}
 )
 
-var sarifLevels = map[policy.Verdict]string{policy.Fail: "error", policy.Warn: "warning", policy.Unknown: "note"}
+var sarifLevels = map[finding.Verdict]string{finding.Fail: "error", finding.Warn: "warning", finding.Unknown: "note"}
 
 // sarif has a result for each finding that needs attention. A Fail that does not fail the run is only a warning.
 func (r report) sarif(failOn cli.FailOn) sarifLog {
@@ -86,8 +86,8 @@ func (r report) sarif(failOn cli.FailOn) sarifLog {
 	for _, result := range r.Results {
 		for _, problem := range result.problems() {
 			level := sarifLevels[problem.Verdict]
-			if problem.Verdict == policy.Fail && !failOn.Fails(problem.Verdict, problem.decision.Action) {
-				level = sarifLevels[policy.Warn]
+			if problem.Verdict == finding.Fail && !failOn.Fails(problem.Verdict, problem.decision.Action) {
+				level = sarifLevels[finding.Warn]
 			}
 			identity := fmt.Appendf(nil, "%s/%s %s %s", result.Namespace, result.Name, problem.Reason, problem.Name)
 			run.Results = append(run.Results, sarifResult{
@@ -103,13 +103,13 @@ func (r report) sarif(failOn cli.FailOn) sarifLog {
 
 func (r result) describe(p problem) string {
 	text := fmt.Sprintf("Certificate %s/%s%s: %s", r.Namespace, r.Name, r.where(), p.Message)
-	if p.Verdict == policy.Fail && p.decision.Spared != "" {
+	if p.Verdict == finding.Fail && p.decision.Spared != "" {
 		text += ". Not acted on: " + p.decision.Spared
 	}
 	return text
 }
 
-func (d *sarifDriver) ruleIndex(reason policy.Reason) int {
+func (d *sarifDriver) ruleIndex(reason finding.Reason) int {
 	i := slices.IndexFunc(d.Rules, func(rule sarifRule) bool { return rule.ID == reason })
 	if i >= 0 {
 		return i

@@ -8,6 +8,7 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // notesPrinted keeps a large repository's notes from burying its results.
@@ -15,7 +16,7 @@ const notesPrinted = 20
 
 // print gives each Certificate a line, and spells out only what needs attention.
 func (r report) print(p *cli.Printer) {
-	counts := map[policy.Verdict]int{}
+	counts := map[finding.Verdict]int{}
 	for _, result := range r.Results {
 		counts[result.verdict()]++
 		result.print(p)
@@ -34,9 +35,9 @@ func (r report) print(p *cli.Printer) {
 	p.Notes(notes)
 }
 
-func tally(counts map[policy.Verdict]int) string {
+func tally(counts map[finding.Verdict]int) string {
 	var parts []string
-	worstFirst := []policy.Verdict{policy.Fail, policy.Warn, policy.Unknown, policy.Pass, policy.NotApplicable}
+	worstFirst := []finding.Verdict{finding.Fail, finding.Warn, finding.Unknown, finding.Pass, finding.NotApplicable}
 	for _, verdict := range worstFirst {
 		if counts[verdict] > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", counts[verdict], verdict))

@@ -11,9 +11,10 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/manifest"
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // A rendering picks out the findings that could change once placeholders are filled in.
@@ -35,7 +36,7 @@ func (r rendering) revise(result *engine.Result) {
 		r.reviseDecision(result.Preflight, policy.PreflightCheck)
 	}
 	var actions []policy.Action
-	for _, decision := range []*policy.Decision{result.Preflight, result.Topology} {
+	for _, decision := range []*engine.Decision{result.Preflight, result.Topology} {
 		if decision != nil && decision.Action != policy.Allow {
 			actions = append(actions, decision.Action)
 		}
@@ -45,12 +46,12 @@ func (r rendering) revise(result *engine.Result) {
 	}
 }
 
-func (r rendering) reviseDecision(decision *policy.Decision, check policy.Check) {
-	var whole policy.Finding
+func (r rendering) reviseDecision(decision *engine.Decision, check policy.Check) {
+	var whole finding.Finding
 	revised := false
-	revise := func(finding *policy.Finding, text string) {
+	revise := func(f *finding.Finding, text string) {
 		if text != "" {
-			*finding, revised = unrendered(text), true
+			*f, revised = unrendered(text), true
 		}
 	}
 	if ofWhole(decision.Outcome) {
@@ -58,36 +59,36 @@ func (r rendering) reviseDecision(decision *policy.Decision, check policy.Check)
 		revise(&whole, r.ofCertificate(whole))
 	}
 	for i := range decision.Names {
-		finding := &decision.Names[i]
-		name, found := r.identifier(finding.Name)
+		f := &decision.Names[i]
+		name, found := r.identifier(f.Name)
 		if !found {
 			continue
 		}
 		// The preflight looks at a name's spelling first, but with no solver it fails however it is spelt.
 		unsolvable := name.Unsolvable.Reason != "" && r.report.Certificate == r.subject.Certificate
 		if check == policy.PreflightCheck && unsolvable && templated(name.Value) != "" {
-			finding.Finding, revised = name.Unsolvable, true
+			f.Finding, revised = name.Unsolvable, true
 		}
-		revise(&finding.Finding, r.ofName(check, name, finding.Finding))
+		revise(&f.Finding, r.ofName(check, name, f.Finding))
 	}
 	if !revised {
 		return
 	}
-	decision.Outcome = policy.Worst(decision.Names)
+	decision.Outcome = finding.Worst(decision.Names)
 	if whole.Verdict.WorseThan(decision.Verdict) {
 		decision.Finding = whole
 	}
-	if decision.Verdict != policy.Fail {
-		*decision = policy.Allowed(decision.Outcome)
+	if decision.Verdict != finding.Fail {
+		*decision = engine.Allowed(decision.Outcome)
 	}
 }
 
-func unrendered(text string) policy.Finding {
-	return policy.Unrendered.Because("the verdict depends on %s, which is not filled in; "+
+func unrendered(text string) finding.Finding {
+	return finding.Unrendered.Because("the verdict depends on %s, which is not filled in; "+
 		"render the manifests, and check the result", text)
 }
 
-func (r rendering) ofCertificate(finding policy.Finding) string {
+func (r rendering) ofCertificate(f finding.Finding) string {
 	cert := r.subject.Certificate
 	if text := r.unfilled(origin(r.subject), "issuerRef"); text != "" {
 		return text
@@ -95,53 +96,53 @@ func (r rendering) ofCertificate(finding policy.Finding) string {
 	if text := r.unfilled(origin(r.subject), "dnsNames", "ipAddresses"); text != "" && r.report.Issuer != nil {
 		return text
 	}
-	switch finding.Reason {
-	case policy.IssuerNotFound:
+	switch f.Reason {
+	case finding.IssuerNotFound:
 		key := r.issuerKey()
 		return cmp.Or(templated(string(key.Kind)), r.missing(key))
-	case policy.NotACME:
+	case finding.NotACME:
 		return cmp.Or(templated(cert.Spec.IssuerRef.Group), r.unfilled(r.issuerKey(), "spec", "acme"))
-	case policy.PreAuthorized:
+	case finding.PreAuthorized:
 		return cmp.Or(r.server(), r.unfilled(r.issuerKey(), "solvers"))
-	case policy.SecretTaken:
-		return cmp.Or(templated(cert.Spec.SecretName), r.quoted(finding, ""))
-	case policy.InvalidRequest:
+	case finding.SecretTaken:
+		return cmp.Or(templated(cert.Spec.SecretName), r.quoted(f, ""))
+	case finding.InvalidRequest:
 		return cmp.Or(r.commonName(), manifest.PlaceholderIn(cert.Spec.IPAddresses),
-			templated(cert.Spec.LiteralSubject), r.quoted(finding, ""))
-	case policy.RenewsTooOften, policy.RefusedByCA:
+			templated(cert.Spec.LiteralSubject), r.quoted(f, ""))
+	case finding.RenewsTooOften, finding.RefusedByCA:
 		unfilled := r.unfilled(origin(r.subject), "duration", "renewBefore", "renewBeforePercentage", "size")
-		return cmp.Or(unfilled, r.quoted(finding, ""))
+		return cmp.Or(unfilled, r.quoted(f, ""))
 	default:
-		return r.quoted(finding, "")
+		return r.quoted(f, "")
 	}
 }
 
 func (r rendering) issuerKey() cluster.Key {
-	id := issuance.IssuerOf(r.report.Certificate)
+	id := certmanager.IssuerOf(r.report.Certificate)
 	return cluster.Key{Kind: cluster.Kind(id.Kind), Namespace: id.Namespace, Name: id.Name}
 }
 
-func (r rendering) identifier(value string) (name issuance.Identifier, found bool) {
-	i := slices.IndexFunc(r.report.Names, func(name issuance.Identifier) bool { return name.Value == value })
+func (r rendering) identifier(value string) (name certmanager.Identifier, found bool) {
+	i := slices.IndexFunc(r.report.Names, func(name certmanager.Identifier) bool { return name.Value == value })
 	if i < 0 {
 		return name, false
 	}
 	return r.report.Names[i], true
 }
 
-func (r rendering) ofName(check policy.Check, name issuance.Identifier, finding policy.Finding) string {
+func (r rendering) ofName(check policy.Check, name certmanager.Identifier, f finding.Finding) string {
 	if text := r.solverChoice(check, name); text != "" {
 		return text
 	}
-	switch finding.Reason {
-	case policy.NoSolver, policy.WildcardNeedsDNS01:
+	switch f.Reason {
+	case finding.NoSolver, finding.WildcardNeedsDNS01:
 		return ""
-	case policy.CAAForbids:
+	case finding.CAAForbids:
 		return cmp.Or(templated(name.Value), r.server())
-	case policy.GatewayNotFound, policy.OwnerFallback, policy.UnsupportedParent, policy.NoMatchingParent,
-		policy.NotAllowedByListeners, policy.NoMatchingListenerHostname, policy.NoHTTPListener, policy.HTTPSOnly:
+	case finding.GatewayNotFound, finding.OwnerFallback, finding.UnsupportedParent, finding.NoMatchingParent,
+		finding.NotAllowedByListeners, finding.NoMatchingListenerHostname, finding.NoHTTPListener, finding.HTTPSOnly:
 		return cmp.Or(r.unfilled(r.issuerKey(), "parentRefs"), r.attachment(name.Parents.Effective, name.Value))
-	case policy.IngressNotFound:
+	case finding.IngressNotFound:
 		for _, key := range r.view.Reads() {
 			if key.Kind == cluster.Ingress && r.store.Get(key) == nil {
 				return r.missing(key)
@@ -151,7 +152,7 @@ func (r rendering) ofName(check policy.Check, name issuance.Identifier, finding 
 	if check == policy.PreflightCheck && templated(name.Value) != "" {
 		return name.Value
 	}
-	return r.quoted(finding, name.Value)
+	return r.quoted(f, name.Value)
 }
 
 // server asks whether the issuer's ACME server is a placeholder.
@@ -174,11 +175,11 @@ func (r rendering) commonName() string {
 }
 
 // quoted finds a placeholder that a message gives as the faulty value, and not just in naming an object.
-func (r rendering) quoted(finding policy.Finding, name string) string {
-	if !finding.Verdict.WorseThan(policy.Pass) {
+func (r rendering) quoted(f finding.Finding, name string) string {
+	if !f.Verdict.WorseThan(finding.Pass) {
 		return ""
 	}
-	cert, message := r.subject.Certificate, finding.Message
+	cert, message := r.subject.Certificate, f.Message
 	for _, identity := range []string{name, ownerKey(cert).Name, cert.Name, cert.Spec.IssuerRef.Name, cert.Namespace} {
 		if templated(identity) != "" {
 			message = strings.Replace(message, identity, "", 1)
@@ -239,7 +240,7 @@ func (r rendering) unfilled(key cluster.Key, fields ...string) (text string) {
 }
 
 // solverChoice asks whether cert-manager may pick a solver for the name that would change this check's finding.
-func (r rendering) solverChoice(check policy.Check, name issuance.Identifier) string {
+func (r rendering) solverChoice(check policy.Check, name certmanager.Identifier) string {
 	if r.report.Issuer == nil {
 		return ""
 	}
@@ -289,7 +290,7 @@ func solvesAlike(check policy.Check, a, b *cmacme.ACMEChallengeSolver) bool {
 	case b == nil:
 		return false
 	case check == policy.TopologyCheck:
-		bothWithoutRoute := issuance.RouteSolver(a) == nil && issuance.RouteSolver(b) == nil
+		bothWithoutRoute := certmanager.RouteSolver(a) == nil && certmanager.RouteSolver(b) == nil
 		return bothWithoutRoute || equality.Semantic.DeepEqual(a.HTTP01, b.HTTP01)
 	default:
 		return equality.Semantic.DeepEqual(a.DNS01, b.DNS01)

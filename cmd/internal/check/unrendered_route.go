@@ -9,12 +9,12 @@ import (
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/cmd/internal/manifest"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
-	"github.com/certfence/certfence/policy/issuance"
 )
 
 // attachment asks whether the solver's route may yet attach to an HTTP listener of one of its parents.
-func (r rendering) attachment(parents []issuance.Parent, name string) string {
+func (r rendering) attachment(parents []certmanager.Parent, name string) string {
 	for _, parent := range parents {
 		if text := r.attachmentTo(parent, name); text != "" {
 			return text
@@ -23,12 +23,12 @@ func (r rendering) attachment(parents []issuance.Parent, name string) string {
 	return ""
 }
 
-func (r rendering) attachmentTo(parent issuance.Parent, name string) string {
+func (r rendering) attachmentTo(parent certmanager.Parent, name string) string {
 	if !parent.Supported() {
 		return cmp.Or(templated(parent.Group), templated(parent.Kind))
 	}
 	key := cluster.Key{Kind: cluster.Kind(parent.Kind), Namespace: parent.Namespace, Name: parent.Name}
-	host := issuance.FindHost(r.view, parent.Kind, parent.Namespace, parent.Name)
+	host := certmanager.FindHost(r.view, parent.Kind, parent.Namespace, parent.Name)
 	switch {
 	case host == nil:
 		return r.missing(key)
@@ -41,7 +41,7 @@ func (r rendering) attachmentTo(parent issuance.Parent, name string) string {
 		return text
 	}
 	var admitted comparison
-	if host.Kind == issuance.ListenerSetKind {
+	if host.Kind == certmanager.ListenerSetKind {
 		admitted = r.allows(listenerNamespaces(host.Gateway.Spec), host.Gateway.Namespace, parent.Namespace)
 	}
 	for _, listener := range host.Listeners {
@@ -68,7 +68,7 @@ func listenerNamespaces(gateway gwapi.GatewaySpec) gwapi.RouteNamespaces {
 	return gwapi.RouteNamespaces{From: cmp.Or(allowed.From, new(gwapi.NamespacesFromNone)), Selector: allowed.Selector}
 }
 
-func (r rendering) comparePort(parent issuance.Parent, listener gwapi.Listener, host cluster.Key) comparison {
+func (r rendering) comparePort(parent certmanager.Parent, listener gwapi.Listener, host cluster.Key) comparison {
 	switch {
 	case parent.Port == 0 || parent.Port == listener.Port:
 		return comparison{}

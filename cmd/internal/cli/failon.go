@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // FailOn is the value of the --fail-on flag, which says what gives exit status 1.
@@ -52,15 +53,15 @@ func (f *FailOn) Set(level string) error {
 }
 
 // Fails reports whether a finding gives exit status 1. The action is what enforce would do about it.
-func (f *FailOn) Fails(verdict policy.Verdict, action policy.Action) bool {
+func (f *FailOn) Fails(verdict finding.Verdict, action policy.Action) bool {
 	switch *f {
 	case FailOnAction:
 		return action != "" && action != policy.Allow
 	case FailOnWarn:
-		return verdict.WorseThan(policy.Unknown)
+		return verdict.WorseThan(finding.Unknown)
 	case FailOnUnknown:
-		return verdict.WorseThan(policy.Pass)
+		return verdict.WorseThan(finding.Pass)
 	default:
-		return verdict == policy.Fail
+		return verdict == finding.Fail
 	}
 }

@@ -5,19 +5,20 @@ import (
 	"testing"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 func TestFailOn(t *testing.T) {
 	findings := []struct {
 		name    string
-		verdict policy.Verdict
+		verdict finding.Verdict
 		action  policy.Action
 	}{
-		{"held", policy.Fail, policy.Hold},
-		{"exempt", policy.Fail, policy.Allow},
-		{"warn", policy.Warn, policy.Allow},
-		{"unknown", policy.Unknown, ""},
-		{"pass", policy.Pass, policy.Allow},
+		{"held", finding.Fail, policy.Hold},
+		{"exempt", finding.Fail, policy.Allow},
+		{"warn", finding.Warn, policy.Allow},
+		{"unknown", finding.Unknown, ""},
+		{"pass", finding.Pass, policy.Allow},
 	}
 	for level, want := range map[string][]string{
 		"action":  {"held"},
@@ -30,9 +31,9 @@ func TestFailOn(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got []string
-		for _, finding := range findings {
-			if failOn.Fails(finding.verdict, finding.action) {
-				got = append(got, finding.name)
+		for _, f := range findings {
+			if failOn.Fails(f.verdict, f.action) {
+				got = append(got, f.name)
 			}
 		}
 		if !slices.Equal(got, want) {

@@ -3,7 +3,7 @@ package cli
 import (
 	"unicode/utf8"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // A Style is an ANSI rendition.
@@ -20,13 +20,13 @@ const (
 )
 
 // StyleOf is the colour of a verdict.
-func StyleOf(verdict policy.Verdict) Style {
+func StyleOf(verdict finding.Verdict) Style {
 	switch verdict {
-	case policy.Fail:
+	case finding.Fail:
 		return Red
-	case policy.Warn, policy.Unknown:
+	case finding.Warn, finding.Unknown:
 		return Yellow
-	case policy.Pass:
+	case finding.Pass:
 		return Green
 	default:
 		return Faint
@@ -34,15 +34,15 @@ func StyleOf(verdict policy.Verdict) Style {
 }
 
 // Mark is a verdict's symbol, which shows the verdict even without colour.
-func Mark(verdict policy.Verdict) string {
+func Mark(verdict finding.Verdict) string {
 	switch verdict {
-	case policy.Fail:
+	case finding.Fail:
 		return "✗"
-	case policy.Warn:
+	case finding.Warn:
 		return "!"
-	case policy.Unknown:
+	case finding.Unknown:
 		return "?"
-	case policy.Pass:
+	case finding.Pass:
 		return "✓"
 	default:
 		return "·"
@@ -64,4 +64,4 @@ func (s Span) width() int { return utf8.RuneCountInString(s.text) }
 const maxSpanBytes = 8 << 10
 
 // Clean makes text safe for one line of a terminal.
-func Clean(text string) string { return policy.Printable(text, maxSpanBytes) }
+func Clean(text string) string { return finding.Printable(text, maxSpanBytes) }

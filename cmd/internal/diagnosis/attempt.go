@@ -17,16 +17,16 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/cmd/internal/history"
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // LatestAttempt gathers a Certificate's last request, with its Order and Challenges.
 func (e *Examination) LatestAttempt(cert *cmapi.Certificate) history.Issuance {
 	c := e.Cluster
 	i := history.Issuance{
-		Now: e.Now, Certificate: cert, Issuer: c.Store.View().Issuer(issuance.IssuerOf(cert)),
+		Now: e.Now, Certificate: cert, Issuer: c.Store.View().Issuer(certmanager.IssuerOf(cert)),
 		Request: e.latestRequest(cert), RequestsKnown: c.Lists(cluster.CertificateRequest, cert.Namespace),
 	}
 	if i.Request != nil {
@@ -112,7 +112,7 @@ func (e *Examination) openChallenge(
 	}
 	open.Pods = fleet.Owned[*corev1.Pod](e.Cluster, challenge)
 	// Where another controller routes the challenges, the solver's own route proves nothing.
-	if checks.Topology.Reason != policy.SolvedExternally {
+	if checks.Topology.Reason != finding.SolvedExternally {
 		open.Routes = fleet.Owned[*gwapi.HTTPRoute](e.Cluster, challenge)
 		open.Ingresses, open.IngressesGetAddresses = e.solverIngresses(challenge), e.ingressesGetAddresses
 		open.Entrances = e.entrances(ctx, open, checks.Order.Directory)
@@ -169,10 +169,10 @@ func (e *Examination) entrances(
 	for _, ingress := range open.Ingresses {
 		add("Ingress "+ingress.Namespace+"/"+ingress.Name, ingressAddresses(ingress))
 	}
-	if route := issuance.RouteSolver(&open.Spec.Solver); route != nil {
+	if route := certmanager.RouteSolver(&open.Spec.Solver); route != nil {
 		for _, ref := range route.ParentRefs {
-			parent := issuance.ParentOf(ref, open.Namespace)
-			host := issuance.FindHost(e.Cluster.Store.View(), parent.Kind, parent.Namespace, parent.Name)
+			parent := certmanager.ParentOf(ref, open.Namespace)
+			host := certmanager.FindHost(e.Cluster.Store.View(), parent.Kind, parent.Namespace, parent.Name)
 			if host != nil && host.Gateway != nil {
 				add(host.GatewayRef.String(), gatewayAddresses(host.Gateway))
 			}

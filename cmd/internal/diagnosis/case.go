@@ -9,9 +9,10 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/history"
 	"github.com/certfence/certfence/cmd/internal/judge"
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/attempt"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/engine"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // A Subject is a Certificate that a cluster has or asks for, or a nameless one
@@ -95,9 +96,9 @@ func (e *Examination) Case(ctx context.Context, s Subject) *Case {
 	}
 	checks := e.evaluate(ctx, s.Subject, s.causeOnly)
 	c := &Case{
-		Certificate: cert, Stored: s.Stage != policy.Predicted, Refused: s.Refused(),
+		Certificate: cert, Stored: s.Stage != attempt.Predicted, Refused: s.Refused(),
 		Duplicate:   e.issuedOnControlPlane(secretOf(cert)) && e.MadeByShim(cert),
-		Enforcement: checks.enforcement, Checks: checks, topologyFails: checks.Topology.Verdict == policy.Fail,
+		Enforcement: checks.enforcement, Checks: checks, topologyFails: checks.Topology.Verdict == finding.Fail,
 	}
 	if !c.Stored {
 		c.Diagnosis = e.notCreated(ctx, c)
@@ -114,7 +115,7 @@ func (e *Examination) Case(ctx context.Context, s Subject) *Case {
 	if len(c.Open) > 0 {
 		c.Diagnosis.Stuck = false
 		c.Diagnosis.causes = slices.DeleteFunc(c.Diagnosis.causes, func(cause Cause) bool {
-			return cause.Source == FromHistory && cause.Verdict != policy.Fail
+			return cause.Source == FromHistory && cause.Verdict != finding.Fail
 		})
 	}
 	return c
@@ -122,7 +123,7 @@ func (e *Examination) Case(ctx context.Context, s Subject) *Case {
 
 // Assume diagnoses a Certificate that nobody has asked for.
 func (e *Examination) Assume(ctx context.Context, cert *cmapi.Certificate) *Case {
-	subject := engine.Subject{Certificate: cert, Stage: policy.Predicted}
+	subject := engine.Subject{Certificate: cert, Stage: attempt.Predicted}
 	if cert.Spec.IssuerRef.Name == "" {
 		cert.Spec.IssuerRef.Name = standInName
 	}
@@ -141,7 +142,7 @@ func (e *Examination) challenge(ctx context.Context, challenge *cmacme.Challenge
 	attempt := e.currentAttempt(of.Certificate)
 	attempt.Open = e.openChallenge(ctx, challenge, checks)
 	d := e.diagnose(ctx, checks, attempt)
-	if checks.suspect.Reason != "" && d.Stuck && issuance.SymptomOf(challenge) == issuance.Symptom404 {
+	if checks.suspect.Reason != "" && d.Stuck && certmanager.SymptomOf(challenge) == certmanager.Symptom404 {
 		d.causes = append(d.causes, checks.suspect)
 	}
 	return OpenChallenge{Challenge: challenge, Checks: checks, Diagnosis: d}
@@ -154,10 +155,10 @@ func (e *Examination) diagnose(ctx context.Context, checks *Checks, attempt hist
 	if !d.settled {
 		d.complaint = attempt.Complaint()
 	}
-	if finding := history.Read(attempt); finding.Reason != "" {
-		cause := NewCause(FromHistory, "", finding)
+	if f := history.Read(attempt); f.Reason != "" {
+		cause := NewCause(FromHistory, "", f)
 		if attempt.Open != nil {
-			cause.Name = issuance.ChallengeName(attempt.Open.Challenge)
+			cause.Name = certmanager.ChallengeName(attempt.Open.Challenge)
 		}
 		d.causes = append(d.causes, cause)
 	}
@@ -171,12 +172,12 @@ func (e *Examination) diagnose(ctx context.Context, checks *Checks, attempt hist
 // withoutRefuted weighs what the checks suspect against what a Challenge shows.
 func withoutRefuted(causes []Cause, open *history.Challenge) []Cause {
 	for i, c := range causes {
-		if c.Reason == policy.IngressNotServed && open.ServedAtName() {
+		if c.Reason == finding.IngressNotServed && open.ServedAtName() {
 			causes[i].yields = true
 		}
 	}
-	misplacing := []policy.Reason{policy.OtherDNSProvider, policy.ChallengeAliasIgnored, policy.ChallengeAliasElsewhere}
+	misplacing := []finding.Reason{finding.OtherDNSProvider, finding.ChallengeAliasIgnored, finding.ChallengeAliasElsewhere}
 	return slices.DeleteFunc(causes, func(c Cause) bool {
-		return c.Verdict == policy.Warn && slices.Contains(misplacing, c.Reason) && open.RecordIsPublic()
+		return c.Verdict == finding.Warn && slices.Contains(misplacing, c.Reason) && open.RecordIsPublic()
 	})
 }

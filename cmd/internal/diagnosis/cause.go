@@ -5,6 +5,7 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/history"
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // A Source is where a cause was found.
@@ -21,7 +22,7 @@ const (
 // A Cause stands in the way of a certificate, or may.
 type Cause struct {
 	// Name is empty for a cause that concerns no name in particular.
-	policy.NameFinding
+	finding.NameFinding
 	Source Source
 	// Inferred is true if it rests on an edge that was inferred, not configured.
 	Inferred bool
@@ -37,14 +38,14 @@ type Cause struct {
 }
 
 // NewCause makes a cause of a finding. The name may be empty.
-func NewCause(source Source, name string, finding policy.Finding) Cause {
-	return Cause{NameFinding: policy.NameFinding{Name: name, Finding: finding}, Source: source}
+func NewCause(source Source, name string, f finding.Finding) Cause {
+	return Cause{NameFinding: finding.NameFinding{Name: name, Finding: f}, Source: source}
 }
 
 // Who is who must act.
-func (c Cause) Who() policy.Actor {
+func (c Cause) Who() finding.Actor {
 	if c.InManifest {
-		return policy.Tenant
+		return finding.Tenant
 	}
 	return c.Reason.Who()
 }
@@ -91,11 +92,11 @@ func (d Diagnosis) Clean() bool { return len(d.causes)+len(d.unplaced) == 0 }
 // Placed compares with an inferred edge the names that had none to be compared with.
 func (d Diagnosis) Placed(edge Edge) (placed []Cause) {
 	for _, name := range d.unplaced {
-		if finding, found := edge.place(name); found {
+		if f, found := edge.place(name); found {
 			if d.settled {
-				finding = finding.Likely() // no failed attempt confirms it
+				f = f.Likely() // no failed attempt confirms it
 			}
-			cause := NewCause(FromPreflight, name.name, finding)
+			cause := NewCause(FromPreflight, name.name, f)
 			cause.Inferred = true
 			placed = append(placed, cause)
 		}
@@ -104,7 +105,7 @@ func (d Diagnosis) Placed(edge Edge) (placed []Cause) {
 }
 
 // inconclusive are the reasons of a check that lacked information.
-var inconclusive = []policy.Reason{policy.EdgeUnknown, policy.PrivateView, policy.UnsupportedParent, policy.NotSynced}
+var inconclusive = []finding.Reason{finding.EdgeUnknown, finding.PrivateView, finding.UnsupportedParent, finding.NotSynced}
 
 // Faults gives the causes that are worth a finding, the most telling first.
 // An attempt that is not overdue has none, unless it cannot succeed.
@@ -117,8 +118,8 @@ func (d Diagnosis) Faults(edge Edge) []Cause {
 		return nil
 	}
 	first := causes[0]
-	blocked := first.Verdict == policy.Fail ||
-		first.Reason == policy.IssuerNotFound || first.Reason == policy.SecretTaken
+	blocked := first.Verdict == finding.Fail ||
+		first.Reason == finding.IssuerNotFound || first.Reason == finding.SecretTaken
 	if blocked || d.Stuck || d.settled || d.harmless {
 		return causes
 	}
@@ -130,15 +131,15 @@ func (d Diagnosis) Causes(edge Edge) []Cause {
 	causes := slices.Clone(d.causes)
 	for _, placed := range d.Placed(edge) {
 		causes = slices.DeleteFunc(causes, func(c Cause) bool {
-			return c.Reason == policy.EdgeUnknown && c.Name == placed.Name
+			return c.Reason == finding.EdgeUnknown && c.Name == placed.Name
 		})
-		if placed.Verdict != policy.Pass {
+		if placed.Verdict != finding.Pass {
 			causes = append(causes, placed)
 		}
 	}
 	// A solver's Ingress that has an address is served, whatever its class suggests.
-	if slices.ContainsFunc(causes, func(c Cause) bool { return c.Reason == policy.SolverAddressDiffers }) {
-		causes = slices.DeleteFunc(causes, func(c Cause) bool { return c.Reason == policy.IngressNotServed })
+	if slices.ContainsFunc(causes, func(c Cause) bool { return c.Reason == finding.SolverAddressDiffers }) {
+		causes = slices.DeleteFunc(causes, func(c Cause) bool { return c.Reason == finding.IngressNotServed })
 	}
 	slices.SortStableFunc(causes, func(a, b Cause) int { return rank(a) - rank(b) })
 	if len(causes) == 0 {
@@ -148,7 +149,7 @@ func (d Diagnosis) Causes(edge Edge) []Cause {
 	if i := slices.IndexFunc(causes, first.isExplainedBy); i >= 0 {
 		first.Message += "; besides, " + history.Hint(causes[i].Finding)
 	}
-	if first.Verdict != policy.Fail || first.Inferred {
+	if first.Verdict != finding.Fail || first.Inferred {
 		first.Finding = history.WithComplaint(first.Finding, d.complaint)
 	}
 	return causes
@@ -158,11 +159,11 @@ func (d Diagnosis) Causes(edge Edge) []Cause {
 func (c Cause) isExplainedBy(other Cause) bool {
 	switch {
 	case c.Source == FromHistory:
-		return other.Source == FromPreflight && other.Verdict == policy.Warn
-	case c.Verdict == policy.Fail || other.Source != FromHistory || other.Reason == c.Reason:
+		return other.Source == FromPreflight && other.Verdict == finding.Warn
+	case c.Verdict == finding.Fail || other.Source != FromHistory || other.Reason == c.Reason:
 		return false
-	case c.Reason == policy.IssuerNotFound: // it may only be missing from a dump
-		return other.Reason != policy.Unexplained && other.Reason != policy.RenewalOverdue
+	case c.Reason == finding.IssuerNotFound: // it may only be missing from a dump
+		return other.Reason != finding.Unexplained && other.Reason != finding.RenewalOverdue
 	default:
 		return true
 	}
@@ -172,9 +173,9 @@ func (c Cause) isExplainedBy(other Cause) bool {
 // and those that may be why the CA refused.
 func NamesToFix(causes []Cause) (others []Cause) {
 	for _, c := range causes[1:] {
-		theirs := c.Source == FromPreflight && c.Reason.Who() == policy.Tenant
-		suspected := c.Verdict == policy.Warn && causes[0].Reason == policy.IssuanceFailed
-		if theirs && (c.Verdict == policy.Fail || suspected) && c.Finding != causes[0].Finding {
+		theirs := c.Source == FromPreflight && c.Reason.Who() == finding.Tenant
+		suspected := c.Verdict == finding.Warn && causes[0].Reason == finding.IssuanceFailed
+		if theirs && (c.Verdict == finding.Fail || suspected) && c.Finding != causes[0].Finding {
 			others = append(others, c)
 		}
 	}

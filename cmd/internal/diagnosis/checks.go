@@ -8,20 +8,21 @@ import (
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/engine"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/preflight"
 )
 
 // Checks are the engine's Report, as far as it bears on a diagnosis in this cluster.
 type Checks struct {
 	// Topology and Preflight are empty for a check that did not run.
-	Topology, Preflight policy.Outcome
+	Topology, Preflight finding.Outcome
 	// Issuer is nil unless it is an ACME one, and NoIssuer then says why. IssuerAssumed is true of a stand-in.
 	Issuer        cmapi.GenericIssuer
-	NoIssuer      policy.Finding
+	NoIssuer      finding.Finding
 	IssuerAssumed bool
-	Names         []issuance.Identifier
+	Names         []certmanager.Identifier
 	Order         preflight.Order
 
 	enforcement Enforcement
@@ -34,7 +35,7 @@ type Checks struct {
 }
 
 // decided reports whether the topology has a Fail that nothing else can outrank.
-func (c *Checks) decided() bool { return c.Topology.Verdict == policy.Fail && !c.topologyYields }
+func (c *Checks) decided() bool { return c.Topology.Verdict == finding.Fail && !c.topologyYields }
 
 // evaluate runs both checks whatever the role and the mode, since either may know the cause.
 // With causeOnly, a member's DNS is left alone once the topology has decided: no action depends on it.
@@ -69,7 +70,7 @@ func (e *Examination) evaluate(ctx context.Context, subject engine.Subject, caus
 }
 
 func enforcementOf(report engine.Report) Enforcement {
-	exempt := func(ruling *policy.Ruling) bool {
+	exempt := func(ruling *engine.Ruling) bool {
 		return ruling != nil && ruling.Exempt && ruling.Mode != policy.Disabled
 	}
 	return Enforcement{
@@ -78,13 +79,13 @@ func enforcementOf(report engine.Report) Enforcement {
 	}
 }
 
-func (c *Checks) takeTopology(ruling *policy.Ruling, role policy.Role, ofChallenge bool) {
+func (c *Checks) takeTopology(ruling *engine.Ruling, role policy.Role, ofChallenge bool) {
 	c.Topology, c.topologyYields = ruling.Outcome, ruling.Deliberate && ofChallenge
 	switch {
 	case ruling.Does == policy.Redirect && !ofChallenge:
 		c.topologyYields = true
-		c.Topology = mapFindings(c.Topology, func(f policy.Finding) policy.Finding {
-			if f.Verdict == policy.Fail {
+		c.Topology = mapFindings(c.Topology, func(f finding.Finding) finding.Finding {
+			if f.Verdict == finding.Fail {
 				f.Message = "the policy redirects it, since " + f.Message
 			}
 			return f.Likely()
@@ -95,28 +96,28 @@ func (c *Checks) takeTopology(ruling *policy.Ruling, role policy.Role, ofChallen
 }
 
 // regardlessOfRoutes are the topology's faults that no controller of the operator's own can make up for.
-var regardlessOfRoutes = []policy.Reason{
-	policy.ShimRefuses, policy.SecretTaken, policy.ConflictingOverrides, policy.IngressNotFound,
-	policy.NoSolver, policy.WildcardNeedsDNS01,
+var regardlessOfRoutes = []finding.Reason{
+	finding.ShimRefuses, finding.SecretTaken, finding.ConflictingOverrides, finding.IngressNotFound,
+	finding.NoSolver, finding.WildcardNeedsDNS01,
 }
 
 // excuseRoutes is for the control plane, where a solver's route that cannot attach proves nothing.
 func (c *Checks) excuseRoutes() {
-	if f := c.Topology.Finding; f.Verdict == policy.Fail && !slices.Contains(regardlessOfRoutes, f.Reason) {
+	if f := c.Topology.Finding; f.Verdict == finding.Fail && !slices.Contains(regardlessOfRoutes, f.Reason) {
 		f.Message = "unless another controller serves its challenges: " + f.Message
-		c.suspect = Cause{NameFinding: policy.NameFinding{Finding: f.Likely()}, Source: FromTopology, yields: true}
+		c.suspect = Cause{NameFinding: finding.NameFinding{Finding: f.Likely()}, Source: FromTopology, yields: true}
 	}
-	c.Topology = mapFindings(c.Topology, func(f policy.Finding) policy.Finding {
-		if f.Verdict.WorseThan(policy.Unknown) && !slices.Contains(regardlessOfRoutes, f.Reason) {
-			f.Verdict = policy.NotApplicable
+	c.Topology = mapFindings(c.Topology, func(f finding.Finding) finding.Finding {
+		if f.Verdict.WorseThan(finding.Unknown) && !slices.Contains(regardlessOfRoutes, f.Reason) {
+			f.Verdict = finding.NotApplicable
 			f.Message = "a controller of the operator's own may serve the control plane's challenges"
 		}
 		return f
 	})
 }
 
-func mapFindings(outcome policy.Outcome, change func(policy.Finding) policy.Finding) policy.Outcome {
-	changed := policy.Outcome{Finding: change(outcome.Finding), Names: slices.Clone(outcome.Names)}
+func mapFindings(outcome finding.Outcome, change func(finding.Finding) finding.Finding) finding.Outcome {
+	changed := finding.Outcome{Finding: change(outcome.Finding), Names: slices.Clone(outcome.Names)}
 	for i := range changed.Names {
 		changed.Names[i].Finding = change(changed.Names[i].Finding)
 	}
@@ -134,7 +135,7 @@ func (e *Examination) weigh(ctx context.Context, checks *Checks) (d Diagnosis) {
 		return d
 	}
 	for _, name := range checks.Preflight.Names {
-		if name.Reason != policy.EdgeUnknown {
+		if name.Reason != finding.EdgeUnknown {
 			continue
 		}
 		if order, found := checks.OrderOf(name.Name); found {
@@ -155,18 +156,18 @@ func (c *Checks) OrderOf(name string) (order preflight.Order, found bool) {
 	return order, true
 }
 
-func causesIn(outcome policy.Outcome, source Source, yields bool) (causes []Cause) {
+func causesIn(outcome finding.Outcome, source Source, yields bool) (causes []Cause) {
 	named := false
 	for _, name := range outcome.Names {
 		// The outcome's own message may go on to say why it is not acted on.
 		if !named && name.Reason == outcome.Reason && name.Verdict == outcome.Verdict {
 			name.Finding, named = outcome.Finding, true
 		}
-		if name.Verdict.WorseThan(policy.Pass) {
+		if name.Verdict.WorseThan(finding.Pass) {
 			causes = append(causes, Cause{NameFinding: name, Source: source, yields: yields})
 		}
 	}
-	if !named && outcome.Verdict.WorseThan(policy.Pass) {
+	if !named && outcome.Verdict.WorseThan(finding.Pass) {
 		whole := NewCause(source, "", outcome.Finding)
 		whole.yields = yields
 		causes = slices.Insert(causes, 0, whole)

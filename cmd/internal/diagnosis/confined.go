@@ -11,10 +11,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // This file makes up for what a user who is confined to one namespace cannot read.
@@ -29,7 +29,7 @@ const (
 // standIns gives a ClusterIssuer in place of one that is out of sight, if the subject shows how it is solved.
 // A Challenge has its solver. A request that nobody has made is taken to use HTTP-01, or DNS-01 for a wildcard.
 func (e *Examination) standIns(ctx context.Context, subject engine.Subject) []client.Object {
-	id := issuance.IssuerOf(subject.Certificate)
+	id := certmanager.IssuerOf(subject.Certificate)
 	assumed := subject.Challenge == nil && subject.Certificate.Name == ""
 	if id.Kind != cmapi.ClusterIssuerKind || (subject.Challenge == nil && !assumed) {
 		return nil
@@ -54,35 +54,35 @@ func (e *Examination) standIns(ctx context.Context, subject engine.Subject) []cl
 
 // withPublished adds the findings that certfence has published in the Certificate's annotation.
 // Unlike the user, it can read the issuer and the policy.
-func (e *Examination) withPublished(outcome policy.Outcome, subject engine.Subject) policy.Outcome {
+func (e *Examination) withPublished(outcome finding.Outcome, subject engine.Subject) finding.Outcome {
 	cert := e.Cluster.Certificate(subject.Certificate.Namespace, subject.Certificate.Name)
 	if cert == nil || (e.Cluster.PolicyErr == nil && e.Cluster.Lists(cluster.ClusterIssuer, "")) {
 		return outcome
 	}
 	var detail struct {
-		Names []policy.NameFinding `json:"names"`
+		Names []finding.NameFinding `json:"names"`
 	}
 	if json.Unmarshal([]byte(cert.Annotations[detailAnnotation]), &detail) != nil {
 		return outcome
 	}
-	wanted := issuance.Names(cert)
+	wanted := certmanager.Names(cert)
 	if subject.Challenge != nil {
-		wanted = []string{issuance.ChallengeName(subject.Challenge)}
+		wanted = []string{certmanager.ChallengeName(subject.Challenge)}
 	}
 	names, changed := slices.Clone(outcome.Names), false
 	for _, published := range detail.Names {
-		published.Message = policy.Printable(published.Message, 2048)
-		i := slices.IndexFunc(names, func(name policy.NameFinding) bool { return name.Name == published.Name })
+		published.Message = finding.Printable(published.Message, 2048)
+		i := slices.IndexFunc(names, func(name finding.NameFinding) bool { return name.Name == published.Name })
 		switch {
 		case !slices.Contains(wanted, published.Name):
-		case i < 0 && outcome.Reason == policy.NotSynced:
+		case i < 0 && outcome.Reason == finding.NotSynced:
 			names, changed = append(names, published), true
-		case i >= 0 && (names[i].Verdict == policy.Unknown || names[i].Reason == published.Reason):
+		case i >= 0 && (names[i].Verdict == finding.Unknown || names[i].Reason == published.Reason):
 			names[i], changed = published, true
 		}
 	}
 	if !changed {
 		return outcome
 	}
-	return policy.Worst(names)
+	return finding.Worst(names)
 }

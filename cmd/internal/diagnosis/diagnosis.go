@@ -17,9 +17,9 @@ import (
 	"github.com/certfence/certfence/cmd/internal/history"
 	"github.com/certfence/certfence/cmd/internal/judge"
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
-	"github.com/certfence/certfence/policy/issuance"
 	"github.com/certfence/certfence/policy/resolver"
 )
 
@@ -111,7 +111,7 @@ func (e *Examination) Policy() *policy.Policy { return e.engine.Policy }
 
 // MadeByShim reports whether one of cert-manager's shims made the Certificate.
 func (e *Examination) MadeByShim(cert *cmapi.Certificate) bool {
-	return issuance.ShimOf(cert, e.Cluster.Store.View()) != ""
+	return certmanager.ShimOf(cert, e.Cluster.Store.View()) != ""
 }
 
 // issuedOnControlPlane reports whether the control plane has a Certificate for this member's Secret.

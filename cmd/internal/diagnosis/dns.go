@@ -8,7 +8,7 @@ import (
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 
 	"github.com/certfence/certfence/cmd/internal/history"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/preflight"
 )
 
@@ -19,7 +19,7 @@ func (e *Examination) Trace(ctx context.Context, order preflight.Order) []prefli
 
 // publicDNS looks up what a Challenge's self-check looks for, as the CA of that directory sees it.
 func (e *Examination) publicDNS(ctx context.Context, challenge *cmacme.Challenge, directory string) history.DNS {
-	name := issuance.ChallengeName(challenge)
+	name := certmanager.ChallengeName(challenge)
 	if challenge.Spec.Solver.DNS01 == nil {
 		dns := e.lookUpAddresses(ctx, name, directory)
 		dns.Proxied = slices.ContainsFunc(dns.Addresses, e.engine.Policy.Preflight.Edge.Proxies.Contains)

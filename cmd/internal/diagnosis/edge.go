@@ -18,8 +18,9 @@ import (
 	"github.com/certfence/certfence/cmd/internal/history"
 	"github.com/certfence/certfence/cmd/internal/judge"
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/preflight"
 )
 
@@ -76,7 +77,7 @@ func InferEdge(evidence []EdgeEvidence) Edge {
 			edge.places.Insert(addr.String())
 		}
 	}
-	edge.hasAddress = slices.ContainsFunc(edge.places.UnsortedList(), issuance.IsIP)
+	edge.hasAddress = slices.ContainsFunc(edge.places.UnsortedList(), certmanager.IsIP)
 	return edge
 }
 
@@ -91,7 +92,7 @@ type destination struct {
 }
 
 // place compares a name with the edge. The message names no address to point at, since the edge is only inferred.
-func (e Edge) place(d destination) (finding policy.Finding, placed bool) {
+func (e Edge) place(d destination) (f finding.Finding, placed bool) {
 	var elsewhere []string
 	for _, addr := range d.addresses {
 		if !e.places.Has(addr.String()) {
@@ -100,17 +101,17 @@ func (e Edge) place(d destination) (finding policy.Finding, placed bool) {
 	}
 	switch {
 	case len(d.addresses) == 0:
-		return finding, false
+		return f, false
 	case len(elsewhere) == 0 || e.places.HasAny(d.aliases...):
-		return policy.AtEdge.Because("%s leads to the inferred edge", d.name), true
+		return finding.AtEdge.Because("%s leads to the inferred edge", d.name), true
 	case !e.hasAddress:
-		return finding, false
+		return f, false
 	case len(elsewhere) < len(d.addresses):
-		return policy.PartlyElsewhere.Because(
+		return finding.PartlyElsewhere.Because(
 			"%s also resolves to %s, which is not at the inferred edge; remove that record",
 			d.name, cli.Abridge(elsewhere, 3)), true
 	default:
-		return policy.PointsElsewhere.Because(
+		return finding.PointsElsewhere.Because(
 			"%s resolves to %s, which is not at the inferred edge; point it at the platform",
 			d.name, cli.Abridge(elsewhere, 3)), true
 	}
@@ -123,7 +124,7 @@ func (e *Examination) EdgeEvidence(ctx context.Context) EdgeEvidence {
 	}
 	evidence := EdgeEvidence{published: e.publishedAddresses(), witnesses: map[types.NamespacedName][]netip.Addr{}}
 	serving := slices.DeleteFunc(judge.Sorted[*cmapi.Certificate](e.Cluster.Store), func(cert *cmapi.Certificate) bool {
-		return !issuance.Serving(cert, e.Now)
+		return !certmanager.Serving(cert, e.Now)
 	})
 	var sample []*cmapi.Certificate
 	for chunk := range slices.Chunk(serving, len(serving)/maxWitnesses+1) {
@@ -141,12 +142,12 @@ func (e *Examination) EdgeEvidence(ctx context.Context) EdgeEvidence {
 
 // witness gives the addresses of the Certificate's first name that is solved by HTTP-01.
 func (e *Examination) witness(ctx context.Context, cert *cmapi.Certificate) []netip.Addr {
-	issuer, _ := issuance.ACMEIssuer(cert, e.Cluster.Store.View())
+	issuer, _ := certmanager.ACMEIssuer(cert, e.Cluster.Store.View())
 	if issuer == nil {
 		return nil
 	}
-	for _, name := range issuance.Names(cert) {
-		if solver, _ := issuance.PickSolver(cert, issuer, name); solver != nil && solver.HTTP01 != nil {
+	for _, name := range certmanager.Names(cert) {
+		if solver, _ := certmanager.PickSolver(cert, issuer, name); solver != nil && solver.HTTP01 != nil {
 			order := preflight.Order{
 				Directory: issuer.GetSpec().ACME.Server,
 				Names:     []preflight.Name{{Value: name, Method: preflight.HTTP01}},

@@ -7,26 +7,26 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/certfence/certfence/cmd/internal/fleet"
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // Listener says what keeps a certificate from reaching a listener, other than its issuance. The local
 // case is that of the Certificate which this cluster has or asks for to fill the Secret, and may be nil.
 func (e *Examination) Listener(ctx context.Context, listener fleet.TLSListener, local *Case) (cause Cause, found bool) {
-	var finding policy.Finding
+	var f finding.Finding
 	switch {
 	case listener.Secret.Name == "" && listener.Kind == string(cluster.Ingress):
-		finding, cause.InManifest = withoutTLS(listener), true
+		f, cause.InManifest = withoutTLS(listener), true
 	case e.IssuedHere(listener, local):
 	case e.issuedOnControlPlane(listener.Secret):
-		finding = e.undelivered(ctx, listener)
+		f = e.undelivered(ctx, listener)
 	case e.Cluster.Lists(cluster.Certificate, listener.Secret.Namespace):
-		finding, cause.InManifest = e.unissued(ctx, listener)
+		f, cause.InManifest = e.unissued(ctx, listener)
 	}
-	cause.Finding, cause.Source = finding, FromFleet
-	return cause, finding.Reason != ""
+	cause.Finding, cause.Source = f, FromFleet
+	return cause, f.Reason != ""
 }
 
 // IssuedHere reports whether a listener depends on a Certificate of this cluster, whose case then covers it.
@@ -37,34 +37,34 @@ func (e *Examination) IssuedHere(listener fleet.TLSListener, local *Case) bool {
 	return local != nil || e.Cluster.Issuing(listener.Secret) != nil
 }
 
-func (e *Examination) undelivered(ctx context.Context, listener fleet.TLSListener) policy.Finding {
+func (e *Examination) undelivered(ctx context.Context, listener fleet.TLSListener) finding.Finding {
 	switch e.Fleet.Delivery(ctx, e.Cluster, listener.Secret) {
 	case fleet.Undelivered:
-		return policy.SecretNotPropagated.Because(
+		return finding.SecretNotPropagated.Because(
 			"the control plane issues Secret %s for %s, but nothing propagates it to this member; "+
 				"select it in a PropagationPolicy",
 			listener.Secret, listener.DescribeOwner())
 	case fleet.Obstructed:
-		return policy.SecretNotPropagated.Because(
+		return finding.SecretNotPropagated.Because(
 			"the control plane issues Secret %s for %s, but a Secret of the member's own "+
 				"keeps Karmada's out; set conflictResolution: Overwrite in its PropagationPolicy",
 			listener.Secret, listener.DescribeOwner())
 	case fleet.Stopped:
-		finding, _ := e.Fleet.DeliveryStopped(ctx, e.Cluster, listener.Secret)
-		return finding
+		f, _ := e.Fleet.DeliveryStopped(ctx, e.Cluster, listener.Secret)
+		return f
 	default:
-		return policy.Finding{}
+		return finding.Finding{}
 	}
 }
 
 // unissued judges a listener whose Secret no cluster has a Certificate for.
 func (e *Examination) unissued(
 	ctx context.Context, listener fleet.TLSListener,
-) (finding policy.Finding, inManifest bool) {
+) (f finding.Finding, inManifest bool) {
 	c, hub := e.Cluster, e.Fleet.ControlPlane
 	mistake := mistakenAnnotation(listener.Owner)
 	if mistake == "" && c == hub {
-		return finding, false // it serves no traffic
+		return f, false // it serves no traffic
 	}
 	secret, err := c.Secret(ctx, listener.Secret)
 	missing := secret == nil && err == nil
@@ -72,37 +72,37 @@ func (e *Examination) unissued(
 	if listener.Name != "" {
 		user = fmt.Sprintf("listener %q of %s", listener.Name, user)
 	}
-	propagated, isIngress := issuance.Propagated(listener.Owner), listener.Kind == string(cluster.Ingress)
+	propagated, isIngress := certmanager.Propagated(listener.Owner), listener.Kind == string(cluster.Ingress)
 
 	switch {
 	case mistake != "":
-		finding = annotationIgnored(listener.DescribeOwner(), listener.Secret, mistake)
+		f = annotationIgnored(listener.DescribeOwner(), listener.Secret, mistake)
 	case hub == nil && (!missing || propagated):
 		// The Secret was put there by hand, or comes from a control plane that was not read.
 	case isIngress && !missing && !propagated:
 		// A member's own Ingress with a Secret does not depend on the control plane.
 	case !missing:
-		finding = policy.SecretNotIssued.Because(
+		f = finding.SecretNotIssued.Because(
 			"%s uses Secret %s, which no cluster issues; make sure that something else renews it",
 			user, listener.Secret)
 	case namesIssuer(listener.Owner):
-		finding = policy.SecretNotIssued.Because(
+		f = finding.SecretNotIssued.Because(
 			"%s needs Secret %s, which does not exist, and cert-manager skips this listener; "+
 				"create a Certificate for it", user, listener.Secret)
 	default:
-		finding = policy.SecretNotIssued.Because(
+		f = finding.SecretNotIssued.Because(
 			"%s needs Secret %s, which does not exist and which no cluster issues; "+
 				"annotate the %s with an issuer, or create a Certificate", user, listener.Secret, listener.Kind)
 	}
 	// An ingress controller falls back on its default certificate, which may be the right one.
 	if !missing || (isIngress && mistake == "" && !propagated) {
-		finding = finding.Likely()
+		f = f.Likely()
 	}
-	return finding, mistake != ""
+	return f, mistake != ""
 }
 
-func annotationIgnored(owner string, secret types.NamespacedName, mistake string) policy.Finding {
-	return policy.SecretNotIssued.Because("%s has no Certificate for Secret %s: %s", owner, secret, mistake)
+func annotationIgnored(owner string, secret types.NamespacedName, mistake string) finding.Finding {
+	return finding.SecretNotIssued.Because("%s has no Certificate for Secret %s: %s", owner, secret, mistake)
 }
 
 // A SecretIndex finds the case of a listener's Secret.

@@ -5,20 +5,21 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/history"
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/certmanager"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // notCreated diagnoses a Certificate that a Gateway or an Ingress asks for, and that does not exist.
 func (e *Examination) notCreated(ctx context.Context, c *Case) Diagnosis {
 	cert, checks := c.Certificate, c.Checks
 	secret, err := e.Cluster.Secret(ctx, secretOf(cert))
-	owner := issuance.ControllerOf(cert, e.Cluster.Store.View())
+	owner := certmanager.ControllerOf(cert, e.Cluster.Store.View())
 	rejected := c.Enforced && c.Action == policy.Reject
 
 	// The Secret comes from the control plane, so a duplicate that was never made breaks nothing.
-	if e.issuedOnControlPlane(secretOf(cert)) || (secret != nil && issuance.Propagated(secret)) {
-		checks.Topology = mapFindings(checks.Topology, policy.Finding.Likely)
-		checks.Preflight = mapFindings(checks.Preflight, policy.Finding.Likely)
+	if e.issuedOnControlPlane(secretOf(cert)) || (secret != nil && certmanager.Propagated(secret)) {
+		checks.Topology = mapFindings(checks.Topology, finding.Finding.Likely)
+		checks.Preflight = mapFindings(checks.Preflight, finding.Finding.Likely)
 		if !rejected {
 			return Diagnosis{}
 		}
@@ -28,16 +29,16 @@ func (e *Examination) notCreated(ctx context.Context, c *Case) Diagnosis {
 	missing := secret == nil && err == nil
 	// An Ingress that asks for the default issuer, and has not got a Certificate, has no such issuer.
 	if owner != nil && overdue && cert.Spec.IssuerRef.Name == "" && !c.Refused {
-		finding := annotationIgnored(owner.String(), secretOf(cert), mistakenAnnotation(owner))
+		f := annotationIgnored(owner.String(), secretOf(cert), mistakenAnnotation(owner))
 		if !missing {
-			finding = finding.Likely()
+			f = f.Likely()
 		}
-		cause := NewCause(FromFleet, "", finding)
+		cause := NewCause(FromFleet, "", f)
 		cause.InManifest = true
 		return Diagnosis{Stuck: true, causes: []Cause{cause}}
 	}
 	onControlPlane := e.Cluster == e.Fleet.ControlPlane
-	if onControlPlane && checks.NoIssuer.Reason == policy.IssuerNotFound && !c.Refused {
+	if onControlPlane && checks.NoIssuer.Reason == finding.IssuerNotFound && !c.Refused {
 		return Diagnosis{} // the annotation is meant for the members
 	}
 
@@ -49,11 +50,11 @@ func (e *Examination) notCreated(ctx context.Context, c *Case) Diagnosis {
 	case onControlPlane && len(e.Cluster.Certificates) == 0:
 		// The control plane may be meant to issue nothing.
 	case d.Stuck && !c.Refused && owner != nil:
-		finding := notCreatedByShim(owner, cert.Name)
+		f := notCreatedByShim(owner, cert.Name)
 		if !missing || onControlPlane {
-			finding = finding.Likely()
+			f = f.Likely()
 		}
-		d.causes = append([]Cause{NewCause(FromFleet, "", finding)}, d.causes...)
+		d.causes = append([]Cause{NewCause(FromFleet, "", f)}, d.causes...)
 	}
 	return d
 }
@@ -67,12 +68,12 @@ func asRejection(causes []Cause) []Cause {
 	return causes
 }
 
-func notCreatedByShim(owner *issuance.Owner, name string) policy.Finding {
+func notCreatedByShim(owner *certmanager.Owner, name string) finding.Finding {
 	cure := "check that cert-manager runs with config.enableGatewayAPI, " +
 		"and was started after the Gateway API CRDs were installed"
-	if owner.Kind == issuance.IngressKind {
+	if owner.Kind == certmanager.IngressKind {
 		cure = "check that cert-manager and its webhook are running, and read its log"
 	}
-	return policy.SecretNotIssued.Because(
+	return finding.SecretNotIssued.Because(
 		"%s asks for Certificate %s, but cert-manager has not created it; %s", owner, name, cure)
 }

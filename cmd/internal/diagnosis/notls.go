@@ -8,9 +8,9 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/certfence/certfence/cmd/internal/fleet"
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // Listeners gives the cluster's TLS listeners, and one with no Secret for each Ingress that asks
@@ -47,7 +47,7 @@ func (e *Examination) coveredNames(listeners []fleet.TLSListener) sets.Set[strin
 		covered.Insert(listener.Hostnames...)
 	}
 	for _, cert := range e.Cluster.Certificates {
-		covered.Insert(issuance.Names(cert)...)
+		covered.Insert(certmanager.Names(cert)...)
 	}
 	return covered
 }
@@ -63,12 +63,12 @@ func RuleHosts(ingress *networkingv1.Ingress) (hosts []string) {
 }
 
 // withoutTLS is only a Warn, since a load balancer in front may have a certificate of its own.
-func withoutTLS(listener fleet.TLSListener) policy.Finding {
+func withoutTLS(listener fleet.TLSListener) finding.Finding {
 	cure := "add it, with hosts and a secretName"
 	if mistake := mistakenAnnotation(listener.Owner); mistake != "" {
 		cure += "; besides, " + mistake
 	}
-	return policy.SecretNotIssued.Because(
+	return finding.SecretNotIssued.Because(
 		"%s asks for a certificate but has no spec.tls, so cert-manager makes none; %s",
 		listener.DescribeOwner(), cure).Likely()
 }

@@ -1,7 +1,7 @@
 package diagnosis
 
 import (
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // The ranks of causes, the most telling first. Within a verdict, a check's finding comes before one from history.
@@ -24,11 +24,11 @@ const (
 func rank(c Cause) int {
 	byCheck := c.Source == FromTopology || c.Source == FromPreflight
 	switch c.Verdict {
-	case policy.Fail:
+	case finding.Fail:
 		switch {
 		case c.Inferred:
 			return inferredFail
-		case c.Reason == policy.IssuanceFailed: // often the symptom of another cause
+		case c.Reason == finding.IssuanceFailed: // often the symptom of another cause
 			return failedAttempt
 		case c.yields:
 			return yieldingFail
@@ -37,9 +37,9 @@ func rank(c Cause) int {
 		default:
 			return historyFail
 		}
-	case policy.Warn:
+	case finding.Warn:
 		switch {
-		case c.Reason == policy.RenewalOverdue:
+		case c.Reason == finding.RenewalOverdue:
 			return overdue
 		case c.yields:
 			return yieldingWarn
@@ -50,9 +50,9 @@ func rank(c Cause) int {
 		}
 	default:
 		switch {
-		case c.Reason == policy.IssuerNotFound: // nothing happens until it arrives
+		case c.Reason == finding.IssuerNotFound: // nothing happens until it arrives
 			return issuerMissing
-		case c.Reason == policy.NotSynced:
+		case c.Reason == finding.NotSynced:
 			return unreadable
 		case byCheck:
 			return checkUnknown

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/certfence/certfence/cmd/internal/history"
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // A Standing is what the owner of a name is told about.
@@ -36,19 +36,19 @@ func (s Standing) ForTenant() string {
 	var theirFault bool
 	var ours Cause
 	for _, c := range s.Causes {
-		if !c.InManifest && (c.Reason.Who() != policy.Tenant || c.Verdict == policy.Unknown) {
+		if !c.InManifest && (c.Reason.Who() != finding.Tenant || c.Verdict == finding.Unknown) {
 			if c.Verdict.WorseThan(ours.Verdict) {
 				ours = c
 			}
 			continue
 		}
-		theirFault = theirFault || c.Verdict == policy.Fail
+		theirFault = theirFault || c.Verdict == finding.Fail
 		if sentence := tenantsPart(c); !slices.Contains(theirs, sentence) {
 			theirs = append(theirs, sentence)
 		}
 	}
 
-	text := []string{s.state(theirFault || ours.Verdict == policy.Fail)}
+	text := []string{s.state(theirFault || ours.Verdict == finding.Fail)}
 	switch {
 	case theirFault && s.valid():
 		text = append(text, "Its renewal needs a change on your side.")
@@ -61,11 +61,11 @@ func (s Standing) ForTenant() string {
 	switch {
 	case len(theirs) == 0:
 		text = append(text, s.platformsPart(ours))
-	case ours.Reason == policy.IssuanceFailed: // probably for what they have just been told
+	case ours.Reason == finding.IssuanceFailed: // probably for what they have just been told
 		text = append(text, failedAttemptText)
-	case ours.Reason == policy.RateLimited || ours.InOwnIssuer:
+	case ours.Reason == finding.RateLimited || ours.InOwnIssuer:
 		text = append(text, s.platformsPart(ours))
-	case ours.Verdict == policy.Fail:
+	case ours.Verdict == finding.Fail:
 		text = append(text, "There is also a problem on our side.")
 	case theirFault && s.Requested && !s.valid():
 		text = append(text, "Once that is done, it is tried again with no further request.")
@@ -100,20 +100,20 @@ func (s Standing) state(broken bool) string {
 // platformsPart words the worst cause that is not the tenant's, which may be none.
 func (s Standing) platformsPart(c Cause) string {
 	switch {
-	case c.Reason == policy.RateLimited && history.Paused(c.Message):
+	case c.Reason == finding.RateLimited && history.Paused(c.Message):
 		return "The certificate authority has paused requests after many failed attempts. " +
 			"Check that the name points to us, and then contact us to resume them."
-	case c.Reason == policy.RateLimited:
+	case c.Reason == finding.RateLimited:
 		until := "for now"
 		if lifted := history.LiftedAt(c.Message); lifted.After(s.Now) {
 			until = "until " + lifted.UTC().Format(dateLayout+", 15:04 UTC")
 		}
 		return "The certificate authority has reached a rate limit, and refuses a new certificate " + until +
 			". It is tried again automatically. Asking again does not help."
-	case c.Reason == policy.IssuerNotFound:
+	case c.Reason == finding.IssuerNotFound:
 		return "It is requested from an issuer that does not exist. If you chose the issuer, " +
 			"check its name and kind. Otherwise, contact us."
-	case c.Reason == policy.IssuanceFailed:
+	case c.Reason == finding.IssuanceFailed:
 		if cure, theirs := history.ForOwner(c.Message); theirs {
 			return failedAttemptText + " " + cure
 		}
@@ -121,18 +121,18 @@ func (s Standing) platformsPart(c Cause) string {
 	case c.InOwnIssuer:
 		return "The problem seems to be with the Issuer in your namespace. If you manage that Issuer, " +
 			"check its status, solvers and credentials. Otherwise, contact us."
-	case c.Verdict == policy.Fail:
+	case c.Verdict == finding.Fail:
 		return "The problem is on our side. You do not need to do anything."
-	case c.Reason == policy.RenewalOverdue:
+	case c.Reason == finding.RenewalOverdue:
 		return "Its renewal is overdue, and we have not found the cause yet. Please contact us."
-	case c.Verdict == policy.Warn && s.Stuck:
+	case c.Verdict == finding.Warn && s.Stuck:
 		return "Getting a new certificate is taking longer than it should. The cause seems to be on our side."
 	case s.Stuck:
 		return "Getting a new certificate is taking longer than it should, and we have not found the cause yet. " +
 			"Please contact us."
-	case c.Verdict == policy.Warn:
+	case c.Verdict == finding.Warn:
 		return "There may be a problem on our side. You do not need to do anything."
-	case c.Verdict == policy.Unknown:
+	case c.Verdict == finding.Unknown:
 		return "We could not check everything, but found nothing for you to change."
 	case !s.Requested:
 		return "If you have asked for one, check the name's spelling there, or contact us."
@@ -146,30 +146,30 @@ type dnsFault struct{ seen, instruction string }
 
 const pointAtUs = "Point it at the address that we gave you, or ask us for that address."
 
-var dnsFaults = map[policy.Reason]dnsFault{
-	policy.PointsElsewhere: {"%s points to a server that is not ours.", pointAtUs},
-	policy.NoSuchName: {"%s does not exist in DNS.",
+var dnsFaults = map[finding.Reason]dnsFault{
+	finding.PointsElsewhere: {"%s points to a server that is not ours.", pointAtUs},
+	finding.NoSuchName: {"%s does not exist in DNS.",
 		"Check its spelling and that its domain is registered. " + pointAtUs},
-	policy.NoAddress:     {"%s has no address in DNS.", pointAtUs},
-	policy.DanglingCNAME: {"%s has a CNAME record to a name that does not exist.", pointAtUs},
-	policy.ReservedAddress: {
+	finding.NoAddress:     {"%s has no address in DNS.", pointAtUs},
+	finding.DanglingCNAME: {"%s has a CNAME record to a name that does not exist.", pointAtUs},
+	finding.ReservedAddress: {
 		"%s points to a private address, which the certificate authority cannot reach.", pointAtUs,
 	},
-	policy.CNAMELoop: {"The CNAME records of %s, or of its _acme-challenge name, form a loop.",
+	finding.CNAMELoop: {"The CNAME records of %s, or of its _acme-challenge name, form a loop.",
 		"Correct or remove one of them."},
-	policy.PartlyElsewhere: {"Some of the addresses of %s are not ours.",
+	finding.PartlyElsewhere: {"Some of the addresses of %s are not ours.",
 		"Remove the A and AAAA records that do not point to us."},
-	policy.CAAForbids: {
+	finding.CAAForbids: {
 		"The CAA records for %s do not allow our certificate authority.", "Ask us for the CAA record to add.",
 	},
-	policy.DNSSECBogus: {
+	finding.DNSSECBogus: {
 		"The DNSSEC signatures for %s are not valid.",
 		"Ask your DNS provider to sign the zone again, or correct the DS record at your registrar.",
 	},
-	policy.BehindProxy: {
+	finding.BehindProxy: {
 		"%s is behind a proxy or CDN.", "Make sure that it passes requests for /.well-known/acme-challenge/ on to us.",
 	},
-	policy.ResolversDisagree: {
+	finding.ResolversDisagree: {
 		"DNS servers give different answers for %s.",
 		"If you have just changed it, wait. Otherwise check that all its name servers agree.",
 	},
@@ -181,8 +181,8 @@ func tenantsPart(c Cause) string {
 	if !known || c.Name == "" {
 		return cmp.Or(c.plain, c.Message) + "."
 	}
-	seen, record := fmt.Sprintf(fault.seen, policy.Printable(c.Name, 300)), c.Remedy
-	if record == (policy.Remedy{}) {
+	seen, record := fmt.Sprintf(fault.seen, finding.Printable(c.Name, 300)), c.Remedy
+	if record == (finding.Remedy{}) {
 		return seen + " " + fault.instruction
 	}
 	spelled := fmt.Sprintf("type %s, name %s, value %s", record.Type, record.Name, record.Value)

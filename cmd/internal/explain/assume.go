@@ -12,8 +12,9 @@ import (
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/cmd/internal/judge"
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // assumedCertificate shows what would happen if someone asked for the name.
@@ -27,13 +28,13 @@ func (t *tracer) assumedCertificate(ctx context.Context) (*drawing, error) {
 			},
 		},
 	}
-	issuer := t.Cluster.Store.View().Issuer(issuance.IssuerOf(cert))
+	issuer := t.Cluster.Store.View().Issuer(certmanager.IssuerOf(cert))
 	missing := issuer == nil && t.Cluster.Lists(cluster.ClusterIssuer, "")
 	if t.assumedIssuer != "" && missing {
 		return nil, fmt.Errorf("%s has no ClusterIssuer %q", t.Cluster.Name, t.assumedIssuer)
 	}
 	root := &link{Kind: cmapi.CertificateKind, State: "none"}
-	root.judged(policy.NoCertificate.Because(
+	root.judged(finding.NoCertificate.Because(
 		"no Certificate or annotated Gateway or Ingress asks for %s; this is what a request would meet", t.hostname))
 	c := t.Assume(ctx, cert)
 	d := newDrawing(c, root)
@@ -44,7 +45,7 @@ func (t *tracer) assumedCertificate(ctx context.Context) (*drawing, error) {
 func mostUsedIssuer(c *fleet.Cluster) (name string) {
 	uses, most := map[policy.IssuerID]int{}, -1
 	for _, cert := range c.Certificates {
-		uses[issuance.IssuerOf(cert)]++
+		uses[certmanager.IssuerOf(cert)]++
 	}
 	for _, issuer := range judge.Sorted[*cmapi.ClusterIssuer](c.Store) {
 		count := uses[policy.IssuerID{Kind: cmapi.ClusterIssuerKind, Name: issuer.Name}]

@@ -10,7 +10,7 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/diagnosis"
 	"github.com/certfence/certfence/cmd/internal/history"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/certmanager"
 )
 
 // drawAttempt draws cert-manager's latest attempt.
@@ -34,7 +34,7 @@ func (t *tracer) drawAttempt(d *drawing, c *diagnosis.Case) {
 	}
 	names := t.namesIn(c.Certificate)
 	for _, challenge := range challenges {
-		ours := slices.Contains(names, issuance.ChallengeName(challenge))
+		ours := slices.Contains(names, certmanager.ChallengeName(challenge))
 		if !history.Unfinished(challenge) && (ours || challenge.Status.State != cmacme.Valid) {
 			tail.add(challengeLink(challenge))
 		}
@@ -63,7 +63,7 @@ func requestLink(request *cmapi.CertificateRequest, ordered bool) *link {
 
 func challengeLink(challenge *cmacme.Challenge) *link {
 	l := acmeLink(cmacme.ChallengeKind, challenge.Name, challenge.Status.State, history.ChallengeError(challenge))
-	if issuance.Open(challenge) && !challenge.Status.Processing {
+	if certmanager.Open(challenge) && !challenge.Status.Processing {
 		l.State = "waiting for a slot"
 	}
 	return l

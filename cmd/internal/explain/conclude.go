@@ -8,7 +8,7 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/diagnosis"
 	"github.com/certfence/certfence/cmd/internal/fleet"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/certmanager"
 )
 
 // conclude makes the report from the traced clusters, which are in the fleet's order.
@@ -46,9 +46,9 @@ func conclude(f *fleet.Fleet, clusters []*traced, target target, now time.Time) 
 	for i, c := range f.Clusters {
 		root := &link{Kind: clusterKind, Name: c.Name, State: string(c.Role)}
 		if c.Err != nil {
-			root.judged(issuance.Unreadable(c.Err))
+			root.judged(certmanager.Unreadable(c.Err))
 			standing.Causes = append(standing.Causes,
-				diagnosis.NewCause(diagnosis.FromFleet, "", issuance.Unreadable(c.Err)))
+				diagnosis.NewCause(diagnosis.FromFleet, "", certmanager.Unreadable(c.Err)))
 		} else {
 			root.add(clusters[i].links...)
 			standing.Causes = append(standing.Causes, clusters[i].listenerCauses...)

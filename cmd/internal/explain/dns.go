@@ -7,7 +7,7 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/cmd/internal/diagnosis"
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/preflight"
 )
 
@@ -15,13 +15,13 @@ const nameServersShown = 4
 
 // drawDNS draws where one name leads, and who may issue for it.
 func (t *tracer) drawDNS(ctx context.Context, d *drawing, checks *diagnosis.Checks, name string) {
-	i := slices.IndexFunc(checks.Preflight.Names, func(n policy.NameFinding) bool { return n.Name == name })
+	i := slices.IndexFunc(checks.Preflight.Names, func(n finding.NameFinding) bool { return n.Name == name })
 	order, asked := checks.OrderOf(name)
 	if i < 0 || (!asked && len(checks.Order.Names) > 0) { // the issuer's link says why
 		return
 	}
-	finding := checks.Preflight.Names[i].Finding
-	records := (&link{Kind: dnsKind, Name: name}).judged(finding)
+	f := checks.Preflight.Names[i].Finding
+	records := (&link{Kind: dnsKind, Name: name}).judged(f)
 	d.dns[name] = records
 	d.root.add(records)
 	if !asked {
@@ -32,7 +32,7 @@ func (t *tracer) drawDNS(ctx context.Context, d *drawing, checks *diagnosis.Chec
 	traces := t.Trace(ctx, order)
 	for _, trace := range traces {
 		links := slices.Concat(addressLinks(trace), challengeLinks(trace.Challenge))
-		if len(links) > 0 && finding.Reason == policy.ResolversDisagree {
+		if len(links) > 0 && f.Reason == finding.ResolversDisagree {
 			records.add((&link{Kind: "Resolver", Name: trace.Resolver}).add(links...))
 		} else if len(records.Links) == 0 {
 			records.add(links...)
@@ -44,10 +44,10 @@ func (t *tracer) drawDNS(ctx context.Context, d *drawing, checks *diagnosis.Chec
 		return
 	}
 	switch first := traces[0]; {
-	case first.CAAFinding.Verdict == policy.Pass:
+	case first.CAAFinding.Verdict == finding.Pass:
 		caa.passedIf(true)
-	case first.CAAFinding.Reason == finding.Reason && first.AddressFinding.Reason != finding.Reason:
-		caa.judged(finding)
+	case first.CAAFinding.Reason == f.Reason && first.AddressFinding.Reason != f.Reason:
+		caa.judged(f)
 		records.judged(first.AddressFinding)
 	case first.CAAFinding.Reason != first.AddressFinding.Reason:
 		caa.judged(first.CAAFinding)

@@ -7,8 +7,8 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/diagnosis"
 	"github.com/certfence/certfence/cmd/internal/history"
-	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/certmanager"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 const (
@@ -39,7 +39,7 @@ func newDrawing(c *diagnosis.Case, root *link) *drawing {
 	cert := c.Certificate
 	d := &drawing{
 		root: root, dns: map[string]*link{}, diagnosis: c.Diagnosis,
-		names: issuance.Names(cert), issued: history.Ready(cert),
+		names: certmanager.Names(cert), issued: history.Ready(cert),
 	}
 	// A temporary certificate has an expiry too.
 	if status := cert.Status; status.NotAfter != nil && (d.issued || status.Revision != nil) {
@@ -52,7 +52,7 @@ func newDrawing(c *diagnosis.Case, root *link) *drawing {
 // It returns what the tenant is told of.
 func (d *drawing) settle(edge diagnosis.Edge) (told []diagnosis.Cause, stuck bool) {
 	for _, placed := range d.diagnosis.Placed(edge) {
-		if placed.Verdict != policy.Pass || d.dns[placed.Name] != nil {
+		if placed.Verdict != finding.Pass || d.dns[placed.Name] != nil {
 			d.linkOfName(placed.Name).judged(placed.Finding)
 		}
 	}
@@ -77,7 +77,7 @@ func (d *drawing) settle(edge diagnosis.Edge) (told []diagnosis.Cause, stuck boo
 // worthTelling keeps the first cause, and the others that are the tenant's. The rest are mostly its symptoms.
 func worthTelling(causes []diagnosis.Cause) (kept []diagnosis.Cause) {
 	for i, c := range causes {
-		if i == 0 || c.Who() == policy.Tenant {
+		if i == 0 || c.Who() == finding.Tenant {
 			kept = append(kept, c)
 		}
 	}
@@ -92,7 +92,7 @@ func (d *drawing) mark(cause diagnosis.Cause, diagnosed *link) {
 	})
 	bearer := diagnosed
 	switch {
-	case cause.Reason == policy.IssuerNotReady:
+	case cause.Reason == finding.IssuerNotReady:
 		bearer = cmp.Or(d.issuer, diagnosed)
 	case cause.Source == diagnosis.FromHistory:
 	case i >= 0:

@@ -4,7 +4,7 @@ import (
 	"iter"
 
 	"github.com/certfence/certfence/cmd/internal/diagnosis"
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // A report is explain's JSON. docs/explain.md describes each field.
@@ -16,37 +16,37 @@ type report struct {
 	FirstBroken *brokenLink `json:"firstBroken,omitempty"`
 	ForTenant   string      `json:"forTenant"`
 	// Remedy is the first DNS record that the tenant is asked to set.
-	Remedy policy.Remedy `json:"remedy,omitzero"`
-	Notes  []string      `json:"notes,omitempty"`
+	Remedy finding.Remedy `json:"remedy,omitzero"`
+	Notes  []string       `json:"notes,omitempty"`
 }
 
 // A link is one thing that the certificate depends on. One that only waits on others has no verdict.
 type link struct {
-	Kind    string         `json:"kind"`
-	Name    string         `json:"name,omitempty"`
-	State   string         `json:"state,omitempty"`
-	Verdict policy.Verdict `json:"verdict,omitempty"`
-	Reason  policy.Reason  `json:"reason,omitempty"`
-	Message string         `json:"message,omitempty"`
-	Remedy  policy.Remedy  `json:"remedy,omitzero"`
-	Links   []*link        `json:"links,omitempty"`
+	Kind    string          `json:"kind"`
+	Name    string          `json:"name,omitempty"`
+	State   string          `json:"state,omitempty"`
+	Verdict finding.Verdict `json:"verdict,omitempty"`
+	Reason  finding.Reason  `json:"reason,omitempty"`
+	Message string          `json:"message,omitempty"`
+	Remedy  finding.Remedy  `json:"remedy,omitzero"`
+	Links   []*link         `json:"links,omitempty"`
 
 	// isCause is true of a link that bears a cause which scan would report.
 	isCause, firstBroken bool
-	who                  policy.Actor
+	who                  finding.Actor
 }
 
 type brokenLink struct {
-	Cluster string        `json:"cluster"`
-	Kind    string        `json:"kind"`
-	Name    string        `json:"name,omitempty"`
-	Reason  policy.Reason `json:"reason"`
-	Who     policy.Actor  `json:"who"`
-	Remedy  policy.Remedy `json:"remedy,omitzero"`
+	Cluster string         `json:"cluster"`
+	Kind    string         `json:"kind"`
+	Name    string         `json:"name,omitempty"`
+	Reason  finding.Reason `json:"reason"`
+	Who     finding.Actor  `json:"who"`
+	Remedy  finding.Remedy `json:"remedy,omitzero"`
 }
 
-func (l *link) judged(finding policy.Finding) *link {
-	l.Verdict, l.Reason, l.Message, l.Remedy = finding.Verdict, finding.Reason, finding.Message, finding.Remedy
+func (l *link) judged(f finding.Finding) *link {
+	l.Verdict, l.Reason, l.Message, l.Remedy = f.Verdict, f.Reason, f.Message, f.Remedy
 	return l
 }
 
@@ -57,7 +57,7 @@ func (l *link) bear(cause diagnosis.Cause) {
 
 func (l *link) passedIf(ok bool) *link {
 	if ok {
-		l.Verdict = policy.Pass
+		l.Verdict = finding.Pass
 	}
 	return l
 }
@@ -88,7 +88,7 @@ func (r *report) markFirstBroken() {
 	for _, symptom := range []bool{false, true} {
 		for _, cluster := range r.Chain {
 			for l := range cluster.all() {
-				if l.isCause && l.Verdict == policy.Fail && symptom == (l.Reason == policy.IssuanceFailed) {
+				if l.isCause && l.Verdict == finding.Fail && symptom == (l.Reason == finding.IssuanceFailed) {
 					l.firstBroken = true
 					r.FirstBroken = &brokenLink{cluster.Name, l.Kind, l.Name, l.Reason, l.who, l.Remedy}
 					return

@@ -8,7 +8,8 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/diagnosis"
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/certmanager"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // drawDependencies draws what an order for the Certificate depends on: its issuer and solver, and DNS.
@@ -18,7 +19,7 @@ func (t *tracer) drawDependencies(ctx context.Context, d *drawing, c *diagnosis.
 		return
 	}
 	if checks := checksOf(c, names[0]); c.Certificate.Name != "" || !checks.IssuerAssumed {
-		d.issuer = issuerLink(issuance.IssuerOf(c.Certificate), checks, names[0])
+		d.issuer = issuerLink(certmanager.IssuerOf(c.Certificate), checks, names[0])
 		d.root.add(d.issuer)
 	}
 	// The control plane's look at DNS will do for a member that repeats its Certificate.
@@ -29,7 +30,7 @@ func (t *tracer) drawDependencies(ctx context.Context, d *drawing, c *diagnosis.
 		t.drawDNS(ctx, d, checksOf(c, name), name)
 	}
 	for _, other := range c.Checks.Preflight.Names {
-		if other.Verdict == policy.Fail && !slices.Contains(names, other.Name) {
+		if other.Verdict == finding.Fail && !slices.Contains(names, other.Name) {
 			d.linkOfName(other.Name).judged(other.Finding)
 		}
 	}
@@ -38,7 +39,7 @@ func (t *tracer) drawDependencies(ctx context.Context, d *drawing, c *diagnosis.
 // checksOf prefers those of the name's open Challenge, whose solver is the one in use.
 func checksOf(c *diagnosis.Case, name string) *diagnosis.Checks {
 	for _, open := range c.Open {
-		if issuance.ChallengeName(open.Challenge) == name {
+		if certmanager.ChallengeName(open.Challenge) == name {
 			return open.Checks
 		}
 	}
@@ -46,7 +47,7 @@ func checksOf(c *diagnosis.Case, name string) *diagnosis.Checks {
 }
 
 // findingOf gives the name's finding, unless another name's is worse and so decides for the Certificate.
-func findingOf(outcome policy.Outcome, name string) policy.Finding {
+func findingOf(outcome finding.Outcome, name string) finding.Finding {
 	for _, found := range outcome.Names {
 		if found.Name == name && found.Verdict == outcome.Verdict {
 			return found.Finding
@@ -56,25 +57,25 @@ func findingOf(outcome policy.Outcome, name string) policy.Finding {
 }
 
 // ofIssuer are the topology's findings that are not about the solver's route or Ingress.
-var ofIssuer = []policy.Reason{
-	policy.IssuedByControlPlane, policy.SecretPropagated, policy.NoSolver, policy.WildcardNeedsDNS01,
+var ofIssuer = []finding.Reason{
+	finding.IssuedByControlPlane, finding.SecretPropagated, finding.NoSolver, finding.WildcardNeedsDNS01,
 }
 
 func issuerLink(id policy.IssuerID, checks *diagnosis.Checks, name string) *link {
-	l := &link{Kind: id.Kind, Name: id.Name, Verdict: policy.Pass}
+	l := &link{Kind: id.Kind, Name: id.Name, Verdict: finding.Pass}
 	topology := findingOf(checks.Topology, name)
-	i := slices.IndexFunc(checks.Names, func(n issuance.Identifier) bool { return n.Value == name })
+	i := slices.IndexFunc(checks.Names, func(n certmanager.Identifier) bool { return n.Value == name })
 	switch {
 	case slices.Contains(ofIssuer, topology.Reason):
 		return l.judged(topology)
-	case checks.Issuer == nil && topology.Reason == policy.NotSynced:
+	case checks.Issuer == nil && topology.Reason == finding.NotSynced:
 		l.Verdict, l.State = "", "out of sight"
 		return l
 	case checks.Issuer == nil:
 		return l.judged(checks.NoIssuer)
-	case topology.Reason == policy.SecretTaken:
+	case topology.Reason == finding.SecretTaken:
 		return l
-	case i < 0 || checks.Names[i].Solver == nil || topology.Reason == policy.PreAuthorized:
+	case i < 0 || checks.Names[i].Solver == nil || topology.Reason == finding.PreAuthorized:
 		return l.judged(topology)
 	}
 	if checks.IssuerAssumed {
@@ -85,8 +86,8 @@ func issuerLink(id policy.IssuerID, checks *diagnosis.Checks, name string) *link
 		l.State = "DNS-01 solver"
 	case solver.HTTP01.GatewayHTTPRoute == nil:
 		l.State = "HTTP-01 solver, through an Ingress"
-		if topology.Reason != policy.NoGatewaySolver {
-			l.add((&link{Kind: issuance.IngressKind, State: "the solver's"}).judged(topology))
+		if topology.Reason != finding.NoGatewaySolver {
+			l.add((&link{Kind: certmanager.IngressKind, State: "the solver's"}).judged(topology))
 		}
 	default:
 		l.State = "HTTP-01 solver"
@@ -95,7 +96,7 @@ func issuerLink(id policy.IssuerID, checks *diagnosis.Checks, name string) *link
 	return l
 }
 
-func parentLink(parents issuance.Parents, topology policy.Finding) *link {
+func parentLink(parents certmanager.Parents, topology finding.Finding) *link {
 	var names []string
 	for _, parent := range parents.Effective {
 		if name := parent.Namespace + "/" + parent.Name; !slices.Contains(names, name) {
@@ -103,7 +104,7 @@ func parentLink(parents issuance.Parents, topology policy.Finding) *link {
 		}
 	}
 	l := &link{Kind: "Parent", Name: cmp.Or(strings.Join(names, " or "), "none")}
-	if topology.Reason == policy.NotSynced {
+	if topology.Reason == finding.NotSynced {
 		l.State = "out of sight"
 		return l
 	}

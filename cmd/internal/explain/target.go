@@ -11,7 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/certmanager"
 )
 
 // maxNamesDrawn bounds the names of one Certificate whose DNS is drawn. Any others that fail are still listed.
@@ -55,7 +55,7 @@ func (t target) matches(cert *cmapi.Certificate) bool {
 
 // namesIn gives the names of a Certificate to draw: the one that covers the hostname, or else the first few.
 func (t target) namesIn(cert *cmapi.Certificate) []string {
-	names := issuance.Names(cert)
+	names := certmanager.Names(cert)
 	if t.hostname == "" {
 		return names[:min(len(names), maxNamesDrawn)]
 	}
@@ -69,5 +69,5 @@ func (t target) namesIn(cert *cmapi.Certificate) []string {
 }
 
 func (t target) coveredBy(name string) bool {
-	return t.hostname != "" && issuance.Covers(name, t.hostname)
+	return t.hostname != "" && certmanager.Covers(name, t.hostname)
 }

@@ -11,7 +11,7 @@ import (
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 const clustersNamed = 6
@@ -80,7 +80,7 @@ func printLinks(p *cli.Printer, trunk string, links []*link) {
 			indent = cli.Faint.Of(below + "│ ")
 		}
 		p.Hang(cli.Faint.Of(branch), indent, l.title()...)
-		if l.Message != "" && l.Verdict != policy.Pass {
+		if l.Message != "" && l.Verdict != finding.Pass {
 			p.Hang(indent, indent, cli.StyleOf(l.Verdict).Of(string(l.Reason)+": "), cli.Plain.Of(l.Message))
 		}
 		printLinks(p, below, l.Links)

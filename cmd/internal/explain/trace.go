@@ -12,7 +12,8 @@ import (
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/cmd/internal/history"
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/certmanager"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // A tracer follows the target through one cluster.
@@ -76,7 +77,7 @@ func (t *tracer) trace(ctx context.Context) *traced {
 func (t *tracer) leftOutOf(subject diagnosis.Subject) bool {
 	cert := subject.Certificate
 	owner := metav1.GetControllerOfNoCopy(cert)
-	if !subject.Refused() || len(issuance.Names(cert)) > 0 || owner == nil || owner.Kind != issuance.IngressKind {
+	if !subject.Refused() || len(certmanager.Names(cert)) > 0 || owner == nil || owner.Kind != certmanager.IngressKind {
 		return false
 	}
 	ingress, _ := t.Cluster.Store.View().Ingress(cert.Namespace, owner.Name)
@@ -99,7 +100,7 @@ func (t *tracer) listener(
 	ctx context.Context, listener fleet.TLSListener, local *diagnosis.Case,
 ) (*link, []diagnosis.Cause) {
 	owner := listener.Owner
-	l := &link{Kind: listener.Kind, Name: owner.GetNamespace() + "/" + owner.GetName(), Verdict: policy.Pass}
+	l := &link{Kind: listener.Kind, Name: owner.GetNamespace() + "/" + owner.GetName(), Verdict: finding.Pass}
 	if listener.Name != "" {
 		l.State = "listener " + listener.Name
 	}
@@ -123,10 +124,10 @@ func (t *tracer) secret(ctx context.Context, listener fleet.TLSListener) *link {
 		l.State = "not checked: " + err.Error()
 	case secret == nil:
 		l.State = "not there"
-	case issuance.Propagated(secret):
-		l.State, l.Verdict = "delivered by Karmada", policy.Pass
+	case certmanager.Propagated(secret):
+		l.State, l.Verdict = "delivered by Karmada", finding.Pass
 	default:
-		l.State, l.Verdict = "the cluster's own", policy.Pass
+		l.State, l.Verdict = "the cluster's own", finding.Pass
 	}
 	return l
 }

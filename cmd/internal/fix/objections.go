@@ -14,9 +14,11 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/attempt"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // objectTo gives nil only if the member cannot or must not issue any of the
@@ -29,7 +31,7 @@ func (p *planner) objectTo(ctx context.Context, member *fleet.Cluster, r *reques
 	for _, cert := range r.certs {
 		subject := engine.Subject{Certificate: cert, Only: policy.TopologyCheck}
 		if !exists(member, cert) {
-			subject.Stage = policy.Predicted
+			subject.Stage = attempt.Predicted
 		}
 		ruling := e.Evaluate(ctx, subject, member.View(ctx)).Topology
 		if objection := objectToStopping(cert, ruling); objection != nil {
@@ -65,9 +67,9 @@ func (p *planner) engine(member *fleet.Cluster) engine.Engine {
 }
 
 // objectToStopping gives nil if the member's policy would stop the Certificate.
-func objectToStopping(cert *cmapi.Certificate, ruling *policy.Ruling) *why {
+func objectToStopping(cert *cmapi.Certificate, ruling *engine.Ruling) *why {
 	switch {
-	case ruling.Verdict != policy.Fail:
+	case ruling.Verdict != finding.Fail:
 		return because(issuesLocally, "Certificate %s may issue here (%s)", cert.Name, ruling.Reason)
 	case ruling.Action == policy.Redirect || ruling.Deferred:
 		return because(issuesLocally, "the member's policy redirects Certificate %s, so that it issues here", cert.Name)
@@ -110,7 +112,7 @@ func (p *planner) objectToOwner(member *fleet.Cluster, r *request) *why {
 
 func isCopyOf(copied, template metav1.Object) bool {
 	uid := types.UID(copied.GetAnnotations()[workv1alpha2.ResourceTemplateUIDAnnotation])
-	return issuance.Propagated(copied) && (uid == "" || uid == template.GetUID())
+	return certmanager.Propagated(copied) && (uid == "" || uid == template.GetUID())
 }
 
 // objectToOverriding asks whether anything on the control plane stands in an override's way.
@@ -118,8 +120,8 @@ func (p *planner) objectToOverriding(member *fleet.Cluster, owner cluster.Key, c
 	if objection := p.objectToConflict(member, owner); objection != nil {
 		return objection
 	}
-	if finding, stopped := p.fleet.UpdatesStopped(member, string(owner.Kind), copied); stopped {
-		return &why{deliveryStopped, finding.Message}
+	if f, stopped := p.fleet.UpdatesStopped(member, string(owner.Kind), copied); stopped {
+		return &why{deliveryStopped, f.Message}
 	}
 	return nil
 }
@@ -134,9 +136,9 @@ func (p *planner) objectToIssuance(cert *cmapi.Certificate) *why {
 	if issuing == nil || issuing.DeletionTimestamp != nil {
 		return because(notIssuedByControlPlane, "no Certificate on the control plane issues Secret %s", secretOf(cert))
 	}
-	issued := issuance.Names(issuing)
-	for _, name := range issuance.Names(cert) {
-		if !slices.ContainsFunc(issued, func(other string) bool { return issuance.Covers(other, name) }) {
+	issued := certmanager.Names(issuing)
+	for _, name := range certmanager.Names(cert) {
+		if !slices.ContainsFunc(issued, func(other string) bool { return certmanager.Covers(other, name) }) {
 			return because(notIssuedByControlPlane,
 				"the control plane's Certificate %s does not cover %s", issuing.Name, name)
 		}
@@ -161,8 +163,8 @@ func (p *planner) objectToDelivery(ctx context.Context, member *fleet.Cluster, s
 	case fleet.Delivered, fleet.Awaited:
 		return nil
 	case fleet.Stopped:
-		finding, _ := p.fleet.DeliveryStopped(ctx, member, secret)
-		return &why{deliveryStopped, finding.Message}
+		f, _ := p.fleet.DeliveryStopped(ctx, member, secret)
+		return &why{deliveryStopped, f.Message}
 	case fleet.Obstructed:
 		return because(secretNotPropagated, "the member has a Secret %s of its own, which keeps Karmada's out", secret)
 	case fleet.DeliveryUnknown:

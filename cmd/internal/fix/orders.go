@@ -14,9 +14,11 @@ import (
 	"github.com/certfence/certfence/cmd/internal/judge"
 	"github.com/certfence/certfence/cmd/internal/status"
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/attempt"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/resolver"
 )
 
@@ -72,7 +74,7 @@ func pendingOrders(c *fleet.Cluster) (pending []pendingOrder) {
 				challenges := fleet.Owned[*cmacme.Challenge](c, o)
 				deleting := cert.DeletionTimestamp != nil || request.DeletionTimestamp != nil ||
 					o.DeletionTimestamp != nil
-				if !deleting && o.Status.State == cmacme.Pending && slices.ContainsFunc(challenges, issuance.Open) {
+				if !deleting && o.Status.State == cmacme.Pending && slices.ContainsFunc(challenges, certmanager.Open) {
 					pending = append(pending, pendingOrder{
 						Order: o, cert: cert, request: request, challenges: challenges,
 					})
@@ -109,17 +111,17 @@ func webhookEngine(ctx context.Context, c *fleet.Cluster, namespace string) (eng
 
 // An orderRuling says what the webhook would do with an Order's replacement. It is zero if no check fails.
 type orderRuling struct {
-	reason policy.Reason
+	reason finding.Reason
 	held   bool
 	spared string
 }
 
 func judgeOrder(ctx context.Context, e engine.Engine, c *fleet.Cluster, o pendingOrder) (ruled orderRuling) {
-	subject := engine.Subject{Certificate: issuance.AsOrdered(o.cert, o.Order), Stage: policy.OrderCreate}
+	subject := engine.Subject{Certificate: certmanager.AsOrdered(o.cert, o.Order), Stage: attempt.OrderCreate}
 	report := e.Evaluate(ctx, subject, c.View(ctx))
-	for _, ruling := range []*policy.Ruling{report.Topology, report.Preflight} {
+	for _, ruling := range []*engine.Ruling{report.Topology, report.Preflight} {
 		switch {
-		case ruling == nil || ruling.Verdict != policy.Fail:
+		case ruling == nil || ruling.Verdict != finding.Fail:
 		case ruling.Does == policy.Hold || ruling.Does == policy.Reject: // either denies an Order
 			return orderRuling{reason: ruling.Cause.Reason, held: true}
 		case ruled.spared == "":
@@ -130,7 +132,7 @@ func judgeOrder(ctx context.Context, e engine.Engine, c *fleet.Cluster, o pendin
 	return ruled
 }
 
-func (o pendingOrder) step(c *fleet.Cluster, reason policy.Reason) *order {
+func (o pendingOrder) step(c *fleet.Cluster, reason finding.Reason) *order {
 	step := &order{
 		Cluster: c.Name, Namespace: o.Namespace, Name: o.Name, UID: o.UID, Certificate: o.cert.Name,
 		Reason: reason, Challenges: len(o.challenges), request: o.request.Name,

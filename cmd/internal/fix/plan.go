@@ -6,8 +6,8 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // A plan is fix's JSON. docs/fix.md describes each field.
@@ -55,14 +55,14 @@ func (o *override) owner() cluster.Key {
 
 // A deletion is that of one Certificate that cannot issue.
 type deletion struct {
-	Cluster    string        `json:"cluster"`
-	Namespace  string        `json:"namespace"`
-	Name       string        `json:"name"`
-	UID        types.UID     `json:"uid"`
-	Reason     policy.Reason `json:"reason"`
-	Challenges int           `json:"challenges"`
-	Deleted    bool          `json:"deleted"`
-	Error      string        `json:"error,omitempty"`
+	Cluster    string         `json:"cluster"`
+	Namespace  string         `json:"namespace"`
+	Name       string         `json:"name"`
+	UID        types.UID      `json:"uid"`
+	Reason     finding.Reason `json:"reason"`
+	Challenges int            `json:"challenges"`
+	Deleted    bool           `json:"deleted"`
+	Error      string         `json:"error,omitempty"`
 
 	// secrets are those that the garbage collector might delete with it.
 	secrets []string
@@ -88,17 +88,17 @@ type removal struct {
 
 // An order is a stuck Order whose replacement the policy holds.
 type order struct {
-	Cluster     string        `json:"cluster"`
-	Namespace   string        `json:"namespace"`
-	Name        string        `json:"name"`
-	UID         types.UID     `json:"uid"`
-	Certificate string        `json:"certificate"`
-	Reason      policy.Reason `json:"reason"`
-	Challenges  int           `json:"challenges"`
-	Slots       int           `json:"slots"`
-	Deleted     bool          `json:"deleted"`
-	Held        bool          `json:"held"`
-	Error       string        `json:"error,omitempty"`
+	Cluster     string         `json:"cluster"`
+	Namespace   string         `json:"namespace"`
+	Name        string         `json:"name"`
+	UID         types.UID      `json:"uid"`
+	Certificate string         `json:"certificate"`
+	Reason      finding.Reason `json:"reason"`
+	Challenges  int            `json:"challenges"`
+	Slots       int            `json:"slots"`
+	Deleted     bool           `json:"deleted"`
+	Held        bool           `json:"held"`
+	Error       string         `json:"error,omitempty"`
 
 	// request is the CertificateRequest that makes the replacement.
 	request       string
@@ -139,8 +139,8 @@ const (
 	inheritsIssuer          = "InheritsIssuer"
 	otherOverride           = "OtherOverride"
 	notIssuedByControlPlane = "NotIssuedByControlPlane"
-	secretNotPropagated     = string(policy.SecretNotPropagated)
-	deliveryStopped         = string(policy.DeliveryStopped)
+	secretNotPropagated     = "SecretNotPropagated"
+	deliveryStopped         = "DeliveryStopped"
 	sharedCertificate       = "SharedCertificate"
 	notEnforcing            = "NotEnforcing"
 )

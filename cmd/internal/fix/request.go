@@ -13,9 +13,9 @@ import (
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/cmd/internal/fleet"
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // ownerResources are the kinds that have a shim, with their names in the API.
@@ -36,7 +36,7 @@ type request struct {
 	unpredicted string
 
 	// reasons say why each Certificate must go.
-	reasons   map[*cmapi.Certificate]policy.Reason
+	reasons   map[*cmapi.Certificate]finding.Reason
 	objection *why
 }
 
@@ -63,11 +63,11 @@ func requestsOn(member *fleet.Cluster, namespace string) (requests []*request) {
 }
 
 // newRequest is for the owner, or for the Gateway whose annotation it inherits.
-func newRequest(member *fleet.Cluster, owner *issuance.Owner) *request {
-	r := &request{owner: owner.Object, reasons: map[*cmapi.Certificate]policy.Reason{}}
+func newRequest(member *fleet.Cluster, owner *certmanager.Owner) *request {
+	r := &request{owner: owner.Object, reasons: map[*cmapi.Certificate]finding.Reason{}}
 	kind := cluster.Kind(owner.Kind)
 	if kind == cluster.ListenerSet {
-		r.gateway = issuance.FindHost(member.Store.View(), owner.Kind, owner.GetNamespace(), owner.GetName()).Gateway
+		r.gateway = certmanager.FindHost(member.Store.View(), owner.Kind, owner.GetNamespace(), owner.GetName()).Gateway
 	}
 	if r.gateway != nil && !annotated(kind, owner) && annotated(cluster.Gateway, r.gateway) {
 		kind, r.owner, r.gateway = cluster.Gateway, r.gateway, nil
@@ -76,17 +76,17 @@ func newRequest(member *fleet.Cluster, owner *issuance.Owner) *request {
 	return r
 }
 
-func shimCertificates(member *fleet.Cluster, owner *issuance.Owner) (certs []*cmapi.Certificate, unpredicted string) {
+func shimCertificates(member *fleet.Cluster, owner *certmanager.Owner) (certs []*cmapi.Certificate, unpredicted string) {
 	made := sets.New[string]()
 	for _, cert := range fleet.Owned[*cmapi.Certificate](member, owner.Object) {
-		if issuance.ShimOf(cert, member.Store.View()) != "" && !issuance.Propagated(cert) {
+		if certmanager.ShimOf(cert, member.Store.View()) != "" && !certmanager.Propagated(cert) {
 			certs = append(certs, cert)
 			made.Insert(cert.Name)
 		}
 	}
 	for _, wanted := range owner.Requests() {
 		switch {
-		case made.Has(wanted.Certificate.Name), wanted.Fault.Verdict == policy.Fail:
+		case made.Has(wanted.Certificate.Name), wanted.Fault.Verdict == finding.Fail:
 		case wanted.Fault.Reason != "":
 			unpredicted = wanted.Fault.Message
 		default:
@@ -129,7 +129,7 @@ func wantedByShims(owners *cluster.Store) sets.Set[types.NamespacedName] {
 	wanted := sets.New[types.NamespacedName]()
 	for _, owner := range owners.Owners() {
 		for _, r := range owner.Requests() {
-			if r.Fault.Verdict != policy.Fail {
+			if r.Fault.Verdict != finding.Fail {
 				wanted.Insert(client.ObjectKeyFromObject(r.Certificate))
 			}
 		}

@@ -18,8 +18,8 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/judge"
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
-	"github.com/certfence/certfence/policy/issuance"
 )
 
 // A Cluster is one cluster's snapshot.
@@ -43,7 +43,7 @@ type Cluster struct {
 	// Certificates, Challenges, Hosts and Ingresses are those in the fleet's namespace, in order.
 	Certificates []*cmapi.Certificate
 	Challenges   []*cmacme.Challenge
-	Hosts        []*issuance.Host
+	Hosts        []*certmanager.Host
 	Ingresses    []*networkingv1.Ingress
 
 	gaps      gaps
@@ -80,7 +80,7 @@ func (c *Cluster) index(namespace string) {
 	c.byDNSName = map[types.NamespacedName][]*cmapi.Certificate{}
 	for _, cert := range judge.Sorted[*cmapi.Certificate](c.Store) {
 		c.bySecret[types.NamespacedName{Namespace: cert.Namespace, Name: cert.Spec.SecretName}] = cert
-		for _, name := range issuance.Names(cert) {
+		for _, name := range certmanager.Names(cert) {
 			key := types.NamespacedName{Namespace: cert.Namespace, Name: name}
 			c.byDNSName[key] = append(c.byDNSName[key], cert)
 		}
@@ -112,7 +112,7 @@ func indexOwners[T client.Object](c *Cluster) {
 
 // Owned gives the objects of one type that an object controls, in order.
 func Owned[T client.Object](c *Cluster, owner metav1.Object) (owned []T) {
-	if host, ok := owner.(*issuance.Host); ok {
+	if host, ok := owner.(*certmanager.Host); ok {
 		owner = host.Object
 	}
 	key := ownerKey{owner.GetNamespace(), kindOf(reflect.TypeOf(owner)), owner.GetName(), owner.GetUID()}
@@ -148,13 +148,13 @@ func (c *Cluster) CertificateOf(challenge *cmacme.Challenge) *cmapi.Certificate 
 	if cert := c.Store.View().CertificateOfChallenge(challenge); cert != nil {
 		return cert
 	}
-	name := issuance.ChallengeName(challenge)
+	name := certmanager.ChallengeName(challenge)
 	madeUp := &cmapi.Certificate{
 		ObjectMeta: metav1.ObjectMeta{Namespace: challenge.Namespace},
 		Spec:       cmapi.CertificateSpec{DNSNames: []string{name}, IssuerRef: challenge.Spec.IssuerRef},
 	}
 	for _, cert := range c.byDNSName[types.NamespacedName{Namespace: challenge.Namespace, Name: name}] {
-		if issuance.IssuerOf(cert) == issuance.IssuerOf(madeUp) {
+		if certmanager.IssuerOf(cert) == certmanager.IssuerOf(madeUp) {
 			return cert
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/certmanager"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // A Delivery says how a Secret gets from the control plane to a member.
@@ -42,10 +42,10 @@ func (f *Fleet) Delivery(ctx context.Context, member *Cluster, name types.Namesp
 // DeliveryStopped gives the finding for a Secret whose Delivery is Stopped.
 func (f *Fleet) DeliveryStopped(
 	ctx context.Context, member *Cluster, name types.NamespacedName,
-) (policy.Finding, bool) {
+) (finding.Finding, bool) {
 	delivery, s := f.delivery(ctx, member, name)
 	if delivery != Stopped {
-		return policy.Finding{}, false
+		return finding.Finding{}, false
 	}
 	return s.finding("renewals of Secret " + name.String()), true
 }
@@ -53,13 +53,13 @@ func (f *Fleet) DeliveryStopped(
 func (f *Fleet) delivery(ctx context.Context, member *Cluster, name types.NamespacedName) (Delivery, *stoppage) {
 	local, _ := member.Secret(ctx, name) // one that cannot be read proves nothing
 	if f.karmada.works == nil {
-		if local != nil && issuance.Propagated(local) {
+		if local != nil && certmanager.Propagated(local) {
 			return Delivered, nil
 		}
 		return DeliveryUnknown, nil
 	}
 	delivery, s := f.dispatch(member, name, local)
-	if delivery != Undelivered && local != nil && !issuance.Propagated(local) {
+	if delivery != Undelivered && local != nil && !certmanager.Propagated(local) {
 		return Obstructed, nil
 	}
 	return delivery, s
@@ -108,7 +108,7 @@ func expectedSecret(name types.NamespacedName, cert *cmapi.Certificate) *metav1.
 // neverIssued reports whether a Certificate's Secret is still to come. Until it does, there can be no Work.
 func neverIssued(cert *cmapi.Certificate) bool {
 	return cert != nil && cert.Status.NotAfter == nil &&
-		issuance.Condition(cert, cmapi.CertificateConditionReady) == nil
+		certmanager.Condition(cert, cmapi.CertificateConditionReady) == nil
 }
 
 // followsIngress reports whether propagateDeps sends a Secret after an Ingress that the member gets.

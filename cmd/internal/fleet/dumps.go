@@ -20,8 +20,8 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/manifest"
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
-	"github.com/certfence/certfence/policy/issuance"
 )
 
 // A dump is the files of one cluster.
@@ -121,7 +121,7 @@ func onlyOnControlPlane(object client.Object) bool {
 		annotations := object.GetAnnotations()
 		claimed := annotations[policyv1alpha1.PropagationPolicyNameAnnotation] != "" ||
 			annotations[policyv1alpha1.ClusterPropagationPolicyAnnotation] != ""
-		return claimed && !issuance.Propagated(object)
+		return claimed && !certmanager.Propagated(object)
 	default:
 		return false
 	}

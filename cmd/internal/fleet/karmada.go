@@ -17,8 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
-	"github.com/certfence/certfence/policy/issuance"
 )
 
 // readKarmada reads what a control plane propagates, and hands each list to keep.
@@ -33,7 +33,7 @@ func (c *Cluster) readKarmada(ctx context.Context, keep func([]client.Object, er
 }
 
 func isUnrelatedBinding(binding client.Object) bool {
-	related := []string{secretKind, issuance.GatewayKind, issuance.ListenerSetKind, ingressKind}
+	related := []string{secretKind, certmanager.GatewayKind, certmanager.ListenerSetKind, ingressKind}
 	return !slices.Contains(related, binding.(*workv1alpha2.ResourceBinding).Spec.Resource.Kind)
 }
 
@@ -141,7 +141,7 @@ func (f *Fleet) PropagationErr() error {
 // without them, the annotation on the member's copy has to do.
 func (f *Fleet) Sends(member *Cluster, kind string, object metav1.Object) bool {
 	if f.karmada.works == nil {
-		return issuance.Propagated(object)
+		return certmanager.Propagated(object)
 	}
 	_, found := f.karmada.work(member, keyOf(kind, object))
 	return found

@@ -8,8 +8,8 @@ import (
 	"k8s.io/utils/ptr"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
-	"github.com/certfence/certfence/policy/issuance"
 )
 
 // A TLSListener is a Gateway's listener, or an Ingress's TLS block, together with one Secret that it serves.
@@ -48,7 +48,7 @@ func (c *Cluster) TLSListeners() (listeners []TLSListener) {
 	return listeners
 }
 
-func secretsOf(host *issuance.Host, listener gwapi.Listener) (listeners []TLSListener) {
+func secretsOf(host *certmanager.Host, listener gwapi.Listener) (listeners []TLSListener) {
 	if listener.TLS == nil || ptr.Deref(listener.TLS.Mode, gwapi.TLSModeTerminate) != gwapi.TLSModeTerminate {
 		return nil
 	}

@@ -1,6 +1,8 @@
 package fleet
 
-import "time"
+import (
+	"time"
+)
 
 // ConnectTo connects to the cluster of one kubeconfig context, and reads nothing.
 func ConnectTo(kubeconfig, context string, timeout time.Duration) (*Cluster, error) {

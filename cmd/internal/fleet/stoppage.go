@@ -5,7 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/cert-manager/cert-manager/pkg/apis/certmanager"
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+
 	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha1"
@@ -17,35 +18,35 @@ import (
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
-	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // A stoppage is why Karmada does not update an object on a member, with the cure.
 type stoppage struct {
-	verdict policy.Verdict
+	verdict finding.Verdict
 	why     string
 }
 
-func stop(verdict policy.Verdict, format string, args ...any) *stoppage {
+func stop(verdict finding.Verdict, format string, args ...any) *stoppage {
 	return &stoppage{verdict, fmt.Sprintf(format, args...)}
 }
 
-func (s *stoppage) finding(what string) policy.Finding {
+func (s *stoppage) finding(what string) finding.Finding {
 	verb := "do not"
-	if s.verdict != policy.Fail {
+	if s.verdict != finding.Fail {
 		verb = "may not"
 	}
 	message := fmt.Sprintf("%s %s reach this member: %s", what, verb, s.why)
-	return policy.Finding{Verdict: s.verdict, Reason: policy.DeliveryStopped, Message: cli.Clean(message)}
+	return finding.Finding{Verdict: s.verdict, Reason: finding.DeliveryStopped, Message: cli.Clean(message)}
 }
 
 // UpdatesStopped gives the finding for an object that has a Work, but whose changes do not reach the member.
-func (f *Fleet) UpdatesStopped(member *Cluster, kind string, object metav1.Object) (policy.Finding, bool) {
+func (f *Fleet) UpdatesStopped(member *Cluster, kind string, object metav1.Object) (finding.Finding, bool) {
 	key := keyOf(kind, object)
 	w, sent := f.karmada.work(member, key)
 	if !sent {
-		return policy.Finding{}, false
+		return finding.Finding{}, false
 	}
 	s := workStoppage(w)
 	switch binding := f.karmada.bindings[key]; {
@@ -56,7 +57,7 @@ func (f *Fleet) UpdatesStopped(member *Cluster, kind string, object metav1.Objec
 		s = f.karmada.suspension(member, key.Kind, object)
 	}
 	if s == nil {
-		return policy.Finding{}, false
+		return finding.Finding{}, false
 	}
 	return s.finding(fmt.Sprintf("changes to %s %s/%s", kind, key.Namespace, key.Name)), true
 }
@@ -93,7 +94,7 @@ func (f *Fleet) secretStoppage(
 	}
 	ready := meta.FindStatusCondition(registration.Status.Conditions, clusterv1alpha1.ClusterConditionReady)
 	if ready != nil && ready.Status != metav1.ConditionTrue {
-		return stop(policy.Warn, "Karmada finds it not Ready (%s); restore its link to the control plane", ready.Reason)
+		return stop(finding.Warn, "Karmada finds it not Ready (%s); restore its link to the control plane", ready.Reason)
 	}
 	return nil
 }
@@ -106,9 +107,9 @@ func workStoppage(w work) *stoppage {
 		meta.IsStatusConditionFalse(w.Status.Conditions, workv1alpha1.WorkDispatching)
 	switch {
 	case w.DeletionTimestamp != nil:
-		return stop(policy.Fail, "Work %s is being deleted; place it on this member in its propagation policy", name)
+		return stop(finding.Fail, "Work %s is being deleted; place it on this member in its propagation policy", name)
 	case suspended:
-		return stop(policy.Fail, "Work %s is suspended; remove the suspension from its propagation policy", name)
+		return stop(finding.Fail, "Work %s is suspended; remove the suspension from its propagation policy", name)
 	case applied != nil && applied.Status == metav1.ConditionFalse:
 		return notApplied(applied.Message)
 	default:
@@ -117,10 +118,10 @@ func workStoppage(w work) *stoppage {
 }
 
 func notApplied(message string) *stoppage {
-	return stop(policy.Fail, "Karmada cannot apply its Work, and says %q; mend that, and Karmada tries again", message)
+	return stop(finding.Fail, "Karmada cannot apply its Work, and says %q; mend that, and Karmada tries again", message)
 }
 
-func outlivedPolicy(verdict policy.Verdict) *stoppage {
+func outlivedPolicy(verdict finding.Verdict) *stoppage {
 	return stop(verdict,
 		"its Work remains, but no propagation policy selects it any more; select it in a PropagationPolicy")
 }
@@ -129,7 +130,7 @@ func outlivedPolicy(verdict policy.Verdict) *stoppage {
 func (f *Fleet) bindingStoppage(member *Cluster, binding *workv1alpha2.ResourceBinding) *stoppage {
 	name := binding.Namespace + "/" + binding.Name
 	if suspension := binding.Spec.Suspension; suspension != nil && suspends(&suspension.Suspension, member) {
-		return stop(policy.Fail,
+		return stop(finding.Fail,
 			"ResourceBinding %s is suspended; remove the suspension from its propagation policy", name)
 	}
 	for _, status := range binding.Status.AggregatedStatus {
@@ -145,10 +146,10 @@ func (f *Fleet) bindingStoppage(member *Cluster, binding *workv1alpha2.ResourceB
 		}
 	}
 	if !isClaimed(binding) {
-		return outlivedPolicy(policy.Fail)
+		return outlivedPolicy(finding.Fail)
 	}
 	if !slices.ContainsFunc(binding.Spec.Clusters, isMember) {
-		return stop(policy.Warn, "ResourceBinding %s no longer places it there; check its policy's placement", name)
+		return stop(finding.Warn, "ResourceBinding %s no longer places it there; check its policy's placement", name)
 	}
 	return f.eviction(member, binding.Spec.Placement)
 }
@@ -176,13 +177,13 @@ func (f *Fleet) inferStoppage(
 	case !k.policiesKnown, slices.ContainsFunc(withDependencies, selectsUsersOfSecrets):
 		return nil
 	case p == nil && len(withDependencies) > 0:
-		return outlivedPolicy(policy.Warn) // a custom interpreter may send it after its Gateway
+		return outlivedPolicy(finding.Warn) // a custom interpreter may send it after its Gateway
 	case p == nil && w.manifest == nil && local == nil:
-		return outlivedPolicy(policy.Warn) // the Secret may have labels that we cannot see
+		return outlivedPolicy(finding.Warn) // the Secret may have labels that we cannot see
 	case p == nil:
-		return outlivedPolicy(policy.Fail)
+		return outlivedPolicy(finding.Fail)
 	case !f.MayTarget(p.spec.Placement.ClusterAffinity, member):
-		return stop(policy.Warn, "%s no longer places it there; add this member to its placement", p)
+		return stop(finding.Warn, "%s no longer places it there; add this member to its placement", p)
 	default:
 		return f.eviction(member, &p.spec.Placement)
 	}
@@ -192,7 +193,7 @@ func (f *Fleet) inferStoppage(
 func selectsUsersOfSecrets(p *propagationPolicy) bool {
 	return slices.ContainsFunc(p.spec.ResourceSelectors, func(selector policyv1alpha1.ResourceSelector) bool {
 		group, _, _ := strings.Cut(selector.APIVersion, "/")
-		return group != gwapi.GroupName && group != certmanager.GroupName && selector.Kind != secretKind
+		return group != gwapi.GroupName && group != cmapi.SchemeGroupVersion.Group && selector.Kind != secretKind
 	})
 }
 
@@ -225,14 +226,14 @@ func (f *Fleet) policyStoppage(member *Cluster, p *propagationPolicy) *stoppage 
 	taint := untoleratedTaint(f.registration(member), &p.spec.Placement,
 		corev1.TaintEffectNoSchedule, corev1.TaintEffectNoExecute)
 	if taint != nil {
-		return stop(policy.Fail,
+		return stop(finding.Fail,
 			"%s does not tolerate its taint %s; remove the taint, or add to clusterTolerations", p, taint.ToString())
 	}
 	return nil
 }
 
 func suspendedBy(p *propagationPolicy) *stoppage {
-	return stop(policy.Fail, "%s is suspended; remove its suspension", p)
+	return stop(finding.Fail, "%s is suspended; remove its suspension", p)
 }
 
 // eviction is only a Warn, since Karmada evicts only with its Failover feature on.
@@ -241,6 +242,6 @@ func (f *Fleet) eviction(member *Cluster, placement *policyv1alpha1.Placement) *
 	if taint == nil {
 		return nil
 	}
-	return stop(policy.Warn,
+	return stop(finding.Warn,
 		"its taint %s may evict it; remove the taint, or add to clusterTolerations", taint.ToString())
 }

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 const addressesShown = 3
@@ -15,9 +15,9 @@ const addressesShown = 3
 var carrierGradeNAT = netip.MustParsePrefix("100.64.0.0/10")
 
 // solverAddressDiffers finds that the name leads to none of the places where the solver is served.
-func solverAddressDiffers(c *Challenge) policy.Finding {
+func solverAddressDiffers(c *Challenge) finding.Finding {
 	if len(c.Entrances) == 0 || len(c.DNS.Addresses) == 0 || c.DNS.Proxied || c.ServedAtName() {
-		return policy.Finding{}
+		return finding.Finding{}
 	}
 	entrance := c.Entrances[0]
 	cure := "have the solver use the Gateway or ingress class that the name points at"
@@ -28,7 +28,7 @@ func solverAddressDiffers(c *Challenge) policy.Finding {
 	// A private address is normal behind NAT, so it explains only an answer from the wrong server.
 	if len(entrance.Addresses) > 0 && !slices.ContainsFunc(entrance.Addresses, Public) {
 		if !c.answeredWrongly() {
-			return policy.Finding{}
+			return finding.Finding{}
 		}
 		cure = "unless one is forwarded to the other, " + cure
 	}
@@ -36,7 +36,7 @@ func solverAddressDiffers(c *Challenge) policy.Finding {
 	if at == "" {
 		at = showAddresses(entrance.Addresses)
 	}
-	return policy.SolverAddressDiffers.Because("the challenge is served by %s at %s, but %s resolves to %s; %s",
+	return finding.SolverAddressDiffers.Because("the challenge is served by %s at %s, but %s resolves to %s; %s",
 		entrance.Description, at, c.name(), showAddresses(c.DNS.Addresses), cure)
 }
 

@@ -13,7 +13,7 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // An Issuance is a Certificate with cert-manager's latest attempt at it. All but the Certificate may be missing.
@@ -79,7 +79,7 @@ type DNS struct {
 }
 
 // A reader gives the zero Finding if it does not find its cause.
-type reader func(Issuance) policy.Finding
+type reader func(Issuance) finding.Finding
 
 // readers are in order of precedence among findings of one verdict.
 var readers = []reader{
@@ -101,20 +101,20 @@ var readers = []reader{
 }
 
 // Read gives the first of the worst findings, or the zero Finding if all is well so far.
-func Read(i Issuance) (found policy.Finding) {
+func Read(i Issuance) (found finding.Finding) {
 	for _, read := range readers {
-		if finding := read(i); finding.Verdict.WorseThan(found.Verdict) {
-			found = finding
+		if f := read(i); f.Verdict.WorseThan(found.Verdict) {
+			found = f
 		}
 	}
 	return found
 }
 
 // whenStuck reads only an overdue Challenge, since the first self-checks always fail.
-func whenStuck(read func(*Challenge) policy.Finding) reader {
-	return func(i Issuance) policy.Finding {
+func whenStuck(read func(*Challenge) finding.Finding) reader {
+	return func(i Issuance) finding.Finding {
 		if i.Open == nil || !i.Stuck() {
-			return policy.Finding{}
+			return finding.Finding{}
 		}
 		return read(i.Open)
 	}

@@ -317,8 +317,8 @@ func TestRead(t *testing.T) {
 				apply(&i)
 			}
 			got := ""
-			if finding := Read(i); finding.Reason != "" {
-				got = string(finding.Verdict) + " " + finding.String()
+			if f := Read(i); f.Reason != "" {
+				got = string(f.Verdict) + " " + f.String()
 			}
 			if got != tt.want {
 				t.Errorf("\n got %s\nwant %s", got, tt.want)

@@ -9,17 +9,17 @@ import (
 	networkingv1beta1 "k8s.io/api/networking/v1beta1"
 	"k8s.io/utils/ptr"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // ingressNotServed finds a solver's Ingress that never got an address.
-func ingressNotServed(c *Challenge) policy.Finding {
+func ingressNotServed(c *Challenge) finding.Finding {
 	if len(c.Ingresses) == 0 || slices.ContainsFunc(c.Ingresses, HasAddress) {
-		return policy.Finding{}
+		return finding.Finding{}
 	}
 	// Some controllers give no Ingress an address. There, any other symptom says more.
 	if !c.IngressesGetAddresses && !c.answeredWrongly() && c.Status.Reason != "" {
-		return policy.Finding{}
+		return finding.Finding{}
 	}
 	ingress := c.Ingresses[0]
 	class := "has no class"
@@ -28,7 +28,7 @@ func ingressNotServed(c *Challenge) policy.Finding {
 	if name != "" {
 		class = fmt.Sprintf("has the class %q", name)
 	}
-	return policy.IngressNotServed.Because(
+	return finding.IngressNotServed.Because(
 		"Ingress %s/%s, which carries the challenge for %s, %s and never got an address, "+
 			"so probably no controller serves it; "+
 			"set the solver's ingressClassName to the class that serves the name, "+

@@ -9,18 +9,18 @@ import (
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // issuanceFailed quotes the error that ended the last attempt. The CA's own is told only on the Challenge.
-func issuanceFailed(i Issuance) policy.Finding {
+func issuanceFailed(i Issuance) finding.Finding {
 	challenge := i.deadChallenge()
 	if !i.failed() && (challenge == nil || challenge.Status.State != cmacme.Invalid) {
-		return policy.Finding{}
+		return finding.Finding{}
 	}
 	last := i.Certificate.Status.LastFailureTime
 	if last != nil && Issuing(i.Certificate) && !i.attemptFailed() && challenge == nil {
-		return WithComplaint(policy.IssuanceFailed.Because(
+		return WithComplaint(finding.IssuanceFailed.Because(
 			"an attempt failed at %s, and cert-manager is trying again; "+
 				"the Certificate's Events may still have the error", Moment(last.Time)),
 			i.Complaint())
@@ -30,7 +30,7 @@ func issuanceFailed(i Issuance) policy.Finding {
 	if strings.HasSuffix(text, `"invalid" state:`) {
 		text = "the CA could not validate a name, and only the Challenge or its Events say why (" + text + ")"
 	}
-	return policy.IssuanceFailed.Because("the last attempt failed: %s%s", text, i.nextTry(time.Time{}))
+	return finding.IssuanceFailed.Because("the last attempt failed: %s%s", text, i.nextTry(time.Time{}))
 }
 
 // failed reports whether the last attempt failed. A retry that has reached a Challenge is judged by that.

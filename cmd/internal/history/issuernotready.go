@@ -6,24 +6,24 @@ import (
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
 
-	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/certmanager"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // issuerUnreadyText is what a request says while it waits for its issuer.
 const issuerUnreadyText = "Referenced issuer does not have a Ready status condition"
 
 // issuerNotReady reads the issuer's status, or the request's if the issuer has none or cannot be read.
-func issuerNotReady(i Issuance) policy.Finding {
+func issuerNotReady(i Issuance) finding.Finding {
 	if text, notReady := issuerError(i.Issuer); notReady {
-		return policy.IssuerNotReady.Because("%s is not Ready: %s", i.describeIssuer(), withCure(unregistered, text))
+		return finding.IssuerNotReady.Because("%s is not Ready: %s", i.describeIssuer(), withCure(unregistered, text))
 	}
 	waiting := i.requestCondition(cmapi.CertificateRequestConditionReady).Message == issuerUnreadyText
 	if waiting && i.Stuck() && (i.Issuer == nil || len(i.Issuer.GetStatus().Conditions) == 0) {
-		return policy.IssuerNotReady.Because(
+		return finding.IssuerNotReady.Because(
 			"the request waits for %s to be Ready; read its status and cert-manager's log", i.describeIssuer())
 	}
-	return policy.Finding{}
+	return finding.Finding{}
 }
 
 func issuerError(issuer cmapi.GenericIssuer) (text string, notReady bool) {
@@ -39,5 +39,5 @@ func issuerError(issuer cmapi.GenericIssuer) (text string, notReady bool) {
 }
 
 func (i Issuance) describeIssuer() string {
-	return issuance.DescribeIssuer(issuance.IssuerOf(i.Certificate))
+	return certmanager.DescribeIssuer(certmanager.IssuerOf(i.Certificate))
 }

@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/utils/ptr"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // cert-manager's default wait after a failure starts at an hour, and doubles.
@@ -19,10 +19,10 @@ const (
 var retryAfter = regexp.MustCompile(`retry after (\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)`)
 
 // rateLimited finds a refusal of the order, or of the issuer's account, for one of the CA's limits.
-func rateLimited(i Issuance) policy.Finding {
+func rateLimited(i Issuance) finding.Finding {
 	if text, _ := issuerError(i.Issuer); text != "" {
 		if limit, known := lookUp(limited, text); known {
-			return policy.RateLimited.Because("%s is not Ready, as it has met %s%s: %s",
+			return finding.RateLimited.Because("%s is not Ready, as it has met %s%s: %s",
 				i.describeIssuer(), limit, whenLifted(text, i.Now), text)
 		}
 	}
@@ -35,9 +35,9 @@ func rateLimited(i Issuance) policy.Finding {
 	// In an attempt that goes on, a bare 429 may be the DNS provider's.
 	stuckAtLimit := i.Stuck() && strings.Contains(text, limitType)
 	if !known || (!ended && !stuckAtLimit) {
-		return policy.Finding{}
+		return finding.Finding{}
 	}
-	return policy.RateLimited.Because("the order has met %s%s%s: %s", limit, whenLifted(text, i.Now),
+	return finding.RateLimited.Because("the order has met %s%s%s: %s", limit, whenLifted(text, i.Now),
 		i.nextTry(LiftedAt(text)), text)
 }
 

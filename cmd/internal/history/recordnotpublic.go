@@ -4,15 +4,15 @@ import (
 	"strings"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 const nameServersShown = 4
 
 // recordNotPublic finds that the solver wrote its TXT record where the world does not look.
-func recordNotPublic(c *Challenge) policy.Finding {
+func recordNotPublic(c *Challenge) finding.Finding {
 	if !c.byDNS() || !c.selfCheckFails() || !c.DNS.Answered || c.RecordIsPublic() {
-		return policy.Finding{}
+		return finding.Finding{}
 	}
 	record := RecordName(c.Spec.DNSName)
 	if aliases := c.DNS.Aliases; len(aliases) > 0 {
@@ -30,7 +30,7 @@ func recordNotPublic(c *Challenge) policy.Finding {
 	if also, known := lookUp(unseen, c.Status.Reason); known {
 		cure += "; besides, " + also
 	}
-	return policy.RecordNotPublic.Because(
+	return finding.RecordNotPublic.Because(
 		"cert-manager wrote the TXT record for %s, but public DNS does not have it at %s; %s",
 		c.name(), record, cure)
 }

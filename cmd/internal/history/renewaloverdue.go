@@ -5,17 +5,17 @@ import (
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // renewalGrace is how long after its time a renewal counts as overdue.
 const renewalGrace = time.Hour
 
 // renewalOverdue finds a certificate that should have been replaced by now.
-func renewalOverdue(i Issuance) policy.Finding {
+func renewalOverdue(i Issuance) finding.Finding {
 	cert := i.Certificate
 	if !RenewalOverdue(cert, i.Now) || (Issuing(cert) && !i.Stuck()) {
-		return policy.Finding{}
+		return finding.Finding{}
 	}
 	seen := "the certificate"
 	if due := cert.Status.RenewalTime; due != nil {
@@ -29,10 +29,10 @@ func renewalOverdue(i Issuance) policy.Finding {
 		seen += ", and expires at " + Moment(expiry.Time)
 	}
 	if !Issuing(cert) {
-		return policy.RenewalOverdue.Because(
+		return finding.RenewalOverdue.Because(
 			"%s; cert-manager has not started to renew it, so check that it is running and read its log", seen)
 	}
-	return policy.RenewalOverdue.Because("%s; %s", seen, i.progress())
+	return finding.RenewalOverdue.Because("%s; %s", seen, i.progress())
 }
 
 // RenewalOverdue reports whether the Certificate has expired, or its renewal time is long past.

@@ -5,31 +5,31 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/certmanager"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // routeNotAccepted goes by what the Gateway's implementation says of the solver's HTTPRoute.
 // One accepting parent is enough.
-func routeNotAccepted(c *Challenge) policy.Finding {
+func routeNotAccepted(c *Challenge) finding.Finding {
 	if len(c.Routes) == 0 {
-		return policy.Finding{}
+		return finding.Finding{}
 	}
-	var refusal policy.Finding
+	var refusal finding.Finding
 	for _, route := range c.Routes {
 		for _, parent := range route.Status.Parents {
 			objection := objectionOf(parent)
 			if objection == nil && meta.IsStatusConditionTrue(parent.Conditions, string(gwapi.RouteConditionAccepted)) {
-				return policy.Finding{}
+				return finding.Finding{}
 			}
 			if objection != nil && refusal.Reason == "" {
 				cure := "correct the Gateway's listeners, or the solver's parentRefs"
 				if objection.Type == string(gwapi.RouteConditionResolvedRefs) {
 					cure = "check that the solver's Service exists, and that the Gateway's controller can use it"
 				}
-				refusal = policy.RouteNotAccepted.Because(
+				refusal = finding.RouteNotAccepted.Because(
 					"%s refuses HTTPRoute %s/%s, which carries the challenge for %s (%s); %s",
-					issuance.ParentOf(parent.ParentRef, route.Namespace), route.Namespace, route.Name, c.name(),
+					certmanager.ParentOf(parent.ParentRef, route.Namespace), route.Namespace, route.Name, c.name(),
 					Quote(because(objection.Reason, objection.Message)), cure)
 			}
 		}
@@ -37,7 +37,7 @@ func routeNotAccepted(c *Challenge) policy.Finding {
 	if refusal.Reason != "" {
 		return refusal
 	}
-	return policy.RouteNotAccepted.Because(
+	return finding.RouteNotAccepted.Because(
 		"no controller has answered for HTTPRoute %s/%s, which carries the challenge for %s; "+
 			"check that its Gateway's class has a running controller, and that it watches this namespace",
 		c.Routes[0].Namespace, c.Routes[0].Name, c.name()).Likely()

@@ -5,16 +5,16 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 var dialled = regexp.MustCompile(`(?:dial tcp |->)(\S+:80)\b`)
 
 // selfCheckBlocked finds that cert-manager cannot see what public DNS shows.
-func selfCheckBlocked(c *Challenge) policy.Finding {
+func selfCheckBlocked(c *Challenge) finding.Finding {
 	switch {
 	case !c.selfCheckFails() || !c.DNS.Answered:
-		return policy.Finding{}
+		return finding.Finding{}
 	case c.byDNS():
 		return recordHidden(c)
 	default:
@@ -22,24 +22,24 @@ func selfCheckBlocked(c *Challenge) policy.Finding {
 	}
 }
 
-func recordHidden(c *Challenge) policy.Finding {
+func recordHidden(c *Challenge) finding.Finding {
 	if !c.RecordIsPublic() {
-		return policy.Finding{}
+		return finding.Finding{}
 	}
 	cure, known := lookUp(unseen, c.Status.Reason)
 	if !known {
 		cure = "its DNS shows a private zone (split horizon) or is intercepted; " +
 			"set --dns01-recursive-nameservers-only, with public resolvers that it can really reach"
 	}
-	return policy.SelfCheckBlocked.Because(
+	return finding.SelfCheckBlocked.Because(
 		"public DNS has the TXT record for %s, yet cert-manager does not see it; %s", c.name(), cure)
 }
 
-func nameUnreachable(c *Challenge) policy.Finding {
+func nameUnreachable(c *Challenge) finding.Finding {
 	cure, known := lookUp(unreachable, c.Status.Reason)
 	answered := containsAny(c.Status.Reason, "wrong status code", "did not get expected response")
 	if !known || answered || len(c.DNS.Addresses) == 0 {
-		return policy.Finding{}
+		return finding.Finding{}
 	}
 	match := dialled.FindStringSubmatch(c.Status.Reason)
 	if match != nil && !containsAny(c.Status.Reason, "proxyconnect") {
@@ -49,6 +49,6 @@ func nameUnreachable(c *Challenge) policy.Finding {
 				" instead (split horizon); correct that, or set --acme-http01-solver-nameservers"
 		}
 	}
-	return policy.SelfCheckBlocked.Because("%s resolves to %s in public DNS, yet cert-manager cannot connect to it; %s",
+	return finding.SelfCheckBlocked.Because("%s resolves to %s in public DNS, yet cert-manager cannot connect to it; %s",
 		c.name(), showAddresses(c.DNS.Addresses), cure)
 }

@@ -7,13 +7,13 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // solverNotRunning finds that none of the solver's Pods can answer.
-func solverNotRunning(c *Challenge) policy.Finding {
+func solverNotRunning(c *Challenge) finding.Finding {
 	if len(c.Pods) == 0 || slices.ContainsFunc(c.Pods, func(pod *corev1.Pod) bool { return podTrouble(pod) == "" }) {
-		return policy.Finding{}
+		return finding.Finding{}
 	}
 	pod := c.Pods[0]
 	trouble := podTrouble(pod)
@@ -28,7 +28,7 @@ func solverNotRunning(c *Challenge) policy.Finding {
 	case containsAny(trouble, "istio-", "linkerd-"):
 		cure = "turn off sidecar injection in the solver's podTemplate"
 	}
-	return policy.SolverNotRunning.Because("Pod %s/%s, which answers the challenge for %s, does not run (%s); %s",
+	return finding.SolverNotRunning.Because("Pod %s/%s, which answers the challenge for %s, does not run (%s); %s",
 		pod.Namespace, pod.Name, c.name(), Quote(trouble), cure)
 }
 

@@ -5,23 +5,23 @@ import (
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 
-	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/certmanager"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // staleChallenge finds a Challenge that nothing will finish or replace, and that keeps its name from issuing.
-func staleChallenge(i Issuance) policy.Finding {
+func staleChallenge(i Issuance) finding.Finding {
 	if !i.Stuck() {
-		return policy.Finding{}
+		return finding.Finding{}
 	}
 	if open := i.Open; open != nil {
 		if why, cure := open.staleness(); why != "" {
-			return policy.StaleChallenge.Because("Challenge %s/%s for %s %s, and blocks any other for the name; %s",
+			return finding.StaleChallenge.Because("Challenge %s/%s for %s %s, and blocks any other for the name; %s",
 				open.Namespace, open.Name, open.name(), why, cure)
 		}
 		if rival := open.Rival; rival != nil {
 			if why, cure := rival.staleness(); why != "" {
-				return policy.StaleChallenge.Because("%s waits for Challenge %s/%s, which %s; %s",
+				return finding.StaleChallenge.Because("%s waits for Challenge %s/%s, which %s; %s",
 					open.name(), rival.Namespace, rival.Name, why, cure)
 			}
 		}
@@ -29,15 +29,15 @@ func staleChallenge(i Issuance) policy.Finding {
 	// A failed validation ends its Order at the CA. Any other dead Challenge leaves it pending for good.
 	challenge := i.deadChallenge()
 	if challenge == nil || challenge.Status.State == cmacme.Invalid || i.failed() {
-		return policy.Finding{}
+		return finding.Finding{}
 	}
 	target := "Challenge " + challenge.Namespace + "/" + challenge.Name
 	if i.Order != nil {
 		target = "Order " + i.Order.Namespace + "/" + i.Order.Name
 	}
-	return policy.StaleChallenge.Because(
+	return finding.StaleChallenge.Because(
 		"Challenge %s for %s is %s (%s), yet its Order still waits for it, so nothing retries; delete %s",
-		challenge.Name, issuance.ChallengeName(challenge), challenge.Status.State,
+		challenge.Name, certmanager.ChallengeName(challenge), challenge.Status.State,
 		cmp.Or(ChallengeError(challenge), "no reason given"), target)
 }
 
@@ -51,7 +51,7 @@ func (c *Challenge) staleness() (why, cure string) {
 	switch {
 	case c.DeletionTimestamp != nil:
 		return "cannot finish being deleted" + saying, removeFinalizer
-	case !issuance.Open(c.Challenge):
+	case !certmanager.Open(c.Challenge):
 		return "is " + string(c.Status.State) + " but was never cleaned up" + saying,
 			"delete it, and if it stays, " + removeFinalizer
 	case c.Orphaned:

@@ -11,18 +11,18 @@ import (
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
 
-	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/certmanager"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // Ready reports whether the Certificate says that it is.
 func Ready(cert *cmapi.Certificate) bool {
-	return issuance.Condition(cert, cmapi.CertificateConditionReady) != nil
+	return certmanager.Condition(cert, cmapi.CertificateConditionReady) != nil
 }
 
 // Issuing reports whether cert-manager is working on the Certificate.
 func Issuing(cert *cmapi.Certificate) bool {
-	return issuance.Condition(cert, cmapi.CertificateConditionIssuing) != nil
+	return certmanager.Condition(cert, cmapi.CertificateConditionIssuing) != nil
 }
 
 // Failed reports whether an attempt has failed since the Certificate last issued.
@@ -40,11 +40,11 @@ func Unfinished(challenge *cmacme.Challenge) bool {
 	validWithError := status.State == cmacme.Valid && status.Reason != "" &&
 		!containsAny(status.Reason, "Successfully authorized", "challenge propagation: ")
 	uncleaned := status.Processing && (validWithError || strings.Contains(status.Reason, "Error cleaning up challenge"))
-	return issuance.Open(challenge) || uncleaned || challenge.DeletionTimestamp != nil
+	return certmanager.Open(challenge) || uncleaned || challenge.DeletionTimestamp != nil
 }
 
 // Overdue reports whether something that began then should have finished.
-func Overdue(began, now time.Time) bool { return now.Sub(began) > issuance.OverdueAfter }
+func Overdue(began, now time.Time) bool { return now.Sub(began) > certmanager.OverdueAfter }
 
 func dead(state cmacme.State) bool {
 	return state == cmacme.Invalid || state == cmacme.Expired || state == cmacme.Errored
@@ -147,11 +147,11 @@ func (i Issuance) Complaint() string {
 }
 
 // WithComplaint adds cert-manager's own words to a finding, so that it cannot hide them.
-func WithComplaint(finding policy.Finding, complaint string) policy.Finding {
-	if !strings.Contains(finding.Message, complaint) {
-		finding.Message += "; cert-manager says: " + complaint
+func WithComplaint(f finding.Finding, complaint string) finding.Finding {
+	if !strings.Contains(f.Message, complaint) {
+		f.Message += "; cert-manager says: " + complaint
 	}
-	return finding
+	return f
 }
 
 var waitingPrefix = regexp.MustCompile(`(?i)^Waiting for (HTTP|DNS)-01 challenge propagation: `)
@@ -178,7 +178,7 @@ func (c *Challenge) selfCheckFails() bool {
 // RecordIsPublic reports whether public DNS has the Challenge's TXT record.
 func (c *Challenge) RecordIsPublic() bool { return c.byDNS() && slices.Contains(c.DNS.TXT, c.Spec.Key) }
 
-func (c *Challenge) name() string { return issuance.ChallengeName(c.Challenge) }
+func (c *Challenge) name() string { return certmanager.ChallengeName(c.Challenge) }
 
 func (c *Challenge) byDNS() bool {
 	return c.Spec.Type == cmacme.ACMEChallengeTypeDNS01 || c.Spec.Solver.DNS01 != nil
@@ -199,7 +199,7 @@ func Quote(text string) string {
 		link = anyLink
 	}
 	text = link.ReplaceAllString(text, "(link removed)")
-	return policy.Printable(strings.Join(strings.Fields(text), " "), maxQuoteBytes)
+	return finding.Printable(strings.Join(strings.Fields(text), " "), maxQuoteBytes)
 }
 
 // Moment words a time for a message.

@@ -7,27 +7,27 @@ import (
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
-	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/certmanager"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // unexplained says how far a stuck issuance got.
-func unexplained(i Issuance) policy.Finding {
+func unexplained(i Issuance) finding.Finding {
 	if !i.Stuck() {
-		return policy.Finding{}
+		return finding.Finding{}
 	}
 	if i.Open != nil {
-		return policy.Unexplained.Because("no check fails for %s; %s", i.Open.name(), i.progress())
+		return finding.Unexplained.Because("no check fails for %s; %s", i.Open.name(), i.progress())
 	}
-	return policy.Unexplained.Because("no check fails; %s", i.progress())
+	return finding.Unexplained.Because("no check fails; %s", i.progress())
 }
 
 // Hint is what a finding adds to another one, which may already say that a check has doubts.
-func Hint(finding policy.Finding) string {
-	if finding.Reason != policy.Unexplained {
-		return finding.Message
+func Hint(f finding.Finding) string {
+	if f.Reason != finding.Unexplained {
+		return f.Message
 	}
-	_, progress, _ := strings.Cut(finding.Message, "; ")
+	_, progress, _ := strings.Cut(f.Message, "; ")
 	return progress
 }
 
@@ -35,7 +35,7 @@ func Hint(finding policy.Finding) string {
 func (i Issuance) progress() string {
 	const readLog = "read cert-manager's log"
 	unfinished := func(challenge *cmacme.Challenge) bool { return challenge.Status.State != cmacme.Valid }
-	external := issuance.IssuerOf(i.Certificate).Group
+	external := certmanager.IssuerOf(i.Certificate).Group
 	stall, stallKnown := lookUp(stalled, i.Complaint())
 	unapproved := i.requestCondition(cmapi.CertificateRequestConditionApproved).Type == ""
 	switch {

@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
-	"github.com/certfence/certfence/policy/issuance"
 )
 
 // workers is high because judging is mostly waiting for DNS.
@@ -46,13 +46,13 @@ func ByName[T metav1.Object](a, b T) int {
 }
 
 // Hosts gives the store's Gateways and then its ListenerSets, each in order.
-func Hosts(store *cluster.Store) []*issuance.Host {
-	var hosts []*issuance.Host
+func Hosts(store *cluster.Store) []*certmanager.Host {
+	var hosts []*certmanager.Host
 	for _, gateway := range Sorted[*gwapi.Gateway](store) {
-		hosts = append(hosts, issuance.FindHost(store.View(), issuance.GatewayKind, gateway.Namespace, gateway.Name))
+		hosts = append(hosts, certmanager.FindHost(store.View(), certmanager.GatewayKind, gateway.Namespace, gateway.Name))
 	}
 	for _, set := range Sorted[*gwapi.ListenerSet](store) {
-		hosts = append(hosts, issuance.FindHost(store.View(), issuance.ListenerSetKind, set.Namespace, set.Name))
+		hosts = append(hosts, certmanager.FindHost(store.View(), certmanager.ListenerSetKind, set.Namespace, set.Name))
 	}
 	return hosts
 }

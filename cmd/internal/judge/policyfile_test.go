@@ -1,6 +1,8 @@
 package judge
 
-import "testing"
+import (
+	"testing"
+)
 
 func TestIsBlank(t *testing.T) {
 	for text, want := range map[string]bool{

@@ -21,7 +21,7 @@ func conclude(f *fleet.Fleet, clusters []*examined, now time.Time) *report {
 	edge := diagnosis.InferEdge(evidence)
 
 	r := &report{Time: now.UTC().Truncate(time.Second), Certificates: make([]certificate, 0, total)}
-	var findings []*finding
+	var findings []*entry
 	var underway []string
 	for i, c := range f.Clusters {
 		if c.Err != nil {
@@ -57,7 +57,7 @@ func (e *examined) settle(s suspect, edge diagnosis.Edge, now time.Time) {
 }
 
 // findings gives one for each stuck Challenge, or else one for the Certificate, or none.
-func (s suspect) findings(edge diagnosis.Edge, now time.Time) (findings []*finding) {
+func (s suspect) findings(edge diagnosis.Edge, now time.Time) (findings []*entry) {
 	for _, c := range s.challenges {
 		if causes := c.diagnosis.Faults(edge); len(causes) > 0 {
 			findings = append(findings, c.because(causes, now))

@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/certfence/certfence/cmd/internal/diagnosis"
-	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/certmanager"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/preflight"
 )
 
@@ -37,12 +37,12 @@ type setLimit struct {
 
 func acmeOrderOf(e *diagnosis.Examination, c *diagnosis.Case) (order acmeOrder, found bool) {
 	cert := c.Certificate
-	issuer, _ := issuance.ACMEIssuer(cert, e.Cluster.Store.View())
+	issuer, _ := certmanager.ACMEIssuer(cert, e.Cluster.Store.View())
 	if issuer == nil || !c.Stored {
 		return order, false
 	}
 	order = acmeOrder{
-		cluster: e.Cluster.Name, namespace: cert.Namespace, name: cert.Name, names: issuance.Names(cert),
+		cluster: e.Cluster.Name, namespace: cert.Namespace, name: cert.Name, names: certmanager.Names(cert),
 		directory: issuer.GetSpec().ACME.Server, notAfter: notAfter(cert), enforcement: c.Enforcement,
 		duplicate: c.Duplicate,
 	}
@@ -69,7 +69,7 @@ type copies struct {
 
 // duplicateNames finds each further cluster that asks an ACME CA for a name,
 // and any copy that goes past the CA's limit.
-func duplicateNames(clusters []*examined) (findings []*finding) {
+func duplicateNames(clusters []*examined) (findings []*entry) {
 	var orders []*acmeOrder
 	sets := map[nameSet]copies{}
 	for _, c := range slices.DeleteFunc(slices.Clone(clusters), func(c *examined) bool { return c == nil }) {
@@ -89,11 +89,11 @@ func duplicateNames(clusters []*examined) (findings []*finding) {
 			case earlier == nil:
 				first[name] = order
 			case earlier.cluster != order.cluster:
-				findings = append(findings, order.finding(name, overrun != "", policy.IssuedTwice.Because(
+				findings = append(findings, order.finding(name, overrun != "", finding.IssuedTwice.Because(
 					"%s has a Certificate on both %s and %s, and their orders share the CA's rate limits%s",
 					name, earlier.cluster, order.cluster, overrun)))
 			case overrun != "":
-				findings = append(findings, order.finding(name, true, policy.IssuedTwice.Because(
+				findings = append(findings, order.finding(name, true, finding.IssuedTwice.Because(
 					"%s has more than one Certificate on %s%s", name, order.cluster, overrun)))
 			}
 		}
@@ -127,8 +127,8 @@ func (c copies) overrun(limit setLimit) string {
 	}
 }
 
-func (o *acmeOrder) finding(hostname string, outruns bool, found policy.Finding) *finding {
-	return &finding{
+func (o *acmeOrder) finding(hostname string, outruns bool, found finding.Finding) *entry {
+	return &entry{
 		Cluster: o.cluster, Kind: cmapi.CertificateKind, Namespace: o.namespace, Name: o.name, Certificate: o.name,
 		Hostname: hostname, Message: found.Message, Enforcement: o.enforcement, NotAfter: o.notAfter,
 		Hostnames: o.names, problem: duplicateName, verdict: found.Verdict, reason: found.Reason,

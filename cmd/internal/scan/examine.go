@@ -12,7 +12,7 @@ import (
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/cmd/internal/history"
 	"github.com/certfence/certfence/cmd/internal/judge"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/certmanager"
 )
 
 // An examined cluster is all that is kept of it until the whole fleet has been read.
@@ -21,7 +21,7 @@ type examined struct {
 	certificates []certificate
 	// suspects wait for the edge to be inferred.
 	suspects []suspect
-	findings []*finding
+	findings []*entry
 	// underway names the Certificates that are not Ready, and have no finding yet.
 	underway []string
 	orders   []acmeOrder
@@ -37,7 +37,7 @@ type suspect struct {
 
 // A candidate is a finding that waits for its cause.
 type candidate struct {
-	*finding
+	*entry
 	diagnosis diagnosis.Diagnosis
 }
 
@@ -73,12 +73,12 @@ func suspectOf(e *diagnosis.Examination, c *diagnosis.Case) (s suspect) {
 	for _, open := range c.Open {
 		if !open.Diagnosis.Clean() {
 			f := about(e, c, stuckChallenge, cmacme.ChallengeKind, open.Challenge)
-			f.Hostname = issuance.ChallengeName(open.Challenge)
+			f.Hostname = certmanager.ChallengeName(open.Challenge)
 			f.HoldsSlot, f.stuck = open.Challenge.Status.Processing, open.Diagnosis.Stuck
 			s.challenges = append(s.challenges, candidate{f, open.Diagnosis})
 		}
 	}
-	var f *finding
+	var f *entry
 	switch {
 	case c.Stored && !history.Ready(cert):
 		f = about(e, c, notReady, cmapi.CertificateKind, cert)
@@ -98,30 +98,30 @@ func suspectOf(e *diagnosis.Examination, c *diagnosis.Case) (s suspect) {
 }
 
 // about starts a finding about a Certificate, or about an object that belongs to one.
-func about(e *diagnosis.Examination, c *diagnosis.Case, p problem, kind string, object metav1.Object) *finding {
+func about(e *diagnosis.Examination, c *diagnosis.Case, p problem, kind string, object metav1.Object) *entry {
 	cert := c.Certificate
-	return &finding{
+	return &entry{
 		Cluster: e.Cluster.Name, Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName(),
-		Certificate: cert.Name, Enforcement: c.Enforcement, NotAfter: notAfter(cert), Hostnames: issuance.Names(cert),
+		Certificate: cert.Name, Enforcement: c.Enforcement, NotAfter: notAfter(cert), Hostnames: certmanager.Names(cert),
 		problem: p, duplicate: c.Duplicate, issued: history.Ready(cert),
 	}
 }
 
-func listenerFindings(ctx context.Context, e *diagnosis.Examination, cases []*diagnosis.Case) []*finding {
+func listenerFindings(ctx context.Context, e *diagnosis.Examination, cases []*diagnosis.Case) []*entry {
 	bySecret := diagnosis.BySecret(cases)
 	listeners := slices.DeleteFunc(e.Listeners(),
 		func(l fleet.TLSListener) bool { return e.IssuedHere(l, bySecret.Of(l)) })
-	findings, _ := judge.Each(ctx, listeners, func(listener fleet.TLSListener) *finding {
+	findings, _ := judge.Each(ctx, listeners, func(listener fleet.TLSListener) *entry {
 		found, faulty := e.Listener(ctx, listener, bySecret.Of(listener))
 		if !faulty {
 			return nil
 		}
-		f := &finding{
+		f := &entry{
 			Cluster: e.Cluster.Name, Kind: listener.Kind,
 			Namespace: listener.Owner.GetNamespace(), Name: listener.Owner.GetName(),
 			Enforcement: diagnosis.Unenforced, Hostnames: listener.Hostnames, problem: listenerLacking,
 		}
 		return f.because([]diagnosis.Cause{found}, e.Now)
 	})
-	return slices.DeleteFunc(findings, func(f *finding) bool { return f == nil })
+	return slices.DeleteFunc(findings, func(f *entry) bool { return f == nil })
 }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 var problemsByUrgency = []problem{stuckChallenge, notReady, notCreated, listenerLacking, renewalAtRisk, duplicateName}
@@ -29,7 +29,7 @@ func soonestFirst(a, b *time.Time) int {
 }
 
 // group sorts findings into causes, the most pressing first.
-func group(findings []*finding) []*cause {
+func group(findings []*entry) []*cause {
 	causes := []*cause{}
 	for _, f := range onceForEachTenantFault(findings) {
 		who := cmp.Or(f.who, f.reason.Who())
@@ -47,7 +47,7 @@ func group(findings []*finding) []*cause {
 	}
 	for _, c := range causes {
 		c.Advice = advise(c)
-		slices.SortStableFunc(c.Findings, func(a, b *finding) int { return soonestFirst(a.NotAfter, b.NotAfter) })
+		slices.SortStableFunc(c.Findings, func(a, b *entry) int { return soonestFirst(a.NotAfter, b.NotAfter) })
 	}
 	slices.SortStableFunc(causes, func(a, b *cause) int {
 		byExpiry := 0
@@ -62,9 +62,9 @@ func group(findings []*finding) []*cause {
 
 // onceForEachTenantFault keeps the most pressing finding of a fault that several clusters show.
 // The tenant fixes it once.
-func onceForEachTenantFault(findings []*finding) (kept []*finding) {
+func onceForEachTenantFault(findings []*entry) (kept []*entry) {
 	type fault struct {
-		reason                           policy.Reason
+		reason                           finding.Reason
 		namespace, certificate, hostname string
 	}
 	places := map[fault]int{}

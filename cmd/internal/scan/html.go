@@ -11,6 +11,7 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 //go:embed page.html page.css page.js
@@ -48,7 +49,7 @@ type card struct {
 
 // A tally counts rows.
 type tally struct {
-	Verdict                              policy.Verdict
+	Verdict                              finding.Verdict
 	Certificates, Ready, Expired, Faulty int
 }
 
@@ -108,7 +109,7 @@ func (r *report) cards(rows []*row) (cards []*card) {
 	for _, s := range r.Clusters {
 		c := &card{Cluster: s}
 		if s.Unknown != "" {
-			c.Verdict = policy.Unknown
+			c.Verdict = finding.Unknown
 		}
 		cards = append(cards, c)
 		byName[printable(s.Name)] = c
@@ -127,4 +128,4 @@ func (r *report) cards(rows []*row) (cards []*card) {
 }
 
 // printable spells out control and direction characters, which HTML escaping leaves as they are.
-func printable(text string) string { return policy.Printable(text, math.MaxInt) }
+func printable(text string) string { return finding.Printable(text, math.MaxInt) }

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // A row of the page is a Certificate with its findings, or a finding that has no stored Certificate.
@@ -16,13 +16,13 @@ type row struct {
 	Hostnames []string `json:"hostnames,omitempty"`
 	Writer    writer   `json:"writer,omitempty"`
 	// Verdict is the worst of the findings, or Fail if the certificate has expired.
-	Verdict  policy.Verdict `json:"verdict"`
-	Stored   bool           `json:"stored,omitempty"`
-	Ready    bool           `json:"ready,omitempty"`
-	Expired  bool           `json:"expired,omitempty"`
-	NotAfter int64          `json:"notAfter,omitempty"`
-	Expiry   string         `json:"expiry,omitempty"`
-	Findings []rowFinding   `json:"findings,omitempty"`
+	Verdict  finding.Verdict `json:"verdict"`
+	Stored   bool            `json:"stored,omitempty"`
+	Ready    bool            `json:"ready,omitempty"`
+	Expired  bool            `json:"expired,omitempty"`
+	NotAfter int64           `json:"notAfter,omitempty"`
+	Expiry   string          `json:"expiry,omitempty"`
+	Findings []rowFinding    `json:"findings,omitempty"`
 }
 
 type rowFinding struct {
@@ -40,7 +40,7 @@ type rowFinding struct {
 }
 
 // A row that is NotApplicable is still being issued.
-var rowOrder = []policy.Verdict{policy.Fail, policy.Warn, policy.Unknown, policy.NotApplicable, policy.Pass}
+var rowOrder = []finding.Verdict{finding.Fail, finding.Warn, finding.Unknown, finding.NotApplicable, finding.Pass}
 
 // rows has the most pressing first.
 func (r *report) rows() []*row {
@@ -51,7 +51,7 @@ func (r *report) rows() []*row {
 		certRow := newRow(cert.Cluster, object, cert.Hostnames, cert.NotAfter, r.Time)
 		certRow.Stored, certRow.Ready, certRow.Writer = true, cert.Ready, cert.WrittenBy
 		if cert.Ready && !certRow.Expired {
-			certRow.Verdict = policy.Pass
+			certRow.Verdict = finding.Pass
 		}
 		stored[key{cert.Cluster, cert.Namespace, cert.Name}] = certRow
 	}
@@ -86,7 +86,7 @@ func (r *report) rows() []*row {
 }
 
 func newRow(cluster, object string, hostnames []string, notAfter *time.Time, now time.Time) *row {
-	r := &row{Cluster: printable(cluster), Object: printable(object), Verdict: policy.NotApplicable}
+	r := &row{Cluster: printable(cluster), Object: printable(object), Verdict: finding.NotApplicable}
 	for _, hostname := range hostnames {
 		r.Hostnames = append(r.Hostnames, printable(hostname))
 	}
@@ -95,13 +95,13 @@ func newRow(cluster, object string, hostnames []string, notAfter *time.Time, now
 		r.Expiry = describeExpiry(notAfter, now)
 	}
 	if r.Expired {
-		r.Verdict = policy.Fail
+		r.Verdict = finding.Fail
 	}
 	return r
 }
 
 // inRow words the finding for the row of one of the clusters that show it.
-func (f *finding) inRow(cause int, cluster string, now time.Time) rowFinding {
+func (f *entry) inRow(cause int, cluster string, now time.Time) rowFinding {
 	shown := rowFinding{
 		Cause: cause, Messages: []string{printable(f.Message)}, Hostname: printable(f.Hostname),
 		Tenant: printable(f.TenantText(now)), TenantActs: f.ForTenant != "", Repeat: cluster != f.Cluster,

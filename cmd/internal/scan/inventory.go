@@ -11,8 +11,8 @@ import (
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/cmd/internal/history"
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
-	"github.com/certfence/certfence/policy/issuance"
 )
 
 func writerOf(e *diagnosis.Examination, cert *cmapi.Certificate) writer {
@@ -31,7 +31,7 @@ func describeCertificates(e *diagnosis.Examination) []certificate {
 	for i, cert := range e.Cluster.Certificates {
 		certs[i] = certificate{
 			Cluster: e.Cluster.Name, Namespace: cert.Namespace, Name: cert.Name,
-			Hostnames: append([]string{}, issuance.Names(cert)...), Ready: history.Ready(cert),
+			Hostnames: append([]string{}, certmanager.Names(cert)...), Ready: history.Ready(cert),
 			NotAfter: notAfter(cert), WrittenBy: writerOf(e, cert),
 		}
 	}
@@ -83,7 +83,7 @@ func (a *actions) add(e diagnosis.Enforcement) {
 	}
 }
 
-func (c *Counts) addStuck(findings []*finding) {
+func (c *Counts) addStuck(findings []*entry) {
 	for _, f := range findings {
 		if f.problem == stuckChallenge {
 			c.StuckChallenges++

@@ -19,7 +19,7 @@ func (r *report) writeJSON(w io.Writer) error {
 	outline.Causes, outline.Certificates = make([]*cause, len(r.Causes)), []certificate{}
 	for i, c := range r.Causes {
 		empty := *c
-		empty.Findings = []*finding{}
+		empty.Findings = []*entry{}
 		outline.Causes[i] = &empty
 	}
 	var text bytes.Buffer

@@ -16,7 +16,7 @@ func TestJSONInPiecesIsTheSameJSON(t *testing.T) {
 		for range min(size, 2) {
 			c := &cause{Advice: lookalike}
 			for range size {
-				c.Findings = append(c.Findings, &finding{Message: lookalike, AlsoOn: []string{"east"}})
+				c.Findings = append(c.Findings, &entry{Message: lookalike, AlsoOn: []string{"east"}})
 			}
 			r.Causes = append(r.Causes, c)
 		}

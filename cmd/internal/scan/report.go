@@ -5,6 +5,7 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/diagnosis"
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // A report is scan's JSON. docs/scan.md describes each field.
@@ -78,17 +79,17 @@ const (
 
 // A cause is a group of findings with one remedy.
 type cause struct {
-	Problem problem        `json:"problem"`
-	Verdict policy.Verdict `json:"verdict"`
-	Reason  policy.Reason  `json:"reason"`
-	Who     policy.Actor   `json:"who"`
+	Problem problem         `json:"problem"`
+	Verdict finding.Verdict `json:"verdict"`
+	Reason  finding.Reason  `json:"reason"`
+	Who     finding.Actor   `json:"who"`
 	// Explanation says what the reason means, with no particulars.
-	Explanation string     `json:"explanation"`
-	Advice      string     `json:"advice"`
-	Findings    []*finding `json:"findings"`
+	Explanation string   `json:"explanation"`
+	Advice      string   `json:"advice"`
+	Findings    []*entry `json:"findings"`
 }
 
-type finding struct {
+type entry struct {
 	Cluster   string `json:"cluster"`
 	Kind      string `json:"kind"`
 	Namespace string `json:"namespace"`
@@ -101,10 +102,10 @@ type finding struct {
 	// Inferred is true if the finding rests on an edge that was not configured.
 	Inferred bool `json:"inferred,omitempty"`
 	diagnosis.Enforcement
-	NotAfter *time.Time    `json:"notAfter,omitempty"`
-	Remedy   policy.Remedy `json:"remedy,omitzero"`
+	NotAfter *time.Time     `json:"notAfter,omitempty"`
+	Remedy   finding.Remedy `json:"remedy,omitzero"`
 	// OtherNames are further names of the Certificate that the tenant must fix.
-	OtherNames []policy.NameFinding `json:"otherNames,omitempty"`
+	OtherNames []finding.NameFinding `json:"otherNames,omitempty"`
 	// AlsoOn are the other clusters that show the same fault of a tenant.
 	AlsoOn []string `json:"alsoOn,omitempty"`
 	// ForTenant is given where the tenant must act. TenantText has it for any finding.
@@ -113,9 +114,9 @@ type finding struct {
 	Hostnames []string `json:"-"`
 
 	problem problem
-	verdict policy.Verdict
-	reason  policy.Reason
-	who     policy.Actor
+	verdict finding.Verdict
+	reason  finding.Reason
+	who     finding.Actor
 	// inOwnIssuer is true if the cause lies in an Issuer of the finding's namespace.
 	inOwnIssuer bool
 	// slots counts those held here and on the clusters of AlsoOn.
@@ -128,7 +129,7 @@ type finding struct {
 }
 
 // because gives the finding its causes, of which there is at least one.
-func (f *finding) because(causes []diagnosis.Cause, now time.Time) *finding {
+func (f *entry) because(causes []diagnosis.Cause, now time.Time) *entry {
 	first := causes[0]
 	f.verdict, f.reason, f.Message = first.Verdict, first.Reason, first.Message
 	f.Inferred, f.Remedy = first.Inferred, first.Remedy
@@ -146,24 +147,24 @@ func (f *finding) because(causes []diagnosis.Cause, now time.Time) *finding {
 	for _, c := range others {
 		f.OtherNames = append(f.OtherNames, c.NameFinding)
 	}
-	if f.who == policy.Tenant || len(others) > 0 {
+	if f.who == finding.Tenant || len(others) > 0 {
 		f.ForTenant = f.standing(now, append([]diagnosis.Cause{first}, others...)).ForTenant()
 	}
 	return f
 }
 
 // TenantText is what to tell the tenant. It is empty for a finding that does not concern them.
-func (f *finding) TenantText(now time.Time) string {
+func (f *entry) TenantText(now time.Time) string {
 	if f.ForTenant != "" || f.Hostname == "" || f.duplicate || f.problem == duplicateName {
 		return f.ForTenant
 	}
-	found := policy.Finding{Verdict: f.verdict, Reason: f.reason, Message: f.Message}
+	found := finding.Finding{Verdict: f.verdict, Reason: f.reason, Message: f.Message}
 	c := diagnosis.NewCause(diagnosis.FromFleet, f.Hostname, found)
 	c.InOwnIssuer = f.inOwnIssuer
 	return f.standing(now, []diagnosis.Cause{c}).ForTenant()
 }
 
-func (f *finding) standing(now time.Time, causes []diagnosis.Cause) diagnosis.Standing {
+func (f *entry) standing(now time.Time, causes []diagnosis.Cause) diagnosis.Standing {
 	return diagnosis.Standing{
 		Now: now, Hostname: f.subject(), Requested: true, Issued: f.issued, NotAfter: f.NotAfter, Stuck: f.stuck,
 		Causes: causes,

@@ -12,6 +12,7 @@ import (
 	"github.com/certfence/certfence/cmd/internal/diagnosis"
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 type options struct {
@@ -84,10 +85,10 @@ func (o *options) examine(cmd *cobra.Command, progress *cli.Progress) (*report, 
 // fails reports whether the report gives exit status 1. A cluster that could not be read counts as Unknown.
 func (r *report) fails(level *cli.FailOn) bool {
 	for _, c := range r.Causes {
-		if slices.ContainsFunc(c.Findings, func(f *finding) bool { return level.Fails(c.Verdict, f.Action) }) {
+		if slices.ContainsFunc(c.Findings, func(f *entry) bool { return level.Fails(c.Verdict, f.Action) }) {
 			return true
 		}
 	}
-	return level.Fails(policy.Unknown, policy.Allow) &&
+	return level.Fails(finding.Unknown, policy.Allow) &&
 		slices.ContainsFunc(r.Clusters, func(s summary) bool { return s.Unknown != "" })
 }

@@ -109,7 +109,7 @@ func (c *cause) printAll(p *cli.Printer, now time.Time) {
 func (c *cause) printExample(p *cli.Printer, now time.Time) {
 	first := c.Findings[0]
 	if c.Problem == duplicateName { // its headline says it all, unless a limit is at stake
-		if i := slices.IndexFunc(c.Findings, func(f *finding) bool { return f.outruns }); i >= 0 {
+		if i := slices.IndexFunc(c.Findings, func(f *entry) bool { return f.outruns }); i >= 0 {
 			p.Wrap(cli.Plain.Of("  "), cli.Plain.Of(c.Findings[i].Message))
 		}
 		return
@@ -134,9 +134,9 @@ func (c *cause) subjects() []string {
 	return distinct(subjects)
 }
 
-func (f *finding) subject() string { return cmp.Or(f.Hostname, f.Namespace+"/"+f.Name) }
+func (f *entry) subject() string { return cmp.Or(f.Hostname, f.Namespace+"/"+f.Name) }
 
-func (f *finding) lead(remarks ...string) cli.Span {
+func (f *entry) lead(remarks ...string) cli.Span {
 	object := fmt.Sprintf("%s %s %s/%s", f.Cluster, f.Kind, f.Namespace, f.Name)
 	return cli.Faint.Of(object + parenthesised(remarks...) + ": ")
 }

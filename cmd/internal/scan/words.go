@@ -12,6 +12,7 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // The text and the page share this wording. What the page's template calls is exported.
@@ -21,16 +22,16 @@ const toSend = `; run "certfence explain HOSTNAME" for a message to send them`
 
 // advise says what to do about a whole cause. Each finding's message has the particulars.
 func advise(c *cause) string {
-	allDuplicates := !slices.ContainsFunc(c.Findings, func(f *finding) bool { return !f.duplicate })
+	allDuplicates := !slices.ContainsFunc(c.Findings, func(f *entry) bool { return !f.duplicate })
 	switch {
-	case c.Who == policy.Tenant && c.Reason == policy.SecretNotIssued:
-		return policy.ShimRefuses.Advice() + toSend
-	case c.Who == policy.Tenant:
+	case c.Who == finding.Tenant && c.Reason == finding.SecretNotIssued:
+		return finding.ShimRefuses.Advice() + toSend
+	case c.Who == finding.Tenant:
 		return c.Reason.Advice() + toSend
 	case allDuplicates:
 		return `the control plane issues these too; run "certfence fix"`
 	default:
-		return cmp.Or(c.Reason.Advice(), policy.Unexplained.Advice())
+		return cmp.Or(c.Reason.Advice(), finding.Unexplained.Advice())
 	}
 }
 
@@ -58,11 +59,11 @@ func (c *cause) Headline() string {
 		return cli.Count(count, "listener") + where
 	case c.Problem == duplicateName:
 		return cli.Count(len(distinct(hostnames)), "name") + " issued again" + where
-	case c.Reason == policy.RenewalOverdue:
+	case c.Reason == finding.RenewalOverdue:
 		return cli.Count(count, "Ready Certificate") + where + " not renewed in time"
-	case c.Reason == policy.IssuanceFailed || c.Reason == policy.RateLimited:
+	case c.Reason == finding.IssuanceFailed || c.Reason == finding.RateLimited:
 		return cli.Count(count, "Ready Certificate") + where + " failed to renew"
-	case c.Verdict == policy.Fail:
+	case c.Verdict == finding.Fail:
 		return cli.Count(count, "Ready Certificate") + where + " will fail to renew"
 	default:
 		return cli.Count(count, "Ready Certificate") + where + " may fail to renew"
@@ -71,7 +72,7 @@ func (c *cause) Headline() string {
 
 // Actor names who must act.
 func (c *cause) Actor() string {
-	if c.Who == policy.Tenant {
+	if c.Who == finding.Tenant {
 		return "Tenants"
 	}
 	return "Platform"
@@ -88,7 +89,7 @@ func distinct(values []string) []string {
 }
 
 // Expiry says when the finding's certificate expires, or gives "" if it has none.
-func (f *finding) Expiry(now time.Time) string { return describeExpiry(f.NotAfter, now) }
+func (f *entry) Expiry(now time.Time) string { return describeExpiry(f.NotAfter, now) }
 
 func describeExpiry(notAfter *time.Time, now time.Time) string {
 	switch {
@@ -102,7 +103,7 @@ func describeExpiry(notAfter *time.Time, now time.Time) string {
 }
 
 // Treatment says what the policy does about the finding, or gives "" if enforce would do nothing.
-func (f *finding) Treatment() string {
+func (f *entry) Treatment() string {
 	switch {
 	case f.Exempt:
 		return "exempt"

@@ -12,7 +12,8 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/webhooks/status"
+	"github.com/certfence/certfence/policy/finding"
+	"github.com/certfence/certfence/policy/stored"
 )
 
 const (
@@ -39,7 +40,7 @@ func assess(name string, role policy.Role, seen *observation) *Cluster {
 		c.assessPolicy(seen.now)
 	} else if c.State == Running {
 		c.notef("publishes no status: it runs an older version, or may not write ConfigMap %s/%s; "+
-			"upgrade it with its chart", seen.namespace, status.ConfigMapName)
+			"upgrade it with its chart", seen.namespace, stored.StatusConfigMap)
 	}
 	return c
 }
@@ -90,7 +91,7 @@ func (c *Cluster) assessPolicy(now time.Time) {
 func describeExemption(e policy.Exemption) string {
 	text := "of " + cmp.Or(cli.Abridge(slices.Concat(e.Namespaces, e.Issuers, e.Hostnames), 3), "everything")
 	if e.Why != "" {
-		text += " (" + policy.Printable(e.Why, 60) + ")"
+		text += " (" + finding.Printable(e.Why, 60) + ")"
 	}
 	return text
 }

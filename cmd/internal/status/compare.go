@@ -6,7 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/webhooks/status"
+	"github.com/certfence/certfence/policy/stored"
 )
 
 // fleetPolicyName is the ConfigMap that the manual and the examples send to every member.
@@ -76,6 +76,6 @@ func comparePolicy(member, controlPlane *Cluster) {
 }
 
 // isOverridden reports whether Karmada delivered a differing copy after the original's last edit.
-func isOverridden(delivered, original status.Source) bool {
+func isOverridden(delivered, original stored.Source) bool {
 	return delivered.Propagated && !delivered.Changed.Before(original.Changed)
 }

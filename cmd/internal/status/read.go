@@ -17,7 +17,7 @@ import (
 	"k8s.io/client-go/rest"
 
 	"github.com/certfence/certfence/cmd/internal/fleet"
-	"github.com/certfence/certfence/webhooks/status"
+	"github.com/certfence/certfence/policy/stored"
 )
 
 const (
@@ -30,7 +30,7 @@ type observation struct {
 	mutating   *admissionv1.MutatingWebhookConfiguration
 	validating *admissionv1.ValidatingWebhookConfiguration
 	lease      *coordinationv1.Lease
-	status     *status.Status
+	status     *stored.Status
 	namespace  string
 	// now is by the API server's clock, since the reader's own may be minutes out.
 	now time.Time
@@ -71,16 +71,16 @@ func observe(ctx context.Context, c *fleet.Cluster, namespace string) (*observat
 		return nil, err
 	}
 	seen.namespace = cmp.Or(namespace, seen.serviceNamespace(), defaultNamespace)
-	seen.lease, err = get(ctx, api.CoordinationV1().Leases(seen.namespace).Get, status.LeaseName)
+	seen.lease, err = get(ctx, api.CoordinationV1().Leases(seen.namespace).Get, stored.LeaseName)
 	if err != nil {
 		return nil, err
 	}
-	configMap, err := get(ctx, api.CoreV1().ConfigMaps(seen.namespace).Get, status.ConfigMapName)
+	configMap, err := get(ctx, api.CoreV1().ConfigMaps(seen.namespace).Get, stored.StatusConfigMap)
 	if err != nil || configMap == nil {
 		return seen, err
 	}
-	if err := json.Unmarshal([]byte(configMap.Data[status.ConfigMapKey]), &seen.status); err != nil {
-		return nil, fmt.Errorf("ConfigMap %s/%s: %w", seen.namespace, status.ConfigMapName, err)
+	if err := json.Unmarshal([]byte(configMap.Data[stored.StatusKey]), &seen.status); err != nil {
+		return nil, fmt.Errorf("ConfigMap %s/%s: %w", seen.namespace, stored.StatusConfigMap, err)
 	}
 	return seen, nil
 }

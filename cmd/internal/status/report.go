@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/webhooks/status"
+	"github.com/certfence/certfence/policy/stored"
 )
 
 // A Report has the control plane first, and the other clusters by name.
@@ -53,10 +53,10 @@ type Published struct {
 	Contradicted    int            `json:"contradicted"`
 	Policy          *policy.Policy `json:"policy"`
 
-	sources []status.Source
+	sources []stored.Source
 }
 
-func publishedFrom(s *status.Status) *Published {
+func publishedFrom(s *stored.Status) *Published {
 	p := &Published{
 		Version: s.Version, TopologyMode: s.Policy.Topology.Mode, PreflightMode: s.Policy.Preflight.Mode,
 		Paused: s.Policy.Paused, PolicyHash: s.PolicyHash, PolicySources: []string{}, InvalidPolicies: []string{},
@@ -71,10 +71,10 @@ func publishedFrom(s *status.Status) *Published {
 	return p
 }
 
-func (p *Published) source(name string) (status.Source, bool) {
-	i := slices.IndexFunc(p.sources, func(s status.Source) bool { return s.Name == name })
+func (p *Published) source(name string) (stored.Source, bool) {
+	i := slices.IndexFunc(p.sources, func(s stored.Source) bool { return s.Name == name })
 	if i < 0 {
-		return status.Source{}, false
+		return stored.Source{}, false
 	}
 	return p.sources[i], true
 }

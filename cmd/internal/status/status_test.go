@@ -18,7 +18,7 @@ import (
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/webhooks/status"
+	"github.com/certfence/certfence/policy/stored"
 )
 
 var noon = time.Date(2030, 1, 20, 12, 0, 0, 0, time.UTC)
@@ -32,9 +32,9 @@ func healthy(role policy.Role) *observation {
 		lease: &coordinationv1.Lease{Spec: coordinationv1.LeaseSpec{
 			HolderIdentity: new("a"), AcquireTime: ago(time.Hour), RenewTime: ago(time.Second),
 		}},
-		status: &status.Status{
+		status: &stored.Status{
 			Leader: "a", Version: "0.10.0", Role: role, Policy: *policy.Default(), PolicyHash: "0123456789ab",
-			Sources: []status.Source{{Name: "00-fleet", Digest: "new", Changed: noon.Add(-time.Hour), Propagated: true}},
+			Sources: []stored.Source{{Name: "00-fleet", Digest: "new", Changed: noon.Add(-time.Hour), Propagated: true}},
 		},
 		namespace: "certfence", now: noon,
 	}
@@ -109,7 +109,7 @@ func TestAMembersState(t *testing.T) {
 		},
 		"a development build": {change: func(o, _ *observation) { o.status.Version = "(devel)" }, state: Running},
 		"an invalid policy": {
-			change: func(o, _ *observation) { o.status.Sources[0] = status.Source{Name: "00-fleet", Error: "a typo"} },
+			change: func(o, _ *observation) { o.status.Sources[0] = stored.Source{Name: "00-fleet", Error: "a typo"} },
 			state:  Running, problem: "policy 00-fleet is invalid: a typo",
 		},
 		"no fleet policy": {
@@ -128,7 +128,7 @@ func TestAMembersState(t *testing.T) {
 		},
 		"a fleet policy of its own": {
 			change: func(o, _ *observation) {
-				o.status.Sources[0] = status.Source{Name: "00-fleet", Digest: "own", Changed: noon}
+				o.status.Sources[0] = stored.Source{Name: "00-fleet", Digest: "own", Changed: noon}
 			},
 			state: Running, problem: "has not received the fleet's policy: its 00-fleet is not the control plane's latest" + undelivered,
 		},
@@ -137,9 +137,9 @@ func TestAMembersState(t *testing.T) {
 			state:  Running, note: "its 00-fleet differs from the control plane's, as after an override",
 		},
 		"policies for other members, and local ones": {state: Running, change: func(o, theirs *observation) {
-			o.status.Sources = append(o.status.Sources, status.Source{Name: "99-local", Digest: "ours"})
+			o.status.Sources = append(o.status.Sources, stored.Source{Name: "99-local", Digest: "ours"})
 			theirs.status.Sources = append(theirs.status.Sources,
-				status.Source{Name: "00-early", Propagated: true}, status.Source{Name: "99-local", Digest: "theirs"})
+				stored.Source{Name: "00-early", Propagated: true}, stored.Source{Name: "99-local", Digest: "theirs"})
 		}},
 		"exemptions": {
 			change: func(o, _ *observation) {
@@ -174,7 +174,7 @@ func TestText(t *testing.T) {
 	west.status.PolicyHash, west.status.Policy.Paused = "ba9876543210", true
 	west.status.Policy.Topology.OwnerFallback = new(false)
 	west.status.Policy.Exemptions = []policy.Exemption{{Namespaces: []string{"123"}, Why: "\x1b[2J"}, {Why: "\x7f"}}
-	west.status.Sources = append(west.status.Sources, status.Source{Name: "99-local"})
+	west.status.Sources = append(west.status.Sources, stored.Source{Name: "99-local"})
 
 	var text strings.Builder
 	printer := cli.NewPrinter(&text)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // These keep a large fleet's report near one screen.
@@ -36,8 +37,8 @@ func (r *Report) print(p *cli.Printer) {
 	if len(problems)+len(notes) > 0 {
 		p.Line()
 	}
-	printMessages(p, policy.Fail, problems)
-	printMessages(p, policy.Warn, notes)
+	printMessages(p, finding.Fail, problems)
+	printMessages(p, finding.Warn, notes)
 	r.printPolicies(p)
 }
 
@@ -104,7 +105,7 @@ func (g *group) names() string {
 	return cli.Abridge(slices.Compact(names), maxNames)
 }
 
-func printMessages(p *cli.Printer, severity policy.Verdict, groups []*group) {
+func printMessages(p *cli.Printer, severity finding.Verdict, groups []*group) {
 	for _, g := range groups {
 		p.Wrap(cli.StyleOf(severity).Of(cli.Mark(severity)+" "), cli.Bold.Of(g.names()+": "), cli.Plain.Of(g.text))
 	}

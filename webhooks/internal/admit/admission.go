@@ -11,9 +11,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/webhooks/internal/audit"
 	"github.com/certfence/certfence/webhooks/internal/metrics"
 )
@@ -47,12 +48,12 @@ func (a *admission) judge(ctx context.Context, subject engine.Subject, find find
 		}
 	}
 	switch {
-	case record.Reason == policy.NotSynced && record.Does == policy.Redirect:
+	case record.Reason == finding.NotSynced && record.Does == policy.Redirect:
 		return record, true // a redirect that is in place stays
-	case record.Reason == policy.NotSynced:
+	case record.Reason == finding.NotSynced:
 		a.failOpen(metrics.NotSynced, record.Cause.String())
 	case view.Err() != nil && record.Action != policy.Allow:
-		a.failOpen(metrics.NotSynced, issuance.Unreadable(view.Err()).String())
+		a.failOpen(metrics.NotSynced, certmanager.Unreadable(view.Err()).String())
 	default:
 		return record, ok
 	}

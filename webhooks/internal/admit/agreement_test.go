@@ -26,9 +26,10 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/test/casefile"
 )
 
@@ -56,7 +57,7 @@ func TestCommandsAndWebhooksAgree(t *testing.T) {
 type scanReport struct {
 	Clusters []struct{ Role policy.Role }
 	Causes   []struct {
-		policy.Finding
+		finding.Finding
 		Findings []struct {
 			Namespace, Certificate string
 			Action                 policy.Action
@@ -65,12 +66,12 @@ type scanReport struct {
 }
 
 type link struct {
-	policy.Finding
+	finding.Finding
 	Links []link
 }
 
-func (l link) shows(reasons []policy.Reason) bool {
-	return (l.Verdict.WorseThan(policy.Unknown) && slices.Contains(reasons, l.Reason)) ||
+func (l link) shows(reasons []finding.Reason) bool {
+	return (l.Verdict.WorseThan(finding.Unknown) && slices.Contains(reasons, l.Reason)) ||
 		slices.ContainsFunc(l.Links, func(next link) bool { return next.shows(reasons) })
 }
 
@@ -96,13 +97,13 @@ func agreeOn(t *testing.T, c casefile.Case, path string, store *cluster.Store) {
 		name, failures := checked.Namespace+"/"+checked.Name, failuresOf(checked)
 		listed := false
 		for _, cause := range scanned.Causes {
-			for _, finding := range cause.Findings {
-				if finding.Namespace != checked.Namespace || finding.Certificate != checked.Name {
+			for _, f := range cause.Findings {
+				if f.Namespace != checked.Namespace || f.Certificate != checked.Name {
 					continue
 				}
-				listed = listed || (cause.Verdict == policy.Fail && slices.Contains(failures, cause.Reason))
-				if finding.Action != checked.Action {
-					t.Errorf("%s: scan would %s, and check would %s", name, finding.Action, checked.Action)
+				listed = listed || (cause.Verdict == finding.Fail && slices.Contains(failures, cause.Reason))
+				if f.Action != checked.Action {
+					t.Errorf("%s: scan would %s, and check would %s", name, f.Action, checked.Action)
 				}
 			}
 		}
@@ -124,9 +125,9 @@ func agreeOn(t *testing.T, c casefile.Case, path string, store *cluster.Store) {
 	}
 }
 
-func failuresOf(result engine.Result) (reasons []policy.Reason) {
-	for _, decision := range []*policy.Decision{result.Topology, result.Preflight} {
-		if decision != nil && decision.Verdict == policy.Fail {
+func failuresOf(result engine.Result) (reasons []finding.Reason) {
+	for _, decision := range []*engine.Decision{result.Topology, result.Preflight} {
+		if decision != nil && decision.Verdict == finding.Fail {
 			reasons = append(reasons, decision.Reason)
 		}
 	}
@@ -143,21 +144,21 @@ func (r *rig) expectToCarryOut(checked engine.Result, cert *cmapi.Certificate, s
 	stored := r.mutated(given)
 	validation := r.send(r.validate, stored)
 
-	if want := checked.Topology; want != nil && want.Verdict.WorseThan(policy.Unknown) {
+	if want := checked.Topology; want != nil && want.Verdict.WorseThan(finding.Unknown) {
 		got := cmp.Or(mutation.AuditAnnotations["topology-reason"]+mutation.AuditAnnotations["topology-action"],
 			validation.AuditAnnotations["topology-reason"]+validation.AuditAnnotations["topology-action"])
 		// The webhook says nothing of a Certificate that no shim made, unless the scope is all.
-		silent := r.policy.Paused || (r.policy.Topology.Scope != policy.ScopeAll && issuance.ShimOf(cert, store.View()) == "")
+		silent := r.policy.Paused || (r.policy.Topology.Scope != policy.ScopeAll && certmanager.ShimOf(cert, store.View()) == "")
 		if !silent && got != string(want.Reason)+string(want.Action) {
 			r.t.Errorf("%s: the webhook gives %q, and check %s and %s", cert.Name, got, want.Reason, want.Action)
 		}
 	}
 	// A command waits for a silent resolver, and a webhook does not.
-	if want, got := checked.Preflight, policy.Reason(reasonOn(stored)); want != nil && got != want.Reason && got != policy.Pending {
+	if want, got := checked.Preflight, finding.Reason(reasonOn(stored)); want != nil && got != want.Reason && got != finding.Pending {
 		r.t.Errorf("%s: the webhook annotates %s, and check gives %s", cert.Name, got, want.Reason)
 	}
 
-	if slices.Contains(failuresOf(checked), policy.InvalidRequest) {
+	if slices.Contains(failuresOf(checked), finding.InvalidRequest) {
 		return // cert-manager makes no Order
 	}
 	cert = objectOf[cmapi.Certificate](stored)
@@ -166,7 +167,7 @@ func (r *rig) expectToCarryOut(checked engine.Result, cert *cmapi.Certificate, s
 	order := &cmacme.Order{ObjectMeta: childOf(cluster.CertificateRequest, request), Spec: cmacme.OrderSpec{
 		IssuerRef: cert.Spec.IssuerRef, CommonName: cert.Spec.CommonName, DNSNames: cert.Spec.DNSNames, IPAddresses: cert.Spec.IPAddresses,
 	}}
-	stops := func(decision *policy.Decision, mode policy.Mode) bool {
+	stops := func(decision *engine.Decision, mode policy.Mode) bool {
 		return mode == policy.Enforce && decision != nil && (decision.Action == policy.Hold || decision.Action == policy.Reject)
 	}
 	want := stops(checked.Topology, r.policy.Topology.Mode) || stops(checked.Preflight, r.policy.Preflight.Mode)

@@ -10,9 +10,9 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
-	"github.com/certfence/certfence/policy/issuance"
 	"github.com/certfence/certfence/webhooks/internal/audit"
 	"github.com/certfence/certfence/webhooks/internal/canary"
 	"github.com/certfence/certfence/webhooks/internal/metrics"
@@ -84,7 +84,7 @@ func (a *admission) run(in *http.Request, canaryReply string, steps steps) {
 	var err error
 	a.engine, err = a.webhooks.Engine()
 	if err != nil {
-		a.failOpen(metrics.NotSynced, issuance.Unreadable(err).String())
+		a.failOpen(metrics.NotSynced, certmanager.Unreadable(err).String())
 		return
 	}
 	if !a.engine.Policy.Paused {

@@ -17,6 +17,7 @@ import (
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/webhooks/internal/audit"
 	"github.com/certfence/certfence/webhooks/internal/canary"
 	"github.com/certfence/certfence/webhooks/internal/metrics"
@@ -146,7 +147,7 @@ func FuzzHandlers(f *testing.F) {
 				if response.AuditAnnotations["fail-open"] == string(metrics.Panic) {
 					t.Errorf("panicked: %v", r.logLines)
 				}
-				if text := strings.Join(response.Warnings, " "); policy.Printable(text, len(text)) != text {
+				if text := strings.Join(response.Warnings, " "); finding.Printable(text, len(text)) != text {
 					t.Errorf("a warning is not plain text: %q", text)
 				}
 			}

@@ -11,12 +11,13 @@ import (
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/attempt"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/engine"
-	"github.com/certfence/certfence/policy/issuance"
-	"github.com/certfence/certfence/policy/topology"
+	"github.com/certfence/certfence/policy/finding"
+	"github.com/certfence/certfence/policy/stored"
 	"github.com/certfence/certfence/webhooks/internal/annotate"
 	"github.com/certfence/certfence/webhooks/internal/metrics"
-	"github.com/certfence/certfence/webhooks/internal/stamp"
 )
 
 func (a *admission) mutateCertificate(ctx context.Context) {
@@ -36,7 +37,7 @@ func (a *admission) mutateCertificate(ctx context.Context) {
 		}
 	}
 	if a.engine.ChecksPreflight() {
-		if wanted := a.stampFor(ctx, cert, old); wanted != stamp.On(cert.Annotations) {
+		if wanted := a.stampFor(ctx, cert, old); wanted != stored.ReadPreflight(cert.Annotations) {
 			changes.annotate(cert.Annotations, wanted.Annotations())
 		}
 	}
@@ -60,36 +61,36 @@ func (a *admission) redirectIssuer(ctx context.Context, cert, old *cmapi.Certifi
 
 func subjectOf(old *cmapi.Certificate, check policy.Check) engine.Subject {
 	if old == nil {
-		return engine.Subject{Stage: policy.CertificateCreate, Only: check}
+		return engine.Subject{Stage: attempt.CertificateCreate, Only: check}
 	}
-	return engine.Subject{Stage: policy.CertificateUpdate, Old: old, Only: check}
+	return engine.Subject{Stage: attempt.CertificateUpdate, Old: old, Only: check}
 }
 
 // sameOrder reports whether two Certificates ask the same issuer for the same names.
 func sameOrder(a, b *cmapi.Certificate) bool {
-	return issuance.IssuerOf(a) == issuance.IssuerOf(b) && slices.Equal(issuance.Names(a), issuance.Names(b))
+	return certmanager.IssuerOf(a) == certmanager.IssuerOf(b) && slices.Equal(certmanager.Names(a), certmanager.Names(b))
 }
 
 // stampFor asks DNS only about a new order, so that applying an unchanged Certificate shows no drift.
-func (a *admission) stampFor(ctx context.Context, cert, old *cmapi.Certificate) stamp.Stamp {
+func (a *admission) stampFor(ctx context.Context, cert, old *cmapi.Certificate) stored.Preflight {
 	if old != nil && sameOrder(old, cert) {
-		given, before := stamp.On(cert.Annotations), stamp.On(old.Annotations)
+		given, before := stored.ReadPreflight(cert.Annotations), stored.ReadPreflight(old.Annotations)
 		switch {
 		// Forging our field manager gains nothing: the refresher sees the write, and replaces it.
 		case given == before, a.Options.FieldManager == annotate.FieldManager:
 			return given
-		case before != stamp.Stamp{}:
+		case before != stored.Preflight{}:
 			return before
 		}
 	}
 	record, _ := a.evaluate(ctx, subjectOf(old, policy.PreflightCheck), itself(cert), a.webhooks.View(ctx))
 	record.Later = true
-	if record.Reason == policy.NotSynced {
+	if record.Reason == finding.NotSynced {
 		a.failOpen(metrics.NotSynced, record.Cause.String())
 	} else {
 		a.report(record)
 	}
-	return stamp.Of(record.Outcome)
+	return stored.PreflightOf(record.Outcome)
 }
 
 // mutateChallenge redirects to a Gateway. A Challenge's spec is immutable, so nothing can undo this.
@@ -106,7 +107,7 @@ func (a *admission) mutateChallenge(ctx context.Context) {
 	if record.Does == policy.Redirect {
 		const parents = "/spec/solver/http01/gatewayHTTPRoute/parentRefs"
 		var changes patch
-		if parent := topology.RedirectedParent(target, a.Namespace); record.Verdict == policy.Fail {
+		if parent := attempt.ParentRef(target, a.Namespace); record.Verdict == finding.Fail {
 			changes.set(parents, []gwapi.ParentReference{parent})
 		} else {
 			changes.set(parents+"/-", parent) // its own parents may work, so they stay

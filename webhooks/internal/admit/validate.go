@@ -8,20 +8,22 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/policy/finding"
+	"github.com/certfence/certfence/policy/stored"
 	"github.com/certfence/certfence/webhooks/internal/audit"
-	"github.com/certfence/certfence/webhooks/internal/hold"
 )
 
 func (a *admission) validateCertificate(ctx context.Context) {
 	if a.Operation != admissionv1.Create {
 		return
 	}
-	subject := engine.Subject{Stage: policy.CertificateCreate, Only: policy.TopologyCheck}
+	subject := engine.Subject{Stage: attempt.CertificateCreate, Only: policy.TopologyCheck}
 	cert := a.Object.certificate(a.Namespace)
 	record, ok := a.judge(ctx, subject, itself(cert))
-	if !ok || !record.Verdict.WorseThan(policy.Unknown) {
+	if !ok || !record.Verdict.WorseThan(finding.Unknown) {
 		return
 	}
 	if record.Certificate.Spec.IssuerRef != cert.Spec.IssuerRef {
@@ -43,12 +45,12 @@ func (a *admission) validateOrder(ctx context.Context) {
 	// The checks run one at a time, so that a denial does not wait for DNS,
 	// and a Gateway that cannot be read does not stop the preflight.
 	for _, check := range a.checks() {
-		record, ok := a.judge(ctx, engine.Subject{Stage: policy.OrderCreate, Only: check}, find)
-		if !ok || record.Verdict != policy.Fail {
+		record, ok := a.judge(ctx, engine.Subject{Stage: attempt.OrderCreate, Only: check}, find)
+		if !ok || record.Verdict != finding.Fail {
 			continue
 		}
 		if record.Does != policy.Allow {
-			a.deny(hold.Denial(record.Cause.Reason, record.Certificate.Name))
+			a.deny(stored.HoldDenial(record.Cause.Reason, record.Certificate.Name))
 		}
 		a.report(record)
 		if !a.response.Allowed {
@@ -84,7 +86,7 @@ func (a *admission) judgeChallenge(ctx context.Context, challenge *cmacme.Challe
 	if !a.engine.ChecksTopology() {
 		return audit.Record{}, false
 	}
-	subject := engine.Subject{Stage: policy.ChallengeCreate, Challenge: challenge, Only: policy.TopologyCheck}
+	subject := engine.Subject{Stage: attempt.ChallengeCreate, Challenge: challenge, Only: policy.TopologyCheck}
 	find := func(view *cluster.View) *cmapi.Certificate { return view.CertificateOfChallenge(challenge) }
 	return a.judge(ctx, subject, find)
 }

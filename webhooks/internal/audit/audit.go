@@ -16,8 +16,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/webhooks/internal/metrics"
 )
 
@@ -25,7 +27,7 @@ const maxWarningBytes = 1024
 
 // A Record is a decision on one admission.
 type Record struct {
-	policy.Ruling
+	engine.Ruling
 	Check policy.Check
 	// Kind is that of the object under admission: the Certificate, or its Order or Challenge.
 	Kind        cluster.Kind
@@ -55,7 +57,7 @@ func (a Auditor) Decided(response *admissionv1.AdmissionResponse, r Record) {
 	if !r.DryRun {
 		a.Metrics.Decisions.WithLabelValues(check, string(r.Kind), action, reason, mode).Inc()
 	}
-	if r.Cause.Verdict != policy.Fail && r.Cause.Verdict != policy.Warn {
+	if r.Cause.Verdict != finding.Fail && r.Cause.Verdict != finding.Warn {
 		return
 	}
 	sentence := "certfence " + r.describeAction() + ": " + r.Cause.String()
@@ -71,7 +73,7 @@ func (a Auditor) Decided(response *admissionv1.AdmissionResponse, r Record) {
 		// A rejected Certificate never exists, and has another UID at each attempt.
 		event.Regarding.UID = ""
 		a.record(onOwner(event, r.Certificate))
-	case r.Cause.Verdict == policy.Fail:
+	case r.Cause.Verdict == finding.Fail:
 		a.Tell(event, r.Certificate)
 	default:
 		a.record(event)
@@ -81,7 +83,7 @@ func (a Auditor) Decided(response *admissionv1.AdmissionResponse, r Record) {
 // Tell records an Event about a Certificate, and again on its Gateway or Ingress, where its tenant looks.
 func (a Auditor) Tell(event Event, cert *cmapi.Certificate) {
 	a.record(event)
-	if issuance.ControllerRef(cert) != nil {
+	if certmanager.ControllerRef(cert) != nil {
 		// The Certificate may not have its UID yet, and that must not split the series.
 		event.Regarding.UID = ""
 		a.record(onOwner(event, cert))
@@ -97,7 +99,7 @@ func (a Auditor) record(event Event) {
 
 // onOwner moves an Event from a Certificate to its owner, if it has one.
 func onOwner(event Event, cert *cmapi.Certificate) Event {
-	if owner := issuance.ControllerRef(cert); owner != nil {
+	if owner := certmanager.ControllerRef(cert); owner != nil {
 		event.Related = event.Regarding
 		event.Regarding = corev1.ObjectReference{
 			APIVersion: owner.APIVersion, Kind: owner.Kind, Namespace: cert.Namespace, Name: owner.Name, UID: owner.UID,
@@ -112,7 +114,7 @@ func (a Auditor) FailedOpen(response *admissionv1.AdmissionResponse, cause metri
 	annotate(response, "fail-open", string(cause))
 	warn(response, "certfence admitted this unchecked: "+why)
 	a.Metrics.FailOpens.WithLabelValues(string(cause)).Inc()
-	a.Log.Info("failed open", "cause", cause, "why", policy.Printable(why, maxWarningBytes))
+	a.Log.Info("failed open", "cause", cause, "why", finding.Printable(why, maxWarningBytes))
 }
 
 // SurvivePanic keeps a bug in background work from taking the webhooks down. Defer it.
@@ -136,7 +138,7 @@ func annotate(response *admissionv1.AdmissionResponse, key, value string) {
 
 // warn escapes its text because the API server drops a warning that has control characters.
 func warn(response *admissionv1.AdmissionResponse, text string) {
-	response.Warnings = append(response.Warnings, policy.Printable(text, maxWarningBytes))
+	response.Warnings = append(response.Warnings, finding.Printable(text, maxWarningBytes))
 }
 
 var pastTense = map[policy.Action]string{

@@ -15,7 +15,7 @@ import (
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 const (
@@ -63,12 +63,12 @@ func (w eventWriter) first(event Event, count int32) *eventsv1.Event {
 		ObjectMeta:          metav1.ObjectMeta{Namespace: event.Regarding.Namespace, Name: eventName(event)},
 		EventTime:           metav1.NowMicro(),
 		ReportingController: reportingController,
-		ReportingInstance:   policy.Printable(w.instance, maxInstanceBytes),
+		ReportingInstance:   finding.Printable(w.instance, maxInstanceBytes),
 		Regarding:           event.Regarding,
 		Type:                event.Type,
 		Action:              event.Action,
 		Reason:              event.Reason,
-		Note:                policy.Printable(event.Note, maxNoteBytes),
+		Note:                finding.Printable(event.Note, maxNoteBytes),
 	}
 	if event.Related != (corev1.ObjectReference{}) {
 		first.Related = &event.Related

@@ -13,10 +13,11 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/finding"
+	"github.com/certfence/certfence/policy/stored"
 	"github.com/certfence/certfence/webhooks/internal/audit"
-	"github.com/certfence/certfence/webhooks/internal/hold"
 	"github.com/certfence/certfence/webhooks/internal/refresh"
 )
 
@@ -93,7 +94,7 @@ func (c *Census) countCertificates(out chan<- prometheus.Metric, now time.Time) 
 		topologies[topology]++
 		preflights[preflight]++
 		states[state]++
-		troubled := state != nil || topology.Verdict == policy.Fail || preflight.Verdict == policy.Fail
+		troubled := state != nil || topology.Verdict == finding.Fail || preflight.Verdict == finding.Fail
 		expiry := cert.Status.NotAfter
 		if troubled && expiry != nil && cert.Status.Revision != nil && (soonest == nil || expiry.Before(soonest)) {
 			soonest = expiry
@@ -103,8 +104,8 @@ func (c *Census) countCertificates(out chan<- prometheus.Metric, now time.Time) 
 		policy.TopologyCheck: topologies, policy.PreflightCheck: preflights,
 	} {
 		delete(counts, refresh.Finding{})
-		for finding, count := range counts {
-			out <- gauge(certificates, count, string(check), string(finding.Verdict), string(finding.Reason))
+		for f, count := range counts {
+			out <- gauge(certificates, count, string(check), string(f.Verdict), string(f.Reason))
 		}
 	}
 	for _, state := range []*prometheus.Desc{failing, stalled, held} {
@@ -118,7 +119,7 @@ func (c *Census) countCertificates(out chan<- prometheus.Metric, now time.Time) 
 func (c *Census) heldCertificates() map[types.UID]bool {
 	uids := map[types.UID]bool{}
 	for _, request := range cluster.All[*cmapi.CertificateRequest](c.Store) {
-		if owner := metav1.GetControllerOfNoCopy(request); owner != nil && hold.Shows(request) {
+		if owner := metav1.GetControllerOfNoCopy(request); owner != nil && stored.Held(request) {
 			uids[owner.UID] = true
 		}
 	}
@@ -127,9 +128,9 @@ func (c *Census) heldCertificates() map[types.UID]bool {
 
 // issuanceState gives the gauge that counts the Certificate, or nil if all is well.
 func issuanceState(cert *cmapi.Certificate, isHeld bool, now time.Time) *prometheus.Desc {
-	issuing := issuance.Condition(cert, cmapi.CertificateConditionIssuing)
+	issuing := certmanager.Condition(cert, cmapi.CertificateConditionIssuing)
 	isStalled := issuing != nil && issuing.LastTransitionTime != nil &&
-		now.Sub(issuing.LastTransitionTime.Time) > issuance.StalledAfter
+		now.Sub(issuing.LastTransitionTime.Time) > certmanager.StalledAfter
 	switch {
 	case isHeld:
 		return held
@@ -143,15 +144,15 @@ func issuanceState(cert *cmapi.Certificate, isHeld bool, now time.Time) *prometh
 }
 
 func (c *Census) countChallenges(out chan<- prometheus.Metric, now time.Time) {
-	used, symptoms := 0, map[issuance.Symptom]int{}
+	used, symptoms := 0, map[certmanager.Symptom]int{}
 	for _, challenge := range cluster.All[*cmacme.Challenge](c.Store) {
 		if challenge.Status.Processing {
 			used++
 		}
-		symptoms[issuance.StuckAt(challenge, now)]++
+		symptoms[certmanager.StuckAt(challenge, now)]++
 	}
-	for _, symptom := range []issuance.Symptom{
-		issuance.SymptomDNS, issuance.Symptom404, issuance.Symptom5xx, issuance.SymptomTimeout, issuance.SymptomOther,
+	for _, symptom := range []certmanager.Symptom{
+		certmanager.SymptomDNS, certmanager.Symptom404, certmanager.Symptom5xx, certmanager.SymptomTimeout, certmanager.SymptomOther,
 	} {
 		out <- gauge(stuck, symptoms[symptom], string(symptom))
 	}

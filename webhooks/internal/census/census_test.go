@@ -15,27 +15,27 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/common/expfmt"
 
-	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/finding"
+	"github.com/certfence/certfence/policy/stored"
 	"github.com/certfence/certfence/test/apitest"
 	"github.com/certfence/certfence/webhooks/internal/audit"
 	"github.com/certfence/certfence/webhooks/internal/census"
-	"github.com/certfence/certfence/webhooks/internal/hold"
 	"github.com/certfence/certfence/webhooks/internal/refresh"
 )
 
 // reports stands in for the refresher.
-type reports map[string]policy.Reason
+type reports map[string]finding.Reason
 
 func (r reports) Findings(certificate cluster.Key) (topology, preflight refresh.Finding) {
 	if reason, judged := r[certificate.Name]; judged {
 		preflight = refresh.Finding{Verdict: reason.Verdict(), Reason: reason}
 	}
-	return refresh.Finding{Verdict: policy.Unknown, Reason: policy.IssuerNotFound}, preflight
+	return refresh.Finding{Verdict: finding.Unknown, Reason: finding.IssuerNotFound}, preflight
 }
 
 func (reports) Rejected() map[refresh.Finding]int {
-	return map[refresh.Finding]int{{Verdict: policy.Fail, Reason: policy.GatewayNotFound}: 3}
+	return map[refresh.Finding]int{{Verdict: finding.Fail, Reason: finding.GatewayNotFound}: 3}
 }
 
 func (reports) Totals() refresh.Totals { return refresh.Totals{Rejected: 3, Contradicted: 2} }
@@ -66,7 +66,7 @@ func testCensus(t *testing.T) {
 	}
 	store.Add(apitest.Decode[cmapi.CertificateRequest](
 		`{metadata: {name: held-1, ownerReferences: [{uid: held, controller: true}]}, status: {conditions: [{type: Ready, reason: Pending, message: %q}]}}`,
-		hold.Denial(policy.NoSuchName, "held")))
+		stored.HoldDenial(finding.NoSuchName, "held")))
 	for i, reason := range []string{
 		"wrong status code '404', expected '200'",
 		"wrong status code '404', expected '200'",
@@ -82,7 +82,7 @@ func testCensus(t *testing.T) {
 		apitest.Decode[cmacme.Challenge](`{metadata: {name: queued, creationTimestamp: "2030-01-01T00:00:00Z"}}`))
 
 	got := scrape(t, &census.Census{
-		Store: &store, Slots: 60, Reports: reports{"elsewhere": policy.PointsElsewhere, "ready": policy.AtEdge},
+		Store: &store, Slots: 60, Reports: reports{"elsewhere": finding.PointsElsewhere, "ready": finding.AtEdge},
 	})
 	want := fmt.Sprintf(`certfence_certificates{check="preflight",reason="AtEdge",verdict="Pass"} 1
 certfence_certificates{check="preflight",reason="PointsElsewhere",verdict="Fail"} 1

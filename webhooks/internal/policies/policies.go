@@ -15,9 +15,10 @@ import (
 
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/finding"
+	"github.com/certfence/certfence/policy/stored"
 	"github.com/certfence/certfence/webhooks/internal/audit"
 	"github.com/certfence/certfence/webhooks/internal/publish"
-	"github.com/certfence/certfence/webhooks/status"
 )
 
 // maxErrorBytes leaves room for the consequence in an Event's 1 KiB.
@@ -39,7 +40,7 @@ type Keeper struct {
 // An entry is what is known of one ConfigMap.
 type entry struct {
 	configMap *corev1.ConfigMap
-	source    status.Source
+	source    stored.Source
 	// invalid is nil if the current version is in force.
 	invalid  error
 	lastGood *version
@@ -60,10 +61,10 @@ func New(auditor audit.Auditor, store publish.Store, listed func() bool) *Keeper
 func (k *Keeper) Current() *policy.Policy { return k.current.Load() }
 
 // Describe gives the policy in force, and the ConfigMaps that it was merged from.
-func (k *Keeper) Describe() (*policy.Policy, []status.Source) {
+func (k *Keeper) Describe() (*policy.Policy, []stored.Source) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	sources := []status.Source{}
+	sources := []stored.Source{}
 	for _, name := range slices.Sorted(maps.Keys(k.entries)) {
 		e := k.entries[name]
 		source := e.source
@@ -128,7 +129,7 @@ func (k *Keeper) put(configMap *corev1.ConfigMap) {
 }
 
 func (e *entry) explain() string {
-	return policy.Printable(e.invalid.Error(), maxErrorBytes) + "; " + e.consequence()
+	return finding.Printable(e.invalid.Error(), maxErrorBytes) + "; " + e.consequence()
 }
 
 func (e *entry) consequence() string {

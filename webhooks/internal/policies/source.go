@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/webhooks/status"
+	"github.com/certfence/certfence/policy/stored"
 )
 
 // Karmada puts one of these on an object that it propagates, or has delivered.
@@ -21,9 +21,9 @@ var propagationLabels = []string{
 }
 
 // describe gives what "certfence status" needs to compare a member's ConfigMap with the control plane's.
-func describe(configMap *corev1.ConfigMap, valid bool) status.Source {
+func describe(configMap *corev1.ConfigMap, valid bool) stored.Source {
 	hasLabel := func(label string) bool { return configMap.Labels[label] != "" }
-	source := status.Source{Name: configMap.Name, Propagated: slices.ContainsFunc(propagationLabels, hasLabel)}
+	source := stored.Source{Name: configMap.Name, Propagated: slices.ContainsFunc(propagationLabels, hasLabel)}
 	const policyField = `"f:` + policy.ConfigMapKey + `"`
 	for _, manager := range configMap.ManagedFields {
 		ownsPolicy := manager.FieldsV1 != nil && strings.Contains(manager.FieldsV1.GetRawString(), policyField)

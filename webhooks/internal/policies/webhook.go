@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // maxReviewBytes holds two versions of the largest object that an API server takes.
@@ -46,7 +47,7 @@ func (w *Webhook) warnings(request *admissionv1.AdmissionRequest) []string {
 	}
 	var alone policy.Set
 	if err := alone.Put(configMap); err != nil {
-		fault := policy.Printable(err.Error(), maxErrorBytes)
+		fault := finding.Printable(err.Error(), maxErrorBytes)
 		return []string{"certfence: invalid policy: " + fault + "; " + w.Keeper.consequenceFor(configMap)}
 	}
 	if issuers, known := w.Issuers(); known {

@@ -11,7 +11,7 @@ import (
 	typedcoordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/certfence/certfence/webhooks/status"
+	"github.com/certfence/certfence/policy/stored"
 )
 
 const (
@@ -37,16 +37,16 @@ func (l *Lease) Holder(ctx context.Context) (string, error) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	lease, err := l.Client.Get(ctx, status.LeaseName, metav1.GetOptions{})
+	lease, err := l.Client.Get(ctx, stored.LeaseName, metav1.GetOptions{})
 	switch {
 	case due && apierrors.IsNotFound(err):
-		lease = &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: status.LeaseName}}
+		lease = &coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{Name: stored.LeaseName}}
 		lease, err = l.Client.Create(ctx, l.renew(lease), metav1.CreateOptions{})
 	case due && err == nil:
 		lease, err = l.Client.Update(ctx, l.renew(lease), metav1.UpdateOptions{})
 	}
 	if err != nil {
-		return "", fmt.Errorf("keeping Lease %s: %w", status.LeaseName, err)
+		return "", fmt.Errorf("keeping Lease %s: %w", stored.LeaseName, err)
 	}
 	l.holder, l.renewed = ptr.Deref(lease.Spec.HolderIdentity, ""), time.Now()
 	return l.holder, nil

@@ -9,7 +9,7 @@ import (
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/util/wait"
 
-	"github.com/certfence/certfence/webhooks/status"
+	"github.com/certfence/certfence/policy/stored"
 )
 
 const (
@@ -26,10 +26,10 @@ type Publisher struct {
 	// Leader gives the Lease's holder.
 	Leader func(context.Context) (string, error)
 	// Current gives the status, or false if it is not known yet.
-	Current func() (status.Status, bool)
+	Current func() (stored.Status, bool)
 
 	// last is what Current gave for the last successful write or check.
-	last      status.Status
+	last      stored.Status
 	failing   bool
 	nextCheck time.Time
 }
@@ -70,14 +70,14 @@ func (p *Publisher) publish(ctx context.Context, now time.Time) error {
 	return nil
 }
 
-func (p *Publisher) write(ctx context.Context, current status.Status) error {
+func (p *Publisher) write(ctx context.Context, current stored.Status) error {
 	data, err := p.Store.Read(ctx)
 	if err != nil {
 		return err
 	}
 	encoded, err := json.Marshal(current)
-	if err != nil || string(encoded) == data[status.ConfigMapKey] {
+	if err != nil || string(encoded) == data[stored.StatusKey] {
 		return err
 	}
-	return p.Store.Write(ctx, map[string]string{status.ConfigMapKey: string(encoded)})
+	return p.Store.Write(ctx, map[string]string{stored.StatusKey: string(encoded)})
 }

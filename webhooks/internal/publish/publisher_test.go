@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/certfence/certfence/webhooks/status"
+	"github.com/certfence/certfence/policy/stored"
 )
 
 type memoryStore struct {
@@ -29,9 +29,9 @@ func (m *memoryStore) Write(_ context.Context, data map[string]string) error {
 	return m.refusal
 }
 
-func (m *memoryStore) status(t *testing.T) (stored status.Status) {
+func (m *memoryStore) status(t *testing.T) (stored stored.Status) {
 	t.Helper()
-	if err := json.Unmarshal([]byte(m.data[status.ConfigMapKey]), &stored); err != nil {
+	if err := json.Unmarshal([]byte(m.data[stored.StatusKey]), &stored); err != nil {
 		t.Fatal(err)
 	}
 	return stored
@@ -40,7 +40,7 @@ func (m *memoryStore) status(t *testing.T) (stored status.Status) {
 // A term is a Publisher with a clock of its own.
 type term struct {
 	Publisher
-	current status.Status
+	current stored.Status
 	now     time.Time
 }
 
@@ -49,7 +49,7 @@ func newTerm(leader string, store Store) *term {
 	m.Publisher = Publisher{
 		Store:   store,
 		Leader:  func(context.Context) (string, error) { return leader, nil },
-		Current: func() (status.Status, bool) { return m.current, true },
+		Current: func() (stored.Status, bool) { return m.current, true },
 	}
 	return m
 }

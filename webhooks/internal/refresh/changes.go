@@ -13,10 +13,9 @@ import (
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
-	"github.com/certfence/certfence/policy/issuance"
-	"github.com/certfence/certfence/webhooks/internal/hold"
-	"github.com/certfence/certfence/webhooks/internal/stamp"
+	"github.com/certfence/certfence/policy/stored"
 )
 
 const (
@@ -36,7 +35,7 @@ func (r *Refresher) Observe(key cluster.Key, old, current client.Object) {
 	}
 	priority := int(r.changes.Add(1))
 	if old != nil && current != nil && sameButForStamp(old, current) {
-		if r.preflight.reports.get(key).stamped.differsFrom(stamp.On(current.GetAnnotations())) {
+		if r.preflight.reports.get(key).stamped.differsFrom(stored.ReadPreflight(current.GetAnnotations())) {
 			r.preflight.enqueue([]cluster.Key{key}, priority)
 		}
 		return
@@ -82,8 +81,8 @@ func (r *Refresher) judges(c *check, kind cluster.Kind) bool {
 func sameButForStamp(old, current client.Object) bool {
 	updated := old.DeepCopyObject().(client.Object)
 	updated.SetResourceVersion(current.GetResourceVersion())
-	if stamp.On(old.GetAnnotations()) != stamp.On(current.GetAnnotations()) {
-		if !maps.Equal(stamp.Without(old.GetAnnotations()), stamp.Without(current.GetAnnotations())) {
+	if stored.ReadPreflight(old.GetAnnotations()) != stored.ReadPreflight(current.GetAnnotations()) {
+		if !maps.Equal(stored.WithoutPreflight(old.GetAnnotations()), stored.WithoutPreflight(current.GetAnnotations())) {
 			return false
 		}
 		updated.SetAnnotations(current.GetAnnotations())
@@ -151,14 +150,14 @@ func (r *Refresher) sweep() {
 	// A hold ends without DNS if the policy is lifted, so held requests go first even if theirs is slow.
 	priority := int(r.changes.Add(1))
 	for _, request := range cluster.All[*cmapi.CertificateRequest](store) {
-		if hold.Shows(request) {
+		if stored.Held(request) {
 			r.topology.queue.add(cluster.KeyOf(request), priority, 0)
 			r.preflight.queue.add(cluster.KeyOf(request), priority, 0)
 		}
 	}
 	if r.judges(r.preflight, cluster.Certificate) {
 		for _, cert := range cluster.All[*cmapi.Certificate](store) {
-			issuer := issuance.IssuerOf(cert)
+			issuer := certmanager.IssuerOf(cert)
 			r.preflight.reports.expect(cluster.KeyOf(cert),
 				cluster.Key{Kind: cluster.Kind(issuer.Kind), Namespace: issuer.Namespace, Name: issuer.Name})
 		}

@@ -12,9 +12,10 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/resolver"
 )
 
@@ -24,14 +25,14 @@ const contradictedKey = "certfence.io/contradicted"
 // watchLag is how long a contradiction waits for the watches of other kinds, which may be behind the Certificates'.
 const watchLag = 5 * time.Second
 
-func contradiction(check policy.Check, reason policy.Reason) string {
+func contradiction(check policy.Check, reason finding.Reason) string {
 	return string(check) + "/" + string(reason)
 }
 
 // A solvedChallenge is one that a Certificate's Fail said could not be solved.
 type solvedChallenge struct {
 	name   string
-	reason policy.Reason
+	reason finding.Reason
 	// The Certificate, as it was then.
 	uid        types.UID
 	generation int64
@@ -49,7 +50,7 @@ func (r *Refresher) noteIfSolved(old, challenge *cmacme.Challenge) {
 	if ordered == nil || (!old.Status.Presented && !challenge.Status.Presented) {
 		return
 	}
-	key, name := cluster.KeyOf(ordered), issuance.ChallengeName(challenge)
+	key, name := cluster.KeyOf(ordered), certmanager.ChallengeName(challenge)
 	cert, exists := r.Live.Store.Get(key).(*cmapi.Certificate)
 	if !exists || r.tookAnotherRoute(cert, challenge) {
 		return
@@ -73,17 +74,17 @@ func (r *Refresher) tookAnotherRoute(cert *cmapi.Certificate, challenge *cmacme.
 	if err != nil || !sameIssuer(&asOrdered, cert) {
 		return true
 	}
-	if r.topology.reports.get(cluster.KeyOf(cert)).Verdict != policy.Fail {
+	if r.topology.reports.get(cluster.KeyOf(cert)).Verdict != finding.Fail {
 		return false
 	}
 	subject := engine.Subject{Certificate: cert, Challenge: challenge, Only: policy.TopologyCheck}
 	own := eng.Evaluate(context.Background(), subject, r.Live.CacheView()).Topology
-	return own == nil || own.Verdict != policy.Fail
+	return own == nil || own.Verdict != finding.Fail
 }
 
 // auditIssuance reports a Certificate that has a new revision, and the same Fail as when its Challenge was solved.
 func (r *Refresher) auditIssuance(
-	ctx context.Context, j *job, cert *cmapi.Certificate, result engine.Report, ruling policy.Ruling,
+	ctx context.Context, j *job, cert *cmapi.Certificate, result engine.Report, ruling engine.Ruling,
 ) (again time.Duration, err error) {
 	stored, _ := j.solved.Load(j.key)
 	solved, found := stored.(solvedChallenge)
@@ -127,7 +128,7 @@ func (r *Refresher) auditIssuance(
 }
 
 // uncachedReason runs the preflight without certfence's DNS cache. It changes only its copy of the job.
-func (r *Refresher) uncachedReason(ctx context.Context, j job, cert *cmapi.Certificate) policy.Reason {
+func (r *Refresher) uncachedReason(ctx context.Context, j job, cert *cmapi.Certificate) finding.Reason {
 	j.engine.Resolver = resolver.New(resolver.Options{})
 	defer j.engine.Resolver.Close()
 	_, ruling := j.evaluate(ctx, engine.Subject{Certificate: cert}, r.Live.CacheView())

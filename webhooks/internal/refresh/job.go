@@ -9,9 +9,10 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // errNotYet asks for a retry. It is not logged: its cause is logged elsewhere, or is not a fault.
@@ -36,20 +37,20 @@ type job struct {
 }
 
 // evaluate runs the job's check. If that is off, the ruling allows and has no finding.
-func (j *job) evaluate(ctx context.Context, subject engine.Subject, view *cluster.View) (engine.Report, policy.Ruling) {
+func (j *job) evaluate(ctx context.Context, subject engine.Subject, view *cluster.View) (engine.Report, engine.Ruling) {
 	subject.Only = j.name
 	started := time.Now()
 	result := j.engine.Evaluate(ctx, subject, view)
 	j.slow = j.name == policy.PreflightCheck && time.Since(started) > slowAfter
 	j.reads = append(j.reads, view.Reads()...)
-	for _, ruling := range []*policy.Ruling{result.Topology, result.Preflight} {
+	for _, ruling := range []*engine.Ruling{result.Topology, result.Preflight} {
 		if ruling != nil {
 			// Not view.Err, since the preflight does without Gateways that it cannot read.
-			j.unreadable = j.unreadable || ruling.Reason == policy.NotSynced
+			j.unreadable = j.unreadable || ruling.Reason == finding.NotSynced
 			return result, *ruling
 		}
 	}
-	return result, policy.Ruling{Does: policy.Allow}
+	return result, engine.Ruling{Does: policy.Allow}
 }
 
 // read makes the job's report depend on all that the view has read so far.
@@ -77,22 +78,22 @@ func (j *job) forget() {
 	j.solved.Delete(j.key)
 }
 
-func findingOf(ruling policy.Ruling) Finding { return Finding{ruling.Verdict, ruling.Reason} }
+func findingOf(ruling engine.Ruling) Finding { return Finding{ruling.Verdict, ruling.Reason} }
 
-func reportOn(cert *cmapi.Certificate, check policy.Check, ruling policy.Ruling) report {
+func reportOn(cert *cmapi.Certificate, check policy.Check, ruling engine.Ruling) report {
 	latest := report{uid: cert.UID, Finding: findingOf(ruling)}
-	if ruling.Verdict != policy.Fail || ruling.Deliberate || ruling.CAUnsure {
+	if ruling.Verdict != finding.Fail || ruling.Deliberate || ruling.CAUnsure {
 		return latest
 	}
 	marked := cert.Annotations[contradictedKey] == contradiction(check, ruling.Reason)
 	latest.contradicted = marked && cert.Status.Revision != nil
 	for _, name := range ruling.Names {
-		if name.Verdict == policy.Fail {
+		if name.Verdict == finding.Fail {
 			latest.failedNames = append(latest.failedNames, name.Name)
 		}
 	}
 	if len(latest.failedNames) == 0 {
-		latest.failedNames = issuance.Names(cert)
+		latest.failedNames = certmanager.Names(cert)
 	}
 	return latest
 }

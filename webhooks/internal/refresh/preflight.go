@@ -9,7 +9,8 @@ import (
 
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/engine"
-	"github.com/certfence/certfence/webhooks/internal/stamp"
+	"github.com/certfence/certfence/policy/finding"
+	"github.com/certfence/certfence/policy/stored"
 )
 
 const (
@@ -39,7 +40,7 @@ func (r *Refresher) judgePreflight(ctx context.Context, j *job) (again time.Dura
 func (r *Refresher) preflightRequest(
 	ctx context.Context, j *job, request *cmapi.CertificateRequest,
 ) (time.Duration, error) {
-	result, err := r.judgeRequest(ctx, j, request, r.Live.CacheView(), j.engine.EnforcesPreflight())
+	result, err := r.judgeRequest(ctx, j, request, r.Live.CacheView(), j.engine.Enforces(policy.PreflightCheck))
 	if result.Preflight == nil {
 		return 0, err
 	}
@@ -80,9 +81,9 @@ func (r *Refresher) preflightCertificate(ctx context.Context, j *job, cert *cmap
 	latest := reportOn(cert, j.name, ruling)
 	latest.slow = j.slow
 	// With the check off, the stamp is removed, since nothing would keep it up to date.
-	var fresh stamp.Stamp
+	var fresh stored.Preflight
 	if result.Preflight != nil {
-		fresh = stamp.Of(ruling.Outcome)
+		fresh = stored.PreflightOf(ruling.Outcome)
 	}
 	changed, overwriteIn, err := r.keepAndStamp(ctx, j, current, latest, fresh)
 	if err != nil || result.Preflight == nil {
@@ -97,8 +98,8 @@ func (r *Refresher) preflightCertificate(ctx context.Context, j *job, cert *cmap
 }
 
 // recheckAfter slows down the longer a fault has stood, and does not ask for an answer that is still cached.
-func recheckAfter(verdict policy.Verdict, standing, ttl time.Duration) time.Duration {
-	if verdict == policy.Pass || verdict == policy.NotApplicable {
+func recheckAfter(verdict finding.Verdict, standing, ttl time.Duration) time.Duration {
+	if verdict == finding.Pass || verdict == finding.NotApplicable {
 		return passingRecheck*9/10 + rand.N(passingRecheck/5)
 	}
 	return min(max(fastestRecheck, standing/4, ttl), slowestRecheck)

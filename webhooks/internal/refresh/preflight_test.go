@@ -14,9 +14,10 @@ import (
 
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/finding"
+	"github.com/certfence/certfence/policy/stored"
 	"github.com/certfence/certfence/test/apitest"
 	"github.com/certfence/certfence/test/dnstest"
-	"github.com/certfence/certfence/webhooks/internal/stamp"
 )
 
 const (
@@ -43,11 +44,11 @@ func controlPlane(t *testing.T, dns *dnstest.Server, objects ...client.Object) *
 }
 
 // expectStamp lets time pass, and then expects the reason, and the number of writes so far.
-func (l *leader) expectStamp(after time.Duration, reason policy.Reason, writes int) {
+func (l *leader) expectStamp(after time.Duration, reason finding.Reason, writes int) {
 	l.t.Helper()
 	apitest.Pass(after)
 	annotations, written := l.stored().Annotations, l.Requests("patch Certificate")
-	if stamp.On(annotations).Reason != string(reason) || written != writes {
+	if stored.ReadPreflight(annotations).Reason != string(reason) || written != writes {
 		l.t.Fatalf("%d writes left %v; want %s after %d", written, annotations, reason, writes)
 	}
 }
@@ -56,14 +57,14 @@ func TestAVerdictFollowsDNS(t *testing.T) {
 	dns := startDNS(t, atEdge)
 	synctest.Test(t, func(t *testing.T) {
 		l := controlPlane(t, dns, certificate(acme, issued))
-		l.expectStamp(time.Second, policy.AtEdge, 1)
+		l.expectStamp(time.Second, finding.AtEdge, 1)
 		if l.judgements() != 1 || len(l.eventsFor("AtEdge")) > 0 {
 			t.Errorf("a first Pass took %d judgements, with Events %v", l.judgements(), l.eventsFor("AtEdge"))
 		}
 
 		must(t, dns.SetZone(elsewhere))
-		l.expectStamp(13*time.Minute, policy.AtEdge, 1)
-		l.expectStamp(4*time.Minute, policy.PointsElsewhere, 2)
+		l.expectStamp(13*time.Minute, finding.AtEdge, 1)
+		l.expectStamp(4*time.Minute, finding.PointsElsewhere, 2)
 		events := l.eventsFor("PointsElsewhere")
 		if len(events) != 2 || events[0].Regarding.Kind != "Certificate" || events[1].Regarding.UID != "gw" {
 			t.Fatalf("want an Event on the Certificate and one on its Gateway: %+v", events)
@@ -75,15 +76,15 @@ func TestAVerdictFollowsDNS(t *testing.T) {
 		}
 
 		must(t, dns.SetZone("shop.example.com. 5 A 198.51.100.2"))
-		l.expectStamp(time.Hour, policy.PointsElsewhere, 2)
+		l.expectStamp(time.Hour, finding.PointsElsewhere, 2)
 		asked := dns.QueriesFor("shop.example.com", "A")
-		l.expectStamp(time.Hour, policy.PointsElsewhere, 2)
+		l.expectStamp(time.Hour, finding.PointsElsewhere, 2)
 		if got := dns.QueriesFor("shop.example.com", "A") - asked; got != 12 {
 			t.Errorf("an old Fail is rechecked %d times an hour, want 12", got)
 		}
 
 		must(t, dns.SetZone(atEdge))
-		l.expectStamp(5*time.Minute, policy.AtEdge, 3)
+		l.expectStamp(5*time.Minute, finding.AtEdge, 3)
 		if events := l.eventsFor("AtEdge"); len(events) != 1 || events[0].Type != "Normal" {
 			t.Errorf("got %+v", events)
 		}
@@ -94,13 +95,13 @@ func TestAPolicyChangeIsNotLeftWaiting(t *testing.T) {
 	dns := startDNS(t, atEdge)
 	synctest.Test(t, func(t *testing.T) {
 		l := controlPlane(t, dns, certificate(acme, issued))
-		l.expectStamp(time.Second, policy.AtEdge, 1)
+		l.expectStamp(time.Second, finding.AtEdge, 1)
 		l.setPolicy(preflight(dns, policy.Audit, "203.0.113.1") + "\npaused: true")
-		l.expectStamp(time.Second, policy.AtEdge, 1)
+		l.expectStamp(time.Second, finding.AtEdge, 1)
 		l.setPolicy(preflight(dns, policy.Audit, "203.0.113.1"))
-		l.expectStamp(time.Second, policy.PointsElsewhere, 2)
+		l.expectStamp(time.Second, finding.PointsElsewhere, 2)
 		l.setPolicy(preflight(dns, policy.Audit, "192.0.2.1"))
-		l.expectStamp(time.Second, policy.AtEdge, 3)
+		l.expectStamp(time.Second, finding.AtEdge, 3)
 		l.setPolicy(preflight(dns, policy.Disabled, "192.0.2.1"))
 		l.expectStamp(time.Second, "", 4)
 		l.expectStamp(time.Hour, "", 4)
@@ -111,11 +112,11 @@ func TestAForgedMessageIsReplaced(t *testing.T) {
 	dns := startDNS(t, elsewhere)
 	synctest.Test(t, func(t *testing.T) {
 		l := controlPlane(t, dns, certificate(acme, issued))
-		l.expectStamp(time.Second, policy.PointsElsewhere, 1)
-		genuine, events := l.stored().Annotations[stamp.DetailKey], len(l.eventsFor("PointsElsewhere"))
-		l.edit(l.stored(), `{"metadata": {"annotations": {%q: %q}}}`, stamp.DetailKey, strings.ReplaceAll(genuine, "198.51.100.1", "forged"))
-		l.expectStamp(time.Second, policy.PointsElsewhere, 2)
-		if l.stored().Annotations[stamp.DetailKey] != genuine || len(l.eventsFor("PointsElsewhere")) != events {
+		l.expectStamp(time.Second, finding.PointsElsewhere, 1)
+		genuine, events := l.stored().Annotations[stored.DetailKey], len(l.eventsFor("PointsElsewhere"))
+		l.edit(l.stored(), `{"metadata": {"annotations": {%q: %q}}}`, stored.DetailKey, strings.ReplaceAll(genuine, "198.51.100.1", "forged"))
+		l.expectStamp(time.Second, finding.PointsElsewhere, 2)
+		if l.stored().Annotations[stored.DetailKey] != genuine || len(l.eventsFor("PointsElsewhere")) != events {
 			t.Errorf("left %v, with Events %v", l.stored().Annotations, l.eventsFor("PointsElsewhere"))
 		}
 	})
@@ -161,7 +162,7 @@ func TestAHoldEndsWhenDNSIsMended(t *testing.T) {
 					apitest.Pass(time.Second)
 				}
 				l.expectWakes(0, cluster.CertificateRequest)
-				if verdict := stamp.On(l.stored().Annotations).Verdict; verdict == "Fail" {
+				if verdict := stored.ReadPreflight(l.stored().Annotations).Verdict; verdict == "Fail" {
 					t.Error("the Certificate still says Fail")
 				}
 			})
@@ -182,8 +183,8 @@ func TestSlowZonesGetTheirVerdicts(t *testing.T) {
 	l := controlPlane(t, dns, objects...)
 	l.await(func() bool { return l.Requests("patch Certificate") >= zones })
 	for _, cert := range objects {
-		if _, finding := l.Findings(cluster.KeyOf(cert)); finding.Reason != policy.NoSuchName {
-			t.Errorf("%s: got %v", cert.GetName(), finding)
+		if _, f := l.Findings(cluster.KeyOf(cert)); f.Reason != finding.NoSuchName {
+			t.Errorf("%s: got %v", cert.GetName(), f)
 		}
 	}
 }

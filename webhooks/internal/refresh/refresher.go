@@ -141,8 +141,8 @@ func (r *Refresher) Findings(certificate cluster.Key) (topology, preflight Findi
 func (r *Refresher) Rejected() map[Finding]int {
 	counts := map[Finding]int{}
 	r.topology.reports.each(func(owner report) {
-		for _, finding := range owner.rejected {
-			counts[finding]++
+		for _, f := range owner.rejected {
+			counts[f]++
 		}
 	})
 	return counts

@@ -7,14 +7,14 @@ import (
 
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/finding"
 )
 
-// A Finding is a policy.Finding without its message.
+// A Finding is a finding.Finding without its message.
 type Finding struct {
-	Verdict policy.Verdict
-	Reason  policy.Reason
+	Verdict finding.Verdict
+	Reason  finding.Reason
 }
 
 // A report is what the leader keeps of the engine's Report on one object, for one check.

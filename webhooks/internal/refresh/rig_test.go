@@ -20,10 +20,11 @@ import (
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/resolver"
+	"github.com/certfence/certfence/policy/stored"
 	"github.com/certfence/certfence/test/apitest"
 	"github.com/certfence/certfence/webhooks/internal/audit"
-	"github.com/certfence/certfence/webhooks/internal/hold"
 	"github.com/certfence/certfence/webhooks/internal/metrics"
 	"github.com/certfence/certfence/webhooks/internal/refresh"
 	"github.com/certfence/certfence/webhooks/internal/wake"
@@ -82,7 +83,7 @@ func request(message string) *cmapi.CertificateRequest {
 }
 
 func heldRequest() *cmapi.CertificateRequest {
-	return request(hold.Denial(policy.GatewayNotFound, "web"))
+	return request(stored.HoldDenial(finding.GatewayNotFound, "web"))
 }
 
 func order() *cmacme.Order {

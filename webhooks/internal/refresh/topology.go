@@ -12,10 +12,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/attempt"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
-	"github.com/certfence/certfence/policy/issuance"
-	"github.com/certfence/certfence/webhooks/internal/hold"
+	"github.com/certfence/certfence/policy/finding"
+	"github.com/certfence/certfence/policy/stored"
 )
 
 // judgeTopology reads Secrets only where they could change whom to wake.
@@ -27,7 +29,7 @@ func (r *Refresher) judgeTopology(ctx context.Context, j *job) (again time.Durat
 	case *cmapi.Certificate:
 		return r.judgeCertificate(ctx, j, object)
 	case *cmapi.CertificateRequest:
-		_, err = r.judgeRequest(ctx, j, object, r.Live.BackgroundView(ctx), j.engine.EnforcesTopology())
+		_, err = r.judgeRequest(ctx, j, object, r.Live.BackgroundView(ctx), j.engine.Enforces(policy.TopologyCheck))
 		return 0, err
 	case *cmacme.Order:
 		return 0, r.judgeOrder(ctx, j, object)
@@ -49,9 +51,9 @@ func (r *Refresher) judgeCertificate(ctx context.Context, j *job, cert *cmapi.Ce
 
 // pendingIssuer names the issuer that a shim's Certificate would get on its next write, if it is a different one.
 // The write passes through /mutate, which makes a redirect, and wakes the shim, which undoes one.
-func (r *Refresher) pendingIssuer(ctx context.Context, j *job, cert *cmapi.Certificate, stored policy.Ruling) string {
+func (r *Refresher) pendingIssuer(ctx context.Context, j *job, cert *cmapi.Certificate, stored engine.Ruling) string {
 	view := r.Live.CacheView()
-	owner := issuance.ControllerOf(cert, view)
+	owner := certmanager.ControllerOf(cert, view)
 	j.read(view)
 	if owner == nil || !metav1.IsControlledBy(cert, owner) {
 		return ""
@@ -61,25 +63,25 @@ func (r *Refresher) pendingIssuer(ctx context.Context, j *job, cert *cmapi.Certi
 	if named {
 		update.Spec.IssuerRef = ref
 	}
-	issuing := issuance.Condition(cert, cmapi.CertificateConditionIssuing) != nil
+	issuing := certmanager.Condition(cert, cmapi.CertificateConditionIssuing) != nil
 	// The stored ruling was made without the Secret, which may yet allow a redirect.
-	mayRedirect := stored.Does == policy.Redirect || (stored.Verdict == policy.Fail && issuing)
+	mayRedirect := stored.Does == policy.Redirect || (stored.Verdict == finding.Fail && issuing)
 	if sameIssuer(&update, cert) && (!mayRedirect || !j.engine.RedirectsIssuers()) {
 		return ""
 	}
-	subject := engine.Subject{Certificate: &update, Old: cert, Stage: policy.CertificateUpdate}
+	subject := engine.Subject{Certificate: &update, Old: cert, Stage: attempt.CertificateUpdate}
 	result, ruling := j.evaluate(ctx, subject, r.Live.BackgroundView(ctx))
 	// An issuer that is missing for a moment is no reason to replace a serving certificate.
-	unsure := j.engine.RedirectsIssuers() && ruling.Verdict == policy.Unknown
+	unsure := j.engine.RedirectsIssuers() && ruling.Verdict == finding.Unknown
 	if unsure || sameIssuer(result.Certificate, cert) {
 		return ""
 	}
-	return issuance.IssuerOf(result.Certificate).String()
+	return certmanager.IssuerOf(result.Certificate).String()
 }
 
 // sameIssuer compares kind and name, as the shim does.
 func sameIssuer(a, b *cmapi.Certificate) bool {
-	first, second := issuance.IssuerOf(a), issuance.IssuerOf(b)
+	first, second := certmanager.IssuerOf(a), certmanager.IssuerOf(b)
 	return first.Kind == second.Kind && first.Name == second.Name
 }
 
@@ -88,7 +90,7 @@ func sameIssuer(a, b *cmapi.Certificate) bool {
 func (r *Refresher) judgeRequest(
 	ctx context.Context, j *job, request *cmapi.CertificateRequest, view *cluster.View, enforced bool,
 ) (engine.Report, error) {
-	if !hold.Shows(request) {
+	if !stored.Held(request) {
 		j.forget()
 		return engine.Report{}, nil
 	}
@@ -101,8 +103,8 @@ func (r *Refresher) judgeRequest(
 	case !enforced:
 		latest = report{uid: request.UID, wake: string(policy.Allow)}
 	default:
-		var ruling policy.Ruling
-		subject := engine.Subject{Certificate: issuance.AsRequested(cert, request), Stage: policy.OrderCreate}
+		var ruling engine.Ruling
+		subject := engine.Subject{Certificate: certmanager.AsRequested(cert, request), Stage: attempt.OrderCreate}
 		result, ruling = j.evaluate(ctx, subject, view)
 		latest = report{uid: request.UID, Finding: findingOf(ruling), slow: j.slow}
 		if ruling.Does == policy.Allow && result.Final && !j.unreadable {
@@ -124,7 +126,7 @@ func (r *Refresher) judgeOrder(ctx context.Context, j *job, order *cmacme.Order)
 	j.read(view)
 	latest := report{uid: order.UID}
 	if cert != nil {
-		_, ruling := j.evaluate(ctx, engine.Subject{Certificate: cert, Stage: policy.ChallengeCreate}, view)
+		_, ruling := j.evaluate(ctx, engine.Subject{Certificate: cert, Stage: attempt.ChallengeCreate}, view)
 		if ruling.Does != policy.Reject && !j.unreadable {
 			latest.wake = decisionOf(ruling)
 		}
@@ -155,7 +157,7 @@ func (r *Refresher) lacksChallenges(order *cmacme.Order) bool {
 // if none is rejected, since the shim would stop at that one again.
 func (r *Refresher) judgeOwner(ctx context.Context, j *job) error {
 	view := r.Live.CacheView()
-	owner := issuance.FindOwner(view, string(j.key.Kind), j.key.Namespace, j.key.Name)
+	owner := certmanager.FindOwner(view, string(j.key.Kind), j.key.Namespace, j.key.Name)
 	if owner == nil || !r.synced(cluster.Certificate) {
 		j.forget()
 		return nil
@@ -192,6 +194,6 @@ func (r *Refresher) judgeOwner(ctx context.Context, j *job) error {
 	return j.err()
 }
 
-func decisionOf(ruling policy.Ruling) string {
+func decisionOf(ruling engine.Ruling) string {
 	return string(ruling.Reason) + "/" + string(ruling.Does)
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/test/apitest"
 	"github.com/certfence/certfence/webhooks/internal/refresh"
 )
@@ -199,7 +200,7 @@ func TestRejectedCertificatesAreCounted(t *testing.T) {
 			apitest.Pass(time.Second)
 			want := map[refresh.Finding]int{}
 			if count > 0 {
-				want[refresh.Finding{Verdict: policy.Fail, Reason: policy.GatewayNotFound}] = count
+				want[refresh.Finding{Verdict: finding.Fail, Reason: finding.GatewayNotFound}] = count
 			}
 			if got := l.Rejected(); !maps.Equal(got, want) || l.Totals().Rejected != count {
 				t.Errorf("%s: %v and %+v, want %d", when, got, l.Totals(), count)

@@ -10,11 +10,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/issuance"
+	"github.com/certfence/certfence/policy/certmanager"
+	"github.com/certfence/certfence/policy/finding"
+	"github.com/certfence/certfence/policy/stored"
 	"github.com/certfence/certfence/webhooks/internal/annotate"
 	"github.com/certfence/certfence/webhooks/internal/audit"
-	"github.com/certfence/certfence/webhooks/internal/stamp"
 )
 
 // Another writer's stamp is replaced at once this many times, and then after delays that double.
@@ -46,12 +46,14 @@ type stamped struct {
 }
 
 // differsFrom is false if nothing is remembered.
-func (s *stamped) differsFrom(standing stamp.Stamp) bool { return s != nil && s.hash != hash(standing) }
+func (s *stamped) differsFrom(standing stored.Preflight) bool {
+	return s != nil && s.hash != hash(standing)
+}
 
 // tamperedWith reports whether another writer has changed the stamp. It is false for the version
 // from before the leader's own write, which the cache may still show.
 func (s *stamped) tamperedWith(cert *cmapi.Certificate) bool {
-	return s.differsFrom(stamp.On(cert.Annotations)) &&
+	return s.differsFrom(stored.ReadPreflight(cert.Annotations)) &&
 		s.generation == cert.Generation && s.replaced != cert.ResourceVersion
 }
 
@@ -65,9 +67,9 @@ func (s *stamped) nextOverwrite() time.Time {
 // keepAndStamp keeps the report, and writes the stamp to the Certificate. The zero Stamp removes it.
 // changed is true if it wrote a new verdict. again is set if the write is postponed.
 func (r *Refresher) keepAndStamp(
-	ctx context.Context, j *job, cert *cmapi.Certificate, latest report, fresh stamp.Stamp,
+	ctx context.Context, j *job, cert *cmapi.Certificate, latest report, fresh stored.Preflight,
 ) (changed bool, again time.Duration, err error) {
-	now, standing := j.engine.Now, stamp.On(cert.Annotations)
+	now, standing := j.engine.Now, stored.ReadPreflight(cert.Annotations)
 	before := stamped{generation: cert.Generation, hash: hash(standing), reasonSince: now}
 	tampered := j.last.stamped.tamperedWith(cert)
 	sameReason := j.last.stamped != nil && j.last.Reason == latest.Reason
@@ -130,14 +132,14 @@ func warning(cert *cmapi.Certificate, reason, note string) audit.Event {
 
 // announce reports a changed verdict. A first one that shows no fault makes no
 // Event, or an install would make one for every Certificate.
-func (r *Refresher) announce(cert *cmapi.Certificate, finding policy.Finding, now time.Time) {
-	before := stamp.On(cert.Annotations).Verdict
+func (r *Refresher) announce(cert *cmapi.Certificate, f finding.Finding, now time.Time) {
+	before := stored.ReadPreflight(cert.Annotations).Verdict
 	r.Auditor.Log.Info("verdict changed", "namespace", cert.Namespace, "certificate", cert.Name,
-		"before", policy.Printable(before, 20),
-		"verdict", finding.Verdict, "reason", finding.Reason, "message", finding.Message)
-	event := warning(cert, string(finding.Reason), finding.String())
+		"before", finding.Printable(before, 20),
+		"verdict", f.Verdict, "reason", f.Reason, "message", f.Message)
+	event := warning(cert, string(f.Reason), f.String())
 	switch {
-	case finding.Verdict.WorseThan(policy.Unknown):
+	case f.Verdict.WorseThan(finding.Unknown):
 		// The dates come first, since a long note is truncated.
 		event.Note = deadlines(cert, now) + event.Note
 	case before == "":
@@ -145,7 +147,7 @@ func (r *Refresher) announce(cert *cmapi.Certificate, finding policy.Finding, no
 	default:
 		event.Type = corev1.EventTypeNormal
 	}
-	if finding.Verdict == policy.Fail {
+	if f.Verdict == finding.Fail {
 		r.Auditor.Tell(event, cert)
 	} else {
 		r.Auditor.Events.Record(event)
@@ -155,7 +157,7 @@ func (r *Refresher) announce(cert *cmapi.Certificate, finding policy.Finding, no
 func deadlines(cert *cmapi.Certificate, now time.Time) string {
 	renewal, expiry := cert.Status.RenewalTime, cert.Status.NotAfter
 	switch {
-	case expiry == nil || !issuance.Serving(cert, now):
+	case expiry == nil || !certmanager.Serving(cert, now):
 		return ""
 	case renewal == nil:
 		return fmt.Sprintf("the serving certificate expires on %s, and its renewal is at risk: ",

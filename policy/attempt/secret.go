@@ -1,0 +1,127 @@
+package attempt
+
+import (
+	"slices"
+
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
+
+	"github.com/certfence/certfence/policy/certmanager"
+)
+
+// The reasons of cert-manager's Ready and Issuing conditions. It does not export them.
+const (
+	DoesNotExist         = "DoesNotExist"
+	SecretMismatch       = "SecretMismatch"
+	IncorrectIssuer      = "IncorrectIssuer"
+	IncorrectCertificate = "IncorrectCertificate"
+)
+
+// A Certainty answers a question that objects may leave open.
+type Certainty int
+
+// The certainties, in rising order.
+const (
+	No Certainty = iota
+	Maybe
+	Yes
+)
+
+// SecretPropagated reports whether Karmada is known to deliver the Certificate's Secret.
+func (a *Attempt) SecretPropagated() bool {
+	propagated, _ := a.Cluster.SecretPropagated(a.Certificate.Namespace, a.Certificate.Spec.SecretName)
+	return propagated
+}
+
+// SecretReadable reports whether certfence sees the Certificate's Secret, or that there is none.
+// Files may leave out a Secret that the Certificate's status shows.
+func (a *Attempt) SecretReadable() bool {
+	cert := a.Certificate
+	if _, known := a.Cluster.SecretPropagated(cert.Namespace, cert.Spec.SecretName); !known {
+		return false
+	}
+	secret, looked := a.Cluster.Secret(cert.Namespace, cert.Spec.SecretName)
+	return secret != nil || !looked || !StatusShowsSecret(cert)
+}
+
+// SecretExists goes by the Certificate's status, and otherwise by the Secret itself.
+func (a *Attempt) SecretExists() Certainty {
+	if hasCertificate(a.Certificate) {
+		return Yes
+	}
+	secret, _ := a.Cluster.Secret(a.Certificate.Namespace, a.Certificate.Spec.SecretName)
+	switch {
+	case secret != nil:
+		return Yes
+	case a.SecretReadable() || ShowsNoSecret(a.Certificate):
+		return No
+	default:
+		return Maybe
+	}
+}
+
+// listenerSecretMayExist is about a Secret that a listener serves, and that is not the Certificate's.
+func (a *Attempt) listenerSecretMayExist(namespace, name string) bool {
+	writers := slices.DeleteFunc(a.Cluster.CertificatesOfSecret(namespace, name), func(cert *cmapi.Certificate) bool {
+		return cert.Spec.SecretName != name
+	})
+	if slices.ContainsFunc(writers, showsSecret) {
+		return true
+	}
+	secret, known := a.Cluster.Secret(namespace, name)
+	return secret != nil || (!known && !slices.ContainsFunc(writers, ShowsNoSecret))
+}
+
+// showsSecret reports whether the Certificate has a certificate in its Secret, or will have a temporary one.
+func showsSecret(cert *cmapi.Certificate) bool {
+	return hasCertificate(cert) || certmanager.WantsTemporary(cert)
+}
+
+func hasCertificate(cert *cmapi.Certificate) bool {
+	return cert.Status.NotAfter != nil || certmanager.Condition(cert, cmapi.CertificateConditionReady) != nil
+}
+
+// StatusShowsSecret reports whether cert-manager has seen the Secret, whatever it holds.
+func StatusShowsSecret(cert *cmapi.Certificate) bool {
+	return !ShowsNoSecret(cert) && (hasCertificate(cert) || Overwritten(cert) != nil)
+}
+
+// ShowsNoSecret reports whether cert-manager has said that the Secret does not exist.
+func ShowsNoSecret(cert *cmapi.Certificate) bool {
+	ready := readiness(cert)
+	return ready != nil && ready.Status == cmmeta.ConditionFalse && ready.Reason == DoesNotExist
+}
+
+// NotReady reports whether the Certificate says that it is not Ready, or has been edited since it said that it was.
+func NotReady(cert *cmapi.Certificate) bool {
+	ready := readiness(cert)
+	if ready == nil {
+		return false
+	}
+	stale := ready.ObservedGeneration != 0 && ready.ObservedGeneration < cert.Generation
+	return ready.Status != cmmeta.ConditionTrue || stale
+}
+
+// IssuedHere reports whether this cluster's cert-manager issued the certificate that is serving.
+func IssuedHere(cert *cmapi.Certificate) bool {
+	return cert.Status.Revision != nil && readiness(cert) != nil && !NotReady(cert) && Overwritten(cert) == nil
+}
+
+// Overwritten gives the Issuing condition if its reason is one that another writer of the Secret would cause.
+func Overwritten(cert *cmapi.Certificate) *cmapi.CertificateCondition {
+	issuing := certmanager.Condition(cert, cmapi.CertificateConditionIssuing)
+	reasons := []string{SecretMismatch, IncorrectIssuer, IncorrectCertificate}
+	if issuing == nil || !slices.Contains(reasons, issuing.Reason) {
+		return nil
+	}
+	return issuing
+}
+
+func readiness(cert *cmapi.Certificate) *cmapi.CertificateCondition {
+	for i, condition := range cert.Status.Conditions {
+		if condition.Type == cmapi.CertificateConditionReady {
+			return &cert.Status.Conditions[i]
+		}
+	}
+	return nil
+}

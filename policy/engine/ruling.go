@@ -1,0 +1,56 @@
+package engine
+
+import (
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
+)
+
+// A Decision is an outcome together with what enforcement would do about it.
+type Decision struct {
+	finding.Outcome
+	Action policy.Action `json:"action"`
+	// Spared says why a Fail is not acted on.
+	Spared string `json:"spared,omitempty"`
+	// HeldBecause says why it is held, where the policy asks for a rejection or a redirect.
+	HeldBecause string `json:"heldBecause,omitempty"`
+	// RedirectedTo names the target of a redirect.
+	RedirectedTo string `json:"redirectedTo,omitempty"`
+	// Cause is the finding to report. It is the outcome's, unless that name is
+	// spared and another is not.
+	Cause finding.Finding `json:"-"`
+}
+
+// Allowed is the decision to do nothing about an outcome.
+func Allowed(outcome finding.Outcome) Decision {
+	return Decision{Outcome: outcome, Action: policy.Allow, Cause: outcome.Finding}
+}
+
+// Sparing returns the decision to do nothing about a Fail, and says why.
+func (d Decision) Sparing(why string) Decision {
+	d.Action, d.Spared, d.HeldBecause = policy.Allow, why, ""
+	return d
+}
+
+// A Ruling is one check's outcome under a policy. Its Action is what enforce would do.
+type Ruling struct {
+	Decision
+	// Mode is Disabled for a check that ran only for a diagnosis.
+	Mode policy.Mode
+	// Does is what this policy does: the Action under enforce, and otherwise Allow.
+	Does policy.Action
+	// Name is the name that the Cause is about, or empty if it is about the whole Certificate.
+	Name string
+
+	// The remaining fields are set only for a Fail.
+
+	// OutOfScope is true if topology.scope and topology.shims leave the Certificate out.
+	OutOfScope bool
+	// Exempt is true if exemptions cover every failing name.
+	Exempt bool
+	// Deliberate is true if it could issue, and fails only because that is not this cluster's job.
+	Deliberate bool
+	// CAUnsure is true if the CA may not validate, or may see other DNS, so that it may issue all the same.
+	CAUnsure bool
+	// Deferred is true if its issuer will be redirected when it is next issued.
+	Deferred bool
+}

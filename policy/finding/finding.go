@@ -1,0 +1,64 @@
+// Package finding is what certfence says about a certificate: a verdict, a reason and a message.
+package finding
+
+// A Finding is the answer to one check. Its message says what was seen, what
+// was expected and what to change.
+type Finding struct {
+	Verdict Verdict `json:"verdict"`
+	Reason  Reason  `json:"reason"`
+	Message string  `json:"message"`
+	// Remedy is given for a fault that one DNS record fixes.
+	Remedy Remedy `json:"remedy,omitzero"`
+}
+
+// A Remedy is a DNS record that can be typed in as it stands.
+type Remedy struct {
+	Type  string `json:"type"`
+	Name  string `json:"name"`
+	Value string `json:"value"`
+}
+
+// Likely lowers a Fail to a Warn, for a fault that is not certain.
+func (f Finding) Likely() Finding {
+	if f.Verdict == Fail {
+		f.Verdict = Warn
+	}
+	return f
+}
+
+// String gives the finding as it stands in denials and Events.
+func (f Finding) String() string { return string(f.Reason) + ": " + f.Message }
+
+// A NameFinding is a finding about one DNS name or IP address.
+type NameFinding struct {
+	Name string `json:"name"`
+	Finding
+}
+
+// An Outcome is a Certificate's finding, with those of its names if it got that far.
+type Outcome struct {
+	Finding
+	Names []NameFinding `json:"names"`
+}
+
+// Whole is the outcome of a finding that concerns no name in particular.
+func Whole(f Finding) Outcome { return Outcome{Finding: f, Names: []NameFinding{}} }
+
+// Worst is the outcome for a Certificate with these names: the first of the worst.
+func Worst(names []NameFinding) Outcome {
+	outcome := Outcome{Names: names}
+	for _, name := range names {
+		if name.Verdict.WorseThan(outcome.Verdict) {
+			outcome.Finding = name.Finding
+		}
+	}
+	return outcome
+}
+
+// Worse prefers the first of two equals.
+func Worse(first, second Finding) Finding {
+	if second.Verdict.WorseThan(first.Verdict) {
+		return second
+	}
+	return first
+}

@@ -1,0 +1,69 @@
+package preflight
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/certfence/certfence/policy/attempt"
+
+	networkingv1 "k8s.io/api/networking/v1"
+
+	"github.com/certfence/certfence/policy/certmanager"
+)
+
+// orderOf is what cert-manager would ask of the CA. The attempt must have an ACME issuer.
+func orderOf(a *attempt.Attempt) Order {
+	order := Order{Directory: a.Issuer.GetSpec().ACME.Server, Names: make([]Name, len(a.Names))}
+	if account := a.Issuer.GetStatus().ACME; account != nil {
+		order.Account = account.URI
+	}
+	for i, name := range a.Names {
+		ordered := Name{Value: name.Value, Unsolvable: name.Unsolvable}
+		switch {
+		case name.Solver == nil:
+		case name.Solver.HTTP01 == nil:
+			ordered.Method = DNS01
+		default:
+			ordered.Method, ordered.GatewayAddresses = HTTP01, statusAddresses(a, name)
+		}
+		order.Names[i] = ordered
+	}
+	return order
+}
+
+// statusAddresses stand in for an edge that is not configured, or is given only as ranges.
+// They never cause a Fail, so objects that cannot be read are simply left out.
+func statusAddresses(a *attempt.Attempt, name certmanager.Identifier) (addresses []string) {
+	edge := a.CA.Edge(a.Policy.Preflight)
+	if len(edge.Hostnames) > 0 || slices.ContainsFunc(edge.Addresses, certmanager.IsIP) {
+		return nil
+	}
+	hosts := []*certmanager.Host{certmanager.OwnerOf(a.Certificate, a.Cluster)}
+	for _, parent := range name.Parents.Effective {
+		if parent.Supported() {
+			hosts = append(hosts, certmanager.FindHost(a.Cluster, parent.Kind, parent.Namespace, parent.Name))
+		}
+	}
+	for _, host := range hosts {
+		if host != nil && host.Gateway != nil {
+			for _, address := range host.Gateway.Status.Addresses {
+				addresses = append(addresses, address.Value)
+			}
+		}
+	}
+
+	ingresses := []*networkingv1.Ingress{a.OwnerIngress()}
+	if solver := a.IngressSolver(name); solver != nil {
+		edited, _ := a.Cluster.Ingress(a.Certificate.Namespace, solver.Name)
+		ingresses = append(ingresses, edited)
+	}
+	for _, ingress := range ingresses {
+		if ingress != nil {
+			for _, address := range ingress.Status.LoadBalancer.Ingress {
+				addresses = append(addresses, cmp.Or(address.IP, address.Hostname))
+			}
+		}
+	}
+	slices.Sort(addresses)
+	return slices.Compact(addresses)
+}

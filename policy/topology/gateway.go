@@ -1,0 +1,59 @@
+package topology
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/certfence/certfence/policy/attempt"
+	"github.com/certfence/certfence/policy/certmanager"
+	"github.com/certfence/certfence/policy/finding"
+)
+
+// gatewayRoute asks whether the solver's HTTPRoute attaches. One parent that accepts it is enough.
+func gatewayRoute(a *attempt.Attempt, name certmanager.Identifier) finding.Finding {
+	if certmanager.RouteSolver(name.Solver) == nil {
+		return finding.Finding{}
+	}
+	wanted := attempt.Wanted(name.Parents)
+	if a.AnyExists(wanted) {
+		attachments := a.AttachAll(name.Value, name.Parents.Effective)
+		f := attached(a, name.Value, attachments)
+		if f.Verdict == finding.Fail {
+			return cmp.Or(borrowedSection(a, name, attachments), f)
+		}
+		return f
+	}
+	missing, owner := a.AttachAll(name.Value, wanted), name.Parents.Annotated
+	var viaOwner attempt.Attachment
+	if owner != nil {
+		viaOwner = a.Attach(name.Value, *owner)
+	}
+	switch {
+	case viaOwner.Serves == attempt.Yes && a.FallbackApplies(*owner):
+		return finding.OwnerFallback.Because(
+			"%s solves %s through %s, which this cluster does not have; "+
+				"it can issue through %s alone, so correct the solver's parentRefs",
+			a.DescribeIssuer(), name.Value, list(missing, " or ", describeMissing), *owner)
+	case viaOwner.Reason == finding.Attachable:
+		return notFound(a, name.Value, missing, owner)
+	default:
+		return notFound(a, name.Value, missing, nil)
+	}
+}
+
+// Deliberate reports whether a Fail says only that issuing is not this cluster's job.
+func Deliberate(a *attempt.Attempt, outcome finding.Outcome) bool {
+	if outcome.Reason == finding.IssuedByControlPlane || outcome.Reason == finding.SecretPropagated {
+		return true
+	}
+	serves := func(at attempt.Attachment) bool { return at.Serves == attempt.Yes }
+	for i, f := range outcome.Names {
+		if f.Verdict != finding.Fail {
+			continue
+		}
+		if !slices.ContainsFunc(a.AttachAll(f.Name, a.Names[i].Parents.Effective), serves) {
+			return false
+		}
+	}
+	return len(outcome.Names) > 0
+}
