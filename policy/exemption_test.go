@@ -6,17 +6,12 @@ import (
 	"time"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/finding"
 )
 
 func TestUnexcused(t *testing.T) {
 	now := time.Date(2030, 1, 31, 23, 0, 0, 0, time.UTC)
 	issuer := policy.IssuerID{Kind: "Issuer", Namespace: "shop", Name: "acme"}
-	names := []finding.NameFinding{
-		{Name: "a.example.com", Finding: finding.NoSuchName.Because("")},
-		{Name: "b.example.com", Finding: finding.NoSuchName.Because("")},
-		{Name: "c.example.com", Finding: finding.BehindProxy.Because("")},
-	}
+	names := []string{"a.example.com", "b.example.com"}
 	for exemption, want := range map[string]string{
 		`{namespaces: [shop]}`:                            "",
 		`{namespaces: [other]}`:                           "ab",
@@ -32,8 +27,11 @@ func TestUnexcused(t *testing.T) {
 		`{until: "2030-01-31T23:00:00-01:00", why: move}`: "",
 	} {
 		var got strings.Builder
-		for _, failure := range merge(t, "exemptions: ["+exemption+"]").Unexcused("shop", issuer, names, now) {
-			got.WriteByte(failure.Name[0])
+		p := merge(t, "exemptions: ["+exemption+"]")
+		for _, name := range names {
+			if !p.Excuses("shop", issuer, name, now) {
+				got.WriteByte(name[0])
+			}
 		}
 		if got.String() != want {
 			t.Errorf("%s leaves %q, want %q", exemption, got.String(), want)

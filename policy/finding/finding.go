@@ -1,14 +1,25 @@
 // Package finding is what certfence says about a certificate: a verdict, a reason and a message.
 package finding
 
-// A Finding is the answer to one check. Its message says what was seen, what
-// was expected and what to change.
+import (
+	"cmp"
+	"time"
+)
+
+// A Finding is the answer to one check. It is not changed once it is made. Its message says what
+// was seen, what was expected and what to change, and is only ever printed.
 type Finding struct {
 	Verdict Verdict `json:"verdict"`
 	Reason  Reason  `json:"reason"`
 	Message string  `json:"message"`
 	// Remedy is given for a fault that one DNS record fixes.
 	Remedy Remedy `json:"remedy,omitzero"`
+	// Upstream is cert-manager's or the CA's own text, where the finding rests on one.
+	Upstream string `json:"-"`
+	// RetryAt is when the CA accepts another order, if it has said so.
+	RetryAt time.Time `json:"-"`
+	// Actor is set where it is not the reason's usual one.
+	Actor Actor `json:"-"`
 }
 
 // A Remedy is a DNS record that can be typed in as it stands.
@@ -26,7 +37,25 @@ func (f Finding) Likely() Finding {
 	return f
 }
 
-// String gives the finding as it stands in denials and Events.
+// As returns the finding with another of its reason's verdicts.
+func (f Finding) As(verdict Verdict) Finding {
+	f.Verdict = verdict
+	return f
+}
+
+// For returns the finding addressed to someone other than its reason's usual actor.
+func (f Finding) For(actor Actor) Finding {
+	f.Actor = actor
+	return f
+}
+
+// Who is who must act.
+func (f Finding) Who() Actor { return cmp.Or(f.Actor, f.Reason.Who()) }
+
+// Found reports whether this is a finding at all. A check that has nothing to say returns the zero Finding.
+func (f Finding) Found() bool { return f.Reason != "" }
+
+// String returns the finding as it stands in denials and Events.
 func (f Finding) String() string { return string(f.Reason) + ": " + f.Message }
 
 // A NameFinding is a finding about one DNS name or IP address.

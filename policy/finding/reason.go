@@ -10,7 +10,7 @@ type Reason string
 
 // facts are all that is known of a reason. A test checks that docs/reasons.md matches them.
 type facts struct {
-	// verdicts has the worst first.
+	// verdicts has the usual one first.
 	verdicts        []Verdict
 	who             Actor
 	traits          Trait
@@ -50,6 +50,14 @@ const (
 	OfIssuer
 	// Inconclusive is given by a check that lacked information.
 	Inconclusive
+	// OfRequest is a fault in what is asked of cert-manager, which no way of serving challenges can make up for.
+	OfRequest
+	// OfRecord says that a DNS-01 solver writes its record to the wrong place. The record in public DNS refutes it.
+	OfRecord
+	// Blocking keeps a certificate from issuing even when its verdict is less than Fail.
+	Blocking
+	// Symptom says what has happened and not why, so any other cause of its verdict comes first.
+	Symptom
 )
 
 var declared = map[Reason]*facts{}
@@ -69,7 +77,7 @@ func (r Reason) facts() *facts {
 	return &undeclared
 }
 
-// Verdict is the worst verdict that the reason has.
+// Verdict is the reason's usual verdict.
 func (r Reason) Verdict() Verdict { return r.facts().verdicts[0] }
 
 // Who is who must act on the reason.

@@ -8,7 +8,7 @@ var (
 		advice:  "fix what the issuer's status reports",
 	})
 	IssuanceFailed = declare("IssuanceFailed", facts{
-		verdicts: fail, who: Platform,
+		verdicts: fail, who: Platform, traits: Symptom,
 		meaning: "The last attempt failed, and no check says why. The message quotes the error.",
 		advice:  "fix what the error reports, then renew the certificate",
 	})
@@ -58,7 +58,7 @@ var (
 		advice:  "have the solver write to the zone that public DNS serves",
 	})
 	RenewalOverdue = declare("RenewalOverdue", facts{
-		verdicts: warn, who: Platform,
+		verdicts: warn, who: Platform, traits: Symptom,
 		meaning: "The renewal time is long past, and nothing says why.",
 		advice:  "check that cert-manager is running, and read its log",
 	})
@@ -95,7 +95,7 @@ var (
 		advice:  "annotate its Gateway or Ingress with an issuer, or create a Certificate",
 	})
 	Unexplained = declare("Unexplained", facts{
-		verdicts: unknown, who: Platform,
+		verdicts: unknown, who: Platform, traits: Symptom,
 		meaning: "No check fails, yet it has not issued in 5 minutes. The message quotes cert-manager.",
 		advice:  `follow one with "certfence explain HOSTNAME"`,
 	})

@@ -81,18 +81,18 @@ var (
 		advice:  "renew later in the certificate's life",
 	})
 	ChallengeAliasIgnored = declare("ChallengeAliasIgnored", facts{
-		verdicts: failOrWarn, who: Platform, traits: OfChallenge | OfIssuer,
+		verdicts: failOrWarn, who: Platform, traits: OfChallenge | OfIssuer | OfRecord,
 		meaning: "_acme-challenge is an alias, and the solver does not follow aliases. " +
 			"A Warn with providers where that can still work.",
 		advice: "set cnameStrategy: Follow on the solver, or have the alias removed",
 	})
 	ChallengeAliasElsewhere = declare("ChallengeAliasElsewhere", facts{
-		verdicts: warn, who: Platform, traits: OfIssuer,
+		verdicts: warn, who: Platform, traits: OfIssuer | OfRecord,
 		meaning: "The solver follows aliases, and a wildcard's alias leads it into another domain.",
 		advice:  "use a solver without cnameStrategy: Follow for the name, or give _acme-challenge an alias of its own",
 	})
 	OtherDNSProvider = declare("OtherDNSProvider", facts{
-		verdicts: warn, who: Platform, traits: OfIssuer,
+		verdicts: warn, who: Platform, traits: OfIssuer | OfRecord,
 		meaning: "Every name server of the zone belongs to a provider other than the solver's.",
 		advice:  "use a solver for the zone's provider, or delegate _acme-challenge to a zone that the solver can write",
 	})

@@ -12,9 +12,10 @@ var (
 		advice:  "restore the CRD, permission or API server that the message names",
 	})
 	IssuerNotFound = declare("IssuerNotFound", facts{
-		verdicts: unknown, who: Platform,
-		meaning: "The issuer does not exist, though it may still arrive.",
-		advice:  "create the issuer, or correct the reference to it",
+		verdicts: []Verdict{Unknown, Fail}, who: Platform, traits: Blocking,
+		meaning: "The issuer does not exist. It may still arrive, so this is never acted on, " +
+			"and is a Fail only in the commands.",
+		advice: "create the issuer, or correct the reference to it",
 	})
 	TooManyNames = declare("TooManyNames", facts{
 		verdicts: unknown, who: Tenant,
@@ -26,12 +27,12 @@ var (
 		meaning: "The CA validates domains beforehand, so the order needs no challenge.",
 	})
 	NoSolver = declare("NoSolver", facts{
-		verdicts: fail, who: Platform, traits: OfSolver | OfChallenge | OfIssuer,
+		verdicts: fail, who: Platform, traits: OfSolver | OfChallenge | OfIssuer | OfRequest,
 		meaning: "No solver of the issuer matches the name.",
 		advice:  "add a solver for the name to the issuer",
 	})
 	WildcardNeedsDNS01 = declare("WildcardNeedsDNS01", facts{
-		verdicts: fail, who: Platform, traits: OfSolver | OfChallenge | OfIssuer,
+		verdicts: fail, who: Platform, traits: OfSolver | OfChallenge | OfIssuer | OfRequest,
 		meaning: "Only HTTP-01 solvers match a wildcard, and a CA validates wildcards by DNS-01 alone.",
 		advice:  "add a DNS-01 solver to the issuer, or list the names one by one",
 	})

@@ -8,12 +8,12 @@ var (
 		advice:  "issue each name in one cluster only",
 	})
 	ShimRefuses = declare("ShimRefuses", facts{
-		verdicts: fail, who: Tenant,
+		verdicts: fail, who: Tenant, traits: OfRequest,
 		meaning: "The Gateway or Ingress asks for a certificate in a form that cert-manager refuses, so no Certificate is made.",
 		advice:  "correct the annotations or TLS settings of the Gateway or Ingress",
 	})
 	SecretTaken = declare("SecretTaken", facts{
-		verdicts: failOrWarn, who: Tenant,
+		verdicts: failOrWarn, who: Tenant, traits: OfRequest | Blocking,
 		meaning: "Another Certificate has the Secret, so these names are never issued into it. " +
 			"A Warn if it is not known which of the two has it.",
 		advice: "give each certificate a Secret of its own",
@@ -27,12 +27,12 @@ var (
 		meaning: "The solver uses DNS-01, or an Ingress with no fault in sight.",
 	})
 	ConflictingOverrides = declare("ConflictingOverrides", facts{
-		verdicts: fail, who: Tenant, traits: OfSolver,
+		verdicts: fail, who: Tenant, traits: OfSolver | OfRequest,
 		meaning: "The Certificate overrides the solver's Ingress in more than one way, and cert-manager takes only one.",
 		advice:  "keep one of the overriding annotations",
 	})
 	IngressNotFound = declare("IngressNotFound", facts{
-		verdicts: fail, who: Platform, traits: OfSolver | OfIssuer,
+		verdicts: fail, who: Platform, traits: OfSolver | OfIssuer | OfRequest,
 		meaning: "The solver edits a named Ingress, and the Certificate's namespace has none of that name.",
 		advice:  "create the Ingress, or have the solver name a class",
 	})

@@ -11,7 +11,7 @@ import (
 )
 
 func TestCAAProperties(t *testing.T) {
-	const allow, forbid = finding.NotForbidden, finding.CAAForbids
+	allow, forbid := finding.NotForbidden, finding.CAAForbids
 	wild := func(value string) CAA { return CAA{Tag: "issuewild", Value: value} }
 	scenarios := map[string]scenario{}
 	for title, row := range map[string]struct {
@@ -71,7 +71,7 @@ func TestBouldersRulesAreOptional(t *testing.T) {
 			}
 			return s
 		}
-		const allow, forbid = finding.NotForbidden, finding.CAAForbids
+		allow, forbid := finding.NotForbidden, finding.CAAForbids
 		run(t, map[string]scenario{
 			"eleven labels": expect(deep, issue("ca.example.net"), finding.InvalidName, allow),
 			"capitals":      expect(app, issue("CA.example.net"), forbid, allow),

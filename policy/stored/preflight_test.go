@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/stored"
 )
@@ -15,7 +14,7 @@ func name(name string, reason finding.Reason, message string) finding.NameFindin
 	return finding.NameFinding{Name: name, Finding: reason.Because("%s", message)}
 }
 
-func of(names ...policy.NameFinding) stored.Preflight {
+func of(names ...finding.NameFinding) stored.Preflight {
 	return stored.PreflightOf(finding.Worst(names))
 }
 

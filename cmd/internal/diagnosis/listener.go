@@ -62,7 +62,7 @@ func (e *Examination) unissued(
 	ctx context.Context, listener fleet.TLSListener,
 ) (f finding.Finding, inManifest bool) {
 	c, hub := e.Cluster, e.Fleet.ControlPlane
-	mistake := mistakenAnnotation(listener.Owner)
+	mistake := certmanager.MistakenAnnotation(listener.Owner)
 	if mistake == "" && c == hub {
 		return f, false // it serves no traffic
 	}
@@ -85,7 +85,7 @@ func (e *Examination) unissued(
 		f = finding.SecretNotIssued.Because(
 			"%s uses Secret %s, which no cluster issues; make sure that something else renews it",
 			user, listener.Secret)
-	case namesIssuer(listener.Owner):
+	case certmanager.NamesIssuer(listener.Owner):
 		f = finding.SecretNotIssued.Because(
 			"%s needs Secret %s, which does not exist, and cert-manager skips this listener; "+
 				"create a Certificate for it", user, listener.Secret)

@@ -29,7 +29,7 @@ func (e *Examination) notCreated(ctx context.Context, c *Case) Diagnosis {
 	missing := secret == nil && err == nil
 	// An Ingress that asks for the default issuer, and has not got a Certificate, has no such issuer.
 	if owner != nil && overdue && cert.Spec.IssuerRef.Name == "" && !c.Refused {
-		f := annotationIgnored(owner.String(), secretOf(cert), mistakenAnnotation(owner))
+		f := annotationIgnored(owner.String(), secretOf(cert), certmanager.MistakenAnnotation(owner))
 		if !missing {
 			f = f.Likely()
 		}

@@ -22,7 +22,7 @@ func (e *Examination) Listeners() []fleet.TLSListener {
 	}
 	var covered sets.Set[string]
 	for _, ingress := range e.Cluster.Ingresses {
-		if len(ingress.Spec.TLS) > 0 || (!namesIssuer(ingress) && mistakenAnnotation(ingress) == "") {
+		if len(ingress.Spec.TLS) > 0 || (!certmanager.NamesIssuer(ingress) && certmanager.MistakenAnnotation(ingress) == "") {
 			continue
 		}
 		if covered == nil {
@@ -65,7 +65,7 @@ func RuleHosts(ingress *networkingv1.Ingress) (hosts []string) {
 // withoutTLS is only a Warn, since a load balancer in front may have a certificate of its own.
 func withoutTLS(listener fleet.TLSListener) finding.Finding {
 	cure := "add it, with hosts and a secretName"
-	if mistake := mistakenAnnotation(listener.Owner); mistake != "" {
+	if mistake := certmanager.MistakenAnnotation(listener.Owner); mistake != "" {
 		cure += "; besides, " + mistake
 	}
 	return finding.SecretNotIssued.Because(

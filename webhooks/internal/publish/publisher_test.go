@@ -29,12 +29,12 @@ func (m *memoryStore) Write(_ context.Context, data map[string]string) error {
 	return m.refusal
 }
 
-func (m *memoryStore) status(t *testing.T) (stored stored.Status) {
+func (m *memoryStore) status(t *testing.T) (status stored.Status) {
 	t.Helper()
-	if err := json.Unmarshal([]byte(m.data[stored.StatusKey]), &stored); err != nil {
+	if err := json.Unmarshal([]byte(m.data[stored.StatusKey]), &status); err != nil {
 		t.Fatal(err)
 	}
-	return stored
+	return status
 }
 
 // A term is a Publisher with a clock of its own.

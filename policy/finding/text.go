@@ -1,8 +1,10 @@
 package finding
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 )
 
@@ -28,3 +30,22 @@ func Printable(text string, limit int) string {
 }
 
 func unprintable(r rune) bool { return r == unicode.ReplacementChar || !unicode.IsPrint(r) }
+
+// Count returns "1 name" or "2 names".
+func Count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Abridge lists at most limit items, and counts the rest.
+func Abridge(items []string, limit int) string {
+	if len(items) <= limit {
+		return strings.Join(items, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(items[:limit], ", "), len(items)-limit)
+}
+
+// Moment formats a time for a message.
+func Moment(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }

@@ -1,4 +1,4 @@
-package diagnosis
+package certmanager
 
 import (
 	"fmt"
@@ -14,23 +14,22 @@ import (
 const (
 	issuerKey        = cmapi.IngressIssuerNameAnnotationKey
 	clusterIssuerKey = cmapi.IngressClusterIssuerNameAnnotationKey
-	tlsACMEKey       = "kubernetes.io/tls-acme"
 	obsoleteDomain   = "certmanager.k8s.io/"
 
 	// maxTypos is how many edits a misspelt key may be from the right one.
 	maxTypos = 3
 )
 
-// namesIssuer reports whether an object has an annotation that triggers cert-manager's shim.
-func namesIssuer(owner metav1.Object) bool {
+// NamesIssuer reports whether an object has an annotation that triggers cert-manager's shim.
+func NamesIssuer(owner metav1.Object) bool {
 	_, issuer := owner.GetAnnotations()[issuerKey]
 	_, clusterIssuer := owner.GetAnnotations()[clusterIssuerKey]
 	return issuer || clusterIssuer
 }
 
-// mistakenAnnotation says why cert-manager ignores an object's attempt to ask for a certificate, or gives "".
-func mistakenAnnotation(owner metav1.Object) string {
-	if namesIssuer(owner) {
+// MistakenAnnotation says why cert-manager ignores an object's attempt to ask for a certificate, or returns "".
+func MistakenAnnotation(owner metav1.Object) string {
+	if NamesIssuer(owner) {
 		return ""
 	}
 	annotations := owner.GetAnnotations()
@@ -49,15 +48,15 @@ func mistakenAnnotation(owner metav1.Object) string {
 			return fmt.Sprintf("it has %s as a label; make that an annotation", key)
 		}
 	}
-	if wanted, _ := strconv.ParseBool(annotations[tlsACMEKey]); wanted {
+	if wanted, _ := strconv.ParseBool(annotations[tlsACMEAnnotation]); wanted {
 		return fmt.Sprintf("its annotation %s works only on an Ingress, "+
 			"and only if cert-manager has a default issuer; add the annotation %s",
-			tlsACMEKey, clusterIssuerKey)
+			tlsACMEAnnotation, clusterIssuerKey)
 	}
 	return ""
 }
 
-// meantKey gives the issuer annotation that a key is a wrong spelling of, or "".
+// meantKey returns the issuer annotation that a key is a wrong spelling of, or "".
 func meantKey(key string) string {
 	key = strings.ToLower(key)
 	domain, name, _ := strings.Cut(key, "/")
