@@ -24,9 +24,6 @@ type Policy struct {
 	Topology   Topology    `json:"topology"`
 	Preflight  Preflight   `json:"preflight"`
 	Exemptions []Exemption `json:"exemptions"`
-	// InDoubt is true while one of the policy's ConfigMaps has no good version.
-	// Nothing is then enforced, and no redirect is made or undone.
-	InDoubt bool `json:"-"`
 }
 
 // A Mode says how far a check goes.
@@ -141,9 +138,6 @@ func Default() *Policy {
 // Hash identifies the policy's content, so that a fleet's clusters can be compared.
 func (p *Policy) Hash() string {
 	encoded, _ := json.Marshal(p) // plain data always encodes
-	if p.InDoubt {
-		encoded = append(encoded, "in doubt"...)
-	}
 	sum := sha256.Sum256(encoded)
 	return hex.EncodeToString(sum[:6])
 }

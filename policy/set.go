@@ -49,9 +49,6 @@ func parseConfigMap(configMap *corev1.ConfigMap) (*Document, error) {
 // Remove forgets a ConfigMap.
 func (s *Set) Remove(name string) { delete(s.members, name) }
 
-// HasGoodVersion reports whether any version of the ConfigMap was valid.
-func (s *Set) HasGoodVersion(name string) bool { return s.members[name].lastGood != nil }
-
 // Invalid counts the ConfigMaps whose current version is not in force.
 func (s *Set) Invalid() (count int) {
 	for _, m := range s.members {
@@ -62,8 +59,7 @@ func (s *Set) Invalid() (count int) {
 	return count
 }
 
-// Policy merges the ConfigMaps in name order. While one has no good version,
-// nothing is enforced: it may be the one that pauses or exempts.
+// Policy merges the ConfigMaps in name order. One that has no good version is left out.
 func (s *Set) Policy() *Policy {
 	var documents []*Document
 	for _, name := range slices.Sorted(maps.Keys(s.members)) {
@@ -71,14 +67,5 @@ func (s *Set) Policy() *Policy {
 			documents = append(documents, document)
 		}
 	}
-	merged := Merge(documents...)
-	merged.InDoubt = len(documents) < len(s.members)
-	if merged.InDoubt {
-		for _, mode := range []*Mode{&merged.Topology.Mode, &merged.Preflight.Mode} {
-			if *mode == Enforce {
-				*mode = Audit
-			}
-		}
-	}
-	return merged
+	return Merge(documents...)
 }

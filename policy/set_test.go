@@ -20,7 +20,7 @@ func TestSetKeepsTheLastGoodVersionOfEach(t *testing.T) {
 		{"a later name", "50-region", "topology: {mode: enforce}", policy.Enforce, false, 0},
 		{"an earlier name loses", "00-fleet", "topology: {mode: disabled}", policy.Enforce, false, 0},
 		{"a bad edit changes nothing", "50-region", "topology: {mode: nonsense}", policy.Enforce, false, 1},
-		{"one that was never good stops enforcement", "99-local", "pausd: true", policy.Audit, false, 2},
+		{"one that was never good is left out", "99-local", "pausd: true", policy.Enforce, false, 2},
 		{"a pause applies beside a bad one", "99-local", "paused: true", policy.Enforce, true, 1},
 		{"removal forgets the last good version", "50-region", "", policy.Disabled, true, 0},
 	} {

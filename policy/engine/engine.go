@@ -117,14 +117,10 @@ func (e Engine) attempt(subject Subject, cluster certmanager.Cluster) *attempt.A
 
 // redirected is the attempt that follows a redirect. One to a Gateway leaves the Certificate as it is.
 func (e Engine) redirected(a *attempt.Attempt) *attempt.Attempt {
-	switch target := e.Policy.Topology.Redirect.Issuer; {
-	case e.Policy.InDoubt && a.Old != nil:
-		return a.WithIssuer(a.Old.Spec.IssuerRef)
-	case target != nil && a.Challenge == nil:
+	if target := e.Policy.Topology.Redirect.Issuer; target != nil && a.Challenge == nil {
 		return a.WithIssuer(attempt.IssuerRef(target))
-	default:
-		return a
 	}
+	return a
 }
 
 // stronger adds the preflight's hold to the topology's action. Only a rejection outranks it.

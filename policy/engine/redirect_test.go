@@ -6,7 +6,6 @@ import (
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/test/apitest"
@@ -108,25 +107,6 @@ func TestAGatewayRedirectGoesOnForTheRenewalsOfALocalOwner(t *testing.T) {
 		"an exempt name":  {by(renewing, "\nexemptions: [{hostnames: [shop.example.com]}]"), "Warn/OwnerFallback allow", ""},
 		"a paused policy": {by(renewing, "\npaused: true"), "Warn/OwnerFallback allow", ""},
 	})
-}
-
-func TestNoRedirectIsMadeOrUndoneWhileThePolicyIsInDoubt(t *testing.T) {
-	// The ConfigMap with the redirect is the one that is missing.
-	const audit = `topology: {mode: audit}`
-	for what, test := range map[string]struct {
-		world
-		issuer string
-	}{
-		"one in place stays":      {world{objects: targets, policy: audit, status: issued, edit: shimUpdate}, "local"},
-		"none is made":            {world{objects: targets, policy: `topology: {mode: audit, action: redirect, redirect: {issuer: {kind: ClusterIssuer, name: local}}}`, status: noSecretYet}, "acme"},
-		"a working issuer passes": {world{objects: withTargets(edgeGateway("public", "", openHTTP)), policy: audit, status: issued, edit: shimUpdate}, "acme"},
-		"a pause still works":     {world{objects: targets, policy: audit + "\npaused: true", status: issued, edit: shimUpdate}, "acme"},
-	} {
-		got := test.evaluate(t, engine.Engine{Role: policy.Member, Policy: &policy.Policy{InDoubt: true}}, "")
-		if name := got.Certificate.Spec.IssuerRef.Name; name != test.issuer {
-			t.Errorf("%s: the issuer is %s, want %s", what, name, test.issuer)
-		}
-	}
 }
 
 func TestTheStatusShowsASecretThatFilesLeaveOut(t *testing.T) {

@@ -35,19 +35,6 @@ func redirectedOverAnotherWriter(
 	return nil, failure, false
 }
 
-// keepsRedirectInDoubt is true of an update that would put a failing issuer back while the policy
-// is in doubt. The target is not known then, so the stored issuer is taken to be it.
-func keepsRedirectInDoubt(a *attempt.Attempt, outcome finding.Outcome, mode policy.Mode) bool {
-	if !a.Policy.InDoubt || a.Policy.Paused || mode == policy.Disabled || a.Old == nil {
-		return false
-	}
-	if certmanager.IssuerOf(a.Old) == a.IssuerID || a.Shim() == "" {
-		return false
-	}
-	cannotAttach := outcome.Verdict == finding.Fail && outcome.Reason.Is(finding.OfRoute)
-	return cannotAttach || len(unproven(a, outcome)) > 0 || a.Cluster.Err() != nil
-}
-
 // redirectToKeep names the target of a redirect that goes on although the verdict is only a Warn, or gives "".
 // The Secret that a redirect got issued turns the Fail into a Warn, since HTTPS might now serve
 // the route. Stopping for that would leave the renewal stuck, or replace the certificate.

@@ -19,16 +19,12 @@ func ruleOnTopology(a *attempt.Attempt, outcome finding.Outcome, mode policy.Mod
 	if outcome.Verdict == finding.Fail {
 		ruled.Deliberate = topology.Deliberate(a, outcome)
 	}
-	target, inDoubt := redirectToKeep(a, outcome), keepsRedirectInDoubt(a, outcome, mode)
+	target := redirectToKeep(a, outcome)
 	if err := a.Cluster.Err(); err != nil {
 		ruled = rule(a, finding.Whole(certmanager.Unreadable(err)), mode, nil)
 		target = redirectToKeepUnread(a)
 	}
-	switch {
-	case inDoubt:
-		ruled.Action, ruled.Does, ruled.Spared, ruled.HeldBecause = policy.Redirect, policy.Redirect, "", ""
-		ruled.RedirectedTo = certmanager.DescribeIssuer(certmanager.IssuerOf(a.Old))
-	case target != "":
+	if target != "" {
 		ruled.Action, ruled.RedirectedTo = policy.Redirect, target
 		ruled = applyMode(ruled, a.Policy)
 	}

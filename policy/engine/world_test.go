@@ -121,9 +121,7 @@ func (w world) evaluate(t *testing.T, e engine.Engine, only policy.Check) engine
 			t.Fatal(err)
 		}
 	}
-	inDoubt := e.Policy != nil && e.Policy.InDoubt
 	e.Policy, e.Now = policy.Merge(documents...), time.Now()
-	e.Policy.InDoubt = inDoubt
 	return e.Evaluate(t.Context(), subject, store.View().Hiding(w.hidden...))
 }
 

@@ -11,7 +11,6 @@ import (
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	"github.com/google/go-cmp/cmp"
-	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/rand"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -79,19 +78,18 @@ func TestTopologyRedirectsToIssuer(t *testing.T) {
 		consistently(t, recoveryLimit/2, undisturbed)
 	})
 
-	t.Run("nor does a bad policy with a restart, even with no last good version", func(t *testing.T) {
+	t.Run("nor does a bad policy with a restart", func(t *testing.T) {
 		for _, replica := range certfence.Replicas {
 			must(t, replica.Stop(t.Context()))
 		}
 		must(t, s.Update(t.Context(), lab.PolicyConfigMap(lab.PolicyName, "{version: 1, topology: {mode: enforcing}}")))
-		must(t, s.Delete(t.Context(), &corev1.ConfigMap{ObjectMeta: lab.Meta(lab.CertfenceNamespace, "certfence-last-good-policy")}))
 		must(t, certfence.Start(t.Context()))
 		eventually(t, func(ctx context.Context) error {
 			metrics, err := certfence.Metrics(ctx)
-			if err != nil || (metrics.Sum("certfence_leader", nil) == 1 && metrics.Sum("certfence_policy_info", lab.Labels{"topology_mode": "enforce"}) == 0) {
+			if err != nil || (metrics.Sum("certfence_leader", nil) == 1 && metrics.Sum("certfence_policy_invalid_configmaps", nil) > 0) {
 				return err
 			}
-			return errors.New("there is no leader with the policy in doubt")
+			return errors.New("no leader has seen the invalid policy")
 		})
 		resyncShim(t)
 		consistently(t, recoveryLimit, undisturbed)

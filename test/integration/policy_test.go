@@ -191,15 +191,15 @@ func billionAliases() string {
 	return strings.Join(lines, "\n")
 }
 
-func TestPolicyThatWasNeverValidStopsEnforcement(t *testing.T) {
+func TestPolicyThatWasNeverValidIsLeftOut(t *testing.T) {
 	s := member(t, enforcing)
 	shop := s.doomedTenant(t)
 	configMap := s.addPolicy(t, "99-local", "{version: 1, pause: true}")
-	s.reportedInvalid(t, configMap, "enforces nothing")
-	now(t, s.dryRun(shop.certificate(), admittedWith("would reject")))
+	s.reportedInvalid(t, configMap, "it is left out")
+	now(t, s.dryRun(shop.certificate(), deniedFor(finding.GatewayNotFound)))
 
-	must(t, s.editPolicy(t.Context(), configMap, "{version: 1, paused: false}"))
-	within(t, policyTakes, s.dryRun(shop.certificate(), deniedFor(finding.GatewayNotFound)))
+	must(t, s.editPolicy(t.Context(), configMap, "{version: 1, paused: true}"))
+	within(t, policyTakes, s.dryRun(shop.certificate(), admittedSilently))
 	within(t, policyTakes, s.metricIs(invalidPolicies, nil, 0))
 }
 

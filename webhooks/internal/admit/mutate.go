@@ -46,7 +46,7 @@ func (a *admission) mutateCertificate(ctx context.Context) {
 
 // redirectIssuer runs on updates too, since the shim puts its own issuer back with each one.
 func (a *admission) redirectIssuer(ctx context.Context, cert, old *cmapi.Certificate) *cmapi.Certificate {
-	if p := a.engine.Policy; p.Topology.Redirect.Issuer == nil && !p.InDoubt {
+	if a.engine.Policy.Topology.Redirect.Issuer == nil {
 		return cert
 	}
 	record, ok := a.judge(ctx, subjectOf(old, policy.TopologyCheck), itself(cert))

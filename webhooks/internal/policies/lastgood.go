@@ -7,8 +7,10 @@ import (
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/resourceversion"
+	"k8s.io/client-go/util/retry"
 
 	"github.com/certfence/certfence/policy"
 )
@@ -135,4 +137,15 @@ func (k *Keeper) adopt(e *entry, stored version) {
 		e.lastGood = &stored
 	}
 	e.invalid = k.set.Put(e.configMap)
+}
+
+// storedVersion blocks the watch and retries, because a moment without the ConfigMap could wake every held Order.
+func (k *Keeper) storedVersion(name string) version {
+	var stored map[string]string
+	mayPass := func(err error) bool { return !apierrors.IsForbidden(err) }
+	_ = retry.OnError(retry.DefaultBackoff, mayPass, func() (err error) { // Start reports an error that lasts
+		stored, err = k.store.Read(context.Background())
+		return err
+	})
+	return decodeVersion(stored[name])
 }

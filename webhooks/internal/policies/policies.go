@@ -2,7 +2,6 @@
 package policies
 
 import (
-	"context"
 	"maps"
 	"reflect"
 	"slices"
@@ -117,9 +116,7 @@ func (k *Keeper) put(configMap *corev1.ConfigMap) {
 		return
 	}
 	if e.lastGood == nil {
-		// This blocks the watch, since even a moment without enforcement would release every held Order.
-		stored, _ := k.store.Read(context.Background()) // Start retries, and reports the error
-		k.adopt(e, decodeVersion(stored[configMap.Name]))
+		k.adopt(e, k.storedVersion(configMap.Name))
 	}
 	k.auditor.Log.Error(e.invalid, "invalid policy", "configMap", configMap.Name, "consequence", e.consequence())
 	k.auditor.Events.Record(audit.Event{
@@ -134,7 +131,7 @@ func (e *entry) explain() string {
 
 func (e *entry) consequence() string {
 	if e == nil || e.lastGood == nil {
-		return "certfence knows no good version of it, and enforces nothing until it is mended"
+		return "it is left out of the policy until it is fixed"
 	}
 	return "its last good version stays in force"
 }

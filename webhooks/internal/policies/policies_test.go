@@ -26,10 +26,16 @@ const (
 type memoryStore struct {
 	data    map[string]string
 	refusal error
-	writes  int
+	// timeouts is how many reads fail before one works.
+	timeouts int
+	writes   int
 }
 
 func (m *memoryStore) Read(context.Context) (map[string]string, error) {
+	if m.timeouts > 0 {
+		m.timeouts--
+		return nil, context.DeadlineExceeded
+	}
 	if m.refusal != nil {
 		return nil, m.refusal
 	}
@@ -77,7 +83,7 @@ func syncAll(t *testing.T, replicas ...*Keeper) {
 
 func expectEnforcing(t *testing.T, k *Keeper, action policy.Action) {
 	t.Helper()
-	if p := k.Current(); p.InDoubt || p.Topology.Mode != policy.Enforce || p.Topology.Action != action {
+	if p := k.Current(); p.Paused || p.Topology.Mode != policy.Enforce || p.Topology.Action != action {
 		t.Errorf("got %+v, want it to enforce %s", p, action)
 	}
 }
@@ -85,6 +91,7 @@ func expectEnforcing(t *testing.T, k *Keeper, action policy.Action) {
 func TestTheLastGoodVersionIsInForceFromTheMomentOfARestart(t *testing.T) {
 	store := &memoryStore{}
 	syncAll(t, newReplica(store, fleetPolicy(1, holding)))
+	store.timeouts = 2
 	restarted := newReplica(store, fleetPolicy(2, mistyped))
 	expectEnforcing(t, restarted, policy.Hold)
 
@@ -94,7 +101,7 @@ func TestTheLastGoodVersionIsInForceFromTheMomentOfARestart(t *testing.T) {
 	}
 }
 
-func TestThePolicyIsInDoubtWithoutAUsableStoredVersion(t *testing.T) {
+func TestAConfigMapIsLeftOutWithoutAUsableStoredVersion(t *testing.T) {
 	for name, store := range map[string]*memoryStore{
 		"nothing is stored":       {},
 		"reading is forbidden":    {refusal: errors.New("forbidden")},
@@ -106,26 +113,20 @@ func TestThePolicyIsInDoubtWithoutAUsableStoredVersion(t *testing.T) {
 		local.Name = "99-local"
 		k := newReplica(store, local, fleetPolicy(2, mistyped))
 		_ = k.sync(t.Context())
-		if p := k.Current(); !p.InDoubt || p.Paused || p.Topology.Mode != policy.Audit {
-			t.Errorf("%s: got %+v", name, p)
+		if got, want := k.Current().Hash(), newReplica(&memoryStore{}, local).Current().Hash(); got != want {
+			t.Errorf("%s: the policy changed to %+v", name, k.Current())
 		}
 	}
 }
 
-func TestAStoreThatAnswersLateEndsTheDoubt(t *testing.T) {
-	// The policy is the default, so its hash does not show the change.
+func TestAStoreThatAnswersLateRestoresTheGoodVersion(t *testing.T) {
 	store := &memoryStore{}
-	syncAll(t, newReplica(store, fleetPolicy(1, "version: 1")))
+	syncAll(t, newReplica(store, fleetPolicy(1, holding)))
 	store.refusal = errors.New("timed out")
 	k := newReplica(store, fleetPolicy(2, mistyped))
-	if !k.Current().InDoubt {
-		t.Error("the policy is not in doubt")
-	}
 	store.refusal = nil
 	syncAll(t, k)
-	if k.Current().InDoubt {
-		t.Error("the policy is still in doubt")
-	}
+	expectEnforcing(t, k, policy.Hold)
 }
 
 func TestReplicasAgreeOnTheNewestGoodVersion(t *testing.T) {
@@ -161,7 +162,7 @@ func TestADeletedConfigMapIsForgotten(t *testing.T) {
 
 	namesake := fleetPolicy(2, mistyped)
 	namesake.UID = "second"
-	if !newReplica(store, good, namesake).Current().InDoubt {
+	if newReplica(store, good, namesake).Current().Topology.Mode == policy.Enforce {
 		t.Error("a new ConfigMap inherited the good version of a deleted one")
 	}
 }

@@ -57,7 +57,7 @@ func TestWebhookWarns(t *testing.T) {
 		}},
 		"a typo in a new ConfigMap": {text: "paused: 1", change: func(c *corev1.ConfigMap) { c.Name = "99-local" }, want: []string{
 			"certfence: invalid policy: paused: must be true or false, but is of type number; " +
-				"certfence knows no good version of it, and enforces nothing until it is mended",
+				"it is left out of the policy until it is fixed",
 		}},
 		"the label is being removed": {text: mistyped, change: func(c *corev1.ConfigMap) { c.Labels = nil }},
 		"another namespace":          {text: mistyped, change: func(c *corev1.ConfigMap) { c.Namespace = "shop" }},

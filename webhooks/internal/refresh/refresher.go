@@ -158,13 +158,7 @@ func (r *Refresher) Totals() Totals {
 // Waiting reports whether cert-manager has left the object waiting, though certfence
 // would now admit what it tries next. why names the decision that frees it.
 func (r *Refresher) Waiting(key cluster.Key) (uid types.UID, why string, waiting bool) {
-	eng, err := r.Engine()
-	if err != nil {
-		return "", "", false
-	}
-	// A policy in doubt enforces nothing, but that is no reason to send failing Orders to the CA sooner.
-	// A pause does release them, but even then no redirect is undone.
-	if eng.Policy.InDoubt && (!eng.Policy.Paused || key.Kind == cluster.Certificate) {
+	if _, err := r.Engine(); err != nil {
 		return "", "", false
 	}
 	latest := r.topology.reports.get(key)

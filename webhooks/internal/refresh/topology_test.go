@@ -75,18 +75,6 @@ func TestWakesFollowFromState(t *testing.T) {
 				})
 			})
 		}
-		t.Run(what+", not while the policy is in doubt", func(t *testing.T) {
-			synctest.Test(t, func(t *testing.T) {
-				l := member(t, test.policy, test.objects()...)
-				l.expectWakes(time.Minute)
-				inDoubt := policy.Default()
-				inDoubt.InDoubt = true
-				l.policy.Store(inDoubt)
-				l.expectWakes(time.Minute)
-				l.setPolicy("")
-				l.expectWakes(wakeTakes, test.woken)
-			})
-		})
 	}
 }
 
