@@ -1,5 +1,5 @@
 // Package webhooks assembles certfence's server: the admission webhooks on
-// every replica, and the refresher and the waker on the leader.
+// every replica, and the background work on the leader.
 package webhooks
 
 import (
@@ -29,10 +29,9 @@ import (
 	"github.com/certfence/certfence/policy/resolver"
 	"github.com/certfence/certfence/webhooks/internal/admit"
 	"github.com/certfence/certfence/webhooks/internal/audit"
-	"github.com/certfence/certfence/webhooks/internal/canary"
+	"github.com/certfence/certfence/webhooks/internal/leader"
 	"github.com/certfence/certfence/webhooks/internal/metrics"
 	"github.com/certfence/certfence/webhooks/internal/policies"
-	"github.com/certfence/certfence/webhooks/internal/publish"
 )
 
 // The reader and the writer may each make this many requests, over all kinds.
@@ -71,7 +70,7 @@ type server struct {
 	resolver *resolver.Resolver
 	policies *policies.Keeper
 	// canary is nil if it is turned off.
-	canary *canary.Canary
+	canary *admit.Canary
 	// tasks run on every replica.
 	tasks []manager.Runnable
 }
@@ -101,9 +100,9 @@ func Serve(ctx context.Context, config *rest.Config, options Options) error {
 	listener.handle("/validate-policy",
 		&policies.Webhook{Keeper: s.policies, Namespace: s.Namespace, Issuers: policies.IssuersOf(s.live)})
 
-	s.tasks = append(s.tasks, s.live, s.policies, source, listener.server, s.newLeadership(ctx))
+	s.tasks = append(s.tasks, s.live, s.policies, source, listener.server, s.newLeader(ctx))
 	if options.CanaryInterval > 0 {
-		s.canary, err = canary.New(s.config, s.Namespace, options.CanaryInterval, s.metrics.CanarySuccess)
+		s.canary, err = admit.NewCanary(s.config, s.Namespace, options.CanaryInterval, s.metrics.CanarySuccess)
 		if err != nil {
 			return err
 		}
@@ -135,7 +134,7 @@ func newServer(log logr.Logger, config *rest.Config, options Options) (*server, 
 	s.resolver = resolver.New(resolver.Options{
 		OnQuery: func(result string) { s.metrics.DNSQueries.WithLabelValues(result).Inc() },
 	})
-	lastGood := publish.ConfigMap{Client: own, Namespace: s.Namespace, Name: policies.StoreName}
+	lastGood := policies.ConfigMap{Client: own, Namespace: s.Namespace, Name: policies.StoreName}
 	s.policies = policies.New(s.auditor("policy"), lastGood, s.policyKnown)
 	s.live.Observe(s.policies.Observe)
 	return s, nil
@@ -173,6 +172,23 @@ func (s *server) run(ctx context.Context, readiness map[string]healthz.Checker) 
 	return mgr.Start(ctx)
 }
 
+// newLeader resigns when the context ends, so that another replica leads while this one drains.
+func (s *server) newLeader(ctx context.Context) manager.Runnable {
+	l := leader.New(leader.Options{
+		Role: s.Role, Version: s.Version, Namespace: s.Namespace, Instance: s.instance,
+		Elect: s.LeaderElect, Slots: s.ChallengeSlots,
+		Config: s.config, Live: s.live, Client: s.writer, Own: s.own,
+		Engine: s.engine, Policies: s.policies, Auditor: s.auditor("leader"),
+		Bypassed: func() bool { return s.canary != nil && s.canary.Bypassed() },
+	})
+	return manager.RunnableFunc(func(running context.Context) error {
+		running, resign := context.WithCancel(running)
+		defer resign()
+		defer context.AfterFunc(ctx, resign)()
+		return l.Start(running)
+	})
+}
+
 func (s *server) policyKnown() bool { return s.live.Synced(cluster.ConfigMap) == nil }
 
 // engine fails while the policy is not known, since it might pause or exempt.
@@ -198,7 +214,7 @@ func (s *server) uidOf(ref corev1.ObjectReference) types.UID {
 	return ""
 }
 
-// outlive gives a context that ends some time after its parent.
+// outlive returns a context that ends some time after its parent.
 func outlive(parent context.Context, delay time.Duration) context.Context {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(parent))
 	context.AfterFunc(parent, func() { time.AfterFunc(delay, cancel) })

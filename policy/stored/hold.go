@@ -10,6 +10,12 @@ import (
 	"github.com/certfence/certfence/policy/finding"
 )
 
+// FieldManager marks certfence's own writes.
+const FieldManager = "certfence"
+
+// WakeKey is the annotation that the leader sets to the time, so that cert-manager tries an object again.
+const WakeKey = "certfence.io/wake"
+
 // marker must stay as it is, or requests held by an earlier release would not be woken.
 const marker = "certfence keeps this Order from the CA"
 

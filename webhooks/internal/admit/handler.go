@@ -14,7 +14,6 @@ import (
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/webhooks/internal/audit"
-	"github.com/certfence/certfence/webhooks/internal/canary"
 	"github.com/certfence/certfence/webhooks/internal/metrics"
 )
 
@@ -38,7 +37,7 @@ type steps map[cluster.Kind]func(*admission, context.Context)
 
 // Validate is the handler of /validate.
 func (w *Webhooks) Validate() http.Handler {
-	return w.handler("validate", canary.Validated, steps{
+	return w.handler("validate", canaryValidated, steps{
 		cluster.Certificate: (*admission).validateCertificate,
 		cluster.Order:       (*admission).validateOrder,
 		cluster.Challenge:   (*admission).validateChallenge,
@@ -47,7 +46,7 @@ func (w *Webhooks) Validate() http.Handler {
 
 // Mutate is the handler of /mutate.
 func (w *Webhooks) Mutate() http.Handler {
-	return w.handler("mutate", canary.Mutated, steps{
+	return w.handler("mutate", canaryMutated, steps{
 		cluster.Certificate: (*admission).mutateCertificate,
 		cluster.Challenge:   (*admission).mutateChallenge,
 	})
@@ -73,7 +72,7 @@ func (a *admission) run(in *http.Request, canaryReply string, steps steps) {
 	if !a.decode(in) {
 		return
 	}
-	if a.DryRun && a.Namespace == a.webhooks.Namespace && a.Object.Metadata.Name == canary.Name {
+	if a.DryRun && a.Namespace == a.webhooks.Namespace && a.Object.Metadata.Name == canaryName {
 		a.response.Warnings = []string{canaryReply}
 		return
 	}

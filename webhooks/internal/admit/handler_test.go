@@ -19,7 +19,6 @@ import (
 	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/webhooks/internal/audit"
-	"github.com/certfence/certfence/webhooks/internal/canary"
 	"github.com/certfence/certfence/webhooks/internal/metrics"
 )
 
@@ -124,9 +123,9 @@ func TestOtherKindsPassSilently(t *testing.T) {
 
 func TestTheCanaryIsAnsweredEvenWhenPaused(t *testing.T) {
 	r := newRig(t, policy.Standalone, `paused: true`)
-	request := edited(capture(certificateCreate), `metadata: {name: `+canary.Name+`}`)
+	request := edited(capture(certificateCreate), `metadata: {name: certfence-canary}`)
 	request.Namespace, request.DryRun = "certfence", new(true)
-	if got := warnings(r.send(r.mutate, request)) + warnings(r.send(r.validate, request)); got != canary.Mutated+canary.Validated {
+	if got := warnings(r.send(r.mutate, request)) + warnings(r.send(r.validate, request)); got != "certfence canary: /mutate is alive"+"certfence canary: /validate is alive" {
 		t.Errorf("got %q", got)
 	}
 }

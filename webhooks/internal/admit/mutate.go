@@ -16,7 +16,6 @@ import (
 	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/stored"
-	"github.com/certfence/certfence/webhooks/internal/annotate"
 	"github.com/certfence/certfence/webhooks/internal/metrics"
 )
 
@@ -77,7 +76,7 @@ func (a *admission) stampFor(ctx context.Context, cert, old *cmapi.Certificate) 
 		given, before := stored.ReadPreflight(cert.Annotations), stored.ReadPreflight(old.Annotations)
 		switch {
 		// Forging our field manager gains nothing: the refresher sees the write, and replaces it.
-		case given == before, a.Options.FieldManager == annotate.FieldManager:
+		case given == before, a.Options.FieldManager == stored.FieldManager:
 			return given
 		case before != stored.Preflight{}:
 			return before

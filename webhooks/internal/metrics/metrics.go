@@ -7,7 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 )
 
-// A FailOpenCause is why a request was admitted unjudged.
+// A FailOpenCause is why a request was admitted unchecked.
 type FailOpenCause string
 
 // The causes.
@@ -25,7 +25,7 @@ type Metrics struct {
 	FailOpens         *prometheus.CounterVec
 	DNSQueries        *prometheus.CounterVec
 	EventsDropped     prometheus.Counter
-	Judgements        *prometheus.CounterVec
+	Evaluations       *prometheus.CounterVec
 	Wakes             *prometheus.CounterVec
 	InvalidPolicies   prometheus.Gauge
 	PolicyInfo        *prometheus.GaugeVec
@@ -52,12 +52,12 @@ func New(registry prometheus.Registerer) *Metrics {
 			Buckets: []float64{.0005, .001, .0025, .005, .01, .025, .05, .1, .25, .5, 1, 1.2, 2, 3.5},
 		}, []string{"webhook"}),
 		FailOpens: counters("certfence_fail_open_total",
-			"Requests admitted because they could not be judged.", "cause"),
+			"Requests admitted because they could not be checked.", "cause"),
 		DNSQueries: counters("certfence_dns_queries_total", "DNS lookups that missed the cache.", "result"),
 		EventsDropped: counters("certfence_events_dropped_total",
 			"Occurrences that no Event records.").WithLabelValues(),
-		Judgements: counters("certfence_judgements_total",
-			"Objects that the leader has judged, or judged again.", "check"),
+		Evaluations: counters("certfence_judgements_total",
+			"Objects that the leader has evaluated, or evaluated again.", "check"),
 		Wakes: counters("certfence_wakes_total", "Objects touched to make cert-manager try again.", "kind"),
 		InvalidPolicies: gauges("certfence_policy_invalid_configmaps",
 			"Policy ConfigMaps whose current version is invalid.").WithLabelValues(),

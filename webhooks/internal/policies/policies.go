@@ -17,7 +17,6 @@ import (
 	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/stored"
 	"github.com/certfence/certfence/webhooks/internal/audit"
-	"github.com/certfence/certfence/webhooks/internal/publish"
 )
 
 // maxErrorBytes leaves room for the consequence in an Event's 1 KiB.
@@ -26,7 +25,7 @@ const maxErrorBytes = 900
 // A Keeper holds the policy in force.
 type Keeper struct {
 	auditor audit.Auditor
-	store   publish.Store
+	store   Store
 	listed  func() bool
 	changed chan struct{}
 	current atomic.Pointer[policy.Policy]
@@ -47,7 +46,7 @@ type entry struct {
 
 // New returns a Keeper of the default policy. The store is for last good versions,
 // and listed reports whether every ConfigMap has been observed.
-func New(auditor audit.Auditor, store publish.Store, listed func() bool) *Keeper {
+func New(auditor audit.Auditor, store Store, listed func() bool) *Keeper {
 	k := &Keeper{
 		auditor: auditor, store: store, listed: listed,
 		changed: make(chan struct{}, 1), entries: map[string]*entry{},

@@ -1,4 +1,4 @@
-package refresh
+package leader
 
 import (
 	"context"
@@ -23,7 +23,7 @@ const (
 	dnsTimeout = 2 * time.Minute
 )
 
-func (r *Refresher) judgePreflight(ctx context.Context, j *job) (again time.Duration, err error) {
+func (r *refresher) refreshPreflight(ctx context.Context, j *job) (again time.Duration, err error) {
 	ctx, cancel := context.WithTimeout(ctx, dnsTimeout)
 	defer cancel()
 	switch object := j.object.(type) {
@@ -37,10 +37,10 @@ func (r *Refresher) judgePreflight(ctx context.Context, j *job) (again time.Dura
 	}
 }
 
-func (r *Refresher) preflightRequest(
+func (r *refresher) preflightRequest(
 	ctx context.Context, j *job, request *cmapi.CertificateRequest,
 ) (time.Duration, error) {
-	result, err := r.judgeRequest(ctx, j, request, r.Live.CacheView(), j.engine.Enforces(policy.PreflightCheck))
+	result, err := r.refreshRequest(ctx, j, request, r.Live.CacheView(), j.engine.Enforces(policy.PreflightCheck))
 	if result.Preflight == nil {
 		return 0, err
 	}
@@ -52,12 +52,12 @@ func (r *Refresher) preflightRequest(
 	return min(max(fastestRecheck, result.TTL), slowestRecheck), err
 }
 
-func (r *Refresher) preflightCertificate(ctx context.Context, j *job, cert *cmapi.Certificate) (time.Duration, error) {
+func (r *refresher) preflightCertificate(ctx context.Context, j *job, cert *cmapi.Certificate) (time.Duration, error) {
 	if cert.DeletionTimestamp != nil || j.engine.Policy.Paused {
 		j.forget()
 		return 0, nil
 	}
-	result, ruling := j.evaluate(ctx, engine.Subject{Certificate: cert}, r.Live.CacheView())
+	result, decision := j.evaluate(ctx, engine.Subject{Certificate: cert}, r.Live.CacheView())
 	if j.unreadable || !result.Final {
 		unsettled := j.last
 		unsettled.uid, unsettled.slow = cert.UID, j.slow
@@ -78,31 +78,31 @@ func (r *Refresher) preflightCertificate(ctx context.Context, j *job, cert *cmap
 		return 0, errNotYet
 	}
 
-	latest := reportOn(cert, j.name, ruling)
+	latest := reportOn(cert, j.name, decision)
 	latest.slow = j.slow
-	// With the check off, the stamp is removed, since nothing would keep it up to date.
+	// With the check off, the annotations are removed, since nothing would keep them up to date.
 	var fresh stored.Preflight
 	if result.Preflight != nil {
-		fresh = stored.PreflightOf(ruling.Outcome)
+		fresh = stored.PreflightOf(decision.Outcome)
 	}
-	changed, overwriteIn, err := r.keepAndStamp(ctx, j, current, latest, fresh)
+	changed, overwriteIn, err := r.keepAndAnnotate(ctx, j, current, latest, fresh)
 	if err != nil || result.Preflight == nil {
 		return overwriteIn, err
 	}
 	if changed {
-		r.announce(current, ruling.Finding, j.engine.Now)
+		r.announce(current, decision.Finding, j.engine.Now)
 	}
-	auditIn, err := r.auditIssuance(ctx, j, cert, result, ruling)
-	standing := j.engine.Now.Sub(j.reports.get(j.key).stamped.reasonSince)
-	return soonest(recheckAfter(ruling.Verdict, standing, result.TTL), overwriteIn, auditIn), err
+	auditIn, err := r.auditIssuance(ctx, j, cert, result, decision)
+	age := j.engine.Now.Sub(j.reports.get(j.key).written.reasonSince)
+	return soonest(recheckAfter(decision.Verdict, age, result.TTL), overwriteIn, auditIn), err
 }
 
-// recheckAfter slows down the longer a fault has stood, and does not ask for an answer that is still cached.
-func recheckAfter(verdict finding.Verdict, standing, ttl time.Duration) time.Duration {
+// recheckAfter slows down the longer a fault has lasted, and does not ask for an answer that is still cached.
+func recheckAfter(verdict finding.Verdict, age, ttl time.Duration) time.Duration {
 	if verdict == finding.Pass || verdict == finding.NotApplicable {
 		return passingRecheck*9/10 + rand.N(passingRecheck/5)
 	}
-	return min(max(fastestRecheck, standing/4, ttl), slowestRecheck)
+	return min(max(fastestRecheck, age/4, ttl), slowestRecheck)
 }
 
 // soonest ignores the other delays if they are zero.

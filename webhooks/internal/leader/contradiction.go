@@ -1,4 +1,4 @@
-package refresh
+package leader
 
 import (
 	"context"
@@ -42,7 +42,7 @@ type solvedChallenge struct {
 }
 
 // noteIfSolved needs a Challenge to have been presented: one that the CA remembers as valid proves nothing.
-func (r *Refresher) noteIfSolved(old, challenge *cmacme.Challenge) {
+func (r *refresher) noteIfSolved(old, challenge *cmacme.Challenge) {
 	if old == nil || old.Status.State == cmacme.Valid || challenge.Status.State != cmacme.Valid {
 		return
 	}
@@ -67,7 +67,7 @@ func (r *Refresher) noteIfSolved(old, challenge *cmacme.Challenge) {
 
 // tookAnotherRoute reports whether the Certificate's verdict does not apply to the Challenge,
 // because it was redirected, or because the Certificate or its issuer has been edited since.
-func (r *Refresher) tookAnotherRoute(cert *cmapi.Certificate, challenge *cmacme.Challenge) bool {
+func (r *refresher) tookAnotherRoute(cert *cmapi.Certificate, challenge *cmacme.Challenge) bool {
 	eng, err := r.Engine()
 	asOrdered := *cert
 	asOrdered.Spec.IssuerRef = challenge.Spec.IssuerRef
@@ -83,15 +83,15 @@ func (r *Refresher) tookAnotherRoute(cert *cmapi.Certificate, challenge *cmacme.
 }
 
 // auditIssuance reports a Certificate that has a new revision, and the same Fail as when its Challenge was solved.
-func (r *Refresher) auditIssuance(
-	ctx context.Context, j *job, cert *cmapi.Certificate, result engine.Report, ruling engine.Ruling,
+func (r *refresher) auditIssuance(
+	ctx context.Context, j *job, cert *cmapi.Certificate, result engine.Report, decision engine.Ruling,
 ) (again time.Duration, err error) {
 	stored, _ := j.solved.Load(j.key)
 	solved, found := stored.(solvedChallenge)
 	if !found {
 		return 0, nil
 	}
-	sameFail := ruling.Reason == solved.reason && slices.Contains(j.reports.get(j.key).failedNames, solved.name)
+	sameFail := decision.Reason == solved.reason && slices.Contains(j.reports.get(j.key).failedNames, solved.name)
 	if !sameFail || cert.UID != solved.uid || cert.Generation != solved.generation {
 		j.solved.Delete(j.key)
 		return 0, nil
@@ -120,7 +120,7 @@ func (r *Refresher) auditIssuance(
 	note := fmt.Sprintf("revision %d was issued after a Challenge for %s was solved here, "+
 		"although the %s verdict was and is Fail; enforcing would block it wrongly, "+
 		"so describe in the policy what certfence cannot see, or exempt it: %s",
-		*cert.Status.Revision, solved.name, j.name, ruling.Finding)
+		*cert.Status.Revision, solved.name, j.name, decision.Finding)
 	r.Auditor.Log.Info("verdict contradicted",
 		"namespace", cert.Namespace, "certificate", cert.Name, "check", j.name, "reason", solved.reason)
 	r.Auditor.Events.Record(warning(cert, "VerdictContradicted", note))
@@ -128,9 +128,9 @@ func (r *Refresher) auditIssuance(
 }
 
 // uncachedReason runs the preflight without certfence's DNS cache. It changes only its copy of the job.
-func (r *Refresher) uncachedReason(ctx context.Context, j job, cert *cmapi.Certificate) finding.Reason {
+func (r *refresher) uncachedReason(ctx context.Context, j job, cert *cmapi.Certificate) finding.Reason {
 	j.engine.Resolver = resolver.New(resolver.Options{})
 	defer j.engine.Resolver.Close()
-	_, ruling := j.evaluate(ctx, engine.Subject{Certificate: cert}, r.Live.CacheView())
-	return ruling.Reason
+	_, decision := j.evaluate(ctx, engine.Subject{Certificate: cert}, r.Live.CacheView())
+	return decision.Reason
 }

@@ -1,4 +1,4 @@
-package wake_test
+package leader
 
 import (
 	"context"
@@ -17,30 +17,20 @@ import (
 	"github.com/certfence/certfence/test/apitest"
 	"github.com/certfence/certfence/webhooks/internal/audit"
 	"github.com/certfence/certfence/webhooks/internal/metrics"
-	"github.com/certfence/certfence/webhooks/internal/wake"
 )
 
-// waitingUntil stands in for the refresher, whose own tests cover who is woken and when.
-type waitingUntil time.Time
-
-func (w waitingUntil) Waiting(cluster.Key) (uid types.UID, why string, waiting bool) {
-	return "", "allowed", time.Now().Before(time.Time(w))
-}
-
-// start has a Waker consider Gateways that wait for so long.
-func start(t *testing.T, gateways int, wait time.Duration) *apitest.Server {
+// startWaker has a waker consider Gateways that wait for so long. The refresher's tests cover who is woken and when.
+func startWaker(t *testing.T, gateways int, wait time.Duration) *apitest.Server {
 	t.Helper()
-	server, store := apitest.New(t), &cluster.Store{}
-	waker := wake.New(wake.Options{
-		Store: store, Client: server, Reports: waitingUntil(time.Now().Add(wait)),
-		Auditor: audit.Auditor{Metrics: metrics.New(prometheus.NewRegistry())},
-	})
+	server, live, until := apitest.New(t), &cluster.Live{}, time.Now().Add(wait)
+	options := &Options{Live: live, Client: server, Auditor: audit.Auditor{Metrics: metrics.New(prometheus.NewRegistry())}}
+	waker := newWaker(options, func(cluster.Key) (types.UID, string, bool) { return "", "allowed", time.Now().Before(until) })
 	for i := range gateways {
 		gateway := apitest.Decode[gwapi.Gateway](`metadata: {namespace: shop, name: gw-%d}`, i)
-		store.Add(gateway)
-		waker.Consider(cluster.KeyOf(gateway))
+		live.Store.Add(gateway)
+		waker.consider(cluster.KeyOf(gateway))
 	}
-	apitest.Start(t, manager.RunnableFunc(func(ctx context.Context) error { waker.Run(ctx); return nil }))
+	apitest.Start(t, manager.RunnableFunc(func(ctx context.Context) error { waker.run(ctx); return nil }))
 	return server
 }
 
@@ -59,7 +49,7 @@ func TestWakesAreBounded(t *testing.T) {
 		"many, with no permission": {1000, time.Hour, time.Hour, forbidden, 1, 8},
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			server := start(t, test.gateways, test.wait)
+			server := startWaker(t, test.gateways, test.wait)
 			server.Fail("patch Gateway", test.answer)
 			apitest.Pass(test.after)
 			if got := server.Requests("patch Gateway"); got < test.least || got > test.most {
@@ -67,4 +57,16 @@ func TestWakesAreBounded(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTheWakerForgetsADeletedObject(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := member(t, "")
+		l.expectWakes(time.Hour, cluster.Gateway, cluster.Gateway)
+		l.delete(owner())
+		apitest.Pass(time.Second)
+		if kept := len(l.waker.targets); kept > 0 {
+			t.Errorf("it still has %d entries", kept)
+		}
+	})
 }

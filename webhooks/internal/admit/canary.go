@@ -1,6 +1,4 @@
-// Package canary proves that the API server reaches certfence. Failing open
-// hides a dead webhook, so nothing else would show it.
-package canary
+package admit
 
 import (
 	"context"
@@ -21,13 +19,13 @@ import (
 	"github.com/certfence/certfence/policy/cluster"
 )
 
-// Name is that of the Certificate, which is only ever a dry run.
-const Name = "certfence-canary"
+// canaryName is that of the Certificate, which is only ever a dry run.
+const canaryName = "certfence-canary"
 
 // The warnings by which any replica answers it.
 const (
-	Mutated   = "certfence canary: /mutate is alive"
-	Validated = "certfence canary: /validate is alive"
+	canaryMutated   = "certfence canary: /mutate is alive"
+	canaryValidated = "certfence canary: /validate is alive"
 )
 
 const (
@@ -38,26 +36,29 @@ const (
 	bypassThreshold = 2
 )
 
-// A Canary probes the webhooks through the API server.
+// A Canary probes the webhooks through the API server. Failing open hides
+// a dead webhook, so nothing else would show it.
 type Canary struct {
 	client    client.Client
 	namespace string
 	interval  time.Duration
 	success   *prometheus.GaugeVec
-	warnings  warnings
+	warnings  warningList
 	failing   bool
 	// bypasses counts the latest probes in a row that were admitted without a webhook's answer.
 	bypasses atomic.Int32
 }
 
-type warnings []string
+type warningList []string
 
-func (w *warnings) HandleWarningHeaderWithContext(_ context.Context, _ int, _, text string) {
+func (w *warningList) HandleWarningHeaderWithContext(_ context.Context, _ int, _, text string) {
 	*w = append(*w, text)
 }
 
-// New makes a Canary that reports to the gauge.
-func New(config *rest.Config, namespace string, interval time.Duration, success *prometheus.GaugeVec) (*Canary, error) {
+// NewCanary makes a Canary that reports to the gauge.
+func NewCanary(
+	config *rest.Config, namespace string, interval time.Duration, success *prometheus.GaugeVec,
+) (*Canary, error) {
 	c := &Canary{namespace: namespace, interval: interval, success: success}
 	config = rest.CopyConfig(config)
 	config.WarningHandlerWithContext = &c.warnings
@@ -104,12 +105,12 @@ func (c *Canary) probe(ctx context.Context) error {
 	defer cancel()
 	c.warnings = nil
 	err := c.client.Create(ctx, &cmapi.Certificate{
-		ObjectMeta: metav1.ObjectMeta{Namespace: c.namespace, Name: Name},
+		ObjectMeta: metav1.ObjectMeta{Namespace: c.namespace, Name: canaryName},
 		Spec: cmapi.CertificateSpec{
-			SecretName: Name, DNSNames: []string{"canary.invalid"}, IssuerRef: cmmeta.IssuerReference{Name: Name},
+			SecretName: canaryName, DNSNames: []string{"canary.invalid"}, IssuerRef: cmmeta.IssuerReference{Name: canaryName},
 		},
 	}, client.DryRunAll)
-	for _, expected := range []string{Mutated, Validated} {
+	for _, expected := range []string{canaryMutated, canaryValidated} {
 		if !slices.Contains(c.warnings, expected) {
 			// A refused request may have been stopped before it got to certfence, so it is not a bypass.
 			if err == nil {

@@ -1,4 +1,4 @@
-package publish
+package leader
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/certfence/certfence/policy/stored"
+	"github.com/certfence/certfence/webhooks/internal/policies"
 )
 
 type memoryStore struct {
@@ -37,16 +38,16 @@ func (m *memoryStore) status(t *testing.T) (status stored.Status) {
 	return status
 }
 
-// A term is a Publisher with a clock of its own.
-type term struct {
-	Publisher
+// A clockedPublisher is a publisher with a clock of its own.
+type clockedPublisher struct {
+	publisher
 	current stored.Status
 	now     time.Time
 }
 
-func newTerm(leader string, store Store) *term {
-	m := &term{now: time.Now()}
-	m.Publisher = Publisher{
+func newClockedPublisher(leader string, store policies.Store) *clockedPublisher {
+	m := &clockedPublisher{now: time.Now()}
+	m.publisher = publisher{
 		Store:   store,
 		Leader:  func(context.Context) (string, error) { return leader, nil },
 		Current: func() (stored.Status, bool) { return m.current, true },
@@ -54,7 +55,7 @@ func newTerm(leader string, store Store) *term {
 	return m
 }
 
-func (m *term) pass(t *testing.T, period time.Duration) {
+func (m *clockedPublisher) pass(t *testing.T, period time.Duration) {
 	for range period / publishInterval {
 		m.now = m.now.Add(publishInterval)
 		m.step(t.Context(), m.now)
@@ -63,7 +64,7 @@ func (m *term) pass(t *testing.T, period time.Duration) {
 
 func TestAnUnchangedStatusIsNotWritten(t *testing.T) {
 	store := &memoryStore{}
-	leader := newTerm("a", store)
+	leader := newClockedPublisher("a", store)
 	leader.pass(t, time.Minute)
 	if store.writes != 1 || store.reads != 3 {
 		t.Errorf("a quiet minute took %d writes and %d reads, want 1 and 3", store.writes, store.reads)
@@ -77,10 +78,10 @@ func TestAnUnchangedStatusIsNotWritten(t *testing.T) {
 
 func TestADeletedStatusIsRestored(t *testing.T) {
 	store := &memoryStore{}
-	leader := newTerm("a", store)
+	leader := newClockedPublisher("a", store)
 	leader.pass(t, publishInterval)
 	store.data = nil
-	leader.pass(t, recheckInterval)
+	leader.pass(t, statusRecheck)
 	if got := store.status(t); got.Leader != "a" {
 		t.Errorf("got %+v", got)
 	}
@@ -88,14 +89,14 @@ func TestADeletedStatusIsRestored(t *testing.T) {
 
 func TestARefusedWriteIsRetriedSlowly(t *testing.T) {
 	store := &memoryStore{refusal: errors.New("forbidden")}
-	leader := newTerm("a", store)
+	leader := newClockedPublisher("a", store)
 	leader.current.Contradicted = 1
 	leader.pass(t, time.Minute)
 	if store.writes != 6 {
 		t.Errorf("got %d attempts in a minute, want 6", store.writes)
 	}
 	store.refusal = nil
-	leader.pass(t, retryInterval)
+	leader.pass(t, statusRetry)
 	if got := store.status(t).Contradicted; got != 1 {
 		t.Errorf("got %d contradictions, want 1", got)
 	}

@@ -1,4 +1,4 @@
-package refresh_test
+package leader
 
 import (
 	"context"
@@ -26,8 +26,6 @@ import (
 	"github.com/certfence/certfence/test/apitest"
 	"github.com/certfence/certfence/webhooks/internal/audit"
 	"github.com/certfence/certfence/webhooks/internal/metrics"
-	"github.com/certfence/certfence/webhooks/internal/refresh"
-	"github.com/certfence/certfence/webhooks/internal/wake"
 )
 
 const (
@@ -92,14 +90,14 @@ func order() *cmacme.Order {
 		meta("web-1-1", cluster.CertificateRequest, "web-1"), acme)
 }
 
-// A leader is a Refresher and a Waker on a stand-in API server.
-type leader struct {
+// A rig is one term of a leader on a stand-in API server.
+type rig struct {
 	*apitest.Server
-	*refresh.Refresher
+	*term
 	t       *testing.T
 	policy  atomic.Pointer[policy.Policy]
 	metrics *metrics.Metrics
-	// panicking makes every judgement panic.
+	// panicking makes every evaluation panic.
 	panicking atomic.Bool
 
 	mu     sync.Mutex
@@ -117,12 +115,12 @@ func newServer(t *testing.T, objects ...client.Object) *apitest.Server {
 }
 
 // lead starts a leader, which runs until the test ends.
-func lead(t *testing.T, server *apitest.Server, role policy.Role, policyText string) *leader {
+func lead(t *testing.T, server *apitest.Server, role policy.Role, policyText string) *rig {
 	t.Helper()
-	l := &leader{Server: server, t: t, metrics: metrics.New(prometheus.NewRegistry())}
+	l := &rig{Server: server, t: t, metrics: metrics.New(prometheus.NewRegistry())}
 	l.setPolicy(policyText)
 	live, dns, auditor := cluster.NewLive(server, "certfence"), resolver.New(resolver.Options{}), audit.Auditor{Events: l, Metrics: l.metrics}
-	l.Refresher = refresh.New(refresh.Options{
+	l.term = newTerm(&Options{
 		Role: role, Live: live, Client: server, Auditor: auditor,
 		Engine: func() (engine.Engine, error) {
 			if l.panicking.Load() {
@@ -131,14 +129,12 @@ func lead(t *testing.T, server *apitest.Server, role policy.Role, policyText str
 			return engine.Engine{Role: role, Policy: l.policy.Load(), Resolver: dns, Now: time.Now()}, nil
 		},
 	})
-	waker := wake.New(wake.Options{Store: &live.Store, Reports: l.Refresher, Client: server, Auditor: auditor})
-	l.Reported = waker.Consider
-	live.Observe(l.Observe)
+	live.Observe(l.observe)
 
 	var running sync.WaitGroup
 	t.Cleanup(dns.Close)
 	t.Cleanup(running.Wait)
-	for _, run := range []func(context.Context){l.Run, waker.Run, func(ctx context.Context) { _ = live.Start(ctx) }} {
+	for _, run := range []func(context.Context){l.run, func(ctx context.Context) { _ = live.Start(ctx) }} {
 		running.Go(func() { run(t.Context()) })
 	}
 	// In a bubble this lets the watches start. The stand-in would lose a change made before that.
@@ -153,56 +149,56 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func (l *leader) setPolicy(text string) {
+func (l *rig) setPolicy(text string) {
 	document, err := policy.Parse(text)
 	must(l.t, err)
 	l.policy.Store(policy.Merge(document))
 }
 
-func (l *leader) create(object client.Object) { must(l.t, l.Create(l.t.Context(), object)) }
+func (l *rig) create(object client.Object) { must(l.t, l.Create(l.t.Context(), object)) }
 
-func (l *leader) delete(object client.Object) { must(l.t, l.Delete(l.t.Context(), object)) }
+func (l *rig) delete(object client.Object) { must(l.t, l.Delete(l.t.Context(), object)) }
 
 // edit applies a merge patch that is not counted as a request.
-func (l *leader) edit(object client.Object, format string, args ...any) {
+func (l *rig) edit(object client.Object, format string, args ...any) {
 	l.t.Helper()
 	must(l.t, l.WithWatch.Patch(l.t.Context(), object, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, format, args...))))
 }
 
-func (l *leader) setStatus(status string) {
+func (l *rig) setStatus(status string) {
 	cert := l.stored()
 	cert.Status = certificate(acme, status).Status
 	must(l.t, l.Update(l.t.Context(), cert))
 }
 
-func (l *leader) stored() *cmapi.Certificate {
+func (l *rig) stored() *cmapi.Certificate {
 	var cert cmapi.Certificate
 	must(l.t, l.WithWatch.Get(l.t.Context(), client.ObjectKey{Namespace: "shop", Name: "web"}, &cert))
 	return &cert
 }
 
 // Record stands in for the writer of Events.
-func (l *leader) Record(event audit.Event) {
+func (l *rig) Record(event audit.Event) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.events = append(l.events, event)
 }
 
-func (l *leader) eventsFor(reason string) []audit.Event {
+func (l *rig) eventsFor(reason string) []audit.Event {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return slices.DeleteFunc(slices.Clone(l.events), func(event audit.Event) bool { return event.Reason != reason })
 }
 
-func (l *leader) judgements() (all int) {
+func (l *rig) evaluations() (all int) {
 	for _, check := range []policy.Check{policy.TopologyCheck, policy.PreflightCheck} {
-		all += int(testutil.ToFloat64(l.metrics.Judgements.WithLabelValues(string(check))))
+		all += int(testutil.ToFloat64(l.metrics.Evaluations.WithLabelValues(string(check))))
 	}
 	return all
 }
 
 // expectWakes lets time pass, and then expects these to be all the kinds woken so far.
-func (l *leader) expectWakes(after time.Duration, want ...cluster.Kind) {
+func (l *rig) expectWakes(after time.Duration, want ...cluster.Kind) {
 	l.t.Helper()
 	apitest.Pass(after)
 	var got []cluster.Kind

@@ -1,8 +1,9 @@
-package census_test
+package leader
 
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -20,40 +21,25 @@ import (
 	"github.com/certfence/certfence/policy/stored"
 	"github.com/certfence/certfence/test/apitest"
 	"github.com/certfence/certfence/webhooks/internal/audit"
-	"github.com/certfence/certfence/webhooks/internal/census"
-	"github.com/certfence/certfence/webhooks/internal/refresh"
 )
-
-// reports stands in for the refresher.
-type reports map[string]finding.Reason
-
-func (r reports) Findings(certificate cluster.Key) (topology, preflight refresh.Finding) {
-	if reason, judged := r[certificate.Name]; judged {
-		preflight = refresh.Finding{Verdict: reason.Verdict(), Reason: reason}
-	}
-	return refresh.Finding{Verdict: finding.Unknown, Reason: finding.IssuerNotFound}, preflight
-}
-
-func (reports) Rejected() map[refresh.Finding]int {
-	return map[refresh.Finding]int{{Verdict: finding.Fail, Reason: finding.GatewayNotFound}: 3}
-}
-
-func (reports) Totals() refresh.Totals { return refresh.Totals{Rejected: 3, Contradicted: 2} }
 
 func TestAPanicDuringAScrapeIsLogged(t *testing.T) {
 	var logged string
 	log := funcr.New(func(_, line string) { logged += line }, funcr.Options{})
-	scrape(t, &census.Census{Store: &cluster.Store{}, Reports: nil, Auditor: audit.Auditor{Log: log}})
+	scrape(t, gauges{&refresher{Options: &Options{Auditor: audit.Auditor{Log: log}}}})
 	if !strings.Contains(logged, "nil pointer") {
 		t.Errorf("logged %q", logged)
 	}
 }
 
-func TestCensus(t *testing.T) { synctest.Test(t, testCensus) }
+func TestGauges(t *testing.T) { synctest.Test(t, testGauges) }
 
-func testCensus(t *testing.T) {
+func testGauges(t *testing.T) {
 	time.Sleep(time.Until(time.Date(2030, 1, 1, 1, 0, 0, 0, time.UTC)))
-	var store cluster.Store
+	r := newRefresher(&Options{Live: &cluster.Live{}, Slots: 60})
+	defer r.topology.queue.keys.ShutDown()
+	defer r.preflight.queue.keys.ShutDown()
+	store := &r.Live.Store
 	for name, status := range map[string]string{
 		"ready":     `{revision: 1, notAfter: "2030-01-02T00:00:00Z"}`,
 		"elsewhere": `{revision: 1, notAfter: "2030-01-03T00:00:00Z"}`,
@@ -81,14 +67,21 @@ func testCensus(t *testing.T) {
 		apitest.Decode[cmacme.Challenge](`{metadata: {name: young, creationTimestamp: "2030-01-01T00:59:00Z"}, status: {processing: true, reason: "wrong status code '404'"}}`),
 		apitest.Decode[cmacme.Challenge](`{metadata: {name: queued, creationTimestamp: "2030-01-01T00:00:00Z"}}`))
 
-	got := scrape(t, &census.Census{
-		Store: &store, Slots: 60, Reports: reports{"elsewhere": finding.PointsElsewhere, "ready": finding.AtEdge},
-	})
+	key := func(name string) cluster.Key { return cluster.Key{Kind: cluster.Certificate, Name: name} }
+	failure := func(reason finding.Reason) summary { return summary{finding.Fail, reason} }
+	for _, cert := range cluster.All[*cmapi.Certificate](store) {
+		r.topology.reports.put(key(cert.Name), report{summary: summary{finding.Unknown, finding.IssuerNotFound}}, nil, 0)
+	}
+	r.topology.reports.put(cluster.Key{Kind: cluster.Gateway}, report{rejected: slices.Repeat([]summary{failure(finding.GatewayNotFound)}, 3)}, nil, 0)
+	r.preflight.reports.put(key("elsewhere"), report{summary: failure(finding.PointsElsewhere), contradicted: true}, nil, 0)
+	r.preflight.reports.put(key("ready"), report{summary: summary{finding.Pass, finding.AtEdge}}, nil, 0)
+
+	got := scrape(t, gauges{r})
 	want := fmt.Sprintf(`certfence_certificates{check="preflight",reason="AtEdge",verdict="Pass"} 1
 certfence_certificates{check="preflight",reason="PointsElsewhere",verdict="Fail"} 1
 certfence_certificates{check="topology",reason="GatewayNotFound",verdict="Fail"} 3
 certfence_certificates{check="topology",reason="IssuerNotFound",verdict="Unknown"} 6
-certfence_certificates_contradicted 2
+certfence_certificates_contradicted 1
 certfence_challenge_slots 60
 certfence_challenge_slots_used 7
 certfence_challenges_stuck{cause="404"} 2
@@ -107,7 +100,7 @@ certfence_issuance_stalled 1
 	}
 }
 
-// scrape gives the samples, without their comments.
+// scrape returns the samples, without their comments.
 func scrape(t *testing.T, collector prometheus.Collector) string {
 	t.Helper()
 	registry := prometheus.NewPedanticRegistry()

@@ -1,4 +1,4 @@
-package refresh
+package leader
 
 import (
 	"fmt"
@@ -10,7 +10,7 @@ import (
 	"github.com/certfence/certfence/policy/cluster"
 )
 
-func TestSlowJudgementsDelayOthersByASecondAtMost(t *testing.T) {
+func TestSlowEvaluationsDelayOthersByASecondAtMost(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := &check{queue: newQueue(), reports: newReports()}
 		var backlog []cluster.Key
@@ -20,9 +20,9 @@ func TestSlowJudgementsDelayOthersByASecondAtMost(t *testing.T) {
 		swept, changed := cluster.Key{Namespace: "healthy", Name: "swept"}, cluster.Key{Namespace: "slow", Name: "changed"}
 		c.enqueue(append(backlog, swept), normalPriority)
 
-		var judged sync.Map
+		var evaluated sync.Map
 		go c.queue.run(t.Context(), preflightWorkers, func(key cluster.Key, _ func() bool) {
-			judged.Store(key, true)
+			evaluated.Store(key, true)
 			select {
 			case <-time.After(12 * time.Second):
 			case <-t.Context().Done():
@@ -32,7 +32,7 @@ func TestSlowJudgementsDelayOthersByASecondAtMost(t *testing.T) {
 			t.Helper()
 			time.Sleep(d)
 			synctest.Wait()
-			if _, found := judged.Load(key); !found {
+			if _, found := evaluated.Load(key); !found {
 				t.Errorf("%v has not had its turn", key)
 			}
 		}
@@ -43,7 +43,7 @@ func TestSlowJudgementsDelayOthersByASecondAtMost(t *testing.T) {
 	})
 }
 
-func TestAChangeDuringAJudgementMakesItStale(t *testing.T) {
+func TestAChangeDuringAnEvaluationMakesItStale(t *testing.T) {
 	r, cert, issuer := newReports(), cluster.Key{Name: "web"}, []cluster.Key{{Name: "acme"}}
 	begunAt := r.currentVersion()
 	r.changed(issuer)
@@ -56,7 +56,7 @@ func TestAChangeDuringAJudgementMakesItStale(t *testing.T) {
 	}
 }
 
-func TestAChangeReachesAnObjectThatAwaitsItsFirstJudgement(t *testing.T) {
+func TestAChangeReachesAnObjectThatAwaitsItsFirstEvaluation(t *testing.T) {
 	r, cert, issuer, gateway := newReports(), cluster.Key{Name: "web"}, cluster.Key{Name: "acme"}, cluster.Key{Name: "gw"}
 	r.expect(cert, issuer)
 	if touched := r.changed([]cluster.Key{issuer}); len(touched) != 1 || touched[0] != cert {

@@ -1,4 +1,4 @@
-package refresh_test
+package leader
 
 import (
 	"strings"
@@ -19,10 +19,10 @@ type issuance struct {
 	parent    string
 	presented bool
 	// meanwhile runs between the Challenge and the revision. It may be nil.
-	meanwhile func(*leader)
+	meanwhile func(*rig)
 }
 
-func (i issuance) run(l *leader) {
+func (i issuance) run(l *rig) {
 	challenge := apitest.Decode[cmacme.Challenge](`
 metadata: %s
 spec: {dnsName: shop.example.com, issuerRef: %s, solver: {http01: {gatewayHTTPRoute: {parentRefs: [{namespace: edge, name: %s}]}}}}
@@ -40,10 +40,10 @@ status: {state: pending, presented: %t}`, meta("web-1-1-1", cluster.Order, "web-
 	apitest.Pass(time.Minute)
 }
 
-func (l *leader) expectContradicted(want int) {
+func (l *rig) expectContradicted(want int) {
 	l.t.Helper()
-	if events := l.eventsFor("VerdictContradicted"); len(events) != want || l.Totals().Contradicted != want {
-		l.t.Fatalf("%d counted, with Events %+v; want %d", l.Totals().Contradicted, events, want)
+	if events := l.eventsFor("VerdictContradicted"); len(events) != want || l.totals().Contradicted != want {
+		l.t.Fatalf("%d counted, with Events %+v; want %d", l.totals().Contradicted, events, want)
 	}
 }
 
@@ -59,7 +59,7 @@ func TestWhichIssuancesContradictATopologyFail(t *testing.T) {
 		"an earlier authorization": {"", issuance{parent: "public"}, 0},
 		"a redirected Challenge":   {toGateway, issuance{parent: "other", presented: true}, 0},
 		"a deliberate Fail":        {"topology: {controlPlaneIssuers: [ClusterIssuer/acme]}", solved, 0},
-		"a Fail that has ended":    {"", issuance{"public", true, func(l *leader) { l.create(solverGateway()) }}, 0},
+		"a Fail that has ended":    {"", issuance{"public", true, func(l *rig) { l.create(solverGateway()) }}, 0},
 	} {
 		t.Run(what, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {
@@ -74,7 +74,7 @@ func TestWhichIssuancesContradictATopologyFail(t *testing.T) {
 func TestALateWatchMakesNoContradiction(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := member(t, "", certificate(acme, unissued))
-		issuance{"public", true, func(l *leader) {
+		issuance{"public", true, func(l *rig) {
 			time.AfterFunc(2*time.Second, func() { l.create(solverGateway()) })
 		}}.run(l)
 		l.expectContradicted(0)
@@ -94,7 +94,7 @@ func TestAContradictionOutlastsItsLeaderButNotItsFail(t *testing.T) {
 
 		next := lead(t, first.Server, policy.Member, "")
 		apitest.Pass(time.Second)
-		if got := next.Totals().Contradicted; got != 1 {
+		if got := next.totals().Contradicted; got != 1 {
 			t.Errorf("the next leader counts %d", got)
 		}
 		next.setPolicy("topology: {externallySolvedIssuers: [ClusterIssuer/acme]}")
@@ -109,16 +109,16 @@ func TestWhichIssuancesContradictAPreflightFail(t *testing.T) {
 		directory, zoneAfter string
 		want                 int
 	}{
-		"a proxy that the policy leaves out":   {"https://acme-v02.api.letsencrypt.org/directory", cachedLong, 1},
-		"a mended record that is still cached": {"https://acme-v02.api.letsencrypt.org/directory", atEdge, 0},
-		"a CA that may see other DNS":          {"https://ca.example.net/directory", cachedLong, 0},
+		"a proxy that the policy leaves out":  {"https://acme-v02.api.letsencrypt.org/directory", cachedLong, 1},
+		"a fixed record that is still cached": {"https://acme-v02.api.letsencrypt.org/directory", atEdge, 0},
+		"a CA that may see other DNS":         {"https://ca.example.net/directory", cachedLong, 0},
 	} {
 		t.Run(what, func(t *testing.T) {
 			dns := startDNS(t, cachedLong)
 			synctest.Test(t, func(t *testing.T) {
 				l := controlPlane(t, dns, certificate(acme, unissued))
 				l.edit(issuers()[0], `{"spec": {"acme": {"server": %q}}}`, test.directory)
-				issuance{"public", true, func(*leader) { must(t, dns.SetZone(test.zoneAfter)) }}.run(l)
+				issuance{"public", true, func(*rig) { must(t, dns.SetZone(test.zoneAfter)) }}.run(l)
 				l.expectContradicted(test.want)
 			})
 		})

@@ -1,5 +1,4 @@
-// Package annotate is the one way in which certfence changes other people's objects.
-package annotate
+package leader
 
 import (
 	"context"
@@ -11,16 +10,14 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/stored"
 )
 
-// FieldManager marks certfence's own writes.
-const FieldManager = "certfence"
+const patchTimeout = 30 * time.Second
 
-const timeout = 30 * time.Second
-
-// Object sets annotations, and removes those whose value is empty. It fails
+// patchAnnotations sets annotations, and removes those whose value is empty. It fails
 // with a conflict if the object has changed since it was read.
-func Object(ctx context.Context, c client.Writer, object client.Object, annotations map[string]string) error {
+func patchAnnotations(ctx context.Context, c client.Writer, object client.Object, annotations map[string]string) error {
 	var patch struct {
 		Metadata struct {
 			ResourceVersion string             `json:"resourceVersion"`
@@ -41,7 +38,7 @@ func Object(ctx context.Context, c client.Writer, object client.Object, annotati
 	target := &metav1.PartialObjectMetadata{}
 	target.Namespace, target.Name = object.GetNamespace(), object.GetName()
 	target.SetGroupVersionKind(cluster.KeyOf(object).Kind.GroupVersionKind())
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancel := context.WithTimeout(ctx, patchTimeout)
 	defer cancel()
-	return c.Patch(ctx, target, client.RawPatch(types.MergePatchType, encoded), client.FieldOwner(FieldManager))
+	return c.Patch(ctx, target, client.RawPatch(types.MergePatchType, encoded), client.FieldOwner(stored.FieldManager))
 }

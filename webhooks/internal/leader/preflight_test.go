@@ -1,4 +1,4 @@
-package refresh_test
+package leader
 
 import (
 	"context"
@@ -38,13 +38,13 @@ func preflight(dns *dnstest.Server, mode policy.Mode, edge string) string {
 	return fmt.Sprintf("preflight: {mode: %s, resolvers: [%q], edge: {addresses: [%s]}}", mode, dns.Addr(), edge)
 }
 
-func controlPlane(t *testing.T, dns *dnstest.Server, objects ...client.Object) *leader {
+func controlPlane(t *testing.T, dns *dnstest.Server, objects ...client.Object) *rig {
 	t.Helper()
 	return lead(t, newServer(t, append(objects, owner())...), policy.ControlPlane, preflight(dns, policy.Enforce, "192.0.2.0/24"))
 }
 
-// expectStamp lets time pass, and then expects the reason, and the number of writes so far.
-func (l *leader) expectStamp(after time.Duration, reason finding.Reason, writes int) {
+// expectVerdict lets time pass, and then expects the reason, and the number of writes so far.
+func (l *rig) expectVerdict(after time.Duration, reason finding.Reason, writes int) {
 	l.t.Helper()
 	apitest.Pass(after)
 	annotations, written := l.stored().Annotations, l.Requests("patch Certificate")
@@ -57,14 +57,14 @@ func TestAVerdictFollowsDNS(t *testing.T) {
 	dns := startDNS(t, atEdge)
 	synctest.Test(t, func(t *testing.T) {
 		l := controlPlane(t, dns, certificate(acme, issued))
-		l.expectStamp(time.Second, finding.AtEdge, 1)
-		if l.judgements() != 1 || len(l.eventsFor("AtEdge")) > 0 {
-			t.Errorf("a first Pass took %d judgements, with Events %v", l.judgements(), l.eventsFor("AtEdge"))
+		l.expectVerdict(time.Second, finding.AtEdge, 1)
+		if l.evaluations() != 1 || len(l.eventsFor("AtEdge")) > 0 {
+			t.Errorf("a first Pass took %d evaluations, with Events %v", l.evaluations(), l.eventsFor("AtEdge"))
 		}
 
 		must(t, dns.SetZone(elsewhere))
-		l.expectStamp(13*time.Minute, finding.AtEdge, 1)
-		l.expectStamp(4*time.Minute, finding.PointsElsewhere, 2)
+		l.expectVerdict(13*time.Minute, finding.AtEdge, 1)
+		l.expectVerdict(4*time.Minute, finding.PointsElsewhere, 2)
 		events := l.eventsFor("PointsElsewhere")
 		if len(events) != 2 || events[0].Regarding.Kind != "Certificate" || events[1].Regarding.UID != "gw" {
 			t.Fatalf("want an Event on the Certificate and one on its Gateway: %+v", events)
@@ -76,15 +76,15 @@ func TestAVerdictFollowsDNS(t *testing.T) {
 		}
 
 		must(t, dns.SetZone("shop.example.com. 5 A 198.51.100.2"))
-		l.expectStamp(time.Hour, finding.PointsElsewhere, 2)
+		l.expectVerdict(time.Hour, finding.PointsElsewhere, 2)
 		asked := dns.QueriesFor("shop.example.com", "A")
-		l.expectStamp(time.Hour, finding.PointsElsewhere, 2)
+		l.expectVerdict(time.Hour, finding.PointsElsewhere, 2)
 		if got := dns.QueriesFor("shop.example.com", "A") - asked; got != 12 {
 			t.Errorf("an old Fail is rechecked %d times an hour, want 12", got)
 		}
 
 		must(t, dns.SetZone(atEdge))
-		l.expectStamp(5*time.Minute, finding.AtEdge, 3)
+		l.expectVerdict(5*time.Minute, finding.AtEdge, 3)
 		if events := l.eventsFor("AtEdge"); len(events) != 1 || events[0].Type != "Normal" {
 			t.Errorf("got %+v", events)
 		}
@@ -95,16 +95,16 @@ func TestAPolicyChangeIsNotLeftWaiting(t *testing.T) {
 	dns := startDNS(t, atEdge)
 	synctest.Test(t, func(t *testing.T) {
 		l := controlPlane(t, dns, certificate(acme, issued))
-		l.expectStamp(time.Second, finding.AtEdge, 1)
+		l.expectVerdict(time.Second, finding.AtEdge, 1)
 		l.setPolicy(preflight(dns, policy.Audit, "203.0.113.1") + "\npaused: true")
-		l.expectStamp(time.Second, finding.AtEdge, 1)
+		l.expectVerdict(time.Second, finding.AtEdge, 1)
 		l.setPolicy(preflight(dns, policy.Audit, "203.0.113.1"))
-		l.expectStamp(time.Second, finding.PointsElsewhere, 2)
+		l.expectVerdict(time.Second, finding.PointsElsewhere, 2)
 		l.setPolicy(preflight(dns, policy.Audit, "192.0.2.1"))
-		l.expectStamp(time.Second, finding.AtEdge, 3)
+		l.expectVerdict(time.Second, finding.AtEdge, 3)
 		l.setPolicy(preflight(dns, policy.Disabled, "192.0.2.1"))
-		l.expectStamp(time.Second, "", 4)
-		l.expectStamp(time.Hour, "", 4)
+		l.expectVerdict(time.Second, "", 4)
+		l.expectVerdict(time.Hour, "", 4)
 	})
 }
 
@@ -112,10 +112,10 @@ func TestAForgedMessageIsReplaced(t *testing.T) {
 	dns := startDNS(t, elsewhere)
 	synctest.Test(t, func(t *testing.T) {
 		l := controlPlane(t, dns, certificate(acme, issued))
-		l.expectStamp(time.Second, finding.PointsElsewhere, 1)
+		l.expectVerdict(time.Second, finding.PointsElsewhere, 1)
 		genuine, events := l.stored().Annotations[stored.DetailKey], len(l.eventsFor("PointsElsewhere"))
 		l.edit(l.stored(), `{"metadata": {"annotations": {%q: %q}}}`, stored.DetailKey, strings.ReplaceAll(genuine, "198.51.100.1", "forged"))
-		l.expectStamp(time.Second, finding.PointsElsewhere, 2)
+		l.expectVerdict(time.Second, finding.PointsElsewhere, 2)
 		if l.stored().Annotations[stored.DetailKey] != genuine || len(l.eventsFor("PointsElsewhere")) != events {
 			t.Errorf("left %v, with Events %v", l.stored().Annotations, l.eventsFor("PointsElsewhere"))
 		}
@@ -142,9 +142,9 @@ func TestTwoInstallsDoNotFightForLong(t *testing.T) {
 	}
 }
 
-func TestAHoldEndsWhenDNSIsMended(t *testing.T) {
+func TestAHoldEndsWhenDNSIsFixed(t *testing.T) {
 	const alias = "_acme-challenge.shop.example.com. 5 CNAME shop.acme.example.net.\n"
-	for what, test := range map[string]struct{ solver, broken, mended string }{
+	for what, test := range map[string]struct{ solver, broken, fixed string }{
 		"HTTP-01": {`{"http01": {"ingress": {}}}`, elsewhere, atEdge},
 		"DNS-01": {
 			`{"dns01": {"cnameStrategy": "Follow", "route53": {}}}`,
@@ -157,7 +157,7 @@ func TestAHoldEndsWhenDNSIsMended(t *testing.T) {
 				l := controlPlane(t, dns, certificate(acme, unissued), heldRequest())
 				l.edit(issuers()[0], `{"spec": {"acme": {"solvers": [%s]}}}`, test.solver)
 				l.expectWakes(time.Hour)
-				must(t, dns.SetZone(test.mended))
+				must(t, dns.SetZone(test.fixed))
 				for start := time.Now(); l.Requests("patch CertificateRequest") == 0 && time.Since(start) < 32*time.Second; {
 					apitest.Pass(time.Second)
 				}
@@ -183,14 +183,14 @@ func TestSlowZonesGetTheirVerdicts(t *testing.T) {
 	l := controlPlane(t, dns, objects...)
 	l.await(func() bool { return l.Requests("patch Certificate") >= zones })
 	for _, cert := range objects {
-		if _, f := l.Findings(cluster.KeyOf(cert)); f.Reason != finding.NoSuchName {
+		if _, f := l.summaries(cluster.KeyOf(cert)); f.Reason != finding.NoSuchName {
 			t.Errorf("%s: got %v", cert.GetName(), f)
 		}
 	}
 }
 
 // await is for tests on the real clock.
-func (l *leader) await(condition func() bool) {
+func (l *rig) await(condition func() bool) {
 	l.t.Helper()
 	must(l.t, wait.PollUntilContextTimeout(l.t.Context(), 10*time.Millisecond, time.Minute, true,
 		func(context.Context) (bool, error) { return condition(), nil }))

@@ -1,11 +1,7 @@
-// Package wake makes cert-manager try again when what stopped it is gone,
-// since its own retries slow to many minutes. It reads whom to wake from the
-// leader's Reports, so it does not matter which replica denied what.
-package wake
+package leader
 
 import (
 	"context"
-	"hash/maphash"
 	"sync"
 	"time"
 
@@ -13,19 +9,15 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/util/workqueue"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/policy/cluster"
-	"github.com/certfence/certfence/webhooks/internal/annotate"
-	"github.com/certfence/certfence/webhooks/internal/audit"
+	"github.com/certfence/certfence/policy/stored"
 )
 
-const annotation = "certfence.io/wake"
-
 const (
-	// firstDelay lets cert-manager move by itself, and the other replicas catch up.
-	firstDelay   = 1500 * time.Millisecond
-	longestDelay = 30 * time.Second
+	// firstWakeDelay lets cert-manager move by itself, and the other replicas catch up.
+	firstWakeDelay   = 1500 * time.Millisecond
+	longestWakeDelay = 30 * time.Second
 	// forbiddenPause keeps refusals from filling the audit log where certfence may not patch.
 	forbiddenPause = 30 * time.Second
 
@@ -36,32 +28,23 @@ const (
 
 	wakesPerSecond = 20
 	wakeBurst      = 200
-	workers        = 8
+	wakeWorkers    = 8
 )
 
-// Reports say who is waiting. See refresh.Refresher.
-type Reports interface {
-	Waiting(cluster.Key) (uid types.UID, why string, waiting bool)
-}
+// A waitingFunc reports whether an object needs a wake. why names the decision that frees it.
+type waitingFunc func(cluster.Key) (uid types.UID, why string, waiting bool)
 
-// Options are what a Waker works with.
-type Options struct {
-	Store   *cluster.Store
-	Client  client.Client
-	Auditor audit.Auditor
-	Reports Reports
-}
-
-// A Waker serves one term of leadership.
-type Waker struct {
-	Options
+// A waker makes cert-manager try again when what stopped it is gone, since its own retries slow
+// to many minutes. It goes by the leader's reports, so it does not matter which replica denied what.
+type waker struct {
+	*Options
+	waiting waitingFunc
 	queue   workqueue.TypedDelayingInterface[*target]
 	limiter *rate.Limiter
 
 	mu sync.Mutex
 	// Keying targets by hash and queueing pointers saves memory: every Gateway waits if the shim is off.
 	targets        map[uint64]*target
-	seed           maphash.Seed
 	forbiddenUntil map[cluster.Kind]time.Time
 }
 
@@ -73,32 +56,31 @@ type target struct {
 	due      time.Time
 }
 
-// New makes a Waker.
-func New(options Options) *Waker {
-	return &Waker{
-		Options: options,
+func newWaker(options *Options, waiting waitingFunc) *waker {
+	return &waker{
+		Options: options, waiting: waiting,
 		queue:   workqueue.NewTypedDelayingQueue[*target](),
 		limiter: rate.NewLimiter(wakesPerSecond, wakeBurst),
-		targets: map[uint64]*target{}, seed: maphash.MakeSeed(), forbiddenUntil: map[cluster.Kind]time.Time{},
+		targets: map[uint64]*target{}, forbiddenUntil: map[cluster.Kind]time.Time{},
 	}
 }
 
-// Consider has the Waker read the object's Report.
-func (w *Waker) Consider(key cluster.Key) {
+// consider has the waker read the object's report.
+func (w *waker) consider(key cluster.Key) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	id := maphash.Comparable(w.seed, key)
+	id := hash(key)
 	if w.targets[id] == nil {
 		w.targets[id] = &target{key: key}
 	}
 	w.queue.Add(w.targets[id])
 }
 
-// Run wakes cert-manager until the context ends.
-func (w *Waker) Run(ctx context.Context) {
+// run wakes cert-manager until the context ends.
+func (w *waker) run(ctx context.Context) {
 	context.AfterFunc(ctx, w.queue.ShutDown)
 	var running sync.WaitGroup
-	for range workers {
+	for range wakeWorkers {
 		running.Go(func() {
 			for t, stopped := w.queue.Get(); !stopped; t, stopped = w.queue.Get() {
 				w.process(ctx, t)
@@ -108,7 +90,7 @@ func (w *Waker) Run(ctx context.Context) {
 	running.Wait()
 }
 
-func (w *Waker) process(ctx context.Context, t *target) {
+func (w *waker) process(ctx context.Context, t *target) {
 	defer w.queue.Done(t)
 	defer w.Auditor.SurvivePanic()
 	due := w.takeAttempt(t)
@@ -119,23 +101,23 @@ func (w *Waker) process(ctx context.Context, t *target) {
 		return
 	}
 	// The wait may have been long.
-	uid, _, waiting := w.Reports.Waiting(t.key)
-	if object := w.Store.Get(t.key); waiting && object != nil && object.GetUID() == uid {
+	uid, _, waiting := w.waiting(t.key)
+	if object := w.Live.Store.Get(t.key); waiting && object != nil && object.GetUID() == uid {
 		now := time.Now().UTC().Format(time.RFC3339Nano)
-		err := annotate.Object(ctx, w.Client, object, map[string]string{annotation: now})
+		err := patchAnnotations(ctx, w.Client, object, map[string]string{stored.WakeKey: now})
 		w.recordResult(ctx, t.key, err)
 	}
 }
 
 // takeAttempt reports whether to wake the object now, and queues it for its next attempt.
-func (w *Waker) takeAttempt(t *target) bool {
+func (w *waker) takeAttempt(t *target) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	id := maphash.Comparable(w.seed, t.key)
+	id := hash(t.key)
 	if w.targets[id] != t {
 		return false // it was forgotten while it was in the queue
 	}
-	uid, why, waiting := w.Reports.Waiting(t.key)
+	uid, why, waiting := w.waiting(t.key)
 	now := time.Now()
 	// Most installs may not patch owners, and their shims retry by themselves.
 	leftToShim := t.key.Kind.IsOwner() && now.Before(w.forbiddenUntil[t.key.Kind])
@@ -143,8 +125,8 @@ func (w *Waker) takeAttempt(t *target) bool {
 		delete(w.targets, id)
 		return false
 	}
-	if reason := maphash.String(w.seed, string(uid)+why); reason != t.reason {
-		t.reason, t.attempts, t.due = reason, 0, now.Add(firstDelay)
+	if reason := hash(string(uid) + why); reason != t.reason {
+		t.reason, t.attempts, t.due = reason, 0, now.Add(firstWakeDelay)
 	}
 	if t.attempts >= maxAttempts(t.key.Kind) {
 		return false
@@ -155,7 +137,7 @@ func (w *Waker) takeAttempt(t *target) bool {
 	isDue := !now.Before(t.due)
 	if isDue {
 		t.attempts++
-		t.due = now.Add(min(firstDelay<<min(t.attempts, 8), longestDelay))
+		t.due = now.Add(min(firstWakeDelay<<min(t.attempts, 8), longestWakeDelay))
 	}
 	w.queue.AddAfter(t, t.due.Sub(now))
 	return isDue
@@ -168,7 +150,7 @@ func maxAttempts(kind cluster.Kind) int {
 	return maxAttemptsWhenUnsure
 }
 
-func (w *Waker) recordResult(ctx context.Context, key cluster.Key, err error) {
+func (w *waker) recordResult(ctx context.Context, key cluster.Key, err error) {
 	log := w.Auditor.Log.WithValues("kind", key.Kind, "namespace", key.Namespace, "name", key.Name)
 	switch {
 	case err == nil:

@@ -1,4 +1,4 @@
-package refresh
+package leader
 
 import (
 	"hash/maphash"
@@ -11,8 +11,8 @@ import (
 	"github.com/certfence/certfence/policy/finding"
 )
 
-// A Finding is a finding.Finding without its message.
-type Finding struct {
+// A summary is a Finding without its message.
+type summary struct {
 	Verdict finding.Verdict
 	Reason  finding.Reason
 }
@@ -20,24 +20,24 @@ type Finding struct {
 // A report is what the leader keeps of the engine's Report on one object, for one check.
 // Messages would be most of its memory, so they are left out.
 type report struct {
-	Finding
+	summary
 	uid types.UID
 	// wake is the decision that frees an object that cert-manager has left waiting, or "".
 	wake string
 	// rejected has a finding for each Certificate that an owner's shim is denied.
-	rejected []Finding
+	rejected []summary
 	// failedNames lists the names that a Certificate's Fail says cannot be validated.
 	failedNames []string
 	// contradicted is true if the Certificate has issued despite that Fail.
 	contradicted bool
 	// slow is true if DNS took longer than slowAfter.
 	slow bool
-	// stamped is nil except in a Certificate's preflight report.
-	stamped *stamped
+	// written is nil except in a Certificate's preflight report.
+	written *written
 }
 
-// Totals are kept as reports change, so that reading them costs nothing.
-type Totals struct {
+// totals count Certificates. They are kept as reports change, so that reading them costs nothing.
+type totals struct {
 	Held, Rejected, Contradicted int
 }
 
@@ -47,10 +47,10 @@ type reports struct {
 	// Both maps are keyed by a Key's hash, which takes a sixth of the Key's memory.
 	entries map[uint64]*entry
 	readers map[uint64][]*entry
-	totals  Totals
+	totals  totals
 
 	// version counts changes. changedAt has the latest for each bucket of hashes,
-	// which tells a judgement whether something that it read has changed since.
+	// which tells an evaluation whether something that it read has changed since.
 	version   uint64
 	changedAt [1 << 13]uint64
 }
@@ -69,7 +69,7 @@ func newReports() *reports {
 	return &reports{entries: map[uint64]*entry{}, readers: map[uint64][]*entry{}}
 }
 
-// get gives the zero report if there is none.
+// get returns the zero report if there is none.
 func (r *reports) get(key cluster.Key) report {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
@@ -94,7 +94,7 @@ func (r *reports) currentVersion() uint64 {
 	return r.version
 }
 
-func (r *reports) currentTotals() Totals {
+func (r *reports) currentTotals() totals {
 	r.mu.RLock()
 	defer r.mu.RUnlock()
 	return r.totals
@@ -124,7 +124,7 @@ func (r *reports) put(key cluster.Key, latest report, reads []cluster.Key, begun
 	return slices.ContainsFunc(hashes, func(h uint64) bool { return *r.bucket(h) > begunAt })
 }
 
-// expect notes something that an object will read when it is first judged,
+// expect notes something that an object will read when it is first evaluated,
 // so that a change to that can already move it to the front of the queue.
 func (r *reports) expect(key, read cluster.Key) {
 	r.mu.Lock()
@@ -146,7 +146,7 @@ func (r *reports) forget(key cluster.Key) {
 	}
 }
 
-// changed notes a change, and gives the objects whose reports depend on it.
+// changed notes a change, and returns the objects whose reports depend on it.
 func (r *reports) changed(keys []cluster.Key) (touched []cluster.Key) {
 	r.mu.Lock()
 	defer r.mu.Unlock()

@@ -1,4 +1,4 @@
-package refresh
+package leader
 
 import (
 	"maps"
@@ -24,8 +24,8 @@ const (
 	promptPerChange = 16
 )
 
-// Observe takes in a change to the cluster.
-func (r *Refresher) Observe(key cluster.Key, old, current client.Object) {
+// observe takes in a change to the cluster.
+func (r *refresher) observe(key cluster.Key, old, current client.Object) {
 	if !r.swept.Load() || key.Kind == cluster.ConfigMap {
 		return
 	}
@@ -34,8 +34,8 @@ func (r *Refresher) Observe(key cluster.Key, old, current client.Object) {
 		r.noteIfSolved(before, challenge)
 	}
 	priority := int(r.changes.Add(1))
-	if old != nil && current != nil && sameButForStamp(old, current) {
-		if r.preflight.reports.get(key).stamped.differsFrom(stored.ReadPreflight(current.GetAnnotations())) {
+	if old != nil && current != nil && sameButForVerdict(old, current) {
+		if r.preflight.reports.get(key).written.differsFrom(stored.ReadPreflight(current.GetAnnotations())) {
 			r.preflight.enqueue([]cluster.Key{key}, priority)
 		}
 		return
@@ -47,7 +47,7 @@ func (r *Refresher) Observe(key cluster.Key, old, current client.Object) {
 			changed = append(changed, cluster.Key{Kind: key.Kind, Namespace: key.Namespace, Name: cert.Spec.SecretName})
 		}
 	}
-	// An owner is judged by which Certificates it has, and an Order by how many Challenges.
+	// An owner is evaluated by which Certificates it has, and an Order by how many Challenges.
 	if key.Kind == cluster.Certificate || key.Kind == cluster.Challenge {
 		if before, after := controllerOf(old), controllerOf(current); before != after {
 			subjects = append(subjects, before, after)
@@ -56,7 +56,7 @@ func (r *Refresher) Observe(key cluster.Key, old, current client.Object) {
 	for _, c := range []*check{r.topology, r.preflight} {
 		var touched []cluster.Key
 		for _, subject := range subjects {
-			if r.judges(c, subject.Kind) {
+			if r.covers(c, subject.Kind) {
 				touched = append(touched, subject)
 			}
 		}
@@ -64,9 +64,9 @@ func (r *Refresher) Observe(key cluster.Key, old, current client.Object) {
 	}
 }
 
-// judges reports whether the check keeps reports on that kind. A held request is
-// woken only if both checks allow it, so both judge it even if the role has only one.
-func (r *Refresher) judges(c *check, kind cluster.Kind) bool {
+// covers reports whether the check keeps reports on that kind. A held request is
+// woken only if both checks allow it, so both evaluate it even if the role has only one.
+func (r *refresher) covers(c *check, kind cluster.Kind) bool {
 	switch kind {
 	case cluster.CertificateRequest:
 		return true
@@ -77,8 +77,8 @@ func (r *Refresher) judges(c *check, kind cluster.Kind) bool {
 	}
 }
 
-// sameButForStamp reports whether only the stamp has changed, or only fields that the cache drops.
-func sameButForStamp(old, current client.Object) bool {
+// sameButForVerdict reports whether only the verdict's annotations have changed, or fields that the cache drops.
+func sameButForVerdict(old, current client.Object) bool {
 	updated := old.DeepCopyObject().(client.Object)
 	updated.SetResourceVersion(current.GetResourceVersion())
 	if stored.ReadPreflight(old.GetAnnotations()) != stored.ReadPreflight(current.GetAnnotations()) {
@@ -91,7 +91,7 @@ func sameButForStamp(old, current client.Object) bool {
 	return equality.Semantic.DeepEqual(updated, current)
 }
 
-// controllerOf gives the zero Key if there is no object, or it has no controller.
+// controllerOf returns the zero Key if there is no object, or it has no controller.
 func controllerOf(object client.Object) cluster.Key {
 	if object != nil {
 		if ref := metav1.GetControllerOfNoCopy(object); ref != nil {
@@ -101,7 +101,7 @@ func controllerOf(object client.Object) cluster.Key {
 	return cluster.Key{}
 }
 
-// enqueue gives the first few keys the priority. Of the rest, each namespace's
+// enqueue returns the first few keys the priority. Of the rest, each namespace's
 // first goes before any namespace's second, so that a large tenant delays no other.
 func (c *check) enqueue(keys []cluster.Key, priority int) {
 	ahead := map[string]int{}
@@ -127,7 +127,7 @@ func (g globals) equal(other globals) bool {
 }
 
 // sweepIfChanged queues every object if the globals differ from the last ones. It returns those of the latest sweep.
-func (r *Refresher) sweepIfChanged(last globals) globals {
+func (r *refresher) sweepIfChanged(last globals) globals {
 	eng, err := r.Engine()
 	if err != nil || r.Live.Ready(nil) != nil {
 		return last
@@ -145,7 +145,7 @@ func (r *Refresher) sweepIfChanged(last globals) globals {
 	return current
 }
 
-func (r *Refresher) sweep() {
+func (r *refresher) sweep() {
 	store := &r.Live.Store
 	// A hold ends without DNS if the policy is lifted, so held requests go first even if theirs is slow.
 	priority := int(r.changes.Add(1))
@@ -155,7 +155,7 @@ func (r *Refresher) sweep() {
 			r.preflight.queue.add(cluster.KeyOf(request), priority, 0)
 		}
 	}
-	if r.judges(r.preflight, cluster.Certificate) {
+	if r.covers(r.preflight, cluster.Certificate) {
 		for _, cert := range cluster.All[*cmapi.Certificate](store) {
 			issuer := certmanager.IssuerOf(cert)
 			r.preflight.reports.expect(cluster.KeyOf(cert),
@@ -170,7 +170,7 @@ func (r *Refresher) sweep() {
 		cluster.Ingress:     keysOf[*networkingv1.Ingress],
 	} {
 		for _, c := range []*check{r.topology, r.preflight} {
-			if r.judges(c, kind) {
+			if r.covers(c, kind) {
 				c.enqueue(keys(store), normalPriority)
 			}
 		}

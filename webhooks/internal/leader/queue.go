@@ -1,4 +1,4 @@
-package refresh
+package leader
 
 import (
 	"context"
@@ -12,7 +12,7 @@ import (
 	"github.com/certfence/certfence/policy/cluster"
 )
 
-// slowAfter is how long a judgement may keep a worker. It then continues outside the pool,
+// slowAfter is how long an evaluation may keep a worker. It then continues outside the pool,
 // so that unresponsive DNS zones delay others by no more than this, and still get a verdict.
 const slowAfter = time.Second
 
@@ -24,7 +24,7 @@ const (
 	slowPriority   = math.MinInt32
 )
 
-// A queue holds the objects that one check has yet to judge.
+// A queue holds the objects that one check has yet to evaluate.
 type queue struct {
 	keys priorityqueue.PriorityQueue[cluster.Key]
 }
@@ -46,14 +46,14 @@ func (q queue) retry(key cluster.Key, priority int) {
 
 func (q queue) succeeded(key cluster.Key) { q.keys.Forget(key) }
 
-// run calls judge for each key, never twice at once for the same one, until the context ends.
-// A judgement that calls keepWorker before slowAfter has passed keeps its worker to the end.
-func (q queue) run(ctx context.Context, workers int, judge func(key cluster.Key, keepWorker func() bool)) {
+// run calls evaluate for each key, never twice at once for the same one, until the context ends.
+// An evaluation that calls keepWorker before slowAfter has passed keeps its worker to the end.
+func (q queue) run(ctx context.Context, workers int, evaluate func(key cluster.Key, keepWorker func() bool)) {
 	// Shutting the queue down while it hands out a key would leave it locked. An empty key ends the last Get instead.
 	defer q.keys.ShutDown()
 	context.AfterFunc(ctx, func() { q.keys.Add(cluster.Key{}) })
-	var judging sync.WaitGroup
-	defer judging.Wait()
+	var evaluating sync.WaitGroup
+	defer evaluating.Wait()
 
 	busy := make(chan struct{}, workers)
 	for {
@@ -62,12 +62,12 @@ func (q queue) run(ctx context.Context, workers int, judge func(key cluster.Key,
 		if ctx.Err() != nil {
 			return
 		}
-		judging.Go(func() {
+		evaluating.Go(func() {
 			defer q.keys.Done(key)
 			release := sync.OnceFunc(func() { <-busy })
 			defer release()
 			started, handOff := time.Now(), time.AfterFunc(slowAfter, release)
-			judge(key, handOff.Stop)
+			evaluate(key, handOff.Stop)
 			handOff.Stop()
 			release()
 			coolDown(ctx, key, time.Since(started))

@@ -1,4 +1,4 @@
-package refresh
+package leader
 
 import (
 	"context"
@@ -18,7 +18,7 @@ import (
 // errNotYet asks for a retry. It is not logged: its cause is logged elsewhere, or is not a fault.
 var errNotYet = errors.New("cannot be settled yet")
 
-// A job is one judgement of one object by one check.
+// A job is one evaluation of one object by one check.
 type job struct {
 	*check
 	key    cluster.Key
@@ -36,18 +36,18 @@ type job struct {
 	unreadable, slow bool
 }
 
-// evaluate runs the job's check. If that is off, the ruling allows and has no finding.
+// evaluate runs the job's check. If that is off, the decision allows and has no finding.
 func (j *job) evaluate(ctx context.Context, subject engine.Subject, view *cluster.View) (engine.Report, engine.Ruling) {
 	subject.Only = j.name
 	started := time.Now()
 	result := j.engine.Evaluate(ctx, subject, view)
 	j.slow = j.name == policy.PreflightCheck && time.Since(started) > slowAfter
 	j.reads = append(j.reads, view.Reads()...)
-	for _, ruling := range []*engine.Ruling{result.Topology, result.Preflight} {
-		if ruling != nil {
+	for _, decision := range []*engine.Ruling{result.Topology, result.Preflight} {
+		if decision != nil {
 			// Not view.Err, since the preflight does without Gateways that it cannot read.
-			j.unreadable = j.unreadable || ruling.Reason == finding.NotSynced
-			return result, *ruling
+			j.unreadable = j.unreadable || decision.Reason == finding.NotSynced
+			return result, *decision
 		}
 	}
 	return result, engine.Ruling{Does: policy.Allow}
@@ -78,16 +78,16 @@ func (j *job) forget() {
 	j.solved.Delete(j.key)
 }
 
-func findingOf(ruling engine.Ruling) Finding { return Finding{ruling.Verdict, ruling.Reason} }
+func summaryOf(decision engine.Ruling) summary { return summary{decision.Verdict, decision.Reason} }
 
-func reportOn(cert *cmapi.Certificate, check policy.Check, ruling engine.Ruling) report {
-	latest := report{uid: cert.UID, Finding: findingOf(ruling)}
-	if ruling.Verdict != finding.Fail || ruling.Deliberate || ruling.CAUnsure {
+func reportOn(cert *cmapi.Certificate, check policy.Check, decision engine.Ruling) report {
+	latest := report{uid: cert.UID, summary: summaryOf(decision)}
+	if decision.Verdict != finding.Fail || decision.Deliberate || decision.CAUnsure {
 		return latest
 	}
-	marked := cert.Annotations[contradictedKey] == contradiction(check, ruling.Reason)
+	marked := cert.Annotations[contradictedKey] == contradiction(check, decision.Reason)
 	latest.contradicted = marked && cert.Status.Revision != nil
-	for _, name := range ruling.Names {
+	for _, name := range decision.Names {
 		if name.Verdict == finding.Fail {
 			latest.failedNames = append(latest.failedNames, name.Name)
 		}

@@ -1,4 +1,4 @@
-package refresh
+package leader
 
 import (
 	"context"
@@ -13,17 +13,16 @@ import (
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/stored"
-	"github.com/certfence/certfence/webhooks/internal/annotate"
 	"github.com/certfence/certfence/webhooks/internal/audit"
 )
 
-// Another writer's stamp is replaced at once this many times, and then after delays that double.
+// Another writer's verdict is replaced at once this many times, and then after delays that double.
 // Otherwise two installs with different policies would overwrite each other as fast as they can.
 const (
 	promptOverwrites      = 3
 	firstOverwriteDelay   = time.Minute
 	longestOverwriteDelay = 16 * time.Minute
-	// overwritesForgottenAfter is how long a stamp must stand for the count to start again.
+	// overwritesForgottenAfter is how long a verdict must stand for the count to start again.
 	overwritesForgottenAfter = time.Hour
 )
 
@@ -31,49 +30,49 @@ const contestedNote = "something else keeps changing the certfence.io/preflight 
 	"so certfence now restores them only every few minutes; " +
 	"if certfence is installed twice on this cluster, remove one install"
 
-// stamped is what the leader remembers of a Certificate's stamp.
-type stamped struct {
+// written is what the leader remembers of the verdict in a Certificate's annotations.
+type written struct {
 	generation int64
-	// hash is that of the stamp that the leader wrote or accepted.
+	// hash is that of the verdict that the leader wrote or accepted.
 	hash uint64
 	// replaced is the resource version that it wrote over, if it wrote.
 	replaced string
 	// reasonSince is when the reason last changed.
 	reasonSince time.Time
-	// overwrites counts the times that it has replaced another writer's stamp.
+	// overwrites counts the times that it has replaced another writer's verdict.
 	overwrites    int
 	overwrittenAt time.Time
 }
 
 // differsFrom is false if nothing is remembered.
-func (s *stamped) differsFrom(standing stored.Preflight) bool {
-	return s != nil && s.hash != hash(standing)
+func (s *written) differsFrom(existing stored.Preflight) bool {
+	return s != nil && s.hash != hash(existing)
 }
 
-// tamperedWith reports whether another writer has changed the stamp. It is false for the version
+// tamperedWith reports whether another writer has changed the verdict. It is false for the version
 // from before the leader's own write, which the cache may still show.
-func (s *stamped) tamperedWith(cert *cmapi.Certificate) bool {
+func (s *written) tamperedWith(cert *cmapi.Certificate) bool {
 	return s.differsFrom(stored.ReadPreflight(cert.Annotations)) &&
 		s.generation == cert.Generation && s.replaced != cert.ResourceVersion
 }
 
-func (s *stamped) nextOverwrite() time.Time {
+func (s *written) nextOverwrite() time.Time {
 	if s.overwrites < promptOverwrites {
 		return time.Time{}
 	}
 	return s.overwrittenAt.Add(min(firstOverwriteDelay<<min(s.overwrites-promptOverwrites, 8), longestOverwriteDelay))
 }
 
-// keepAndStamp keeps the report, and writes the stamp to the Certificate. The zero Stamp removes it.
+// keepAndAnnotate keeps the report, and writes the verdict to the Certificate. The zero verdict removes the annotations.
 // changed is true if it wrote a new verdict. again is set if the write is postponed.
-func (r *Refresher) keepAndStamp(
+func (r *refresher) keepAndAnnotate(
 	ctx context.Context, j *job, cert *cmapi.Certificate, latest report, fresh stored.Preflight,
 ) (changed bool, again time.Duration, err error) {
-	now, standing := j.engine.Now, stored.ReadPreflight(cert.Annotations)
-	before := stamped{generation: cert.Generation, hash: hash(standing), reasonSince: now}
-	tampered := j.last.stamped.tamperedWith(cert)
-	sameReason := j.last.stamped != nil && j.last.Reason == latest.Reason
-	if last := j.last.stamped; last != nil {
+	now, existing := j.engine.Now, stored.ReadPreflight(cert.Annotations)
+	before := written{generation: cert.Generation, hash: hash(existing), reasonSince: now}
+	tampered := j.last.written.tamperedWith(cert)
+	sameReason := j.last.written != nil && j.last.Reason == latest.Reason
+	if last := j.last.written; last != nil {
 		if sameReason {
 			before.reasonSince = last.reasonSince
 		}
@@ -81,13 +80,13 @@ func (r *Refresher) keepAndStamp(
 			before.overwrites, before.overwrittenAt = last.overwrites, last.overwrittenAt
 		}
 	}
-	latest.stamped = &before
-	if fresh == standing || (!tampered && fresh.SameButForMessages(standing)) {
+	latest.written = &before
+	if fresh == existing || (!tampered && fresh.SameButForMessages(existing)) {
 		j.keep(latest)
 		return false, 0, nil
 	}
 	if tampered {
-		before.hash = j.last.stamped.hash
+		before.hash = j.last.written.hash
 	}
 	contested := tampered && sameReason
 	if next := before.nextOverwrite(); contested && now.Before(next) {
@@ -101,10 +100,10 @@ func (r *Refresher) keepAndStamp(
 	if contested {
 		after.overwrites, after.overwrittenAt = before.overwrites+1, now
 	}
-	latest.stamped = &after
+	latest.written = &after
 	j.keep(latest)
 	if err := r.annotate(ctx, cert, fresh.Annotations()); err != nil {
-		latest.stamped = &before
+		latest.written = &before
 		j.keep(latest)
 		return false, 0, err
 	}
@@ -112,12 +111,12 @@ func (r *Refresher) keepAndStamp(
 		r.Auditor.Log.Info(contestedNote, "namespace", cert.Namespace, "certificate", cert.Name)
 		r.Auditor.Events.Record(warning(cert, "VerdictContested", contestedNote))
 	}
-	return !contested && !fresh.SameVerdicts(standing), 0, nil
+	return !contested && !fresh.SameVerdicts(existing), 0, nil
 }
 
 // annotate returns errNotYet if the Certificate has changed since it was read.
-func (r *Refresher) annotate(ctx context.Context, cert *cmapi.Certificate, annotations map[string]string) error {
-	err := annotate.Object(ctx, r.Client, cert, annotations)
+func (r *refresher) annotate(ctx context.Context, cert *cmapi.Certificate, annotations map[string]string) error {
+	err := patchAnnotations(ctx, r.Client, cert, annotations)
 	if apierrors.IsConflict(err) {
 		return errNotYet
 	}
@@ -132,7 +131,7 @@ func warning(cert *cmapi.Certificate, reason, note string) audit.Event {
 
 // announce reports a changed verdict. A first one that shows no fault makes no
 // Event, or an install would make one for every Certificate.
-func (r *Refresher) announce(cert *cmapi.Certificate, f finding.Finding, now time.Time) {
+func (r *refresher) announce(cert *cmapi.Certificate, f finding.Finding, now time.Time) {
 	before := stored.ReadPreflight(cert.Annotations).Verdict
 	r.Auditor.Log.Info("verdict changed", "namespace", cert.Namespace, "certificate", cert.Name,
 		"before", finding.Printable(before, 20),

@@ -1,4 +1,4 @@
-package refresh_test
+package leader
 
 import (
 	"errors"
@@ -18,7 +18,6 @@ import (
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/test/apitest"
-	"github.com/certfence/certfence/webhooks/internal/refresh"
 )
 
 const (
@@ -31,7 +30,7 @@ const (
 )
 
 // member has the chart's default permissions, and the tenant's Gateway but not the solver's.
-func member(t *testing.T, policyText string, objects ...client.Object) *leader {
+func member(t *testing.T, policyText string, objects ...client.Object) *rig {
 	t.Helper()
 	server := newServer(t, append(objects, owner())...)
 	server.Fail("get Secret", apierrors.NewForbidden(corev1.Resource("secrets"), "web", errors.New("no")))
@@ -45,11 +44,11 @@ func otherGateway() client.Object {
 }
 
 func TestWakesFollowFromState(t *testing.T) {
-	causes := map[string]func(*leader){
-		"the Gateway appears":   func(l *leader) { l.create(solverGateway()) },
-		"an exemption is added": func(l *leader) { l.setPolicy(enforce + "\nexemptions: [{namespaces: [shop]}]") },
-		"the policy is lifted":  func(l *leader) { l.setPolicy("") },
-		"the policy is paused":  func(l *leader) { l.setPolicy(enforce + "\npaused: true") },
+	causes := map[string]func(*rig){
+		"the Gateway appears":   func(l *rig) { l.create(solverGateway()) },
+		"an exemption is added": func(l *rig) { l.setPolicy(enforce + "\nexemptions: [{namespaces: [shop]}]") },
+		"the policy is lifted":  func(l *rig) { l.setPolicy("") },
+		"the policy is paused":  func(l *rig) { l.setPolicy(enforce + "\npaused: true") },
 	}
 	for what, test := range map[string]struct {
 		policy  string
@@ -85,7 +84,7 @@ metadata: {namespace: shop, name: web, uid: web, annotations: {cert-manager.io/c
 spec: {tls: [{hosts: [shop.example.com], secretName: web}]}`)),
 			policy.Member, `topology: {mode: enforce, shims: [ingress], controlPlaneIssuers: [ClusterIssuer/acme]}`)
 		l.expectWakes(time.Minute)
-		if got := l.Totals().Rejected; got != 1 {
+		if got := l.totals().Rejected; got != 1 {
 			t.Errorf("%d rejected, want 1", got)
 		}
 		l.setPolicy(`topology: {mode: enforce, controlPlaneIssuers: [ClusterIssuer/acme]}`)
@@ -125,7 +124,7 @@ func TestAHoldForWantOfAStatusEndsWithIt(t *testing.T) {
 	}
 }
 
-func TestNothingIsReadOrJudgedWhileNothingChanges(t *testing.T) {
+func TestNothingIsReadOrEvaluatedWhileNothingChanges(t *testing.T) {
 	for _, mayReadSecrets := range []bool{false, true} {
 		synctest.Test(t, func(t *testing.T) {
 			l := member(t, enforce, certificate(acme, unissued), heldRequest(), solverGateway(),
@@ -138,16 +137,16 @@ func TestNothingIsReadOrJudgedWhileNothingChanges(t *testing.T) {
 				l.delete(solverGateway())
 			}
 			apitest.Pass(time.Minute)
-			reads, judgements := l.Requests("get Secret"), l.judgements()
+			reads, evaluations := l.Requests("get Secret"), l.evaluations()
 			apitest.Pass(time.Hour)
-			if l.Requests("get Secret") != reads || l.judgements() != judgements || l.Totals().Held != 1 {
-				t.Errorf("%d more reads and %d more judgements, with %+v", l.Requests("get Secret")-reads, l.judgements()-judgements, l.Totals())
+			if l.Requests("get Secret") != reads || l.evaluations() != evaluations || l.totals().Held != 1 {
+				t.Errorf("%d more reads and %d more evaluations, with %+v", l.Requests("get Secret")-reads, l.evaluations()-evaluations, l.totals())
 			}
 		})
 	}
 }
 
-func TestOnlyWhatAChangeTouchesIsJudged(t *testing.T) {
+func TestOnlyWhatAChangeTouchesIsEvaluated(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		const others = 50
 		unused := apitest.Decode[cmapi.Issuer](`{metadata: {namespace: shop, name: unused}, spec: {selfSigned: {}}}`)
@@ -170,11 +169,11 @@ func TestOnlyWhatAChangeTouchesIsJudged(t *testing.T) {
 			{"the routes of the solver's Gateway", solverGateway(), `{"status": {"listeners": [{"name": "http", "attachedRoutes": 7}]}}`, 0},
 			{"the solver's Gateway", solverGateway(), label, 2 + others},
 		} {
-			before := l.judgements()
+			before := l.evaluations()
 			l.edit(test.object, "%s", test.patch)
 			apitest.Pass(time.Minute)
-			if got := l.judgements() - before; got != test.want {
-				t.Errorf("an edit of %s caused %d judgements, want %d", test.what, got, test.want)
+			if got := l.evaluations() - before; got != test.want {
+				t.Errorf("an edit of %s caused %d evaluations, want %d", test.what, got, test.want)
 			}
 		}
 	})
@@ -186,12 +185,12 @@ func TestRejectedCertificatesAreCounted(t *testing.T) {
 		expect := func(when string, count int) {
 			t.Helper()
 			apitest.Pass(time.Second)
-			want := map[refresh.Finding]int{}
+			want := map[summary]int{}
 			if count > 0 {
-				want[refresh.Finding{Verdict: finding.Fail, Reason: finding.GatewayNotFound}] = count
+				want[summary{Verdict: finding.Fail, Reason: finding.GatewayNotFound}] = count
 			}
-			if got := l.Rejected(); !maps.Equal(got, want) || l.Totals().Rejected != count {
-				t.Errorf("%s: %v and %+v, want %d", when, got, l.Totals(), count)
+			if got := l.rejected(); !maps.Equal(got, want) || l.totals().Rejected != count {
+				t.Errorf("%s: %v and %+v, want %d", when, got, l.totals(), count)
 			}
 		}
 		expect("at first", 1)
@@ -210,7 +209,7 @@ func TestRejectedCertificatesAreCounted(t *testing.T) {
 	})
 }
 
-func TestAKindThatReturnsHasItsReadersJudged(t *testing.T) {
+func TestAKindThatReturnsHasItsReadersEvaluated(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		server := newServer(t, certificate(acme, unissued), heldRequest(), solverGateway())
 		server.Fail("list GatewayList", errors.New("no CRD"))
@@ -224,7 +223,7 @@ func TestAKindThatReturnsHasItsReadersJudged(t *testing.T) {
 	})
 }
 
-func TestAJudgementThatPanickedIsTriedAgain(t *testing.T) {
+func TestAnEvaluationThatPanickedIsTriedAgain(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		l := member(t, enforce, certificate(acme, unissued), heldRequest())
 		l.expectWakes(time.Minute)

@@ -1,4 +1,4 @@
-package publish
+package leader
 
 import (
 	"context"
@@ -15,12 +15,13 @@ import (
 )
 
 const (
-	heartbeatInterval    = 10 * time.Second
-	leaseDurationSeconds = 15
+	heartbeatInterval = 10 * time.Second
+	requestTimeout    = 3 * time.Second
 )
 
-// A Lease shows that the leader is alive. An election renews it anyway, so only a sole replica has to.
-type Lease struct {
+// A heartbeat keeps the Lease, which shows that the leader is alive.
+// An election renews it anyway, so only a sole replica has to.
+type heartbeat struct {
 	Client typedcoordinationv1.LeaseInterface
 	// SoleReplica is this replica's identity if there is no election, and otherwise empty.
 	SoleReplica string
@@ -29,8 +30,8 @@ type Lease struct {
 	renewed time.Time
 }
 
-// Holder gives the identity under which this term holds the Lease, and renews it if that is due.
-func (l *Lease) Holder(ctx context.Context) (string, error) {
+// Holder returns the identity under which this term holds the Lease, and renews it if that is due.
+func (l *heartbeat) Holder(ctx context.Context) (string, error) {
 	due := l.SoleReplica != "" && time.Since(l.renewed) >= heartbeatInterval
 	if l.holder != "" && !due {
 		return l.holder, nil
@@ -52,11 +53,11 @@ func (l *Lease) Holder(ctx context.Context) (string, error) {
 	return l.holder, nil
 }
 
-func (l *Lease) renew(lease *coordinationv1.Lease) *coordinationv1.Lease {
+func (l *heartbeat) renew(lease *coordinationv1.Lease) *coordinationv1.Lease {
 	now := metav1.NowMicro()
 	if ptr.Deref(lease.Spec.HolderIdentity, "") != l.SoleReplica {
 		lease.Spec.HolderIdentity, lease.Spec.AcquireTime = &l.SoleReplica, &now
 	}
-	lease.Spec.RenewTime, lease.Spec.LeaseDurationSeconds = &now, new(int32(leaseDurationSeconds))
+	lease.Spec.RenewTime, lease.Spec.LeaseDurationSeconds = &now, new(int32(leaseDuration.Seconds()))
 	return lease
 }

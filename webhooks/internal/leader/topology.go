@@ -1,4 +1,4 @@
-package refresh
+package leader
 
 import (
 	"context"
@@ -20,38 +20,38 @@ import (
 	"github.com/certfence/certfence/policy/stored"
 )
 
-// judgeTopology reads Secrets only where they could change whom to wake.
-func (r *Refresher) judgeTopology(ctx context.Context, j *job) (again time.Duration, err error) {
+// refreshTopology reads Secrets only where they could change whom to wake.
+func (r *refresher) refreshTopology(ctx context.Context, j *job) (again time.Duration, err error) {
 	switch object := j.object.(type) {
 	case nil:
 		j.forget()
 		return 0, nil
 	case *cmapi.Certificate:
-		return r.judgeCertificate(ctx, j, object)
+		return r.refreshCertificate(ctx, j, object)
 	case *cmapi.CertificateRequest:
-		_, err = r.judgeRequest(ctx, j, object, r.Live.BackgroundView(ctx), j.engine.Enforces(policy.TopologyCheck))
+		_, err = r.refreshRequest(ctx, j, object, r.Live.BackgroundView(ctx), j.engine.Enforces(policy.TopologyCheck))
 		return 0, err
 	case *cmacme.Order:
-		return 0, r.judgeOrder(ctx, j, object)
+		return 0, r.refreshOrder(ctx, j, object)
 	default:
-		return 0, r.judgeOwner(ctx, j)
+		return 0, r.refreshOwner(ctx, j)
 	}
 }
 
-func (r *Refresher) judgeCertificate(ctx context.Context, j *job, cert *cmapi.Certificate) (time.Duration, error) {
-	result, ruling := j.evaluate(ctx, engine.Subject{Certificate: cert}, r.Live.CacheView())
-	latest := reportOn(cert, j.name, ruling)
-	latest.wake = r.pendingIssuer(ctx, j, cert, ruling)
+func (r *refresher) refreshCertificate(ctx context.Context, j *job, cert *cmapi.Certificate) (time.Duration, error) {
+	result, decision := j.evaluate(ctx, engine.Subject{Certificate: cert}, r.Live.CacheView())
+	latest := reportOn(cert, j.name, decision)
+	latest.wake = r.pendingIssuer(ctx, j, cert, decision)
 	j.keep(latest)
 	if j.unreadable {
 		return 0, errNotYet
 	}
-	return r.auditIssuance(ctx, j, cert, result, ruling)
+	return r.auditIssuance(ctx, j, cert, result, decision)
 }
 
 // pendingIssuer names the issuer that a shim's Certificate would get on its next write, if it is a different one.
 // The write passes through /mutate, which makes a redirect, and wakes the shim, which undoes one.
-func (r *Refresher) pendingIssuer(ctx context.Context, j *job, cert *cmapi.Certificate, stored engine.Ruling) string {
+func (r *refresher) pendingIssuer(ctx context.Context, j *job, cert *cmapi.Certificate, stored engine.Ruling) string {
 	view := r.Live.CacheView()
 	owner := certmanager.ControllerOf(cert, view)
 	j.read(view)
@@ -64,15 +64,15 @@ func (r *Refresher) pendingIssuer(ctx context.Context, j *job, cert *cmapi.Certi
 		update.Spec.IssuerRef = ref
 	}
 	issuing := certmanager.Condition(cert, cmapi.CertificateConditionIssuing) != nil
-	// The stored ruling was made without the Secret, which may yet allow a redirect.
+	// The stored decision was made without the Secret, which may yet allow a redirect.
 	mayRedirect := stored.Does == policy.Redirect || (stored.Verdict == finding.Fail && issuing)
 	if sameIssuer(&update, cert) && (!mayRedirect || !j.engine.RedirectsIssuers()) {
 		return ""
 	}
 	subject := engine.Subject{Certificate: &update, Old: cert, Stage: attempt.CertificateUpdate}
-	result, ruling := j.evaluate(ctx, subject, r.Live.BackgroundView(ctx))
+	result, decision := j.evaluate(ctx, subject, r.Live.BackgroundView(ctx))
 	// An issuer that is missing for a moment is no reason to replace a serving certificate.
-	unsure := j.engine.RedirectsIssuers() && ruling.Verdict == finding.Unknown
+	unsure := j.engine.RedirectsIssuers() && decision.Verdict == finding.Unknown
 	if unsure || sameIssuer(result.Certificate, cert) {
 		return ""
 	}
@@ -85,9 +85,9 @@ func sameIssuer(a, b *cmapi.Certificate) bool {
 	return first.Kind == second.Kind && first.Name == second.Name
 }
 
-// judgeRequest marks a held request for waking if the job's check would now admit its Order.
-// It gives the zero Report if there was nothing to evaluate.
-func (r *Refresher) judgeRequest(
+// refreshRequest marks a held request for waking if the job's check would now admit its Order.
+// It returns the zero Report if there was nothing to evaluate.
+func (r *refresher) refreshRequest(
 	ctx context.Context, j *job, request *cmapi.CertificateRequest, view *cluster.View, enforced bool,
 ) (engine.Report, error) {
 	if !stored.Held(request) {
@@ -103,11 +103,11 @@ func (r *Refresher) judgeRequest(
 	case !enforced:
 		latest = report{uid: request.UID, wake: string(policy.Allow)}
 	default:
-		var ruling engine.Ruling
+		var decision engine.Ruling
 		subject := engine.Subject{Certificate: certmanager.AsRequested(cert, request), Stage: attempt.OrderCreate}
-		result, ruling = j.evaluate(ctx, subject, view)
-		latest = report{uid: request.UID, Finding: findingOf(ruling), slow: j.slow}
-		if ruling.Does == policy.Allow && result.Final && !j.unreadable {
+		result, decision = j.evaluate(ctx, subject, view)
+		latest = report{uid: request.UID, summary: summaryOf(decision), slow: j.slow}
+		if decision.Does == policy.Allow && result.Final && !j.unreadable {
 			latest.wake = string(policy.Allow)
 		}
 	}
@@ -115,8 +115,8 @@ func (r *Refresher) judgeRequest(
 	return result, j.err()
 }
 
-// judgeOrder marks an Order for waking if it lacks Challenges that would now be admitted.
-func (r *Refresher) judgeOrder(ctx context.Context, j *job, order *cmacme.Order) error {
+// refreshOrder marks an Order for waking if it lacks Challenges that would now be admitted.
+func (r *refresher) refreshOrder(ctx context.Context, j *job, order *cmacme.Order) error {
 	if order.Status.State != cmacme.Pending || !r.synced(cluster.Challenge) || !r.lacksChallenges(order) {
 		j.forget()
 		return nil
@@ -126,19 +126,19 @@ func (r *Refresher) judgeOrder(ctx context.Context, j *job, order *cmacme.Order)
 	j.read(view)
 	latest := report{uid: order.UID}
 	if cert != nil {
-		_, ruling := j.evaluate(ctx, engine.Subject{Certificate: cert, Stage: attempt.ChallengeCreate}, view)
-		if ruling.Does != policy.Reject && !j.unreadable {
-			latest.wake = decisionOf(ruling)
+		_, decision := j.evaluate(ctx, engine.Subject{Certificate: cert, Stage: attempt.ChallengeCreate}, view)
+		if decision.Does != policy.Reject && !j.unreadable {
+			latest.wake = decisionOf(decision)
 		}
 	}
 	j.keep(latest)
 	return j.err()
 }
 
-// synced reports whether the kind is cached. When that changes, a sweep judges everything again.
-func (r *Refresher) synced(kind cluster.Kind) bool { return r.Live.Synced(kind) == nil }
+// synced reports whether the kind is cached. When that changes, a sweep evaluates everything again.
+func (r *refresher) synced(kind cluster.Kind) bool { return r.Live.Synced(kind) == nil }
 
-func (r *Refresher) lacksChallenges(order *cmacme.Order) bool {
+func (r *refresher) lacksChallenges(order *cmacme.Order) bool {
 	lacking := 0
 	for _, authorization := range order.Status.Authorizations {
 		if authorization.InitialState != cmacme.Valid {
@@ -153,9 +153,9 @@ func (r *Refresher) lacksChallenges(order *cmacme.Order) bool {
 	return lacking > 0
 }
 
-// judgeOwner judges the Certificates that an owner asks for and lacks. It is woken
+// refreshOwner evaluates the Certificates that an owner asks for and lacks. It is woken
 // if none is rejected, since the shim would stop at that one again.
-func (r *Refresher) judgeOwner(ctx context.Context, j *job) error {
+func (r *refresher) refreshOwner(ctx context.Context, j *job) error {
 	view := r.Live.CacheView()
 	owner := certmanager.FindOwner(view, string(j.key.Kind), j.key.Namespace, j.key.Name)
 	if owner == nil || !r.synced(cluster.Certificate) {
@@ -168,21 +168,21 @@ func (r *Refresher) judgeOwner(ctx context.Context, j *job) error {
 	})
 	j.read(view)
 	for _, subject := range subjects {
-		_, ruling := j.evaluate(ctx, subject, r.Live.CacheView())
-		if ruling.Does == policy.Hold && j.engine.Policy.Topology.Action == policy.Reject {
+		_, decision := j.evaluate(ctx, subject, r.Live.CacheView())
+		if decision.Does == policy.Hold && j.engine.Policy.Topology.Action == policy.Reject {
 			// It may be held only because it is not known whether its Secret exists.
-			_, ruling = j.evaluate(ctx, subject, r.Live.BackgroundView(ctx))
+			_, decision = j.evaluate(ctx, subject, r.Live.BackgroundView(ctx))
 		}
-		if ruling.Does == policy.Reject {
-			latest.rejected = append(latest.rejected, findingOf(ruling))
+		if decision.Does == policy.Reject {
+			latest.rejected = append(latest.rejected, summaryOf(decision))
 		}
-		decisions.Insert(decisionOf(ruling))
+		decisions.Insert(decisionOf(decision))
 	}
 	if len(latest.rejected) == 0 && !j.unreadable {
 		latest.wake = strings.Join(sets.List(decisions), ",")
 	}
 
-	// Most owners need no report: a change to one, or to which Certificates it controls, has it judged anyway.
+	// Most owners need no report: a change to one, or to which Certificates it controls, has it evaluated anyway.
 	j.reads = slices.DeleteFunc(j.reads, func(read cluster.Key) bool {
 		return read == j.key || (read.Kind == cluster.Certificate && controllerOf(r.Live.Store.Get(read)) == j.key)
 	})
@@ -194,6 +194,6 @@ func (r *Refresher) judgeOwner(ctx context.Context, j *job) error {
 	return j.err()
 }
 
-func decisionOf(ruling engine.Ruling) string {
-	return string(ruling.Reason) + "/" + string(ruling.Does)
+func decisionOf(decision engine.Ruling) string {
+	return string(decision.Reason) + "/" + string(decision.Does)
 }

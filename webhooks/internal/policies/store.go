@@ -1,5 +1,4 @@
-// Package publish writes what certfence keeps in its own namespace.
-package publish
+package policies
 
 import (
 	"context"
@@ -26,7 +25,7 @@ type ConfigMap struct {
 	Namespace, Name string
 }
 
-// Read gives the data, which is empty if the ConfigMap does not exist.
+// Read returns the data, which is empty if the ConfigMap does not exist.
 func (c ConfigMap) Read(ctx context.Context) (map[string]string, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()

@@ -1,4 +1,4 @@
-package publish
+package leader
 
 import (
 	"context"
@@ -10,22 +10,23 @@ import (
 	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/certfence/certfence/policy/stored"
+	"github.com/certfence/certfence/webhooks/internal/policies"
 )
 
 const (
 	// publishInterval bounds the rate of writes while the counts keep changing.
 	publishInterval = time.Second
-	// recheckInterval is how soon a deleted or edited status is restored.
-	recheckInterval = 20 * time.Second
-	retryInterval   = 10 * time.Second
+	// statusRecheck is how soon a deleted or edited status is restored.
+	statusRecheck = 20 * time.Second
+	statusRetry   = 10 * time.Second
 )
 
-// A Publisher keeps the stored status current for one leader's term.
-type Publisher struct {
-	Store Store
-	// Leader gives the Lease's holder.
+// A publisher keeps the stored status current for one leader's term.
+type publisher struct {
+	Store policies.Store
+	// Leader returns the Lease's holder.
 	Leader func(context.Context) (string, error)
-	// Current gives the status, or false if it is not known yet.
+	// Current returns the status, or false if it is not known yet.
 	Current func() (stored.Status, bool)
 
 	// last is what Current gave for the last successful write or check.
@@ -34,12 +35,21 @@ type Publisher struct {
 	nextCheck time.Time
 }
 
-// Run publishes until the context ends.
-func (p *Publisher) Run(ctx context.Context) {
+func newPublisher(o *Options, current func() (stored.Status, bool)) *publisher {
+	lease := &heartbeat{Client: o.Own.CoordinationV1().Leases(o.Namespace)}
+	if !o.Elect {
+		lease.SoleReplica = o.Instance
+	}
+	store := policies.ConfigMap{Client: o.Own, Namespace: o.Namespace, Name: stored.StatusConfigMap}
+	return &publisher{Store: store, Leader: lease.Holder, Current: current}
+}
+
+// run publishes until the context ends.
+func (p *publisher) run(ctx context.Context) {
 	wait.UntilWithContext(ctx, func(ctx context.Context) { p.step(ctx, time.Now()) }, publishInterval)
 }
 
-func (p *Publisher) step(ctx context.Context, now time.Time) {
+func (p *publisher) step(ctx context.Context, now time.Time) {
 	if p.failing && now.Before(p.nextCheck) {
 		return
 	}
@@ -49,11 +59,11 @@ func (p *Publisher) step(ctx context.Context, now time.Time) {
 	}
 	p.failing = err != nil
 	if p.failing {
-		p.nextCheck = now.Add(retryInterval)
+		p.nextCheck = now.Add(statusRetry)
 	}
 }
 
-func (p *Publisher) publish(ctx context.Context, now time.Time) error {
+func (p *publisher) publish(ctx context.Context, now time.Time) error {
 	leader, err := p.Leader(ctx)
 	if err != nil {
 		return err
@@ -66,11 +76,11 @@ func (p *Publisher) publish(ctx context.Context, now time.Time) error {
 	if err := p.write(ctx, current); err != nil {
 		return err
 	}
-	p.last, p.nextCheck = current, now.Add(recheckInterval)
+	p.last, p.nextCheck = current, now.Add(statusRecheck)
 	return nil
 }
 
-func (p *Publisher) write(ctx context.Context, current stored.Status) error {
+func (p *publisher) write(ctx context.Context, current stored.Status) error {
 	data, err := p.Store.Read(ctx)
 	if err != nil {
 		return err

@@ -1,0 +1,125 @@
+// Package leader does the work that only one replica may do: it keeps verdicts up to date,
+// wakes cert-manager when a hold ends, and publishes the status and the cluster's gauges.
+package leader
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/policy/stored"
+	"github.com/certfence/certfence/webhooks/internal/audit"
+	"github.com/certfence/certfence/webhooks/internal/policies"
+)
+
+// Options are what a Leader works with.
+type Options struct {
+	Role                         policy.Role
+	Version, Namespace, Instance string
+	// Elect is false if this is the only replica.
+	Elect bool
+	// Slots is how many Challenges cert-manager works on at once.
+	Slots int
+
+	Config *rest.Config
+	Live   *cluster.Live
+	// Client writes other people's objects, and Own the Lease and the status.
+	Client client.Client
+	Own    kubernetes.Interface
+	// Engine fails while the policy is not known.
+	Engine   func() (engine.Engine, error)
+	Policies *policies.Keeper
+	Auditor  audit.Auditor
+	// Bypassed reports whether the API server admits Certificates without reaching the webhooks.
+	Bypassed func() bool
+}
+
+// A Leader runs on every replica, and works while its replica holds the Lease.
+type Leader struct {
+	options *Options
+	// current is nil between terms.
+	current atomic.Pointer[term]
+}
+
+// New makes a Leader. Call it before the cache starts.
+func New(options Options) *Leader {
+	l := &Leader{options: &options}
+	options.Live.Observe(func(key cluster.Key, old, current client.Object) {
+		if t := l.current.Load(); t != nil {
+			t.observe(key, old, current)
+		}
+	})
+	return l
+}
+
+// Start leads whenever it is elected, until the context ends.
+func (l *Leader) Start(ctx context.Context) error {
+	if !l.options.Elect {
+		l.lead(ctx)
+		return nil
+	}
+	lock, err := newLock(l.options)
+	for err == nil && ctx.Err() == nil {
+		err = leadOnce(ctx, lock, l.lead)
+	}
+	return err
+}
+
+func (l *Leader) lead(ctx context.Context) {
+	t := newTerm(l.options)
+	l.current.Store(t)
+	defer l.current.Store(nil)
+	t.Auditor.Metrics.Leader.Set(1)
+	defer t.Auditor.Metrics.Leader.Set(0)
+	ctrlmetrics.Registry.MustRegister(gauges{t.refresher})
+	defer ctrlmetrics.Registry.Unregister(gauges{t.refresher})
+
+	var publishing sync.WaitGroup
+	defer publishing.Wait()
+	publishing.Go(func() { newPublisher(l.options, t.status).run(ctx) })
+	t.run(ctx)
+}
+
+// A term is one period of leadership. It starts from the cluster's state, and nothing carries over.
+type term struct {
+	*refresher
+	waker *waker
+}
+
+func newTerm(options *Options) *term {
+	t := &term{refresher: newRefresher(options)}
+	t.waker = newWaker(options, t.waiting)
+	t.reported = t.waker.consider
+	return t
+}
+
+// run returns once the context has ended and all work has stopped.
+func (t *term) run(ctx context.Context) {
+	var working sync.WaitGroup
+	for _, work := range []func(context.Context){t.refresher.run, t.waker.run} {
+		working.Go(func() { work(ctx) })
+	}
+	working.Wait()
+}
+
+// status returns false while the policy is not known.
+func (t *term) status() (stored.Status, bool) {
+	if _, err := t.Engine(); err != nil {
+		return stored.Status{}, false
+	}
+	inForce, sources := t.Policies.Describe()
+	counts := t.totals()
+	return stored.Status{
+		Version: t.Version, Role: t.Role, Bypassed: t.Bypassed(),
+		Policy: *inForce, PolicyHash: inForce.Hash(), Sources: sources,
+		Held: counts.Held, Rejected: counts.Rejected, Contradicted: counts.Contradicted,
+	}, true
+}
