@@ -6,6 +6,7 @@ import (
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
 
+	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/certmanager"
 )
 
@@ -26,6 +27,26 @@ const (
 	Maybe
 	Yes
 )
+
+// Copier returns the controller that copies the Certificate's Secret. It finds none where the Secret cannot be read.
+func (a *Attempt) Copier() (copier certmanager.Copier, found bool) {
+	secret, _ := a.Cluster.Secret(a.Certificate.Namespace, a.Certificate.Spec.SecretName)
+	return certmanager.CopierOf(secret)
+}
+
+// Duplicate reports whether this is a member's Certificate for something that is issued elsewhere:
+// its owner is propagated, or its Secret is known to be a copy.
+func (a *Attempt) Duplicate() bool {
+	if a.Role == policy.ControlPlane {
+		return false
+	}
+	if a.OwnerPropagated() {
+		return true
+	}
+	// A cluster that Karmada writes to is a member, whatever role it was installed with.
+	copier, _ := a.Copier()
+	return copier.Certain && (a.Role == policy.Member || copier.Name == certmanager.Karmada)
+}
 
 // SecretPropagated reports whether Karmada is known to deliver the Certificate's Secret.
 func (a *Attempt) SecretPropagated() bool {
