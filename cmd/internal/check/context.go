@@ -20,6 +20,7 @@ import (
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/cmd/internal/fleet"
+	"github.com/certfence/certfence/cmd/internal/karmada"
 	"github.com/certfence/certfence/cmd/internal/manifest"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/certmanager"
@@ -159,6 +160,7 @@ func applied(old, object client.Object) client.Object {
 	if manifest.IsPatch(object) {
 		return old
 	}
+	karmada.KeepClaim(old, object)
 	object.SetUID(old.GetUID())
 	object.SetCreationTimestamp(old.GetCreationTimestamp())
 	switch o := object.(type) {

@@ -6,8 +6,8 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/certfence/certfence/cmd/internal/check/propagation"
 	"github.com/certfence/certfence/cmd/internal/cli"
+	"github.com/certfence/certfence/cmd/internal/karmada"
 	"github.com/certfence/certfence/cmd/internal/manifest"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
@@ -18,8 +18,8 @@ const membersListed = 5
 
 // A delivery is what some members get from a control plane.
 type delivery struct {
-	propagation.Group
-	fleet        *propagation.Fleet
+	karmada.Group
+	fleet        *karmada.ControlPlane
 	controlPlane *cluster.Store
 }
 
@@ -37,36 +37,38 @@ func suggestControlPlane(in *input) {
 }
 
 func memberSites(in *input, controlPlane *cluster.Store) (sites []site) {
-	fleet := propagation.New(in.objects)
+	fleet := karmada.New(controlPlane, func(cluster.Kind) bool { return true })
 	if !fleet.HasPolicies() {
 		in.note("There is no propagation policy, so members get nothing to judge. " +
 			"Add the policies with -f or --context")
 	}
-	if names := fleet.Unregistered(); len(names) > 0 {
+	predicted := fleet.Predict(in.objects, func(value any) bool { return manifest.PlaceholderIn(value) != "" })
+	if names := predicted.Unregistered; len(names) > 0 {
 		in.note("The members are taken to be those that policies name: %s. "+
 			"To judge others too, and to match cluster labels, add the Cluster objects with -f or --context",
 			cli.Abridge(names, membersListed))
 	}
-	for _, group := range fleet.Groups() {
-		in.notes = append(in.notes, group.Notes...)
+	in.notes = append(in.notes, predicted.Notes...)
+	for _, group := range predicted.Groups {
 		sites = append(sites, site{input: in, store: group.Store, delivery: &delivery{group, fleet, controlPlane}})
 	}
 	return sites
 }
 
-// withheld says which of the objects that a judgement looked for stay on the control plane, and why.
+// withheld says which of the objects that the checks looked for stay on the control plane, and why.
 func (s site) withheld(reads []cluster.Key) (notes []string) {
 	for _, key := range reads {
 		object := s.delivery.controlPlane.Get(key)
-		if object == nil || s.store.Get(key) != nil || key.Kind == cluster.Secret || key.Kind == cluster.Certificate {
+		if object == nil || s.store.Get(key) != nil || key.Kind == cluster.Secret || key.Kind == cluster.Certificate ||
+			s.delivery.Failed.Has(key) {
 			continue
 		}
 		note := manifest.Name(object)
 		if entry := s.declared[key]; entry != nil {
 			note += " (" + entry.Source.String() + ")"
 		}
-		if by := s.delivery.fleet.Claimant(object); by != nil && len(s.delivery.Members) > 0 {
-			note += " is not sent to " + cli.Abridge(s.delivery.Members, membersListed) + " by " + manifest.Name(by)
+		if by := s.delivery.fleet.Claimant(object); by != "" && len(s.delivery.Members) > 0 {
+			note += " is not sent to " + cli.Abridge(s.delivery.Members, membersListed) + " by " + by
 		} else {
 			note += " stays on the control plane: no propagation policy sends it to members"
 		}

@@ -89,7 +89,21 @@ func TestFromControlPlane(t *testing.T) {
 		},
 		"an override that cannot apply": {
 			incident + override("shop/bad", gateways, "overriders: {plaintext: [{operator: remove, path: /spec/absent}]}"),
-			"GatewayNotFound blocked", "OverridePolicy shop/bad was not applied to Gateway shop/gw: ",
+			"", "OverridePolicy shop/bad fails on Gateway shop/gw, so Karmada does not send or update it: ",
+		},
+		"an override replaces a default": {
+			edit(objects, "from: All", "") + propagate("all", gateways, "") + override("edge/open", gateways,
+				"overriders: {plaintext: [{operator: replace, path: /spec/listeners/0/allowedRoutes/namespaces/from, value: All}]}"),
+			"Attachable", "",
+		},
+		"an override selects an old version": {
+			onBoth + override("shop/fix", edit(gateways, "/v1", "/v1beta1"), unannotate), "GatewayNotFound blocked [east west]",
+			"OverridePolicy shop/fix selects no Gateway: Karmada matches them as gateway.networking.k8s.io/v1, not gateway.networking.k8s.io/v1beta1",
+		},
+		"a policy keeps its claim": {
+			edit(onBoth, solverGateway, edit(solverGateway, "name: public", "name: public, annotations: {propagationpolicy.karmada.io/name: a}")) +
+				propagate("edge/a", gateways, toEast) + propagate("edge/z", edit(gateways, "}", ", name: public}"), ""),
+			"GatewayNotFound blocked [west]", "is not sent to west by PropagationPolicy edge/a",
 		},
 		"the control plane's Secret is sent": {
 			objects + certificate + propagate("all", gateways+", {apiVersion: v1, kind: Secret}", ""), "SecretPropagated blocked", "",

@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/certfence/certfence/cmd/internal/fleet"
+	"github.com/certfence/certfence/cmd/internal/karmada"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/finding"
@@ -38,22 +39,19 @@ func (e *Examination) IssuedHere(listener fleet.TLSListener, local *Case) bool {
 }
 
 func (e *Examination) undelivered(ctx context.Context, listener fleet.TLSListener) finding.Finding {
-	switch e.Fleet.Delivery(ctx, e.Cluster, listener.Secret) {
-	case fleet.Undelivered:
+	switch d := e.Fleet.Delivery(ctx, e.Cluster, listener.Secret); d.State {
+	case karmada.Undelivered:
 		return finding.SecretNotPropagated.Because(
 			"the control plane issues Secret %s for %s, but nothing propagates it to this member; "+
 				"select it in a PropagationPolicy",
 			listener.Secret, listener.DescribeOwner())
-	case fleet.Obstructed:
+	case karmada.Obstructed:
 		return finding.SecretNotPropagated.Because(
 			"the control plane issues Secret %s for %s, but a Secret of the member's own "+
 				"keeps Karmada's out; set conflictResolution: Overwrite in its PropagationPolicy",
 			listener.Secret, listener.DescribeOwner())
-	case fleet.Stopped:
-		f, _ := e.Fleet.DeliveryStopped(ctx, e.Cluster, listener.Secret)
-		return f
 	default:
-		return finding.Finding{}
+		return d.Finding
 	}
 }
 

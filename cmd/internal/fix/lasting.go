@@ -19,6 +19,7 @@ import (
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/cmd/internal/judge"
+	"github.com/certfence/certfence/cmd/internal/karmada"
 	"github.com/certfence/certfence/policy/cluster"
 )
 
@@ -72,10 +73,11 @@ func parseSelector(text string) (*metav1.LabelSelector, error) {
 // what would be left alone; if anything would, the policy must not be used.
 func (p *planner) planLasting(ctx context.Context, labelSelector *metav1.LabelSelector) (*lastingPolicy, *plan, error) {
 	selector := policyv1alpha1.ResourceSelector{
-		Kind: string(cluster.Gateway), Namespace: p.fleet.Namespace, LabelSelector: labelSelector,
+		APIVersion: gwapi.GroupVersion.String(), Kind: string(cluster.Gateway),
+		Namespace: p.fleet.Namespace, LabelSelector: labelSelector,
 	}
 	templates := filter(judge.Sorted[*gwapi.Gateway](p.fleet.ControlPlane.Store), func(gateway *gwapi.Gateway) bool {
-		return fleet.Selects(selector, selector.Kind, gateway)
+		return karmada.Selects(selector, gateway)
 	})
 	made, examined := p.newPlan(), sets.New[string]()
 	for _, member := range p.readableMembers(made) {
@@ -94,7 +96,7 @@ func (p *planner) planLasting(ctx context.Context, labelSelector *metav1.LabelSe
 	}
 
 	var members *policyv1alpha1.ClusterAffinity
-	registered := p.fleet.Registered()
+	registered := p.fleet.Karmada.Members()
 	if len(registered) == 0 || !examined.HasAll(registered...) {
 		members = &policyv1alpha1.ClusterAffinity{ClusterNames: sets.List(examined)}
 		made.Notes = append(made.Notes,

@@ -13,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/cmd/internal/fleet"
+	"github.com/certfence/certfence/cmd/internal/karmada"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
@@ -120,7 +121,11 @@ func (p *planner) objectToOverriding(member *fleet.Cluster, owner cluster.Key, c
 	if objection := p.objectToConflict(member, owner); objection != nil {
 		return objection
 	}
-	if f, stopped := p.fleet.UpdatesStopped(member, string(owner.Kind), copied); stopped {
+	template := p.fleet.ControlPlane.Store.Get(owner)
+	if template == nil {
+		return nil
+	}
+	if f, stopped := p.fleet.Karmada.UpdatesStopped(member.KarmadaName, template); stopped {
 		return &why{deliveryStopped, f.Message}
 	}
 	return nil
@@ -159,15 +164,14 @@ func (p *planner) objectToDelivery(ctx context.Context, member *fleet.Cluster, s
 	if _, err := member.Secret(ctx, secret); err != nil && !errors.Is(err, fleet.ErrNoSecretsInDump) {
 		return because(unreadable, "Secret %s could not be checked: %v", secret, err)
 	}
-	switch p.fleet.Delivery(ctx, member, secret) {
-	case fleet.Delivered, fleet.Awaited:
+	switch d := p.fleet.Delivery(ctx, member, secret); d.State {
+	case karmada.Delivered, karmada.Awaited:
 		return nil
-	case fleet.Stopped:
-		f, _ := p.fleet.DeliveryStopped(ctx, member, secret)
-		return &why{deliveryStopped, f.Message}
-	case fleet.Obstructed:
+	case karmada.Stopped:
+		return &why{deliveryStopped, d.Finding.Message}
+	case karmada.Obstructed:
 		return because(secretNotPropagated, "the member has a Secret %s of its own, which keeps Karmada's out", secret)
-	case fleet.DeliveryUnknown:
+	case karmada.Unknown:
 		return because(unreadable,
 			"it is not known whether Secret %s is propagated: %v", secret, p.fleet.PropagationErr())
 	default:

@@ -3,6 +3,7 @@ package fix
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -152,7 +153,7 @@ const (
 )
 
 func describe(key cluster.Key) string {
-	return fmt.Sprintf("%s %s/%s", key.Kind, key.Namespace, key.Name)
+	return string(key.Kind) + " " + strings.TrimPrefix(key.Namespace+"/"+key.Name, "/")
 }
 
 func errorText(err error) string {

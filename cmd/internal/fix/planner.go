@@ -31,7 +31,7 @@ func newPlanner(ctx context.Context, f *fleet.Fleet) (*planner, error) {
 	if f.ControlPlane == nil {
 		return nil, noControlPlane(f)
 	}
-	stored, err := readOverrides(ctx, f)
+	stored, err := readOverrides(f)
 	if err != nil {
 		return nil, fmt.Errorf("reading the control plane's override policies: %w", err)
 	}

@@ -53,15 +53,13 @@ type Cluster struct {
 	children  map[ownerKey][]client.Object
 	// mayLackProxy is true of a member in pull mode that is read through the control plane.
 	mayLackProxy bool
-	// worksErr says why a control plane's Works or propagation policies are not known.
-	worksErr error
 }
 
 // summary is what is kept of a cluster once it has been examined.
 func (c *Cluster) summary() *Cluster {
 	return &Cluster{
 		Name: c.Name, KarmadaName: c.KarmadaName, Role: c.Role, Err: c.Err,
-		Store: &cluster.Store{}, Policy: c.Policy, PolicyErr: c.PolicyErr, gaps: c.gaps,
+		Client: c.Client, Config: c.Config, Store: &cluster.Store{}, Policy: c.Policy, PolicyErr: c.PolicyErr, gaps: c.gaps,
 	}
 }
 

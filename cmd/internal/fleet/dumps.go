@@ -1,7 +1,6 @@
 package fleet
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -13,6 +12,7 @@ import (
 	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha1"
+	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -68,9 +68,6 @@ func (d *dump) read() (*Cluster, error) {
 			c.Role = policy.ControlPlane
 		}
 	}
-	if !holds[*workv1alpha1.Work](c) {
-		c.worksErr = errors.New("the control plane's dump holds no Works")
-	}
 	c.gaps = gapsOfDump(c)
 	return c, nil
 }
@@ -89,6 +86,9 @@ func gapsOfDump(c *Cluster) gaps {
 		cluster.IngressClass:       holds[*networkingv1.Ingress](c),
 		cluster.CertificateRequest: holds[*cmapi.CertificateRequest](c),
 		cluster.Order:              holds[*cmacme.Order](c),
+		"Work":                     holds[*workv1alpha1.Work](c),
+		"ResourceBinding":          holds[*workv1alpha2.ResourceBinding](c),
+		"PropagationPolicy":        holds[*policyv1alpha1.PropagationPolicy](c) || holds[*policyv1alpha1.ClusterPropagationPolicy](c),
 	} {
 		if !held {
 			g[kind] = gap{}
@@ -113,7 +113,7 @@ func splitDump(dump string) (name, path string, named bool) {
 
 func onlyOnControlPlane(object client.Object) bool {
 	switch object.(type) {
-	case *clusterv1alpha1.Cluster, *workv1alpha1.Work,
+	case *clusterv1alpha1.Cluster, *workv1alpha1.Work, *workv1alpha2.ResourceBinding,
 		*policyv1alpha1.PropagationPolicy, *policyv1alpha1.ClusterPropagationPolicy:
 		return true
 	case *gwapi.Gateway, *networkingv1.Ingress:

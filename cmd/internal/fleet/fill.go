@@ -89,7 +89,10 @@ func (s *survey) fill(ctx context.Context, c *Cluster) error {
 	}
 	if c.Role == policy.ControlPlane {
 		lists.Go(func() error {
-			c.readKarmada(ctx, keep)
+			missing := c.readKarmada(ctx)
+			mu.Lock()
+			defer mu.Unlock()
+			maps.Copy(found, missing)
 			return nil
 		})
 	}

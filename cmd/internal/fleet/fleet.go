@@ -8,10 +8,10 @@ import (
 	"fmt"
 	"slices"
 
-	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/certfence/certfence/cmd/internal/judge"
+	"github.com/certfence/certfence/cmd/internal/karmada"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
 )
@@ -24,8 +24,8 @@ type Fleet struct {
 	ControlPlane *Cluster
 	// Namespace narrows what is reported, unless it is empty.
 	Namespace string
-
-	karmada karmada
+	// Karmada knows what the control plane propagates. Without one, it goes by the marks on the members' copies.
+	Karmada *karmada.ControlPlane
 }
 
 // Readable gives the clusters that could be read.
@@ -39,7 +39,7 @@ func (f *Fleet) adopt(c *Cluster) error {
 		return fmt.Errorf("both %s and %s are Karmada control planes; take one fleet at a time",
 			f.ControlPlane.Name, c.Name)
 	}
-	f.ControlPlane, f.karmada = c, indexKarmada(c)
+	f.ControlPlane, f.Karmada = c, karmada.New(c.Store, func(kind cluster.Kind) bool { return c.Lists(kind, "") })
 	return nil
 }
 
@@ -73,9 +73,4 @@ func (f *Fleet) identify(c *Cluster) {
 	if delivered != "" || f.ControlPlane != nil {
 		c.Role = policy.Member
 	}
-}
-
-// registration is the control plane's record of a member, or nil.
-func (f *Fleet) registration(member *Cluster) *clusterv1alpha1.Cluster {
-	return get[*clusterv1alpha1.Cluster](f.ControlPlane, "", member.KarmadaName)
 }

@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
+	"github.com/certfence/certfence/cmd/internal/karmada"
 	"github.com/certfence/certfence/cmd/internal/manifest"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
@@ -136,7 +137,7 @@ func (w *walker) findSources(cmd *cobra.Command) error {
 
 // pass reads the control plane, and then visits every cluster.
 func (w *walker) pass(ctx context.Context, visit visitor) (*Fleet, error) {
-	f := &Fleet{Namespace: w.namespace}
+	f := &Fleet{Namespace: w.namespace, Karmada: karmada.New(&cluster.Store{}, func(cluster.Kind) bool { return false })}
 	w.progress.Show("Reading %s", cli.Count(len(w.sources), "cluster"))
 	loaded, err := w.loadFirst(ctx, f)
 	if err != nil {
