@@ -2,8 +2,6 @@ package manifest
 
 import (
 	"bytes"
-	"io"
-	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,27 +23,24 @@ var (
 )
 
 // declaredKinds gives the deciding kinds in a file that does not parse, as far as its text shows them.
-func declaredKinds(file file) (kinds []cluster.Kind) {
+func declaredKinds(file File) (kinds []cluster.Kind) {
 	for document := range bytes.SplitSeq(startOf(file), []byte("\n---")) {
 		kinds = append(kinds, declaredIn(document)...)
 	}
 	return kinds
 }
 
-// startOf gives the first part of a file's text, or nil if it cannot be read.
-func startOf(file file) []byte {
-	if file.irregular {
+// startOf returns a file's text, or nil if it is too large to search or cannot be read.
+func startOf(file File) []byte {
+	if file.Irregular {
 		return nil
 	}
-	input, err := os.Open(file.path)
-	if err != nil {
-		return nil
-	}
-	defer func() { _ = input.Close() }()
-	text, _ := io.ReadAll(io.LimitReader(asUTF8(input), declaredBytes)) // any part of it helps
-	// UTF-16 without a byte-order mark is ASCII among zeros.
-	return bytes.ReplaceAll(text, []byte{0}, nil)
+	text, _ := Reader{}.Text(file.Path, 0) // any part of it helps
+	return text[:min(len(text), declaredBytes)]
 }
+
+// yttAction matches a value or an overlay of ytt, whose templates are valid YAML.
+var yttAction = regexp.MustCompile(`[:-][ \t]+#@ |#@overlay/`)
 
 func declaredIn(document []byte) (kinds []cluster.Kind) {
 	topKinds, allKinds := fieldValues(kindField, document)

@@ -12,27 +12,27 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// A file is one to read.
-type file struct {
-	path string
-	// inFolder is false of a file that was named outright.
-	inFolder bool
-	// irregular is true of a pipe or a device in a folder. Reading it might never end.
-	irregular bool
-	// linkedFolder is true of a symbolic link to a folder, which is not followed: it could lead anywhere.
-	linkedFolder bool
-	// err says why it, or the folder of that path, cannot be read.
-	err error
+// A File is one to read.
+type File struct {
+	Path string
+	// InFolder is false of a file that was named outright.
+	InFolder bool
+	// Irregular is true of a pipe or a device in a folder. Reading it might never end.
+	Irregular bool
+	// LinkedFolder is true of a symbolic link to a folder, which is not followed: it could lead anywhere.
+	LinkedFolder bool
+	// Err says why it, or the folder of that path, cannot be read.
+	Err error
 }
 
-// findFiles lists the paths, with each folder replaced by the manifests below it.
-func findFiles(paths []string, exclude Patterns) (files []file) {
+// Files lists the paths, with each folder replaced by the manifests below it.
+func Files(paths []string, exclude Patterns) (files []File) {
 	for _, path := range paths {
 		info, err := os.Stat(path)
 		switch {
 		case path != Stdin && exclude.match(path):
 		case path == Stdin || err != nil || !info.IsDir():
-			files = append(files, file{path: path})
+			files = append(files, File{Path: path})
 		default:
 			files = append(files, walk(path, exclude)...)
 		}
@@ -40,20 +40,20 @@ func findFiles(paths []string, exclude Patterns) (files []file) {
 	return files
 }
 
-func walk(folder string, exclude Patterns) (files []file) {
+func walk(folder string, exclude Patterns) (files []File) {
 	_ = fs.WalkDir(os.DirFS(folder), ".", func(name string, entry fs.DirEntry, err error) error {
 		path := filepath.Join(folder, name)
 		leftOut := name != "." && (strings.HasPrefix(entry.Name(), ".") || exclude.match(name) || exclude.match(path))
 		switch {
 		case err != nil:
-			files = append(files, file{path: path, inFolder: name != ".", err: fmt.Errorf("%s: %w", folder, err)})
+			files = append(files, File{Path: path, InFolder: name != ".", Err: fmt.Errorf("%s: %w", folder, err)})
 		case leftOut && entry.IsDir():
 			return fs.SkipDir
 		case !leftOut && entry.Type() == fs.ModeSymlink && isFolder(path):
-			files = append(files, file{path: path, inFolder: true, linkedFolder: true})
+			files = append(files, File{Path: path, InFolder: true, LinkedFolder: true})
 		case !leftOut && !entry.IsDir() && isManifestName(name):
 			info, err := os.Stat(path)
-			files = append(files, file{path: path, inFolder: true, irregular: err == nil && !info.Mode().IsRegular()})
+			files = append(files, File{Path: path, InFolder: true, Irregular: err == nil && !info.Mode().IsRegular()})
 		}
 		return nil
 	}) // the files carry the errors
@@ -66,13 +66,13 @@ func isFolder(path string) bool {
 }
 
 // withoutLinks takes out the links to folders, and notes those that lead outside all the paths.
-func withoutLinks(files []file, paths []string) (rest []file, notes []string) {
+func withoutLinks(files []File, paths []string) (rest []File, notes []string) {
 	for _, file := range files {
 		switch {
-		case !file.linkedFolder:
+		case !file.LinkedFolder:
 			rest = append(rest, file)
-		case !slices.ContainsFunc(paths, func(path string) bool { return isWithin(file.path, path) }):
-			note := fmt.Sprintf("Passed over %s, which is a link to a folder. To read it, add -f %[1]s", file.path)
+		case !slices.ContainsFunc(paths, func(path string) bool { return isWithin(file.Path, path) }):
+			note := fmt.Sprintf("Passed over %s, which is a link to a folder. To read it, add -f %[1]s", file.Path)
 			notes = append(notes, note)
 		}
 	}
@@ -92,8 +92,8 @@ func realPath(path string) string {
 }
 
 // isChartTemplate reports whether Helm fills a file in, even if it parses as it is.
-func isChartTemplate(file file) bool {
-	for dir := filepath.Dir(file.path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+func isChartTemplate(file File) bool {
+	for dir := filepath.Dir(file.Path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
 		if _, err := os.Stat(filepath.Join(dir, "..", "Chart.yaml")); err == nil && filepath.Base(dir) == "templates" {
 			return mentions(startOf(file), "{{")
 		}

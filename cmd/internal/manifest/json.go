@@ -2,138 +2,157 @@ package manifest
 
 import (
 	"bytes"
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/certfence/certfence/policy/cluster"
 )
 
-// A value is an object, a list or something else, as JSON.
-type value struct {
-	json []byte
-	line int
-	// itemLines are the lines of a list's items, if the value was YAML.
-	itemLines []int
-}
+var errNotJSON = errors.New("it is not valid JSON")
 
-// An outline is what a value's top level says about it.
-type outline struct {
-	metav1.TypeMeta
-	isMapping, hasMetadata, hasItems bool
-	items                            []value
-	// length is where the value ends, if it was read that far.
-	length int
-}
+// asKubernetes accepts what an API server does.
+var asKubernetes = json.JoinOptions(
+	jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), jsonv1.ParseBytesWithLooseRFC4648(true))
 
-// itemType is the type of a list's items, unless they give their own.
-func (o outline) itemType() (itemType metav1.TypeMeta, isList bool) {
-	kind, isList := strings.CutSuffix(o.Kind, "List")
-	return metav1.TypeMeta{APIVersion: o.APIVersion, Kind: kind}, isList
-}
-
-// outline reads the top level of the first JSON value. Unless whole is set, it
-// stops as soon as it knows an object's type, which usually comes first.
-func (v value) outline(whole bool) (o outline, err error) {
-	// The decoder reads a Buffer in place. kubectl allows what these options do.
-	tokens := jsontext.NewDecoder(bytes.NewBuffer(v.json),
-		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	first, err := tokens.ReadToken()
-	if err != nil || first.Kind() != '{' {
-		return o, err
-	}
-	o.isMapping = true
-	for tokens.PeekKind() != '}' {
-		key, err := tokens.ReadToken()
+// jsonStream returns the documents up to the first that is not valid JSON, and the rest of the text from there.
+func (p *parser) jsonStream(rest *Document) (documents []*Document, _ *Document, _ error) {
+	for {
+		text := bytes.TrimLeft(rest.JSON, " \t\r\n")
+		rest = rest.part(text, rest.Source.Line+countLines(rest.JSON[:len(rest.JSON)-len(text)]))
+		if len(text) == 0 {
+			return documents, rest, nil
+		}
+		d := rest.part(text, rest.Source.Line)
+		items, err := p.outline(d, true)
+		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
+			line := rest.Source.Line + countLines(text[:min(int(syntax.ByteOffset), len(text))])
+			return documents, rest, rest.Errorf("%w: line %d: %w", errNotJSON, line, syntax.Err)
+		}
+		if err := cmp.Or(err, p.count()); err != nil {
+			return nil, rest, rest.Errorf("%w", err)
+		}
+		more, err := p.unlist(d, items, 0)
 		if err != nil {
-			return o, err
+			return nil, rest, err
 		}
-		switch name := key.String(); name {
-		case "apiVersion":
-			o.APIVersion, err = readText(tokens, name)
-		case "kind":
-			o.Kind, err = readText(tokens, name)
-		case "items":
-			o.hasItems = true
-			o.items, err = v.readItems(tokens)
-		default:
-			o.hasMetadata = o.hasMetadata || name == "metadata"
-			_, err = tokens.ReadValue()
-		}
-		_, isList := o.itemType()
-		if err != nil || (!whole && !isList && o.Kind != "" && o.APIVersion != "") {
-			return o, err
-		}
+		documents = append(documents, more...)
+		rest = rest.part(text[len(d.JSON):], rest.Source.Line+countLines(d.JSON))
+		rest.number++
 	}
-	_, err = tokens.ReadToken()
-	o.length = int(tokens.InputOffset())
-	return o, err
 }
 
-func readText(tokens *jsontext.Decoder, name string) (text string, err error) {
-	raw, err := tokens.ReadValue()
-	if err == nil {
-		err = json.Unmarshal(raw, &text)
+// flatten returns the document with its type filled in, or the items if it is a List.
+func (p *parser) flatten(d *Document, depth int) ([]*Document, error) {
+	if string(d.JSON) == "null" {
+		return nil, nil
 	}
-	if mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return "", fmt.Errorf("%s must be text, but is of type %s", name, mistyped.Value)
+	items, err := p.outline(d, false)
+	if err != nil {
+		return nil, d.Errorf("%w", err)
 	}
-	return text, err
+	return p.unlist(d, items, depth)
 }
 
-// readItems gives an empty slice for an empty list or null, and nil for what is no list.
-func (v value) readItems(tokens *jsontext.Decoder) ([]value, error) {
-	if kind := tokens.PeekKind(); kind != '[' {
-		if _, err := tokens.ReadValue(); err != nil || kind != 'n' {
-			return nil, err
+func (p *parser) unlist(d *Document, items []*Document, depth int) ([]*Document, error) {
+	implied, isList := itemType(d)
+	switch {
+	case !isList || len(items) == 0:
+		// Only known kinds are decoded. Others, such as CRDs, may be large.
+		if err := p.checkValues(d.JSON); err != nil && inGroup(cluster.Kind(d.Kind), d.APIVersion) {
+			return nil, d.Errorf("%w", err)
 		}
-		return []value{}, nil
+		return []*Document{d}, nil
+	case depth == maxListDepth:
+		return nil, d.Errorf("its Lists are nested deeper than the limit of %d; put the items in one List", depth)
 	}
-	if _, err := tokens.ReadToken(); err != nil {
+	return flatMap(items, func(item *Document) ([]*Document, error) {
+		item.TypeMeta = implied
+		return p.flatten(item, depth+1)
+	})
+}
+
+// itemType returns the type of a List's items, unless they give their own.
+func itemType(list *Document) (_ metav1.TypeMeta, isList bool) {
+	kind, isList := strings.CutSuffix(list.Kind, "List")
+	return metav1.TypeMeta{APIVersion: list.APIVersion, Kind: kind}, isList
+}
+
+// outline reads the type and the items of the first value in d.JSON. With whole, it also cuts d.JSON to that value.
+// Otherwise it stops once it knows an object's type, which usually comes first.
+func (p *parser) outline(d *Document, whole bool) (items []*Document, err error) {
+	tokens := jsontext.NewDecoder(bytes.NewBuffer(d.JSON), asKubernetes) // it reads a Buffer in place
+	if tokens.PeekKind() != '{' {
+		d.JSON, err = tokens.ReadValue()
 		return nil, err
 	}
-	items, line, counted := []value{}, v.line, 0
-	for tokens.PeekKind() != ']' {
+	_, err = tokens.ReadToken()
+	typeFields, badItems := 0, false
+	for err == nil && tokens.PeekKind() != '}' {
+		if _, isList := itemType(d); typeFields == 2 && !whole && !isList {
+			return nil, nil
+		}
+		var key jsontext.Token
+		if key, err = tokens.ReadToken(); err != nil {
+			break
+		}
+		switch name, kind := key.String(), tokens.PeekKind(); {
+		case name == "apiVersion" && kind == '"':
+			typeFields, err = typeFields+1, json.UnmarshalDecode(tokens, &d.APIVersion)
+		case name == "kind" && kind == '"':
+			typeFields, err = typeFields+1, json.UnmarshalDecode(tokens, &d.Kind)
+		case name == "items" && kind == '[':
+			items, err = p.readItems(d, tokens)
+		case strings.HasPrefix(name, "// ") || strings.HasPrefix(name, "/* "):
+			// YAML takes the comment for a part of the next key, which would then be lost.
+			err = errors.New("it has a comment, which JSON does not allow")
+		default:
+			badItems = badItems || (name == "items" && kind != 'n')
+			_, err = tokens.ReadValue()
+		}
+	}
+	if _, isList := itemType(d); isList && badItems && err == nil {
+		return nil, errors.New("items must be a list")
+	}
+	if err == nil {
+		_, err = tokens.ReadToken()
+		d.JSON = d.JSON[:tokens.InputOffset()]
+	}
+	return items, err
+}
+
+func (p *parser) readItems(list *Document, tokens *jsontext.Decoder) (items []*Document, err error) {
+	line, counted := list.Source.Line, 0
+	for _, err = tokens.ReadToken(); err == nil && tokens.PeekKind() != ']'; err = p.count() {
 		item, err := tokens.ReadValue()
 		if err != nil {
 			return nil, err
 		}
-		end := int(tokens.InputOffset())
-		start := end - len(item)
-		line, counted = line+countLines(v.json[counted:start]), start
-		if len(items) < len(v.itemLines) {
-			line = v.itemLines[len(items)]
-		}
-		items = append(items, value{json: v.json[start:end], line: line})
+		start := int(tokens.InputOffset()) - len(item)
+		line, counted = line+countLines(list.JSON[counted:start]), start
+		items = append(items, list.part(list.JSON[start:start+len(item)], line))
 	}
-	_, err := tokens.ReadToken()
+	if err == nil {
+		_, err = tokens.ReadToken()
+	}
 	return items, err
 }
 
-// splitJSON gives the objects of a JSON stream, with their outlines.
-func splitJSON(document fragment) (values []value, outlines []outline, err error) {
-	text, line := document.text, document.line
-	for {
-		rest := bytes.TrimLeft(text, " \t\r\n")
-		if len(rest) == 0 {
-			return values, outlines, nil
+// fieldPath spells a JSON pointer as Kubernetes does, as in spec.listeners[0].port.
+func fieldPath(pointer jsontext.Pointer) string {
+	var path strings.Builder
+	for token := range pointer.Tokens() {
+		if strings.Trim(token, "0123456789") == "" {
+			fmt.Fprintf(&path, "[%s]", token)
+		} else {
+			fmt.Fprintf(&path, ".%s", token)
 		}
-		v := value{json: rest, line: line + countLines(text[:len(text)-len(rest)])}
-		o, err := v.outline(true)
-		if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-			at := v.line + countLines(rest[:min(int(syntax.ByteOffset), len(rest))])
-			return nil, nil, fmt.Errorf("it is not valid JSON: line %d: %w", at, syntax.Err)
-		}
-		if err != nil {
-			return nil, nil, fmt.Errorf("it is not valid JSON: %w", err)
-		}
-		if !o.isMapping {
-			return nil, nil, errNoObject
-		}
-		v.json = rest[:o.length]
-		values, outlines = append(values, v), append(outlines, o)
-		text, line = rest[o.length:], v.line+countLines(v.json)
 	}
+	return strings.TrimPrefix(path.String(), ".")
 }

@@ -17,23 +17,23 @@ func isKustomization(path string) bool {
 
 // withoutKustomize notes that kustomizations are not built, and takes their patches out of the folders' files.
 // A patch looks like an object, but is only a part of one.
-func (r Reader) withoutKustomize(files []file) (rest []file, notes []string) {
+func (r Reader) withoutKustomize(files []File) (rest []File, notes []string) {
 	const listed = 3
 	var folders, skipped []string
 	patches := sets.New[string]()
 	for _, file := range files {
-		if isKustomization(file.path) && !file.irregular {
-			folders = append(folders, filepath.Dir(file.path))
-			patches.Insert(r.patchesOf(file.path)...)
+		if isKustomization(file.Path) && !file.Irregular {
+			folders = append(folders, filepath.Dir(file.Path))
+			patches.Insert(r.patchesOf(file.Path)...)
 		}
 	}
 	for _, file := range files {
 		switch {
-		case file.inFolder && patches.Has(file.path):
+		case file.InFolder && patches.Has(file.Path):
 			if len(declaredKinds(file)) > 0 {
-				skipped = append(skipped, file.path)
+				skipped = append(skipped, file.Path)
 			}
-		case !file.inFolder || !isKustomization(file.path):
+		case !file.InFolder || !isKustomization(file.Path):
 			rest = append(rest, file)
 		}
 	}
@@ -50,20 +50,15 @@ func (r Reader) withoutKustomize(files []file) (rest []file, notes []string) {
 
 // patchesOf gives the files that a kustomization uses as patches. One that cannot be read has none.
 func (r Reader) patchesOf(path string) (paths []string) {
-	const maxMiB = 1
-	text, err := r.Text(path, maxMiB)
-	if err != nil {
-		return nil
-	}
-	roots, err := parseYAML(fragment{text, 1}, &limits{documentMiB: defaultDocumentMiB})
-	if err != nil || len(roots) == 0 {
+	documents, _ := r.Documents(File{Path: path})
+	if len(documents) == 0 {
 		return nil
 	}
 	var kustomization struct {
 		Patches               []struct{ Path string }
 		PatchesStrategicMerge []string
 	}
-	_ = json.Unmarshal(appendJSON(nil, roots[0]), &kustomization) // the fields that do decode are still of use
+	_ = json.Unmarshal(documents[0].JSON, &kustomization) // the fields that do decode are still of use
 	names := kustomization.PatchesStrategicMerge
 	for _, patch := range kustomization.Patches {
 		names = append(names, patch.Path)

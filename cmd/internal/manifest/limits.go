@@ -16,7 +16,9 @@ const (
 	defaultDocumentMiB = 16
 	limitFlag          = "max-document-mib"
 
-	// bytesPerValue is how much of the limit one YAML value uses up. Parsed, it takes about five times that.
+	maxListDepth = 8
+
+	// bytesPerValue is how much of the limit one value uses up. Parsed, it takes several times that.
 	bytesPerValue = 32
 	// freeExpansion is how many times its own size a document's aliases may add without being counted.
 	freeExpansion = 10
@@ -45,66 +47,55 @@ func (v *limitValue) Set(text string) error {
 	return nil
 }
 
-// limits keep the YAML of one file from exhausting memory.
-type limits struct {
-	documentMiB int
-	// expanded counts the bytes that the file's aliases have added.
-	expanded atomic.Int64
+// A parser reads one file, within limits that keep it from exhausting memory.
+type parser struct {
+	mib int
+	// documents counts the file's documents and items, and expanded the bytes that its aliases have added.
+	documents, expanded atomic.Int64
 }
 
-// A limitError refuses a document for its size, not for its syntax.
-type limitError struct{ problem, remedy string }
+const (
+	orRaise   = ", or raise --" + limitFlag
+	splitYAML = `use JSON ("kubectl get -o json"), split it into documents with ---` + orRaise
+)
 
-func (e limitError) Error() string {
-	return fmt.Sprintf("%s; %s, or raise --%s", e.problem, e.remedy, limitFlag)
+func (p *parser) maxValues() int { return p.mib << 20 / bytesPerValue }
+
+func (p *parser) tooLarge() error {
+	return fmt.Errorf("it is larger than the limit of %d MiB for one YAML document; %s", p.mib, splitYAML)
 }
 
-const splitRemedy = `use JSON ("kubectl get -o json"), split it into documents with ---`
-
-func (l *limits) documentBytes() int { return l.documentMiB << 20 }
-
-func (l *limits) tooLarge() error {
-	problem := fmt.Sprintf("it is larger than the limit of %d MiB for one YAML document", l.documentMiB)
-	return limitError{problem, splitRemedy}
-}
-
-// checkText bounds the values in YAML before it is parsed. Each needs a line, a comma or an indicator.
-func (l *limits) checkText(text []byte) error {
-	if len(text) > l.documentBytes() {
-		return l.tooLarge()
-	}
-	most := l.documentBytes() / bytesPerValue
-	if 2*len(text) <= most {
-		return nil
-	}
-	count := func(mark string) int { return bytes.Count(text, []byte(mark)) }
-	entries := max(count("\n"), count("\r")) + count(",") + count("? ")
-	if 2*entries+count("- ")+count("[")+count("{") > most {
-		problem := fmt.Sprintf("it has too many values to parse at once: the limit of %d MiB allows about %d",
-			l.documentMiB, most)
-		return limitError{problem, splitRemedy}
+// count adds a document or an item to those of the file.
+func (p *parser) count() error {
+	if p.documents.Add(1) > int64(p.maxValues()) {
+		return fmt.Errorf("the file has more than the limit of %d documents and items; split it"+orRaise, p.maxValues())
 	}
 	return nil
 }
 
-// checkAliases refuses a parsed document whose aliases would expand it too far.
-func (l *limits) checkAliases(root *yaml.Node, text []byte) error {
-	if !bytes.Contains(text, []byte("&")) {
-		return nil
+// checkValues bounds the values in YAML or JSON before it is parsed. Each needs a line, a comma or an indicator.
+func (p *parser) checkValues(text []byte) error {
+	count := func(mark string) int { return bytes.Count(text, []byte(mark)) }
+	if 2*len(text) > p.maxValues() &&
+		2*(count("\n")+count(",")+count("? "))+count("- ")+count("[")+count("{") > p.maxValues() {
+		return fmt.Errorf("it has too many values to parse at once: the limit of %d MiB allows about %d; split it"+orRaise,
+			p.mib, p.maxValues())
+	}
+	return nil
+}
+
+// checkAliases refuses YAML whose aliases would expand it too far. The converter counts values, but not their size.
+func (p *parser) checkAliases(text []byte) error {
+	var root yaml.Node
+	if !mentions(text, "&") || !mentions(text, "*") || yaml.Unmarshal(text, &root) != nil {
+		return nil //nolint:nilerr // the converter reports bad syntax
 	}
 	e := expansion{sizes: map[*yaml.Node]int64{}}
-	e.size(root)
-	free, allowed := min(freeExpansion*len(text), l.documentBytes()), l.documentBytes()/aliasShare
-	excess := e.added - int64(free)
-	if excess <= 0 {
-		return nil
-	}
-	expanded := l.expanded.Add(excess)
-	if expanded > int64(allowed) {
-		return limitError{
-			fmt.Sprintf("its YAML aliases expand the file by more than the limit of %g MiB", float64(allowed)/(1<<20)),
-			"write the values out",
-		}
+	e.size(&root)
+	excess, allowed := e.added-int64(min(freeExpansion*len(text), p.mib<<20)), int64(p.mib<<20/aliasShare)
+	if excess > 0 && p.expanded.Add(excess) > allowed {
+		return fmt.Errorf("its YAML aliases expand the file by more than the limit of %g MiB; write the values out"+orRaise,
+			float64(allowed)/(1<<20))
 	}
 	return nil
 }

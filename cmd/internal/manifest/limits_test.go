@@ -14,16 +14,36 @@ func withNames(names string) string {
 	return strings.Replace(certificate, "shop.example.com", names, 1)
 }
 
+const emptyList = `{"kind": "List"}`
+
+func TestNestedLists(t *testing.T) {
+	for depth, want := range map[int]string{8: "<nil>", 9: "nested deeper than the limit of 8", 4000: "nested deeper than the limit of 8"} {
+		nested := strings.Repeat(`{"kind": "List", "items": [`, depth) + gatewayJSON + strings.Repeat("]}", depth)
+		for _, text := range []string{nested, "# YAML\n" + nested} {
+			if _, err := read(text); !strings.Contains(fmt.Sprint(err), want) {
+				t.Errorf("%d deep: got %v", depth, err)
+			}
+		}
+	}
+}
+
 func TestDocumentLimit(t *testing.T) {
 	long := strings.Repeat("x", 1<<10)
 	for name, tt := range map[string]struct{ text, want string }{
 		"a large document": {
 			certificate + "#" + strings.Repeat(long, 1<<10),
-			`standard input: document 1, which starts at line 1: it is larger than the limit of 1 MiB for one YAML document; ` +
+			`standard input: document 1, at line 1: it is larger than the limit of 1 MiB for one YAML document; ` +
 				`use JSON ("kubectl get -o json"), split it into documents with ---, or raise --max-document-mib`,
 		},
 		"a large List": {"kind: List\nitems:\n" + strings.Repeat(asItem(withNames(long), ""), 1<<10), "larger than the limit of 1 MiB"},
 		"many values":  {withNames(strings.Repeat("a,", 20_000)), "too many values to parse at once: the limit of 1 MiB allows about 32768"},
+		"many values in JSON": {
+			strings.Replace(gatewayJSON, "}}", `}, "spec": {"listeners": [`+strings.Repeat("{},", 20_000)+"{}]}}", 1), "too many values to parse at once",
+		},
+		"many JSON objects": {strings.Repeat(emptyList, 40_000), "the file has more than the limit of 32768 documents and items; split it, or raise"},
+		"many JSON items":   {`{"kind": "List", "items": [` + strings.Repeat("null,", 40_000) + emptyList + "]}", "limit of 32768 documents and items"},
+		"many YAML items":   {"kind: List\nitems:\n" + strings.Repeat("- null\n", 40_000) + "- kind: List", "limit of 32768 documents and items"},
+		"many documents":    {strings.Repeat("kind: List\n---\n", 40_000), "limit of 32768 documents and items"},
 		"a long string, aliased": {
 			withNames("&a " + long + strings.Repeat(", *a", 200)),
 			"its YAML aliases expand the file by more than the limit of 0.125 MiB; write the values out, or raise --max-document-mib",

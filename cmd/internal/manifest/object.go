@@ -1,23 +1,22 @@
 package manifest
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
-	jsonv2 "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"k8s.io/apimachinery/pkg/api/validation"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	kjson "sigs.k8s.io/json"
 
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
@@ -33,48 +32,92 @@ var (
 	supportingKinds = []cluster.Kind{cluster.Secret, "Cluster", "OverridePolicy", "ClusterOverridePolicy"}
 )
 
-// object keeps an object of a kind that certfence reads. A fault in one that no verdict needs is only a note.
-func (d *decoder) object(typeMeta metav1.TypeMeta, v value) error {
-	kind, source := cluster.Kind(typeMeta.Kind), Source{d.file.path, v.line}
-	if !inGroup(kind, typeMeta.APIVersion) {
-		// cert-manager has no other kinds, so this one is misspelt.
-		if typeMeta.APIVersion == cmapi.SchemeGroupVersion.String() && !strings.HasSuffix(typeMeta.Kind, "List") {
-			return fmt.Errorf("%s has no kind %q", typeMeta.APIVersion, kind)
-		}
-		return nil
+// IsManifest is false of other programs' YAML, such as a chart's values.
+func (d *Document) IsManifest() bool {
+	var top struct {
+		Metadata jsontext.Value `json:"metadata"`
+		Items    jsontext.Value `json:"items"`
 	}
-	if !d.wants(kind, v.json) {
-		return nil
-	}
-	var err error
-	if versions := kind.APIVersions(); slices.Contains(versions, typeMeta.APIVersion) {
-		err = d.keep(typeMeta, v.json, source)
-		if kind == cluster.Ingress && asksForCertificate(v.json) {
-			return err
-		}
-	} else {
-		err = fmt.Errorf("certfence reads %s as %s, not as %s",
-			withArticle(kind), strings.Join(versions, " or "), typeMeta.APIVersion)
-	}
-	if err != nil && kind.Optional() {
-		d.note(source, "passed over: %v", err)
-		return nil
-	}
-	return err
+	return d.Kind != "" || (json.Unmarshal(d.JSON, &top, asKubernetes) == nil && len(top.Metadata)+len(top.Items) > 0)
 }
 
-// wants leaves out what would only take memory and cause notes.
-func (d *decoder) wants(kind cluster.Kind, object []byte) bool {
-	switch {
+// objects decodes what an API server has written.
+func (r Reader) objects(documents []*Document) ([]client.Object, error) {
+	return flatMap(documents, func(d *Document) ([]client.Object, error) {
+		entry, err := decoder{Document: *d, namespace: r.Namespace}.entry()
+		if entry.Object == nil {
+			return nil, err
+		}
+		return []client.Object{entry.Object}, nil
+	})
+}
+
+// Entries decodes what people have written, which may have typos and placeholders. There is
+// an entry for each document, with no Object if it is of an unrelated kind or was skipped.
+func (r Reader) Entries(documents []*Document) ([]Entry, error) {
+	return flatMap(documents, func(d *Document) ([]Entry, error) {
+		entry, err := decoder{Document: *d, namespace: r.Namespace, handwritten: true}.entry()
+		return []Entry{entry}, err
+	})
+}
+
+// A decoder turns one document into an object.
+type decoder struct {
+	Document
+	namespace   string
+	handwritten bool
+}
+
+// entry decodes a kind that certfence reads. A fault in one that no verdict needs is only a note.
+func (d decoder) entry() (entry Entry, err error) {
+	kind := cluster.Kind(d.Kind)
+	entry.Source = d.Source
+	switch versions := kind.APIVersions(); {
+	case d.JSON[0] != '{':
+		return entry, d.Errorf("it is not a Kubernetes object, which is a mapping with an apiVersion and a kind")
+	case kind == "":
+		return entry, d.Errorf("it has no kind")
+	case strings.HasSuffix(d.Kind, "List"):
+		return entry, nil // it is empty
+	case d.APIVersion == "":
+		return entry, d.Errorf("the %s has no apiVersion", kind)
+	case !inGroup(kind, d.APIVersion) && d.APIVersion == cmapi.SchemeGroupVersion.String():
+		return entry, d.Errorf("%s has no kind %q", d.APIVersion, kind)
+	case !inGroup(kind, d.APIVersion) || !d.wanted():
+		return entry, nil
+	case !slices.Contains(versions, d.APIVersion):
+		err = fmt.Errorf("certfence reads %s as %s, not as %s", kind, strings.Join(versions, " or "), d.APIVersion)
+	default:
+		if err = d.decode(&entry); err == nil {
+			return entry, nil
+		}
+		if kind == cluster.Ingress && mentions(d.JSON, "cert-manager.io/", "kubernetes.io/tls-acme") {
+			return Entry{}, d.Errorf("%w", err)
+		}
+	}
+	if kind.Optional() {
+		return Entry{Source: d.Source, Notes: []string{fmt.Sprintf("%s: skipped: %v", d.Source, err)}}, nil
+	}
+	return Entry{}, d.Errorf("%w", err)
+}
+
+// wanted leaves out what would only take memory and cause notes.
+func (d decoder) wanted() bool {
+	switch kind := cluster.Kind(d.Kind); {
 	case kind == cluster.ConfigMap && d.handwritten:
-		return mentions(object, policy.ConfigMapLabel) // other programs have a policy.yaml too
+		return mentions(d.JSON, policy.ConfigMapLabel) // other programs have a policy.yaml too
 	case d.handwritten:
-		return slices.Contains(decidingKinds, kind) || slices.Contains(supportingKinds, kind)
+		return Checked(d.Kind)
 	case kind == "Pod" || kind == "HTTPRoute":
-		return mentions(object, cmacme.SolverIdentificationLabelKey)
+		return mentions(d.JSON, cmacme.SolverIdentificationLabelKey)
 	default:
 		return true
 	}
+}
+
+// Checked reports whether "certfence check" uses a kind.
+func Checked(kind string) bool {
+	return slices.Contains(decidingKinds, cluster.Kind(kind)) || slices.Contains(supportingKinds, cluster.Kind(kind))
 }
 
 // inGroup is false of an unrelated kind with the same name, such as Istio's Gateway.
@@ -84,43 +127,21 @@ func inGroup(kind cluster.Kind, apiVersion string) bool {
 	return len(versions) > 0 && (versions[0] == apiVersion || strings.HasPrefix(versions[0], group+"/"))
 }
 
-func withArticle(kind cluster.Kind) string {
-	if strings.ContainsAny(string(kind[:1]), "AEIO") {
-		return "an " + string(kind)
+func (d decoder) decode(entry *Entry) error {
+	kind := cluster.Kind(d.Kind)
+	// The label counts too, so that an error can name a misspelt key.
+	if kind == cluster.Secret || (kind == cluster.ConfigMap && !mentions(d.JSON, policy.ConfigMapKey, policy.ConfigMapLabel)) {
+		d.JSON = d.MetadataOnly()
 	}
-	return "a " + string(kind)
-}
-
-func mentions(data []byte, words ...string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return bytes.Contains(data, []byte(word)) })
-}
-
-func asksForCertificate(ingress []byte) bool {
-	return mentions(ingress, "cert-manager.io/", "kubernetes.io/tls-acme")
-}
-
-// isPolicy looks for the label too, so that an error can name a misspelt key.
-func isPolicy(configMap []byte) bool {
-	return mentions(configMap, policy.ConfigMapKey, policy.ConfigMapLabel)
-}
-
-func (d *decoder) keep(typeMeta metav1.TypeMeta, data []byte, source Source) error {
-	kind := cluster.Kind(typeMeta.Kind)
-	if kind == cluster.Secret || (kind == cluster.ConfigMap && !isPolicy(data)) {
-		data = metadataOf(data)
-	}
-	entry := Entry{Source: source}
-	entry.Templated = d.handwritten && mentions(data, placeholderStarts...) && placeholder.Match(data)
-	object, unknown, err := d.unmarshal(kind, data)
-	if err != nil && entry.Templated {
-		data, entry.Unfilled = dropUnfilled(kind, data)
-		object, unknown, err = d.unmarshal(kind, data)
-	}
-	entry.Object = object
+	entry.Templated = d.handwritten && mentions(d.JSON, placeholderStarts...) && placeholder.Match(d.JSON)
+	unknown, err := d.unmarshal(entry)
 	if err != nil {
-		return fmt.Errorf("%s %q: %w", kind, object.GetName(), explainMistyped(err))
+		var named metav1.PartialObjectMetadata
+		_ = json.Unmarshal(d.MetadataOnly(), &named, asKubernetes) // the name only adds to the error
+		return fmt.Errorf("%s %q: %w", kind, named.Name, err)
 	}
-	object.GetObjectKind().SetGroupVersionKind(typeMeta.GroupVersionKind())
+	object := entry.Object
+	object.GetObjectKind().SetGroupVersionKind(d.GroupVersionKind())
 	object.SetName(cmp.Or(object.GetName(), object.GetGenerateName()))
 	if object.GetName() == "" {
 		return fmt.Errorf("the %s has no metadata.name", kind)
@@ -129,44 +150,80 @@ func (d *decoder) keep(typeMeta metav1.TypeMeta, data []byte, source Source) err
 	if !kind.Namespaced() {
 		object.SetNamespace("")
 	}
-	if d.handwritten {
-		if err := d.checkNames(kind, &entry); err != nil {
+	if d.handwritten && slices.Contains(decidingKinds, kind) {
+		if err := checkNames(entry); err != nil {
 			return fmt.Errorf("%s %q: %w", kind, object.GetName(), err)
 		}
-		for _, field := range unknown {
-			d.note(source, "%s has the %v, which was ignored", Name(object), field)
-		}
+	}
+	for _, field := range unknown {
+		entry.note("%s has the unknown field %q, which was ignored", Name(object), field)
 	}
 	cluster.Trim(object)
-	d.entries = append(d.entries, entry)
 	return nil
 }
 
-// unmarshal decodes with encoding/json/v2, which is the faster by far but stops
-// at the first fault. Kubernetes' own decoder then says what all of them are.
-func (d *decoder) unmarshal(kind cluster.Kind, data []byte) (object client.Object, unknown []error, err error) {
-	object = kind.New()
-	if jsonv2.Unmarshal(data, object, jsonv2.RejectUnknownMembers(d.handwritten)) == nil {
-		return object, nil, nil
+// unmarshal sets the entry's Object. The decoder stops at an unknown field, and at a placeholder
+// where no text can be, such as a port. Each of those is taken out, and the decoder run again.
+func (d decoder) unmarshal(entry *Entry) (unknown []string, err error) {
+	const maxUnknown, maxUnfilled = 10, 100
+	for unfilled := 0; ; {
+		entry.Object = cluster.Kind(d.Kind).New()
+		strict := json.RejectUnknownMembers(d.handwritten && len(unknown) < maxUnknown)
+		err := json.Unmarshal(d.JSON, entry.Object, asKubernetes, strict)
+		fault, ok := errors.AsType[*json.SemanticError](err)
+		if !ok {
+			return unknown, err
+		}
+		var value, field string
+		d.JSON, field, value = without(d.JSON, fault.JSONPointer)
+		switch path := fieldPath(fault.JSONPointer); {
+		case errors.Is(err, json.ErrUnknownName):
+			unknown = append(unknown, path)
+		case entry.Templated && Placeholder(value) != "" && unfilled < maxUnfilled:
+			entry.Unfilled, unfilled = labels.Merge(entry.Unfilled, labels.Set{field: Placeholder(value)}), unfilled+1
+		case fault.Err != nil:
+			return nil, fmt.Errorf("%s: %w", path, fault.Err)
+		default:
+			return nil, fmt.Errorf("%s must be %s", path, describeType(fault.GoType))
+		}
 	}
-	object = kind.New()
-	unknown, err = kjson.UnmarshalStrict(data, object, kjson.DisallowUnknownFields)
-	return object, unknown, err
 }
 
-func metadataOf(object []byte) []byte {
-	var only struct {
-		Metadata json.RawMessage `json:"metadata"`
+// without takes a value out of a JSON object. It returns the name of its field, and the value if that is text.
+func without(object []byte, pointer jsontext.Pointer) (rest []byte, field, text string) {
+	var root any
+	_ = json.Unmarshal(object, &root, asKubernetes) // it has been parsed before
+	value, remove := root, func() {}
+	for token := range pointer.Tokens() {
+		switch parent := value.(type) {
+		case map[string]any:
+			field, value, remove = token, parent[token], func() { delete(parent, token) }
+		case []any:
+			if i, _ := strconv.Atoi(token); i < len(parent) {
+				value, remove = parent[i], func() { parent[i] = nil }
+			}
+		}
 	}
-	_ = utiljson.Unmarshal(object, &only) // it is known to be a JSON object
-	return fmt.Appendf(nil, `{"metadata":%s}`, cmp.Or(string(only.Metadata), "null"))
+	remove()
+	text, _ = value.(string)
+	rest, _ = json.Marshal(root, json.Deterministic(true)) // it came from JSON
+	return rest, field, text
+}
+
+// MetadataOnly returns the object's JSON without anything but its type and metadata.
+func (d *Document) MetadataOnly() []byte {
+	var only struct {
+		metav1.TypeMeta `json:",inline"`
+		Metadata        jsontext.Value `json:"metadata"`
+	}
+	_ = json.Unmarshal(d.JSON, &only, asKubernetes) // it has been parsed before
+	only.TypeMeta = d.TypeMeta
+	data, _ := json.Marshal(only, asKubernetes)
+	return data
 }
 
 // checkNames catches a typo that would otherwise show only as a reference that matches nothing.
-func (d *decoder) checkNames(kind cluster.Kind, entry *Entry) error {
-	if !slices.Contains(decidingKinds, kind) {
-		return nil
-	}
+func checkNames(entry *Entry) error {
 	name, namespace := entry.Object.GetName(), entry.Object.GetNamespace()
 	namespaceFaults := validation.ValidateNamespaceName(cmp.Or(namespace, metav1.NamespaceDefault), false)
 	for _, field := range []struct {
@@ -180,8 +237,7 @@ func (d *decoder) checkNames(kind cluster.Kind, entry *Entry) error {
 		case len(field.faults) == 0 || Placeholder(field.value) != "":
 		case IsStandIn(field.value):
 			entry.Templated = true
-			d.note(entry.Source, "%s is %q, which is not valid, so it was taken for a placeholder",
-				field.path, field.value)
+			entry.note("%s is %q, which is not valid, so it was taken for a placeholder", field.path, field.value)
 		default:
 			return fmt.Errorf("%s is %q: %s", field.path, field.value, field.faults[0])
 		}
@@ -189,8 +245,8 @@ func (d *decoder) checkNames(kind cluster.Kind, entry *Entry) error {
 	return nil
 }
 
-func (d *decoder) note(source Source, format string, args ...any) {
-	d.notes = append(d.notes, source.String()+": "+fmt.Sprintf(format, args...))
+func (e *Entry) note(format string, args ...any) {
+	e.Notes = append(e.Notes, e.Source.String()+": "+fmt.Sprintf(format, args...))
 }
 
 // Name names an object in a message, as in "Gateway edge/public".
@@ -199,15 +255,7 @@ func Name(object client.Object) string {
 	return string(key.Kind) + " " + strings.TrimPrefix(key.Namespace+"/"+key.Name, "/")
 }
 
-// explainMistyped words a decoding error in YAML's terms and not in Go's.
-func explainMistyped(err error) error {
-	mistyped, ok := errors.AsType[*json.UnmarshalTypeError](err)
-	if !ok {
-		return err
-	}
-	return fmt.Errorf("%s must be %s, but is of type %s", mistyped.Field, describeType(mistyped.Type), mistyped.Value)
-}
-
+// describeType uses the terms of YAML, not those of Go.
 func describeType(t reflect.Type) string {
 	switch t.Kind() {
 	case reflect.Bool:

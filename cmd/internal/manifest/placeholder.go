@@ -1,36 +1,30 @@
 package manifest
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	utiljson "k8s.io/apimachinery/pkg/util/json"
-
-	"github.com/certfence/certfence/policy/cluster"
 )
 
-var errTemplate = errors.New("it is a template; render it first, and pipe the result to -f -")
+// ErrTemplate is why a template does not parse.
+var ErrTemplate = errors.New("it is a template; render it first, and pipe the result to -f -")
 
 var (
 	// placeholder matches what Flux, envsubst, kustomize's vars, Helm, Jinja, SOPS and Argo CD's Vault plugin fill in.
 	placeholder = regexp.MustCompile(`\$\{[^{}]+\}|\$\([A-Z_][A-Z0-9_]*\)|\$[A-Z_][A-Z0-9_]+|\{\{.*?\}\}|` +
-		`(?i:ENC\[AES256_GCM),[^\]]*\]|<path:[^<>]+>`)
+		`(?i:ENC\[AES256_GCM),[^\]]*\]|<path:[^<>]+>|\\u003cpath:`)
 	// placeholderStarts rule most text out, far faster than the pattern does. A DNS name may be in lower case by now.
-	placeholderStarts = []string{"$", "{{", "ENC[", "enc[", "<path:"}
+	placeholderStarts = []string{"$", "{{", "ENC[", "enc[", "path:"}
 	// markedName matches the names that people write for another tool to replace, such as _, NAME or <name>.
 	markedName = regexp.MustCompile(`^_|__|[A-Z]{2}|[<({\[].+[>)}\]]|%.+%|@.+@|\$\w`)
 	// wholeLine matches a variable that stands for lines of YAML.
 	wholeLine = regexp.MustCompile(`(?m)^\s*\$\{[^{}]+\}\s*$`)
 	// action matches a line of Go's, Jinja's, Terraform's or ERB's template language, outside a comment.
 	action = regexp.MustCompile(`(?m)^(?:[^#\n]|[^#\s]#+)*(?:\{[{%#]|<%)|^[ \t]*%\{`)
-	// yttAction matches a value or an overlay of ytt, whose templates are valid YAML.
-	yttAction = regexp.MustCompile(`[:-][ \t]+#@ |#@overlay/`)
 )
 
 // Placeholder gives the first ${VARIABLE} or {{ template }} in the text, or "".
@@ -85,61 +79,5 @@ func isTemplate(text []byte) bool {
 		return false
 	}
 	// A variable breaks YAML inside brackets, or where it stands for whole lines.
-	_, err := parseRoots(bytes.NewReader(placeholder.ReplaceAllLiteral(wholeLine.ReplaceAll(text, nil), []byte("x"))))
-	return err == nil
-}
-
-// needsYtt reports whether ytt fills in a part of an object that decides verdicts.
-func needsYtt(document []byte) bool {
-	return mentions(document, "#@") && yttAction.Match(document) && len(declaredIn(document)) > 0
-}
-
-// hasBareAction finds an unquoted {{ action }}, which YAML takes for a mapping whose key is a mapping.
-func hasBareAction(node *yaml.Node) bool {
-	if node.Kind == yaml.MappingNode && len(node.Content) > 0 && node.Content[0].Kind == yaml.MappingNode {
-		return true
-	}
-	return slices.ContainsFunc(node.Content, hasBareAction)
-}
-
-// dropUnfilled empties the fields that cannot hold their placeholder, such as a port or a duration.
-func dropUnfilled(kind cluster.Kind, object []byte) (rest []byte, unfilled map[string]string) {
-	var tree any
-	if err := utiljson.Unmarshal(object, &tree); err != nil {
-		return object, nil
-	}
-	unfilled = map[string]string{}
-	// alone builds an object that has only this field.
-	var visit func(name string, field any, alone func(any) any) any
-	visit = func(name string, field any, alone func(any) any) any {
-		if fits(kind, alone(field)) {
-			return field
-		}
-		switch v := field.(type) {
-		case map[string]any:
-			for _, key := range slices.Sorted(maps.Keys(v)) {
-				v[key] = visit(key, v[key], func(inner any) any { return alone(map[string]any{key: inner}) })
-			}
-		case []any:
-			for i := range v {
-				v[i] = visit(name, v[i], func(inner any) any { return alone([]any{inner}) })
-			}
-		case string:
-			if found := Placeholder(v); found != "" {
-				unfilled[name] = found
-				return nil
-			}
-		}
-		return field
-	}
-	rest, err := json.Marshal(visit("", tree, func(whole any) any { return whole }))
-	if err != nil {
-		return object, nil
-	}
-	return rest, unfilled
-}
-
-func fits(kind cluster.Kind, object any) bool {
-	data, err := json.Marshal(object)
-	return err == nil && utiljson.Unmarshal(data, kind.New()) == nil
+	return yaml.Unmarshal(placeholder.ReplaceAllLiteral(wholeLine.ReplaceAll(text, nil), []byte("x")), new(yaml.Node)) == nil
 }

@@ -29,15 +29,6 @@ type Reader struct {
 	MaxDocumentMiB int
 }
 
-// A Source is where an object or a fault stands.
-type Source struct {
-	// File is the path as given, or "-" for standard input.
-	File string `json:"file"`
-	Line int    `json:"line"`
-}
-
-func (s Source) String() string { return fmt.Sprintf("%s:%d", Describe(s.File), s.Line) }
-
 // An Entry is an object and its place in the files.
 type Entry struct {
 	Object client.Object
@@ -47,62 +38,77 @@ type Entry struct {
 	// Unfilled has the placeholders that stood where no text can, as in "port: ${PORT}", by the name of
 	// their field. Those fields are left empty.
 	Unfilled map[string]string
+	// Notes say what was ignored.
+	Notes []string
 }
 
 // Read reads dumps from files, folders and standard input. Any file that it
 // cannot read is an error, which names the file, the document and the cause.
-func (r Reader) Read(paths ...string) ([]client.Object, error) {
-	var all contents
-	for _, file := range findFiles(paths, nil) {
-		if file.irregular || file.linkedFolder {
+func (r Reader) Read(paths ...string) (objects []client.Object, err error) {
+	found := false
+	for _, file := range Files(paths, nil) {
+		if file.Irregular || file.LinkedFolder {
 			continue
 		}
-		read, err := r.readFile(file, false)
+		documents, err := r.Documents(file)
 		if err != nil {
 			return nil, err
 		}
-		all.add(read)
+		if file.InFolder {
+			documents = slices.DeleteFunc(documents, func(d *Document) bool { return !d.IsManifest() })
+		}
+		more, err := r.objects(documents)
+		if err != nil {
+			return nil, err
+		}
+		objects, found = append(objects, more...), found || len(documents) > 0
 	}
-	if !all.sawObject {
-		return nil, noObjects(paths)
+	if !found {
+		return nil, NoObjects(paths)
 	}
-	return all.objects(), nil
+	return objects, nil
 }
 
-// noObjects is an error because an empty pipe usually means that the command before it failed.
-func noObjects(paths []string) error {
+// NoObjects is an error because an empty pipe usually means that the command before it failed.
+func NoObjects(paths []string) error {
 	return fmt.Errorf("no Kubernetes objects in %s", Describe(paths...))
 }
 
 // Decode reads the objects in UTF-8 text. Even with an error, it reports whether the text has any, of whatever kind.
 func (r Reader) Decode(text []byte) (objects []client.Object, hasObjects bool, err error) {
-	d := r.newDecoder(file{}, false)
-	err = d.stream(bytes.NewReader(text))
-	return d.objects(), d.sawObject, err
+	documents, err := r.Parse("", bytes.NewReader(text))
+	if err == nil {
+		objects, err = r.objects(documents)
+	}
+	return objects, slices.ContainsFunc(documents, func(d *Document) bool { return d.Kind != "" }), err
 }
 
-func (r Reader) readFile(file file, handwritten bool) (contents, error) {
-	if file.err != nil {
-		return contents{}, file.err
+// Documents reads one file.
+func (r Reader) Documents(file File) (documents []*Document, err error) {
+	if file.Err != nil {
+		return nil, file.Err
 	}
-	d := r.newDecoder(file, handwritten)
-	if err := r.open(file.path, max(maxFileMiB, r.MaxDocumentMiB), d.stream); err != nil {
-		return contents{}, err
-	}
-	return d.contents, nil
+	err = r.open(file.Path, 0, func(input io.Reader) error {
+		documents, err = r.Parse(file.Path, input)
+		return err
+	})
+	return documents, err
 }
 
-// Text gives one file in UTF-8.
+// Text returns one file in UTF-8. A limit of zero means that of any manifest.
 func (r Reader) Text(path string, limitMiB int) (text []byte, err error) {
 	err = r.open(path, limitMiB, func(input io.Reader) error {
-		text, err = io.ReadAll(input)
-		return err
+		if text, err = io.ReadAll(input); err != nil {
+			return fmt.Errorf("%s: %w", Describe(path), err)
+		}
+		return nil
 	})
 	return text, err
 }
 
 // open hands a file to read as UTF-8.
 func (r Reader) open(path string, limitMiB int, read func(io.Reader) error) error {
+	limitMiB = cmp.Or(limitMiB, max(maxFileMiB, r.MaxDocumentMiB))
 	tooLarge := fmt.Errorf("%s: it is larger than the limit of %d MiB", Describe(path), limitMiB)
 	limited := &io.LimitedReader{R: r.Stdin, N: int64(limitMiB)<<20 + 1}
 	if path != Stdin {
@@ -116,24 +122,11 @@ func (r Reader) open(path string, limitMiB int, read func(io.Reader) error) erro
 		}
 		limited.R = file
 	}
-	err := read(asUTF8(limited))
-	switch {
-	case limited.N == 0:
+	err := read(transform.NewReader(limited, unicode.BOMOverride(transform.Nop)))
+	if limited.N == 0 {
 		return tooLarge
-	case err != nil:
-		return fmt.Errorf("%s: %w", Describe(path), err)
-	default:
-		return nil
 	}
-}
-
-func asUTF8(input io.Reader) io.Reader {
-	return transform.NewReader(input, unicode.BOMOverride(transform.Nop))
-}
-
-func (r Reader) newDecoder(file file, handwritten bool) *decoder {
-	limits := &limits{documentMiB: cmp.Or(r.MaxDocumentMiB, defaultDocumentMiB)}
-	return &decoder{settings: settings{file: file, namespace: r.Namespace, handwritten: handwritten, limits: limits}}
+	return err
 }
 
 // Describe names paths in a message.

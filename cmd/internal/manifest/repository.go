@@ -30,18 +30,18 @@ type Repository struct {
 // passes over templates, kustomize's patches, and unreadable files that no
 // verdict needs. A file that is named outright must be readable.
 func (r Reader) ReadRepository(paths []string, exclude Patterns) (Repository, error) {
-	files, links := withoutLinks(findFiles(paths, exclude), paths)
+	files, links := withoutLinks(Files(paths, exclude), paths)
 	files, notes := r.withoutKustomize(files)
 	read, failures := make([]contents, len(files)), make([]error, len(files))
 	var group errgroup.Group
 	group.SetLimit(min(runtime.GOMAXPROCS(0), maxFilesAtOnce))
 	for i, file := range files {
-		if file.irregular {
-			failures[i] = fmt.Errorf("%s: it is not a regular file", file.path)
+		if file.Irregular {
+			failures[i] = fmt.Errorf("%s: it is not a regular file", file.Path)
 			continue
 		}
 		group.Go(func() error {
-			read[i], failures[i] = r.readFile(file, true)
+			read[i], failures[i] = r.readFile(file)
 			return nil
 		})
 	}
@@ -54,10 +54,10 @@ func (r Reader) ReadRepository(paths []string, exclude Patterns) (Repository, er
 		switch {
 		case err == nil:
 			all.add(read[i])
-		case !file.inFolder:
+		case !file.InFolder:
 			return Repository{}, err
-		case errors.Is(err, errTemplate) || isChartTemplate(file):
-			templates.add(file.path, declaredKinds(file))
+		case errors.Is(err, ErrTemplate) || isChartTemplate(file):
+			templates.add(file.Path, declaredKinds(file))
 		case len(declaredKinds(file)) > 0:
 			return Repository{}, fmt.Errorf("%w (to leave the file out, use --exclude)", err)
 		default:
@@ -66,10 +66,40 @@ func (r Reader) ReadRepository(paths []string, exclude Patterns) (Repository, er
 	}
 	notes = append(notes, templates.notes()...)
 	if !all.sawObject && len(notes) == 0 {
-		return Repository{}, errors.Join(append([]error{noObjects(paths)}, failures...)...)
+		return Repository{}, errors.Join(append([]error{NoObjects(paths)}, failures...)...)
 	}
 	entries, duplicates := withoutDuplicates(all.entries)
 	return Repository{Entries: entries, Notes: slices.Concat(notes, links, duplicates, all.notes)}, nil
+}
+
+type contents struct {
+	entries   []Entry
+	notes     []string
+	sawObject bool
+}
+
+func (c *contents) add(more contents) {
+	c.entries, c.notes = append(c.entries, more.entries...), append(c.notes, more.notes...)
+	c.sawObject = c.sawObject || more.sawObject
+}
+
+func (r Reader) readFile(file File) (c contents, err error) {
+	documents, err := r.Documents(file)
+	if file.InFolder {
+		if text := startOf(file); mentions(text, "#@") && yttAction.Match(text) && len(declaredKinds(file)) > 0 {
+			return c, ErrTemplate
+		}
+		documents = slices.DeleteFunc(documents, func(d *Document) bool { return !d.IsManifest() })
+	}
+	if err != nil {
+		return c, err
+	}
+	c.entries, err = r.Entries(documents)
+	for _, entry := range c.entries {
+		c.notes = append(c.notes, entry.Notes...)
+	}
+	c.entries, c.sawObject = slices.DeleteFunc(c.entries, func(e Entry) bool { return e.Object == nil }), len(documents) > 0
+	return c, err
 }
 
 // templateFolders gathers templates by folder, so that a chart gets one note.

@@ -59,16 +59,16 @@ func TestFolderPassesOver(t *testing.T) {
 			tree{"job.yaml": "kind: Job\nargs: [--to=${HOST}]\n${MORE}\n"}, []string{"Passed over the template job.yaml"},
 		},
 		"another program's YAML": {tree{"mesh.yaml": "kind: Mesh\n", "tsconfig.json": "{\"a\": 1} }"}, []string{
-			"Passed over mesh.yaml: document 1, which starts at line 1: the Mesh has no apiVersion",
-			"Passed over tsconfig.json: document 1, which starts at line 1: it is not valid JSON: " +
+			"Passed over mesh.yaml: document 1, at line 1: the Mesh has no apiVersion",
+			"Passed over tsconfig.json: document 2, at line 1: it is not valid JSON: " +
 				"line 1: invalid character '}' at start of value",
 		}},
 		"broken files that only refer to a deciding kind": {tree{
 			"istio.yaml": "apiVersion: networking.istio.io/v1\nkind: Gateway\n" + broken,
 			"route.yaml": "apiVersion: gateway.networking.k8s.io/v1\nkind: HTTPRoute\nparentRefs:\n- kind: Gateway\n" + broken,
 		}, []string{
-			"Passed over istio.yaml: document 1, which starts at line 1: it is not valid YAML: line 3: did not find expected node content",
-			"Passed over route.yaml: document 1, which starts at line 1: it is not valid YAML: line 5: did not find expected node content",
+			"Passed over istio.yaml: document 1, at line 1: it is not valid YAML: line 3: did not find expected node content",
+			"Passed over route.yaml: document 1, at line 1: it is not valid YAML: line 5: did not find expected node content",
 		}},
 		"kustomize's files": {tree{
 			"prod/kustomization.yaml": "resources: [../a]\npatches: [{path: any.yaml}]\npatchesStrategicMerge: [./replicas.yaml]\n",
@@ -215,8 +215,11 @@ func TestDuplicates(t *testing.T) {
 }
 
 func TestUnknownFieldIsNoted(t *testing.T) {
-	got := mustRead(t, strings.Replace(certificate, "dnsNames", "dnsnames", 1)).Notes
-	want := []string{`standard input:1: Certificate shop/web has the unknown field "spec.dnsnames", which was ignored`}
+	got := mustRead(t, strings.Replace(certificate, "dnsNames", "subject: {x: 1}\n  dnsnames", 1)).Notes
+	want := []string{
+		`standard input:1: Certificate shop/web has the unknown field "spec.dnsnames", which was ignored`,
+		`standard input:1: Certificate shop/web has the unknown field "spec.subject.x", which was ignored`,
+	}
 	if !slices.Equal(got, want) {
 		t.Errorf("got %q", got)
 	}

@@ -1,192 +1,140 @@
 package manifest
 
 import (
+	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
+	"regexp"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	utilyaml "k8s.io/apimachinery/pkg/util/yaml"
+	"sigs.k8s.io/yaml"
 )
 
-// parseYAML gives the root of each document in the text. Their lines count from the start of the text.
-func parseYAML(part fragment, limits *limits) ([]*yaml.Node, error) {
-	if err := limits.checkText(part.text); err != nil {
-		return nil, err
-	}
-	roots, err := parseRoots(bytes.NewReader(part.text))
-	if err != nil {
-		return nil, explainSyntax(part)
-	}
-	for _, root := range roots {
-		if bytes.Contains(part.text, []byte("{{")) && hasBareAction(root) {
-			return nil, errTemplate
+// preamble matches the lines before a document's value.
+var preamble = regexp.MustCompile(`^(?:(?:---|%YAML .*)?[ \t]*(?:#.*)?\n)*`)
+
+// yamlStream reads the documents from next on. Until one is converted, its JSON field holds its YAML.
+func (p *parser) yamlStream(input io.Reader, next *Document) ([]*Document, error) {
+	limited := &io.LimitedReader{R: &lineFeeds{Reader: input}}
+	buffered := bufio.NewReader(limited)
+	reader := utilyaml.NewYAMLReader(buffered)
+	var documents []*Document
+	for {
+		limited.N = int64(p.mib<<20 + buffered.Size())
+		text, err := reader.Read()
+		switch {
+		case limited.N == 0 || len(text) > p.mib<<20:
+			return nil, next.Errorf("%w", p.tooLarge())
+		case errors.Is(err, io.EOF):
+			return flatMap(documents, p.yamlDocument)
+		case err == nil:
+			err = p.count()
 		}
-		if err := limits.checkAliases(root, part.text); err != nil {
-			return nil, err
+		if err != nil {
+			return nil, next.Errorf("%w", err)
 		}
+		if start := len(preamble.Find(text)); start < len(text) {
+			documents = append(documents, next.part(text[start:], next.Source.Line+countLines(text[:start])))
+			next.number++
+		}
+		next.Source.Line += countLines(text) + 1
 	}
-	return roots, nil
 }
 
-func parseRoots(input io.Reader) (roots []*yaml.Node, err error) {
-	parser := yaml.NewDecoder(input)
-	for {
-		var document yaml.Node
-		err := parser.Decode(&document)
-		if errors.Is(err, io.EOF) {
-			return roots, nil
+// lineFeeds turns CR and CRLF into LF, since YAML ends a line at any of them and the YAMLReader only at LF.
+type lineFeeds struct {
+	io.Reader
+	afterCR bool
+}
+
+func (l *lineFeeds) Read(buffer []byte) (n int, err error) {
+	read, err := l.Reader.Read(buffer)
+	for _, b := range buffer[:read] {
+		if b == '\r' || (b == '\n' && !l.afterCR) {
+			buffer[n], n = '\n', n+1
+		} else if b != '\n' {
+			buffer[n], n = b, n+1
 		}
+		l.afterCR = b == '\r'
+	}
+	return n, err
+}
+
+func (p *parser) yamlDocument(d *Document) ([]*Document, error) {
+	defer func() { d.JSON = nil }() // frees the YAML
+	// Item by item, a List takes a fraction of the memory. An alias between items needs it whole.
+	items, err := p.yamlList(d)
+	if len(items) > 0 || (err != nil && p.checkValues(d.JSON) != nil) {
+		return items, err
+	}
+	converted, err := p.convert(d)
+	if err != nil {
+		return nil, err
+	}
+	return p.flatten(converted, 0)
+}
+
+// yamlList returns the items of a List in block style, as kubectl writes it, and nothing for any other document.
+func (p *parser) yamlList(d *Document) ([]*Document, error) {
+	before, text, found := bytes.Cut(d.JSON, []byte("\nitems:\n"))
+	indent := len(text) - len(bytes.TrimLeft(text, " "))
+	if !found || !bytes.HasPrefix(text[indent:], []byte("- ")) {
+		return nil, nil
+	}
+	var items []*Document
+	dash, start, end, line := text[:indent+1], 0, 0, d.Source.Line+countLines(before)+2
+	for row := range bytes.Lines(text) {
+		if bytes.HasPrefix(row, dash) {
+			if err := p.count(); err != nil {
+				return nil, d.Errorf("%w", err)
+			}
+			items, start = append(items, d.part(nil, line)), end
+		} else if !strings.ContainsRune(" #\n", rune(row[0])) {
+			break
+		}
+		end, line = end+len(row), line+1
+		items[len(items)-1].JSON = text[start:end]
+	}
+	list, err := p.convert(d.part(fmt.Appendf(nil, "%s\n%s", before, text[end:]), d.Source.Line))
+	if err == nil {
+		_, err = p.outline(list, false)
+	}
+	implied, isList := itemType(list)
+	if err != nil || !isList {
+		return nil, err
+	}
+	return flatMap(items, func(item *Document) ([]*Document, error) {
+		converted, err := p.convert(item)
 		if err != nil {
 			return nil, err
 		}
-		roots = append(roots, document.Content...)
-	}
+		converted.TypeMeta, converted.JSON = implied, converted.JSON[1:len(converted.JSON)-1] // it was a list of one
+		return p.flatten(converted, 1)
+	})
 }
 
-// explainSyntax says why text does not parse.
-func explainSyntax(part fragment) error {
-	if bytes.IndexByte(part.text, 0) >= 0 {
-		return errors.New("it is not text; save it as UTF-8, or as UTF-16 with a byte-order mark")
+// convert turns a document's YAML into JSON, as kubectl does.
+func (p *parser) convert(d *Document) (*Document, error) {
+	err := p.checkValues(d.JSON)
+	if err == nil {
+		err = p.checkAliases(d.JSON)
 	}
-	if isTemplate(part.text) {
-		return errTemplate
+	if err != nil {
+		return d, d.Errorf("%w", err)
 	}
-	// Blank lines in front make the parser's line numbers those of the file.
-	padding := strings.NewReader(strings.Repeat("\n", part.line-1))
-	_, err := parseRoots(io.MultiReader(padding, bytes.NewReader(part.text)))
-	return fmt.Errorf("it is not valid YAML: %s", strings.TrimPrefix(fmt.Sprint(err), "yaml: "))
-}
-
-// valueOf converts a node of a fragment that starts at firstLine. It does what
-// sigs.k8s.io/yaml does for kubectl, but from a tree that has line numbers and
-// whose aliases have been measured, and in far less time.
-func valueOf(node *yaml.Node, firstLine int) (value, error) {
-	node = resolve(node)
-	v := value{line: firstLine + node.Line - 1}
-	kinds := 0
-	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
-		key := node.Content[i]
-		// YAML takes such a comment for a part of the next key, which would then be lost.
-		isComment := strings.HasPrefix(key.Value, "//") || strings.HasPrefix(key.Value, "/*")
-		if isComment && key.Style == 0 && node.Style == yaml.FlowStyle {
-			return v, fmt.Errorf("line %d has a comment, which JSON does not allow", firstLine+key.Line-1)
-		}
-		switch key.Value {
-		case "kind":
-			kinds++
-		case "items":
-			for _, item := range resolve(node.Content[i+1]).Content {
-				v.itemLines = append(v.itemLines, firstLine+item.Line-1)
-			}
-		}
+	data, err := yaml.YAMLToJSON(d.JSON)
+	switch kinds := bytes.Count(d.JSON, []byte("\nkind: ")); {
+	case err != nil && isTemplate(d.JSON):
+		return d, d.Errorf("%w", ErrTemplate)
+	case err != nil:
+		// Blank lines in front make the parser's line numbers those of the file.
+		_, err = yaml.YAMLToJSON(append(bytes.Repeat([]byte("\n"), d.Source.Line-1), d.JSON...))
+		return d, d.Errorf("it is not valid YAML: %s", strings.TrimPrefix(fmt.Sprint(err), "yaml: "))
+	case kinds > 1 || (kinds == 1 && bytes.HasPrefix(d.JSON, []byte("kind: "))):
+		return d, d.Errorf(`it has "kind" twice; put a line of --- between objects`)
 	}
-	if kinds > 1 {
-		return v, errors.New(`it has "kind" twice; put a line of --- between objects`)
-	}
-	v.json = appendJSON(make([]byte, 0, 512), node)
-	return v, nil
-}
-
-func resolve(node *yaml.Node) *yaml.Node {
-	if node.Kind == yaml.AliasNode {
-		return node.Alias
-	}
-	return node
-}
-
-func appendJSON(out []byte, node *yaml.Node) []byte {
-	node = resolve(node)
-	switch node.Kind {
-	case yaml.MappingNode:
-		out = append(out, '{')
-		for i, field := range fieldsOf(node) {
-			if i > 0 {
-				out = append(out, ',')
-			}
-			out = appendJSON(append(appendString(out, field.name), ':'), field.value)
-		}
-		return append(out, '}')
-	case yaml.SequenceNode:
-		out = append(out, '[')
-		for i, item := range node.Content {
-			if i > 0 {
-				out = append(out, ',')
-			}
-			out = appendJSON(out, item)
-		}
-		return append(out, ']')
-	default:
-		return appendScalar(out, node)
-	}
-}
-
-type field struct {
-	name  string
-	value *yaml.Node
-}
-
-// fieldsOf applies merge keys. As for kubectl, the last value of a key counts.
-func fieldsOf(mapping *yaml.Node) []field {
-	fields, at := make([]field, 0, len(mapping.Content)/2), map[string]int{}
-	set := func(f field) {
-		if i, found := at[f.name]; found {
-			fields[i] = f
-		} else {
-			at[f.name], fields = len(fields), append(fields, f)
-		}
-	}
-	for i := 0; mapping.Kind == yaml.MappingNode && i < len(mapping.Content); i += 2 {
-		key, value := resolve(mapping.Content[i]), resolve(mapping.Content[i+1])
-		if key.Tag != "!!merge" {
-			set(field{key.Value, value})
-			continue
-		}
-		merged := []*yaml.Node{value}
-		if value.Kind == yaml.SequenceNode {
-			merged = value.Content
-		}
-		for _, source := range slices.Backward(merged) {
-			for _, f := range fieldsOf(resolve(source)) {
-				set(f)
-			}
-		}
-	}
-	return fields
-}
-
-// oldBooleans are those of YAML 1.1, which kubectl follows.
-var oldBooleans = map[string]string{
-	"y": "true", "Y": "true", "yes": "true", "Yes": "true", "YES": "true",
-	"on": "true", "On": "true", "ON": "true",
-	"n": "false", "N": "false", "no": "false", "No": "false", "NO": "false",
-	"off": "false", "Off": "false", "OFF": "false",
-}
-
-func appendScalar(out []byte, node *yaml.Node) []byte {
-	switch node.Tag {
-	case "!!null", "!!bool", "!!int", "!!float", "!!binary":
-		var scalar any
-		if node.Decode(&scalar) == nil {
-			if encoded, err := json.Marshal(scalar); err == nil {
-				return append(out, encoded...)
-			}
-		}
-	case "!!str":
-		if boolean, found := oldBooleans[node.Value]; found && node.Style == 0 {
-			return append(out, boolean...)
-		}
-	}
-	return appendString(out, node.Value)
-}
-
-func appendString(out []byte, text string) []byte {
-	if strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r == '"' || r == '\\' }) {
-		encoded, _ := json.Marshal(text) // a string always encodes
-		return append(out, encoded...)
-	}
-	return append(append(append(out, '"'), text...), '"')
+	return d.part(data, d.Source.Line), nil
 }
