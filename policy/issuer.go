@@ -15,7 +15,7 @@ type IssuerID struct {
 	Name      string
 }
 
-// String gives the issuer as a policy would name it.
+// String returns the issuer as a policy would name it.
 func (id IssuerID) String() string {
 	switch {
 	case id.Group != "":
@@ -27,7 +27,8 @@ func (id IssuerID) String() string {
 	}
 }
 
-// IssuerPatterns are of the forms ClusterIssuer/NAME, Issuer/NAMESPACE/NAME and Issuer/*/NAME.
+// IssuerPatterns are of the forms ClusterIssuer/NAME and Issuer/NAMESPACE/NAME.
+// An Issuer's NAMESPACE and NAME may each be *.
 type IssuerPatterns []string
 
 // Match reports whether any pattern names the issuer.
@@ -36,6 +37,9 @@ func (p IssuerPatterns) Match(id IssuerID) bool {
 		pattern, ok := parseIssuerPattern(text)
 		if pattern.Namespace == "*" {
 			pattern.Namespace = id.Namespace
+		}
+		if pattern.Name == "*" && id.Name != "" {
+			pattern.Name = id.Name
 		}
 		return ok && pattern == id
 	})

@@ -99,10 +99,14 @@ type Preflight struct {
 
 // Edge says where the fleet answers HTTP-01 challenges.
 type Edge struct {
-	Addresses Ranges   `json:"addresses"`
+	Addresses Ranges `json:"addresses"`
+	// Hostnames may include *.SUFFIX, for a platform that gives each Gateway a name below SUFFIX.
 	Hostnames []string `json:"hostnames"`
 	Proxies   Ranges   `json:"proxies"`
 }
+
+// Configured reports whether the edge says where it is. Proxies alone do not.
+func (e Edge) Configured() bool { return len(e.Addresses)+len(e.Hostnames) > 0 }
 
 // An Authority describes an ACME CA that is not built in, or overrides one that is.
 type Authority struct {

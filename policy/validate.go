@@ -106,7 +106,7 @@ func validateResolvers(f *faults, path *field.Path, resolvers []string) {
 
 func (e Edge) validate(f *faults, path *field.Path) {
 	f.checkEach(path.Child("addresses"), e.Addresses, validRange)
-	f.checkEach(path.Child("hostnames"), e.Hostnames, validHostname)
+	f.checkEach(path.Child("hostnames"), e.Hostnames, validEdgeHostname)
 	f.checkEach(path.Child("proxies"), e.Proxies, validRange)
 }
 
@@ -154,8 +154,9 @@ func oneOf[T ~string](allowed ...T) func(string) error {
 func validIssuerPattern(text string) error {
 	id, ok := parseIssuerPattern(text)
 	anyNamespace := id.Namespace == "" || id.Namespace == "*"
-	return require(ok && validName(id.Name) == nil && (anyNamespace || validNamespace(id.Namespace) == nil),
-		"must be ClusterIssuer/NAME, Issuer/NAMESPACE/NAME or Issuer/*/NAME")
+	anyName := id.Name == "*" && id.Namespace != ""
+	return require(ok && (anyName || validName(id.Name) == nil) && (anyNamespace || validNamespace(id.Namespace) == nil),
+		"must be ClusterIssuer/NAME or Issuer/NAMESPACE/NAME, where an Issuer's NAMESPACE and NAME may be *")
 }
 
 func validBudget(text string) error {
@@ -196,6 +197,13 @@ func validName(text string) error {
 func validHostname(text string) error {
 	name := strings.ToLower(strings.TrimSuffix(text, "."))
 	return require(validName(name) == nil && net.ParseIP(name) == nil, "must be a hostname")
+}
+
+// validEdgeHostname refuses a suffix such as *.com, which would put every name at the edge.
+func validEdgeHostname(text string) error {
+	name, isSuffix := strings.CutPrefix(strings.TrimSuffix(text, "."), "*.")
+	return require(validHostname(name) == nil && (!isSuffix || strings.Contains(name, ".")),
+		"must be a hostname, or *. and a domain")
 }
 
 // validIdentifier is lenient, since a name may need excusing for being invalid.

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	"k8s.io/utils/ptr"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -28,8 +30,8 @@ type Attachment struct {
 	Listeners []*gwapi.Listener
 	// Serves says whether a challenge would be answered there, if this cluster were to issue.
 	Serves Certainty
-	// Unready says why the Reason is GatewayNotReady.
-	Unready string
+	// Where the Reason is GatewayNotReady, one of these says why: Unready by the status, Caveat by the spec.
+	Unready, Caveat string
 }
 
 // Missing reports whether the parent does not exist.
@@ -70,7 +72,7 @@ func (a *Attempt) Attach(name string, parent certmanager.Parent) Attachment {
 	return a.reach(stop("", accepting), name)
 }
 
-// findHost gives the Gateway or ListenerSet that the parent names, or nil.
+// findHost returns the Gateway or ListenerSet that the parent names, or nil.
 func (a *Attempt) findHost(parent certmanager.Parent) *certmanager.Host {
 	return certmanager.FindHost(a.Cluster, parent.Kind, parent.Namespace, parent.Name)
 }
@@ -91,9 +93,11 @@ func (a *Attempt) ServesNothing(parent certmanager.Parent) bool {
 func (a *Attempt) reach(at Attachment, name string) Attachment {
 	if plain := keep(at.Listeners, isHTTP); len(plain) > 0 {
 		at.Reason, at.Listeners, at.Serves = finding.GatewayNotReady, plain, Yes
-		at.Unready = unready(at.Host, plain[0])
-		if ready := keep(plain, func(l *gwapi.Listener) bool { return unready(at.Host, l) == "" }); len(ready) > 0 {
-			at.Reason, at.Listeners, at.Unready = finding.Attachable, ready, ""
+		sound := func(l *gwapi.Listener) bool { return unready(at.Host, l) == "" && caveat(at.Host, l, name) == "" }
+		if serving := keep(plain, sound); len(serving) > 0 {
+			at.Reason, at.Listeners = finding.Attachable, serving
+		} else if at.Unready = unready(at.Host, plain[0]); at.Unready == "" {
+			at.Caveat = caveat(at.Host, plain[0], name)
 		}
 		return at
 	}
@@ -155,7 +159,7 @@ func (a *Attempt) FallbackApplies(annotated certmanager.Parent) bool {
 	return host == nil || !certmanager.Propagated(host)
 }
 
-// AttachAll gives the attachments to several parents, the furthest first.
+// AttachAll returns the attachments to several parents, the furthest first.
 func (a *Attempt) AttachAll(name string, parents []certmanager.Parent) []Attachment {
 	attachments := make([]Attachment, len(parents))
 	for i, parent := range parents {
@@ -167,7 +171,7 @@ func (a *Attempt) AttachAll(name string, parents []certmanager.Parent) []Attachm
 	return attachments
 }
 
-// Wanted gives the issuer's parents or, if it names none, the annotated one.
+// Wanted returns the issuer's parents or, if it names none, the annotated one.
 func Wanted(parents certmanager.Parents) []certmanager.Parent {
 	if len(parents.OfIssuer) > 0 {
 		return parents.OfIssuer
@@ -183,6 +187,25 @@ func (a *Attempt) AnyExists(parents []certmanager.Parent) bool {
 		}
 		host := a.findHost(parent)
 		return host != nil && host.Gateway != nil
+	})
+}
+
+// MayDescribe reports whether a message may name a parent's listeners and neighbours. Tenants read
+// messages, and can name any parent in an annotation or in an Issuer of their own.
+func (a *Attempt) MayDescribe(parent certmanager.Parent) bool {
+	if parent.Namespace == a.Certificate.Namespace {
+		return true
+	}
+	if a.Issuer == nil || a.IssuerID.Kind != cmapi.ClusterIssuerKind {
+		return false
+	}
+	isParent := func(ref gwapi.ParentReference) bool {
+		named := certmanager.ParentOf(ref, a.Certificate.Namespace)
+		return named.Kind == parent.Kind && named.Namespace == parent.Namespace && named.Name == parent.Name
+	}
+	return slices.ContainsFunc(a.Issuer.GetSpec().ACME.Solvers, func(solver cmacme.ACMEChallengeSolver) bool {
+		route := certmanager.RouteSolver(&solver)
+		return route != nil && slices.ContainsFunc(route.ParentRefs, isParent)
 	})
 }
 

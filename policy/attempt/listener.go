@@ -1,7 +1,9 @@
 package attempt
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -22,7 +24,7 @@ func listenersOf(host *certmanager.Host) []*gwapi.Listener {
 	return listeners
 }
 
-// keep gives the wanted listeners, in the same slice if that is all of them.
+// keep returns the wanted listeners, in the same slice if that is all of them.
 func keep(listeners []*gwapi.Listener, wanted func(*gwapi.Listener) bool) (kept []*gwapi.Listener) {
 	if !slices.ContainsFunc(listeners, func(l *gwapi.Listener) bool { return !wanted(l) }) {
 		return listeners
@@ -66,7 +68,7 @@ func covers(listener *gwapi.Listener, name string) bool {
 	return hostname == "" || hostname == name || (wildcard && strings.HasSuffix(name, suffix))
 }
 
-// RouteNamespaces gives the namespaces whose routes a listener takes.
+// RouteNamespaces returns the namespaces whose routes a listener takes.
 func RouteNamespaces(listener *gwapi.Listener) (gwapi.FromNamespaces, *metav1.LabelSelector) {
 	allowed := ptr.Deref(ptr.Deref(listener.AllowedRoutes, gwapi.AllowedRoutes{}).Namespaces, gwapi.RouteNamespaces{})
 	return ptr.Deref(allowed.From, gwapi.NamespacesFromSame), allowed.Selector
@@ -97,12 +99,46 @@ func namespaceAllowed(
 	case gwapi.NamespacesFromSame:
 		return own == asking
 	case gwapi.NamespacesFromSelector:
-		parsed, err := metav1.LabelSelectorAsSelector(selector)
+		// With no selector, Istio and agentgateway take every namespace.
+		parsed, err := metav1.LabelSelectorAsSelector(cmp.Or(selector, &metav1.LabelSelector{}))
 		return err == nil && parsed.Matches(labels.Set(cluster.NamespaceLabels(asking)))
 	default:
 		// All, or a value from a newer Gateway API, which must not cause a block.
 		return true
 	}
+}
+
+// caveat says why only some implementations serve a name on an HTTP listener that accepts its route, or "".
+func caveat(host *certmanager.Host, listener *gwapi.Listener, name string) string {
+	if from, selector := RouteNamespaces(listener); from == gwapi.NamespacesFromSelector && selector == nil {
+		return fmt.Sprintf("its listener %q has from: Selector and no selector, which most implementations take "+
+			"to allow no namespace; give it a selector, or from: All", listener.Name)
+	}
+	neighbours := host.Listeners
+	if host.Kind == certmanager.ListenerSetKind {
+		neighbours = slices.Concat(neighbours, host.Gateway.Spec.Listeners)
+	}
+	for i := range neighbours {
+		switch other := &neighbours[i]; {
+		case other.Port != listener.Port || other.Protocol == gwapi.UDPProtocolType || hasUnknownProtocol(other):
+		case !isHTTP(other):
+			return fmt.Sprintf("its listener %q shares port %d with one for %s, and implementations may drop both; "+
+				"move one to another port", listener.Name, listener.Port, other.Protocol)
+		case covers(other, name) && specificity(other) > specificity(listener) && !host.IsTraefik():
+			return fmt.Sprintf("a listener with a more specific hostname than %q takes the requests for that name "+
+				"in most implementations; let that listener accept the route", listener.Name)
+		}
+	}
+	return ""
+}
+
+// specificity orders the listeners that cover one name: an exact hostname, then the longest wildcard.
+func specificity(listener *gwapi.Listener) int {
+	hostname := string(ptr.Deref(listener.Hostname, ""))
+	if hostname != "" && !strings.HasPrefix(hostname, "*") {
+		return math.MaxInt
+	}
+	return len(hostname)
 }
 
 // unready says why a listener's status shows that it serves nothing, or "". A Gateway's own

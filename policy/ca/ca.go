@@ -128,7 +128,7 @@ func (a Authority) Profile(name string) Profile {
 	return profile
 }
 
-// LifetimesFrom gives the lifetime at a moment, followed by those announced for later.
+// LifetimesFrom returns the lifetime at a moment, followed by those announced for later.
 func (p Profile) LifetimesFrom(now time.Time) []Lifetime {
 	lifetimes := p.Lifetimes
 	for len(lifetimes) > 1 && !now.Before(lifetimes[1].From) {
@@ -148,7 +148,7 @@ func (a Authority) Resolvers(config policy.Preflight) []string {
 // Edge is where the CA's challenges are answered: its own, or else the preflight's.
 func (a Authority) Edge(config policy.Preflight) policy.Edge {
 	edge, own := config.Edge, a.entry.Edge
-	if len(own.Addresses)+len(own.Hostnames) > 0 {
+	if own.Configured() {
 		edge.Addresses, edge.Hostnames = own.Addresses, own.Hostnames
 	}
 	if len(own.Proxies) > 0 {

@@ -1,6 +1,8 @@
 package certmanager
 
 import (
+	"strings"
+
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
@@ -39,6 +41,11 @@ func FindHost(cluster Cluster, kind, namespace, name string) *Host {
 		}
 	}
 	return nil
+}
+
+// IsTraefik guesses the implementation from the name of the Gateway's class.
+func (h *Host) IsTraefik() bool {
+	return strings.Contains(string(h.Gateway.Spec.GatewayClassName), "traefik")
 }
 
 // OwnerRef is the Certificate's controller if that is a Gateway or a ListenerSet, and otherwise nil.

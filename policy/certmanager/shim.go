@@ -32,7 +32,7 @@ type Request struct {
 	Fault finding.Finding
 }
 
-// Requests gives all that the owner asks for, in its own order.
+// Requests returns all that the owner asks for, in its own order.
 func (o *Owner) Requests() []Request {
 	orphaned := o.host != nil && o.host.Gateway == nil
 	if orphaned || o.GetDeletionTimestamp() != nil || !o.AsksForCertificates() {
@@ -68,6 +68,10 @@ func (o *Owner) Requests() []Request {
 		if fault.Reason == "" && entry.skipped != "" {
 			requests[i].Fault = finding.ShimRefuses.Because(
 				"cert-manager makes no Certificate for %s: %s", o, entry.skipped)
+			// An ingress controller serves its default certificate for a tls block with no Secret.
+			if o.Kind == IngressKind && entry.secret.Name == "" {
+				requests[i].Fault = requests[i].Fault.Likely()
+			}
 		}
 	}
 	return requests

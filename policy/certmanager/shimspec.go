@@ -19,7 +19,7 @@ import (
 	"github.com/certfence/certfence/policy/finding"
 )
 
-// shimIssuer gives no name where cert-manager's default issuer is asked for, which no object shows.
+// shimIssuer returns no name where cert-manager's default issuer is asked for, which no object shows.
 func shimIssuer(annotations map[string]string) (ref cmmeta.IssuerReference, err error) {
 	ref = cmmeta.IssuerReference{
 		Group: cmp.Or(annotations[cmapi.IssuerGroupAnnotationKey], cmapi.SchemeGroupVersion.Group),

@@ -22,7 +22,7 @@ type tlsEntry struct {
 	skipped string
 }
 
-// tlsEntries fails if the shim refuses the whole owner. It gives a skipped entry
+// tlsEntries fails if the shim refuses the whole owner. It returns a skipped entry
 // only where that looks like a mistake: beside entries that work, it is usually
 // a certificate that comes from elsewhere.
 func (o *Owner) tlsEntries() ([]tlsEntry, error) {

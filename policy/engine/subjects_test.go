@@ -60,7 +60,7 @@ func TestWhatTheShimRefuses(t *testing.T) {
 		"no TLS at all":        {[]string{only(openHTTP), ownerIngress("site", "", "rules: []")}, ""},
 
 		"no hosts":           {[]string{ownerIngress("site", "", `tls: [{secretName: web}]`)}, "web" + ofIngress + "spec.tls[0] has no hosts, and those of the rules are not used; list them there"},
-		"no secretName":      {[]string{ownerIngress("site", "", `tls: [{hosts: [a.example.com]}]`)}, "site" + ofIngress + "spec.tls[0] has no secretName; name the Secret to write"},
+		"no secretName":      {[]string{ownerIngress("site", "", `tls: [{hosts: [a.example.com]}]`)}, "site allow Warn/ShimRefuses: cert-manager makes no Certificate for Ingress shop/site: spec.tls[0] has no secretName; name the Secret to write"},
 		"a default beside":   {[]string{ownerIngress("site", "", `tls: [{hosts: [a.example.com]}, {secretName: web, hosts: [b.example.com]}]`)}, ""},
 		"one Secret twice":   {[]string{ownerIngress("site", "", `tls: [{secretName: web, hosts: [a.example.com]}, {secretName: web, hosts: [b.example.com]}]`)}, "web" + ofIngress + `spec.tls[0] and spec.tls[1] both have the secretName "web"; merge them, or give each its own`},
 		"another one has it": {[]string{ownerIngress("site", "", `tls: [{secretName: web}]`), ownerIngress("zoo", "", "")}, ""},

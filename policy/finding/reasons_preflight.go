@@ -16,7 +16,7 @@ var (
 		advice:  "correct the name's DNS record",
 	})
 	NoSuchName = declare("NoSuchName", facts{
-		verdicts: fail, who: Tenant, traits: OfChallenge,
+		verdicts: failOrWarn, who: Tenant, traits: OfChallenge,
 		meaning: "The name does not exist in DNS. For DNS-01 at a cloud provider, its domain is not registered.",
 		advice:  "create the name's DNS record",
 	})
@@ -46,13 +46,13 @@ var (
 		advice:  "sign the zone again, or correct its DS record at the registrar",
 	})
 	CAAForbids = declare("CAAForbids", facts{
-		verdicts: fail, who: Tenant,
-		meaning: "A CAA record excludes this CA, method or account.",
+		verdicts: failOrWarn, who: Tenant,
+		meaning: "A CAA record excludes this CA, method or account. A Warn if it may name the account's parent.",
 		advice:  "allow the CA in the CAA records",
 	})
 	InvalidName = declare("InvalidName", facts{
-		verdicts: fail, who: Tenant,
-		meaning: "No public CA accepts the name.",
+		verdicts: failOrWarn, who: Tenant,
+		meaning: "No public CA accepts the name. A Warn if only the list of public suffixes says so.",
 		advice:  "correct the name, or use a private CA",
 	})
 	RedundantName = declare("RedundantName", facts{
@@ -103,7 +103,7 @@ var (
 	})
 	BehindProxy = declare("BehindProxy", facts{
 		verdicts: warn, who: Tenant,
-		meaning: "The name leads to a proxy that the policy declares.",
+		meaning: "The name leads to a well-known CDN, or to a proxy that the policy declares.",
 		advice:  "have the proxy pass /.well-known/acme-challenge/ on",
 	})
 	ResolversDisagree = declare("ResolversDisagree", facts{

@@ -8,9 +8,10 @@ var (
 		advice:  "issue each name in one cluster only",
 	})
 	ShimRefuses = declare("ShimRefuses", facts{
-		verdicts: fail, who: Tenant, traits: OfRequest,
-		meaning: "The Gateway or Ingress asks for a certificate in a form that cert-manager refuses, so no Certificate is made.",
-		advice:  "correct the annotations or TLS settings of the Gateway or Ingress",
+		verdicts: failOrWarn, who: Tenant, traits: OfRequest,
+		meaning: "The Gateway or Ingress asks for a certificate in a form that cert-manager refuses, so no Certificate is made. " +
+			"A Warn for a lone tls block with no secretName, which a default certificate may serve.",
+		advice: "correct the annotations or TLS settings of the Gateway or Ingress",
 	})
 	SecretTaken = declare("SecretTaken", facts{
 		verdicts: failOrWarn, who: Tenant, traits: OfRequest | Blocking,
@@ -27,9 +28,10 @@ var (
 		meaning: "The solver uses DNS-01, or an Ingress with no fault in sight.",
 	})
 	ConflictingOverrides = declare("ConflictingOverrides", facts{
-		verdicts: fail, who: Tenant, traits: OfSolver | OfRequest,
-		meaning: "The Certificate overrides the solver's Ingress in more than one way, and cert-manager takes only one.",
-		advice:  "keep one of the overriding annotations",
+		verdicts: failOrWarn, who: Tenant, traits: OfSolver | OfRequest,
+		meaning: "The Certificate overrides the solver's Ingress in more than one way, and cert-manager takes only one. " +
+			"A Warn if it overrides only the name or only the kind of the route's parent.",
+		advice: "correct the overriding annotations",
 	})
 	IngressNotFound = declare("IngressNotFound", facts{
 		verdicts: fail, who: Platform, traits: OfSolver | OfIssuer | OfRequest,
@@ -85,6 +87,12 @@ var (
 		meaning: "The Gateway would accept the route, but no controller has taken it up, " +
 			"or its HTTP listener reports itself invalid.",
 		advice: "read the Gateway's status, and check its class and controller",
+	})
+	ListenerMayNotServe = declare("ListenerMayNotServe", facts{
+		verdicts: warn, who: Platform, traits: OfRoute,
+		meaning: "Only some implementations serve the route: a more specific listener has the name, " +
+			"listeners conflict on the port, or from: Selector has no selector.",
+		advice: "correct the listeners of the solver's Gateway",
 	})
 	Attachable = declare("Attachable", facts{
 		verdicts: pass, who: Platform, traits: OfRoute,

@@ -1,6 +1,7 @@
 package preflight
 
 import (
+	"cmp"
 	"net/netip"
 	"slices"
 	"strings"
@@ -8,33 +9,33 @@ import (
 	"github.com/certfence/certfence/policy/finding"
 )
 
-// judgeAddresses decides whether an HTTP-01 challenge would arrive at the edge.
-func (c *Check) judgeAddresses(s subject, view View) opinion {
+// checkAddresses decides whether an HTTP-01 challenge would arrive at the edge.
+func (c *Check) checkAddresses(s subject, view View) viewResult {
 	d := s.destination(view)
-	doubt, incomplete := d.doubt(view)
-	if doubt.Reason == finding.Pending {
-		return opinion{Finding: doubt}
+	incomplete := d.inconclusive(view)
+	if incomplete.Reason == finding.Pending {
+		return viewResult{Finding: incomplete}
 	}
 	var f finding.Finding
 	if len(d.addresses) == 0 {
-		f = c.judgeAbsence(d)
+		f = c.checkAbsence(d)
 	} else {
-		f = c.judgePlaces(s, d, view)
+		f = c.checkPlaces(s, d, view)
 	}
-	o := opinion{Finding: f, addresses: d.addresses}
+	o := viewResult{Finding: f, addresses: d.addresses}
 	switch {
 	case f.Verdict != finding.Fail:
-	case incomplete:
+	case incomplete.Found():
 		// The CA needs only one family, and may be able to look up the one that we could not.
-		o.Finding = doubt
+		o.Finding = incomplete
 	case f.Reason != finding.DNSSECBogus:
 		o.Finding = c.withRemedy(f, s, d, view.trackingUnanswered(&o.unfinished))
 	}
 	return o
 }
 
-// judgeAbsence says why a name has no address.
-func (c *Check) judgeAbsence(d destination) finding.Finding {
+// checkAbsence says why a name has no address.
+func (c *Check) checkAbsence(d destination) finding.Finding {
 	for _, status := range []Status{Bogus, Looped} {
 		if family, found := d.find(status); found {
 			return family.broken()
@@ -65,14 +66,14 @@ func privateView(host string) finding.Finding {
 		"to have it checked, declare the CA and its resolvers in preflight.authorities", show(host))
 }
 
-func (c *Check) judgePlaces(s subject, d destination, view View) finding.Finding {
+func (c *Check) checkPlaces(s subject, d destination, view View) finding.Finding {
 	places := c.locate(d, s.edge, view)
 	ours, proxied, foreign := places[PlaceEdge], places[PlaceProxy], places[PlaceElsewhere]
 	others := slices.Concat(proxied, foreign)
 	if len(others) > 0 {
 		// A proxy's address stays one even if the edge's hostnames cannot be looked up.
-		if doubt, found := c.edgeDoubt(s, view); found && (len(foreign) > 0 || doubt.Reason == finding.Pending) {
-			return doubt
+		if f := c.edgeUncertainty(s, view); f.Found() && (len(foreign) > 0 || f.Reason == finding.Pending) {
+			return f
 		}
 	}
 	switch {
@@ -83,6 +84,10 @@ func (c *Check) judgePlaces(s subject, d destination, view View) finding.Finding
 		return finding.AtEdge.Because("%s at the edge", leadsTo(d, ours))
 	case len(ours) == 0 && len(proxied) > 0:
 		return behindProxy(d, proxied, foreign)
+	case s.edge.empty() && s.edge.configured:
+		return finding.EdgeUnknown.Because(
+			"%s not known to be the edge: its Gateway has no name below %s to compare with; "+
+				"add preflight.edge.addresses", leadsTo(d, others), showList(s.edge.suffixes, "or", show))
 	case s.edge.empty():
 		return finding.EdgeUnknown.Because(
 			"%s not known to be the edge: no edge is configured and no Gateway or Ingress has an address; "+
@@ -102,12 +107,13 @@ func (c *Check) judgePlaces(s subject, d destination, view View) finding.Finding
 }
 
 func behindProxy(d destination, proxied, foreign []netip.Addr) finding.Finding {
-	f := finding.BehindProxy.Because(
-		"%s at a proxy; make sure that it forwards /.well-known/acme-challenge/ to this platform", leadsTo(d, proxied))
+	var stray string
 	if len(foreign) > 0 {
-		f.Message += ", and remove the " + recordsHolding(foreign) + " for " + showAddresses(foreign)
+		stray = ", and remove the " + recordsHolding(foreign) + " for " + showAddresses(foreign)
 	}
-	return f
+	return finding.BehindProxy.Because(
+		"%s at %s; make sure that it forwards /.well-known/acme-challenge/ to this platform%s",
+		leadsTo(d, proxied), cmp.Or(cdnAt(d, proxied[0]), "a proxy"), stray)
 }
 
 // leadsTo begins a sentence that describes some of a destination's addresses.

@@ -27,7 +27,8 @@ func TestFaultsOfTheName(t *testing.T) {
 		"the edge's own hostname is gone": {
 			edge: &byHostname, dns: answers{app: via(nxdomain, "edge.example.net")}, want: finding.DanglingCNAME,
 			message: "app.example.com is an alias of edge.example.net, which does not exist, so the CA cannot reach it; " +
-				"the platform's operator must give that hostname a public address",
+				"the platform's operator must publish a public address for edge.example.net",
+			who: finding.Platform,
 		},
 		"loop": {
 			dns: answers{app: via(Answer{Status: Looped}, "b.example.com", app)}, want: finding.CNAMELoop,
@@ -136,6 +137,58 @@ func TestEdgeHostnames(t *testing.T) {
 		scenarios[title] = s
 	}
 	run(t, scenarios)
+}
+
+func TestWellKnownCDNs(t *testing.T) {
+	run(t, map[string]scenario{
+		"by address": {
+			dns: answers{app + " A": at("104.21.0.1")}, want: finding.BehindProxy, remedy: "none",
+			message: "app.example.com resolves to 104.21.0.1, which is at Cloudflare; " +
+				"make sure that it forwards /.well-known/acme-challenge/ to this platform",
+		},
+		"by alias":             {dns: answers{app + " A": via(at(foreign), "d1.cloudfront.net")}, want: finding.BehindProxy},
+		"an alias that's gone": {dns: answers{app: via(nxdomain, "d1.cloudfront.net")}, want: finding.DanglingCNAME},
+		"a look-alike":         {dns: answers{app + " A": via(at(foreign), "notcloudfront.net")}, want: finding.PointsElsewhere},
+		"that is the edge": {
+			edge: &policy.Edge{Addresses: policy.Ranges{"104.21.0.1"}}, dns: answers{app + " A": at("104.21.0.1")}, want: finding.AtEdge,
+		},
+	})
+}
+
+func TestEachGatewayHasItsOwnName(t *testing.T) {
+	const own, other = "shop.proxy.example.net", "blog.proxy.example.net"
+	const toOwn = app + " CNAME " + own
+	suffix := &policy.Edge{Hostnames: []string{"*.Proxy.example.net."}}
+	both := &policy.Edge{Addresses: policy.Ranges{ours}, Hostnames: suffix.Hostnames}
+	name := Name{Value: app, Method: HTTP01, OwnHostnames: []string{own}}
+	run(t, map[string]scenario{
+		"an alias of it":      {name: name, edge: suffix, dns: answers{app + " A": via(at(ours), own)}, want: finding.AtEdge},
+		"a flattened alias":   {name: name, edge: suffix, dns: answers{app + " A": at(ours), own + " A": at(ours)}, want: finding.AtEdge},
+		"an alias of another": {name: name, edge: suffix, dns: answers{app + " A": via(at(ours), other)}, want: finding.AtEdge},
+		"elsewhere": {
+			name: name, edge: suffix, dns: answers{app + " A": at(foreign), own + " A": at(ours)},
+			want: finding.PointsElsewhere, who: finding.Tenant, remedy: toOwn,
+		},
+		"elsewhere, before it is published": {
+			name: name, edge: both, dns: answers{app + " A": at(foreign), own: nxdomain}, want: finding.PointsElsewhere, remedy: toOwn,
+		},
+		"the same with nothing else to compare with": {
+			name: name, edge: suffix, dns: answers{app + " A": at(foreign), own: nxdomain}, want: finding.EdgeUnknown,
+		},
+		"an alias of it, before it is published": {
+			name: name, edge: both, dns: answers{app: via(nxdomain, own), own: nxdomain},
+			want: finding.DanglingCNAME, who: finding.Platform, remedy: "none",
+		},
+		"a mistyped alias": {
+			name: name, edge: both, dns: answers{app: via(nxdomain, other), own + " A": at(ours)},
+			want: finding.DanglingCNAME, who: finding.Tenant, remedy: toOwn,
+		},
+		"the unpublished name itself": {
+			name: Name{Value: own, Method: HTTP01}, edge: both, dns: answers{own: nxdomain}, want: finding.NoSuchName, who: finding.Platform,
+		},
+		"no Gateway, and no address": {edge: suffix, dns: answers{app + " A": at(foreign)}, want: finding.EdgeUnknown},
+		"no Gateway":                 {edge: both, dns: answers{app + " A": at(foreign)}, want: finding.PointsElsewhere, remedy: app + " A " + ours},
+	})
 }
 
 func TestGatewaysStandInForTheEdge(t *testing.T) {

@@ -61,7 +61,7 @@ type Answer struct {
 type View struct {
 	// Resolver names the resolver in messages.
 	Resolver string
-	// Answer gives the zero Answer while a question is unanswered. Asking may start the lookup.
+	// Answer returns the zero Answer while a question is unanswered. Asking may start the lookup.
 	Answer func(Question) Answer
 }
 
@@ -76,7 +76,7 @@ func (v View) lookup(name string, recordType RecordType) lookup {
 	return lookup{question, v.Answer(question)}
 }
 
-// trackingUnanswered gives the same view, which also sets *unanswered whenever it lacks an answer.
+// trackingUnanswered returns the same view, which also sets *unanswered whenever it lacks an answer.
 func (v View) trackingUnanswered(unanswered *bool) View {
 	return View{Resolver: v.Resolver, Answer: func(question Question) Answer {
 		answer := v.Answer(question)

@@ -21,10 +21,10 @@ type CAA struct {
 	Value string
 }
 
-// String gives the record as in a zone file, escaped and of bounded length.
+// String returns the record as in a zone file, escaped and of bounded length.
 func (r CAA) String() string { return fmt.Sprintf("%d %s %s", r.Flags, show(r.Tag), quote(r.Value)) }
 
-// findCAASet gives the lookup that ends the search for a name's CAA set: the nearest
+// findCAASet returns the lookup that ends the search for a name's CAA set: the nearest
 // that has records or went wrong, or else that of the top-level domain.
 func findCAASet(host string, view View) (last lookup) {
 	for owner := range ancestry(host) {
@@ -36,8 +36,8 @@ func findCAASet(host string, view View) (last lookup) {
 	return last
 }
 
-// judgeCAA decides whether the name's CAA records let the CA issue.
-func (c *Check) judgeCAA(s subject, view View) opinion {
+// checkCAA decides whether the name's CAA records let the CA issue.
+func (c *Check) checkCAA(s subject, view View) viewResult {
 	set := findCAASet(s.host, view)
 	if set.Status == NXDomain && c.authority.Public {
 		set.Status, set.Problem = Failed, "it denies that a public top-level domain exists"
@@ -45,22 +45,21 @@ func (c *Check) judgeCAA(s subject, view View) opinion {
 	var f finding.Finding
 	switch set.Status {
 	case Answered, NXDomain:
-		return opinion{Finding: c.judgeCAASet(s, set)}
-	case Bogus, Looped:
+		return viewResult{Finding: c.checkCAASet(s, set)}
+	case Bogus:
 		f = set.broken()
+	case Looped:
+		f = withAdvice(set.broken(), "correct one of these CNAME records")
 	default:
 		f = set.inconclusive(view)
 	}
-	if set.Status == Looped {
-		f.Message += "; correct one of these CNAME records"
-	}
 	if set.Name != s.Value {
-		f.Message = show(s.Value) + " depends on the CAA records of " + show(set.Name) + ": " + f.Message
+		f = f.Reason.Because("%s depends on the CAA records of %s: %s", show(s.Value), show(set.Name), f.Message)
 	}
-	return opinion{Finding: f}
+	return viewResult{Finding: f}
 }
 
-func (c *Check) judgeCAASet(s subject, set lookup) finding.Finding {
+func (c *Check) checkCAASet(s subject, set lookup) finding.Finding {
 	holder, owner := set.Name, show(set.Name)
 	if len(set.Aliases) > 0 {
 		holder = set.Aliases[len(set.Aliases)-1]
@@ -93,11 +92,13 @@ func (c *Check) judgeCAASet(s subject, set lookup) finding.Finding {
 	fault := finding.CAAForbids.Because("%s is governed by the CAA records of %s (%s), which %s",
 		show(s.Value), owner, showRecords(properties), c.describeRefusal(closest, s.Method))
 	grant := CAA{Tag: tag, Value: c.authority.Identities[0]}
-	if !askable(holder) {
-		fault.Message += "; add the record CAA " + grant.String() + " there"
-		return fault
+	if closest == maybeParentAccount {
+		fault = fault.Likely()
 	}
-	return prescribe(fault, "add", finding.Remedy{Type: string(TypeCAA), Name: holder, Value: grant.String()})
+	if !askable(holder) {
+		return withAdvice(fault, "add the record CAA "+grant.String()+" there")
+	}
+	return withRecord(fault, "add", finding.Remedy{Type: string(TypeCAA), Name: holder, Value: grant.String()})
 }
 
 // A match is how close a property comes to allowing an order.
@@ -108,13 +109,14 @@ const (
 	malformed
 	otherMethod
 	otherAccount
+	maybeParentAccount
 	unknownAccount
 	granted
 )
 
 // match applies RFC 8657's parameters as well. One that is repeated voids the property.
 func (c *Check) match(value string, method Method) match {
-	issuer, parameters, wellFormed := parseIssueValue(value, !c.authority.Boulder)
+	issuer, parameters, wellFormed := parseIssueValue(value)
 	if !c.authority.Boulder {
 		issuer = canonical(issuer)
 	}
@@ -124,15 +126,29 @@ func (c *Check) match(value string, method Method) match {
 		return otherIssuer
 	case !wellFormed || issuer != canonical(issuer) || len(methods) > 1 || len(accounts) > 1:
 		return malformed
-	case len(methods) == 1 && !slices.Contains(strings.Split(methods[0], ","), string(method)):
+	case len(methods) == 1 && !c.allowsMethod(methods[0], method):
 		return otherMethod
 	case len(accounts) == 1 && c.account == "":
 		return unknownAccount
-	case len(accounts) == 1 && !c.isAccount(accounts[0]):
+	case len(accounts) == 0 || c.isAccount(accounts[0]):
+		return granted
+	case c.authority.Boulder:
 		return otherAccount
 	default:
-		return granted
+		return maybeParentAccount
 	}
+}
+
+// baselineLabels are the methods' other names, from section 4.2.2.1.2 of the Baseline Requirements.
+var baselineLabels = map[Method]string{HTTP01: "ca-tbr-19", DNS01: "ca-tbr-7"}
+
+// allowsMethod reads a validationmethods list. A CA other than Boulder may accept those labels, and ignore case.
+func (c *Check) allowsMethod(list string, method Method) bool {
+	if c.authority.Boulder {
+		return slices.Contains(strings.Split(list, ","), string(method))
+	}
+	labels := strings.Split(strings.ToLower(list), ",")
+	return slices.Contains(labels, string(method)) || slices.Contains(labels, baselineLabels[method])
 }
 
 // isAccount reports whether a URI names the issuer's account. Boulder also takes the URI that it had under ACMEv1.
@@ -158,6 +174,8 @@ func (c *Check) describeRefusal(closest match, method Method) string {
 		return "do not allow validation by " + string(method)
 	case otherAccount:
 		return "do not allow the issuer's account " + quote(c.account)
+	case maybeParentAccount:
+		return "do not allow the issuer's account " + quote(c.account) + ", unless they name its parent account at the CA"
 	default:
 		return "do not allow " + show(c.authority.Identities[0])
 	}

@@ -27,7 +27,7 @@ func TestCAAProperties(t *testing.T) {
 		"final dot":                       {records: []CAA{issue("letsencrypt.org.")}, want: forbid},
 		"unknown parameter":               {records: []CAA{issue("letsencrypt.org; AccountURI=x")}, want: allow},
 		"semicolon after parameters":      {records: []CAA{issue("letsencrypt.org; a=b;")}, want: forbid},
-		"hyphenated parameter":            {records: []CAA{issue("letsencrypt.org; a-b=c")}, want: forbid},
+		"hyphenated parameter":            {records: []CAA{issue("letsencrypt.org; a-b=c")}, want: allow},
 		"our method":                      {records: []CAA{issue("letsencrypt.org; validationmethods=http-01,dns-01")}, want: allow},
 		"another method":                  {records: []CAA{issue("letsencrypt.org; validationmethods=http-01")}, want: forbid},
 		"a space among methods":           {records: []CAA{issue("letsencrypt.org; validationmethods=dns-01, http-01")}, want: forbid},
@@ -73,13 +73,25 @@ func TestBouldersRulesAreOptional(t *testing.T) {
 		}
 		allow, forbid := finding.NotForbidden, finding.CAAForbids
 		run(t, map[string]scenario{
-			"eleven labels": expect(deep, issue("ca.example.net"), finding.InvalidName, allow),
-			"capitals":      expect(app, issue("CA.example.net"), forbid, allow),
-			"a hyphen":      expect(app, issue("ca.example.net; a-b=c"), forbid, allow),
-			"flag 1":        expect(app, CAA{1, "future", ""}, forbid, allow),
-			"ACMEv1":        expect(app, issue("ca.example.net; accounturi=https://old.example.net/acme/reg/1"), allow, forbid),
+			"eleven labels":        expect(deep, issue("ca.example.net"), finding.InvalidName, allow),
+			"capitals":             expect(app, issue("CA.example.net"), forbid, allow),
+			"a hyphen":             expect(app, issue("ca.example.net; a-b=c"), allow, allow),
+			"a baseline label":     expect(app, issue("ca.example.net; validationmethods=ca-tbr-7"), forbid, allow),
+			"that of HTTP-01":      expect(app, issue("ca.example.net; validationmethods=ca-tbr-19"), forbid, forbid),
+			"a method in capitals": expect(app, issue("ca.example.net; validationmethods=DNS-01"), forbid, allow),
+			"flag 1":               expect(app, CAA{1, "future", ""}, forbid, allow),
+			"ACMEv1":               expect(app, issue("ca.example.net; accounturi=https://old.example.net/acme/reg/1"), allow, forbid),
 		})
 	}
+}
+
+func TestAnotherAccountMayBeAParent(t *testing.T) {
+	name := Name{Value: app, Method: DNS01}
+	dns := answers{app + " CAA": caa(issue("letsencrypt.org; accounturi=x"), issue("pki.goog; accounturi=x"))}
+	run(t, map[string]scenario{
+		"not at Boulder": {name: name, dns: dns, want: finding.CAAForbids, verdict: finding.Fail},
+		"elsewhere":      {name: name, dns: dns, directory: lenientCA, want: finding.CAAForbids, verdict: finding.Warn},
+	})
 }
 
 func TestCAAClimb(t *testing.T) {
@@ -141,7 +153,7 @@ func FuzzParseIssueValue(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		issuer, parameters, wellFormed := parseIssueValue(text, true)
+		issuer, parameters, wellFormed := parseIssueValue(text)
 		if strings.Contains(issuer, ";") || !strings.HasPrefix(strings.TrimLeft(text, blanks), issuer) {
 			t.Fatalf("%q gave the issuer %q", text, issuer)
 		}
@@ -154,7 +166,7 @@ func FuzzParseIssueValue(f *testing.F) {
 				rebuilt += " ;\t" + name + " = " + value
 			}
 		}
-		issuerAgain, parametersAgain, ok := parseIssueValue(rebuilt, true)
+		issuerAgain, parametersAgain, ok := parseIssueValue(rebuilt)
 		if !ok || issuerAgain != issuer || !cmp.Equal(parameters, parametersAgain) {
 			t.Fatalf("%q and %q parse differently", text, rebuilt)
 		}

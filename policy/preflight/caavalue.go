@@ -1,14 +1,18 @@
 package preflight
 
 import (
+	"regexp"
 	"strings"
 )
 
 const blanks = " \t"
 
+// parameterName is RFC 8659's, or empty, which older versions of Boulder accept.
+var parameterName = regexp.MustCompile(`^([[:alnum:]](-*[[:alnum:]])*)?$`)
+
 // parseIssueValue reads the value of an issue or issuewild property,
-// "issuer; name=value; name=value". RFC 8659 allows hyphens inside a name, and Boulder does not.
-func parseIssueValue(text string, hyphens bool) (issuer string, parameters map[string][]string, wellFormed bool) {
+// "issuer; name=value; name=value".
+func parseIssueValue(text string) (issuer string, parameters map[string][]string, wellFormed bool) {
 	issuer, rest, _ := strings.Cut(text, ";")
 	issuer = strings.Trim(issuer, blanks)
 	if consistsOf(rest, blanks) {
@@ -18,23 +22,12 @@ func parseIssueValue(text string, hyphens bool) (issuer string, parameters map[s
 	for parameter := range strings.SplitSeq(rest, ";") {
 		name, value, found := strings.Cut(parameter, "=")
 		name, value = strings.Trim(name, blanks), strings.Trim(value, blanks)
-		if !found || !isParameterName(name, hyphens) || strings.ContainsFunc(value, notVisible) {
+		if !found || !parameterName.MatchString(name) || strings.ContainsFunc(value, notVisible) {
 			return issuer, nil, false
 		}
 		parameters[name] = append(parameters[name], value)
 	}
 	return issuer, parameters, true
-}
-
-func isParameterName(name string, hyphens bool) bool {
-	if hyphens && name == strings.Trim(name, "-") {
-		name = strings.ReplaceAll(name, "-", "")
-	}
-	return !strings.ContainsFunc(name, notAlphanumeric)
-}
-
-func notAlphanumeric(r rune) bool {
-	return (r < '0' || r > '9') && (r < 'a' || r > 'z') && (r < 'A' || r > 'Z')
 }
 
 func notVisible(r rune) bool { return r <= ' ' || r > '~' }

@@ -42,8 +42,8 @@ type ChallengeTrace struct {
 	TXT      []string
 	TXTKnown bool
 
-	// Doubt is a Pending or LookupFailed finding if an answer was missing.
-	Doubt finding.Finding
+	// Inconclusive is a Pending or LookupFailed finding if an answer was missing.
+	Inconclusive finding.Finding
 }
 
 // End is the name that the CA reads the TXT record at.
@@ -55,7 +55,7 @@ func (t *ChallengeTrace) End() string {
 }
 
 // Challenge follows cert-manager's own way from the _acme-challenge of a name, or
-// of a wildcard, to its zone. It gives nil for a name that cannot be looked up.
+// of a wildcard, to its zone. It returns nil for a name that cannot be looked up.
 func (v View) Challenge(name string) *ChallengeTrace {
 	host, _ := hostOf(name)
 	if !askable(challengeLabel + host) {
@@ -82,7 +82,7 @@ type challengeWalk struct {
 	trace *ChallengeTrace
 }
 
-// ask gives an answer and whether it proves anything. If not, the trace is in doubt.
+// ask returns an answer and whether it proves anything. If not, the trace is marked inconclusive.
 func (w challengeWalk) ask(name string, recordType RecordType) (lookup, bool) {
 	l := w.view.lookup(name, recordType)
 	switch l.Status {
@@ -95,8 +95,8 @@ func (w challengeWalk) ask(name string, recordType RecordType) (lookup, bool) {
 		// Perhaps only the proof that there is no record is broken, and the TXT record will validate.
 		l.Problem = "its DNSSEC signatures are bad"
 	}
-	if l.Status == Unanswered || w.trace.Doubt.Reason == "" {
-		w.trace.Doubt = l.inconclusive(w.view)
+	if l.Status == Unanswered || w.trace.Inconclusive.Reason == "" {
+		w.trace.Inconclusive = l.inconclusive(w.view)
 	}
 	return l, false
 }
@@ -119,7 +119,7 @@ func (w challengeWalk) followAliases() (end string) {
 			return ""
 		}
 	}
-	t.Doubt = cmp.Or(t.Doubt, finding.LookupFailed.Because(
+	t.Inconclusive = cmp.Or(t.Inconclusive, finding.LookupFailed.Because(
 		"the aliases of %s are too many or too odd to follow (%s), which proves nothing", t.Name, showChain(t.Aliases)))
 	return ""
 }
@@ -138,7 +138,7 @@ func (w challengeWalk) probe(host, target string) (explicit, wildcard bool) {
 	return proven && !wildcard, wildcard
 }
 
-// findZone gives the nearest name, at or above this one, that has an SOA record and is no alias.
+// findZone returns the nearest name, at or above this one, that has an SOA record and is no alias.
 func (w challengeWalk) findZone(name string) (zone string, servers []string, unregistered string) {
 	for owner := range ancestry(name) {
 		w.view.lookup(owner, TypeSOA) // so that the lookups overlap

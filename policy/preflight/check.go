@@ -8,7 +8,7 @@ import (
 	"github.com/certfence/certfence/policy/finding"
 )
 
-// A Check judges the names of one order under one policy.
+// A Check evaluates the names of one order under one policy.
 type Check struct {
 	authority ca.Authority
 	resolvers []string
@@ -16,7 +16,7 @@ type Check struct {
 	subjects  []subject
 }
 
-// A subject is a name made ready for judging.
+// A subject is a name with what its checks need.
 type subject struct {
 	Name
 	host     string     // what to look up: no wildcard, no trailing dot
@@ -38,95 +38,78 @@ func NewCheck(order Order, config policy.Preflight) *Check {
 	common := configuredEdge(authority.Edge(config))
 	c.subjects = make([]subject, len(order.Names))
 	for i, name := range order.Names {
-		s := subject{Name: name, edge: common}
+		s := subject{Name: name, edge: common.forName(name)}
 		s.host, s.wildcard = hostOf(name.Value)
 		if ip, err := netip.ParseAddr(name.Value); err == nil {
 			s.ip = ip.Unmap()
 		}
-		if !common.configured {
-			s.edge = common.withStatusAddresses(name.GatewayAddresses)
-		}
-		s.decided = c.judgeSpelling(s, ordered)
+		s.decided = c.checkSpelling(s, ordered)
 		c.subjects[i] = s
 	}
 	return c
 }
 
-// Resolvers are those to ask: the CA's own if the policy gives any, and otherwise the preflight's.
+// Resolvers are those to ask: the CA's own if the policy has any, and otherwise the preflight's.
 func (c *Check) Resolvers() []string { return c.resolvers }
 
-// Questions lists, once each, all that Judge may need to ask.
-func (c *Check) Questions() []Question {
-	var questions []Question
-	listed := map[Question]bool{}
-	list := func(question Question) {
-		if !listed[question] {
-			listed[question] = true
-			questions = append(questions, question)
-		}
-	}
-	for _, s := range c.subjects {
-		c.firstQuestions(s, list)
-		if s.decided.Reason == "" && s.needsAddress() && !s.ip.IsValid() && len(s.edge.hostnames) > 0 {
-			list(Question{s.host, TypeSOA}) // for a remedy
-		}
-	}
-	return questions
-}
-
-func (c *Check) firstQuestions(s subject, ask func(Question)) {
-	if s.decided.Reason != "" {
-		return
-	}
-	if s.needsAddress() {
-		if !s.ip.IsValid() {
-			ask(Question{s.host, TypeA})
-			ask(Question{s.host, TypeAAAA})
-		}
-		for _, hostname := range s.edge.hostnames {
-			ask(Question{hostname, TypeA})
-			ask(Question{hostname, TypeAAAA})
-		}
-	}
-	if c.needsCAA(s) {
-		for owner := range ancestry(s.host) {
-			ask(Question{owner, TypeCAA})
-		}
-	}
-}
-
-// startLookups puts a name's first questions together, so that their lookups overlap.
-func (c *Check) startLookups(s subject, views []View) {
-	for _, view := range views {
-		c.firstQuestions(s, func(question Question) { view.Answer(question) })
-	}
-}
-
-// Judge gives the finding for the order's i-th name from one view or more. It
+// Evaluate returns the finding for the order's i-th name from one view or more. It
 // is final if no answer that is still missing could change it.
-func (c *Check) Judge(i int, views []View) (f finding.NameFinding, final bool) {
+func (c *Check) Evaluate(i int, views []View) (f finding.Finding, final bool) {
 	s := c.subjects[i]
-	f = finding.NameFinding{Name: s.Value, Finding: s.decided}
-	if s.decided.Reason != "" {
-		return f, true
+	if f := c.checkName(s, views); f.Found() {
+		return f, f.Reason != finding.Pending
 	}
-	c.startLookups(s, views)
-	// Addresses and CAA are reconciled separately, so that a resolver that fails at
-	// one still counts for the other.
-	var address opinion
+	f, final = c.checkRecords(s, views)
+	if f.Verdict == finding.Pass {
+		f = finding.Worse(f, c.listedAsSuffix(s))
+	}
+	return f, final
+}
+
+// checkName returns a finding if the name's own records do not matter. Otherwise it has
+// started their lookups, all together so that they overlap.
+func (c *Check) checkName(s subject, views []View) finding.Finding {
+	if s.decided.Found() {
+		return s.decided
+	}
+	for _, view := range views {
+		if s.needsAddress() {
+			s.destination(view)
+			for _, hostname := range s.edge.hostnames {
+				view.destinationOf(hostname)
+			}
+		}
+		if c.needsCAA(s) {
+			for owner := range ancestry(s.host) {
+				view.lookup(owner, TypeCAA)
+			}
+		}
+	}
+	if c.authority.Public && !s.ip.IsValid() && icannSuffix(s.host) == "" {
+		if f := reconcile(s, views, checkTopLevelDomain).Finding; f.Verdict != finding.Pass {
+			return f
+		}
+	}
+	return finding.Finding{}
+}
+
+// checkRecords reconciles addresses and CAA separately, so that a resolver that fails at
+// one still counts for the other.
+func (c *Check) checkRecords(s subject, views []View) (f finding.Finding, final bool) {
+	var address viewResult
 	if s.needsAddress() {
-		address = reconcile(s, views, c.judgeAddresses)
+		address = reconcile(s, views, c.checkAddresses)
 	} else {
 		address.Finding = finding.NotForbidden.Because(
 			"%s is validated by DNS-01, which needs no address, and %s", show(s.Value), c.describeCAACheck())
 	}
-	f.Finding = address.Finding
+	f = address.Finding
 	if f.Verdict == finding.Fail || !c.needsCAA(s) {
 		return f, address.final()
 	}
-	caa := reconcile(s, views, c.judgeCAA)
+	caa := reconcile(s, views, c.checkCAA)
 	if caa.Verdict.WorseThan(f.Verdict) || (caa.Reason == finding.Pending && f.Verdict == finding.Unknown) {
-		f.Finding = caa.Finding
+		f = caa.Finding
 	}
 	return f, address.final() && caa.final()
 }

@@ -14,15 +14,18 @@ import (
 	"github.com/certfence/certfence/policy/finding"
 )
 
-func TestQuestions(t *testing.T) {
-	order := Order{Directory: publicCA, Names: []Name{
-		{Value: app, Method: HTTP01}, {Value: "*.shop.example.com", Method: DNS01}, {Value: ours, Method: HTTP01}, {Value: "web.local", Method: HTTP01},
-	}}
-	want := []Question{
-		{app, TypeA}, {app, TypeAAAA}, {"edge.example.net", TypeA}, {"edge.example.net", TypeAAAA},
-		{app, TypeCAA}, {"example.com", TypeCAA}, {"com", TypeCAA}, {app, TypeSOA}, {"shop.example.com", TypeCAA},
+func TestANamesLookupsStartTogether(t *testing.T) {
+	check, _ := scenario{edge: &byHostname}.check()
+	asked := map[Question]bool{}
+	check.Evaluate(0, []View{{Answer: func(question Question) Answer {
+		asked[question] = true
+		return pending
+	}}})
+	want := map[Question]bool{
+		{app, TypeA}: true, {app, TypeAAAA}: true, {"edge.example.net", TypeA}: true, {"edge.example.net", TypeAAAA}: true,
+		{app, TypeCAA}: true, {"example.com", TypeCAA}: true, {"com", TypeCAA}: true,
 	}
-	if diff := cmp.Diff(want, NewCheck(order, policy.Preflight{Edge: byHostname}).Questions()); diff != "" {
+	if diff := cmp.Diff(want, asked); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -39,7 +42,8 @@ func TestTrace(t *testing.T) {
 		},
 		CAAChecked: true, CAAOwner: "example.com", CAA: []string{`0 issue "a\x1b"`, `0 issue "b"`},
 	}
-	if diff := cmp.Diff(want, check.Trace(0, views[0]), cmpopts.EquateComparable(netip.Addr{})); diff != "" {
+	traces, _ := check.Traces(0, views)
+	if diff := cmp.Diff(want, traces[0], cmpopts.EquateComparable(netip.Addr{}), cmpopts.IgnoreTypes(finding.Finding{})); diff != "" {
 		t.Error(diff)
 	}
 }
@@ -68,14 +72,14 @@ func TestPropertiesOfRandomAnswers(t *testing.T) {
 	}
 }
 
-func FuzzJudge(f *testing.F) {
+func FuzzEvaluate(f *testing.F) {
 	f.Add(uint64(1), app, "letsencrypt.org; accounturi=x")
 	f.Add(uint64(2), "*.example.com", strings.Repeat("\xff", 1000))
 	f.Add(uint64(3), "fe80::1%<b>", "")
 	f.Fuzz(checkProperties)
 }
 
-// checkProperties judges a name by random answers, in which text stands as an alias and as CAA data.
+// checkProperties evaluates a name by random answers, in which text stands as an alias and as CAA data.
 func checkProperties(t *testing.T, seed uint64, name, text string) {
 	random := rand.New(rand.NewPCG(seed, 0))
 	s := scenario{
@@ -85,37 +89,25 @@ func checkProperties(t *testing.T, seed uint64, name, text string) {
 		edge:         pick(random, &byAddress, &byHostname, &policy.Edge{}),
 	}
 	check, _ := s.check()
-	questions := check.Questions()
-	worlds := make([]map[Question]Answer, pick(random, 1, 2))
+	worlds := make([]func(Question) Answer, pick(random, 1, 2))
 	for i := range worlds {
-		worlds[i] = map[Question]Answer{}
-		for _, question := range questions {
-			worlds[i][question] = randomAnswer(random, question.Type, text)
-		}
+		worlds[i] = memoize(func(question Question) Answer { return randomAnswer(random, question.Type, text) })
 	}
-	judge := func(worlds []map[Question]Answer, alter func(Answer) Answer) (finding.NameFinding, bool) {
+	evaluate := func(worlds []func(Question) Answer, alter func(Answer) Answer) (finding.Finding, bool) {
 		var views []View
 		for _, world := range worlds {
-			altered := map[Question]Answer{}
-			for _, question := range questions {
-				altered[question] = alter(world[question])
-			}
-			views = append(views, View{Resolver: "resolver", Answer: func(question Question) Answer {
-				if !slices.Contains(questions, question) {
-					t.Fatalf("seed %d: %v was needed but not listed", seed, question)
-				}
-				return altered[question]
-			}})
+			altered := memoize(func(question Question) Answer { return alter(world(question)) })
+			views = append(views, View{Resolver: "resolver", Answer: altered})
 		}
-		return check.Judge(0, views)
+		return check.Evaluate(0, views)
 	}
 	sometimes := func(replacement Answer) func(Answer) Answer {
 		return func(answer Answer) Answer { return pick(random, answer, answer, answer, replacement) }
 	}
 
-	whole, final := judge(worlds, func(answer Answer) Answer { return answer })
+	whole, final := evaluate(worlds, func(answer Answer) Answer { return answer })
 	if !final || whole.Reason == finding.Pending {
-		t.Errorf("seed %d: all is answered, yet got %s", seed, whole.Finding)
+		t.Errorf("seed %d: all is answered, yet got %s", seed, whole)
 	}
 	unsafe := func(r rune) bool { return r < ' ' || r > '~' || strings.ContainsRune("<>&`", r) }
 	if whole.Message == "" || len(whole.Message) > 4096 || strings.ContainsFunc(whole.Message, unsafe) {
@@ -127,16 +119,26 @@ func checkProperties(t *testing.T, seed uint64, name, text string) {
 	if whole.Verdict == finding.Fail && (strings.Contains(whole.Message, "the edge") || strings.Contains(whole.Message, "/29")) {
 		t.Errorf("seed %d: a tenant cannot act on %q", seed, whole.Message)
 	}
-	if shuffled, _ := judge(worlds, reversed); shuffled != whole {
-		t.Errorf("seed %d: the order of records turned %s into %s", seed, whole.Finding, shuffled.Finding)
+	if shuffled, _ := evaluate(worlds, reversed); shuffled != whole {
+		t.Errorf("seed %d: the order of records turned %s into %s", seed, whole, shuffled)
 	}
-	early, final := judge(worlds, sometimes(pending))
+	early, final := evaluate(worlds, sometimes(pending))
 	if (final && early != whole) || (early.Verdict == finding.Fail && whole.Verdict != finding.Fail) {
-		t.Errorf("seed %d: some answers gave %s, but all gave %s", seed, early.Finding, whole.Finding)
+		t.Errorf("seed %d: some answers gave %s, but all gave %s", seed, early, whole)
 	}
-	healthy, _ := judge(worlds[:1], func(answer Answer) Answer { return answer })
-	if faulty, _ := judge(worlds[:1], sometimes(servfail)); faulty.Verdict == finding.Fail && healthy.Verdict != finding.Fail {
-		t.Errorf("seed %d: resolver faults turned %s into %s", seed, healthy.Finding, faulty.Finding)
+	healthy, _ := evaluate(worlds[:1], func(answer Answer) Answer { return answer })
+	if faulty, _ := evaluate(worlds[:1], sometimes(servfail)); faulty.Verdict == finding.Fail && healthy.Verdict != finding.Fail {
+		t.Errorf("seed %d: resolver faults turned %s into %s", seed, healthy, faulty)
+	}
+}
+
+func memoize(answer func(Question) Answer) func(Question) Answer {
+	known := map[Question]Answer{}
+	return func(question Question) Answer {
+		if _, found := known[question]; !found {
+			known[question] = answer(question)
+		}
+		return known[question]
 	}
 }
 

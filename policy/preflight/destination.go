@@ -44,7 +44,7 @@ func (d destination) end() string {
 	return d.aliases[len(d.aliases)-1]
 }
 
-// find gives a family whose lookup ended with the status.
+// find returns a family whose lookup ended with the status.
 func (d destination) find(status Status) (lookup, bool) {
 	for _, family := range d.families {
 		if family.Status == status {
@@ -54,15 +54,18 @@ func (d destination) find(status Status) (lookup, bool) {
 	return lookup{}, false
 }
 
-// doubt says why the addresses may be incomplete, if they may.
-func (d destination) doubt(view View) (finding.Finding, bool) {
+// inconclusive says why the addresses may be incomplete, if they may.
+func (d destination) inconclusive(view View) finding.Finding {
 	for _, status := range []Status{Unanswered, Failed} {
 		if family, found := d.find(status); found {
-			return family.inconclusive(view), true
+			return family.inconclusive(view)
 		}
 	}
-	return finding.Finding{}, false
+	return finding.Finding{}
 }
+
+// names are the host and then its aliases.
+func (d destination) names() []string { return append([]string{d.host}, d.aliases...) }
 
 // String begins a sentence about the addresses: "a is an alias of b, which".
 func (d destination) String() string {

@@ -20,7 +20,7 @@ type challenge struct {
 
 func (c challenge) follows() bool { return c.solver.CNAMEStrategy == cmacme.FollowStrategy }
 
-// A challengeCheck gives the zero Finding if it has nothing to say.
+// A challengeCheck returns the zero Finding if it has nothing to say.
 type challengeCheck func(challenge) finding.Finding
 
 // dns01 runs the challenge checks for a name that is solved by DNS-01.
@@ -29,18 +29,18 @@ func dns01(name dnsName, views []View) (f finding.Finding, final bool) {
 		return finding.Finding{}, true
 	}
 	final = true
-	f = Reconcile(name.Value, views, func(view View) finding.Finding {
+	f = reconcile(subject{Name: Name{Value: name.Value}}, views, func(_ subject, view View) viewResult {
 		trace := view.Challenge(name.Value)
 		if trace == nil {
-			return noChallengeFault(name.Value)
+			return viewResult{Finding: noChallengeFault(name.Value)}
 		}
-		final = final && trace.Doubt.Reason != finding.Pending
+		final = final && trace.Inconclusive.Reason != finding.Pending
 		var fault finding.Finding
 		for _, check := range preflightOfChallenge {
 			fault = finding.Worse(fault, check(challenge{trace, view, name.Solver.DNS01, name.DescribeIssuer(), name.CA}))
 		}
-		return cmp.Or(fault, trace.Doubt, noChallengeFault(name.Value))
-	})
+		return viewResult{Finding: cmp.Or(fault, trace.Inconclusive, noChallengeFault(name.Value))}
+	}).Finding
 	return f, final
 }
 

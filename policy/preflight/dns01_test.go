@@ -35,7 +35,7 @@ func TestDNS01AsksLittleOfAnEndlessChain(t *testing.T) {
 	for i := range 100 {
 		zone += fmt.Sprintf("%d.example.net. CNAME %d.example.net.\n", i, i+1)
 	}
-	got, queries := order{dns01: following, zone: zone}.judge(t)
+	got, queries := order{dns01: following, zone: zone}.evaluate(t)
 	const want = "LookupFailed: the aliases of _acme-challenge.shop.example.com are too many or too odd to follow " +
 		"(0.example.net, then 1.example.net, then 2.example.net, then 5 more, then 8.example.net), which proves nothing"
 	if got.String() != want || queries > 20 {

@@ -12,22 +12,35 @@ import (
 type edge struct {
 	addresses policy.Ranges
 	hostnames []string
-	proxies   policy.Ranges
+	// suffixes are the domains below which each Gateway has a name of its own. own are those names
+	// of one certificate's Gateway, and the first of them is also among the hostnames.
+	suffixes, own []string
+	proxies       policy.Ranges
 	// configured is false if the edge is known only from Gateways and Ingresses, which may be behind NAT.
 	configured bool
 }
 
 func configuredEdge(config policy.Edge) edge {
-	e := edge{addresses: config.Addresses, proxies: config.Proxies}
+	e := edge{addresses: config.Addresses, proxies: config.Proxies, configured: config.Configured()}
 	for _, hostname := range config.Hostnames {
-		e.hostnames = append(e.hostnames, canonical(hostname))
+		if host, wildcard := hostOf(hostname); wildcard {
+			e.suffixes = append(e.suffixes, host)
+		} else {
+			e.hostnames = append(e.hostnames, host)
+		}
 	}
-	e.configured = !e.empty()
 	return e
 }
 
-func (e edge) withStatusAddresses(statusAddresses []string) edge {
-	for _, address := range slices.Compact(slices.Sorted(slices.Values(statusAddresses))) {
+// forName adds what the name's Gateways and Ingresses show of the edge.
+func (e edge) forName(name Name) edge {
+	if e.configured {
+		if e.own = name.OwnHostnames; len(e.own) > 0 {
+			e.hostnames = slices.Concat(e.own[:1], e.hostnames)
+		}
+		return e
+	}
+	for _, address := range slices.Compact(slices.Sorted(slices.Values(name.GatewayAddresses))) {
 		if _, err := netip.ParseAddr(address); err == nil {
 			e.addresses = append(slices.Clip(e.addresses), address)
 		} else if hostname := canonical(address); askable(hostname) {
@@ -56,7 +69,7 @@ const (
 )
 
 // locate sorts a destination's addresses by place. Those placed elsewhere may
-// yet be the edge's: see edgeDoubt.
+// yet be the edge's: see edgeUncertainty.
 func (c *Check) locate(d destination, e edge, view View) map[Place][]netip.Addr {
 	places := map[Place][]netip.Addr{}
 	for _, addr := range d.addresses {
@@ -64,9 +77,9 @@ func (c *Check) locate(d destination, e edge, view View) map[Place][]netip.Addr 
 		switch {
 		case !c.dials(addr):
 			place = PlaceReserved
-		case e.addresses.Contains(addr) || e.isNamedBy(d) || e.resolvesTo(addr, d, view):
+		case e.addresses.Contains(addr) || slices.ContainsFunc(d.names(), e.hasName) || e.resolvesTo(addr, d, view):
 			place = PlaceEdge
-		case e.proxies.Contains(addr):
+		case e.proxies.Contains(addr) || cdnAt(d, addr) != "":
 			place = PlaceProxy
 		}
 		places[place] = append(places[place], addr)
@@ -74,11 +87,21 @@ func (c *Check) locate(d destination, e edge, view View) map[Place][]netip.Addr 
 	return places
 }
 
-// isNamedBy reports whether the name or one of its aliases is a hostname of the edge.
-func (e edge) isNamedBy(d destination) bool {
-	return slices.ContainsFunc(e.hostnames, func(hostname string) bool {
-		return hostname == d.host || slices.Contains(d.aliases, hostname)
-	})
+// hasName reports whether a name is a hostname of the edge, or of any Gateway on it.
+func (e edge) hasName(name string) bool {
+	return slices.Contains(e.hostnames, name) || isBelow(name, e.suffixes)
+}
+
+// platformName returns the name or alias that only the platform can make resolve, or "". An alias
+// of a Gateway other than the certificate's own is the tenant's mistake.
+func (e edge) platformName(d destination) string {
+	for _, name := range d.names() {
+		mistaken := name != d.host && len(e.own) > 0 && !slices.Contains(e.own, name)
+		if slices.Contains(e.hostnames, name) || (isBelow(name, e.suffixes) && !mistaken) {
+			return name
+		}
+	}
+	return ""
 }
 
 // resolvesTo reports whether a hostname of the edge has the address, or ends at
@@ -90,25 +113,26 @@ func (e edge) resolvesTo(addr netip.Addr, d destination, view View) bool {
 	})
 }
 
-// edgeDoubt says why the edge may have addresses that were not seen, if it may.
-func (c *Check) edgeDoubt(s subject, view View) (doubt finding.Finding, found bool) {
+// edgeUncertainty says why the edge may have addresses that were not seen, if it may.
+func (c *Check) edgeUncertainty(s subject, view View) (first finding.Finding) {
 	for _, hostname := range s.edge.hostnames {
 		ours := view.destinationOf(hostname)
-		f, inconclusive := ours.doubt(view)
 		_, bogus := ours.find(Bogus)
-		switch {
+		_, absent := ours.find(NXDomain)
+		switch f := ours.inconclusive(view); {
 		case f.Reason == finding.Pending:
-			return f, true
-		case found: // keep the first doubt, but look on for a pending one
-		case inconclusive:
-			f.Message = show(s.Value) + " cannot be compared with the edge: " + f.Message
-			doubt, found = f, true
+			return f
+		case first.Found():
+		case f.Found():
+			first = f.Reason.Because("%s cannot be compared with the edge: %s", show(s.Value), f.Message)
+		case absent && slices.Contains(s.edge.own, hostname) && len(s.edge.addresses)+len(s.edge.hostnames) > 1:
+			// A Gateway's name is often published after its Certificates are made. The rest of the edge decides.
 		case bogus || !slices.ContainsFunc(ours.addresses, c.dials):
-			doubt, found = finding.EdgeUnknown.Because(
+			first = finding.EdgeUnknown.Because(
 				"%s cannot be compared with the edge, whose hostname %s does not resolve to an address "+
 					"that the CA can use; the operator should correct that name or preflight.edge.hostnames",
-				show(s.Value), show(hostname)), true
+				show(s.Value), show(hostname))
 		}
 	}
-	return doubt, found
+	return first
 }

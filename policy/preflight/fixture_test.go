@@ -1,6 +1,7 @@
 package preflight
 
 import (
+	"cmp"
 	"net/netip"
 	"testing"
 
@@ -72,8 +73,10 @@ type scenario struct {
 	dns, dns2    answers
 
 	want       finding.Reason
-	message    string // checked if set
-	remedy     string // "NAME TYPE VALUE" or "none", checked if set
+	verdict    finding.Verdict // checked if set
+	who        finding.Actor   // checked if set
+	message    string          // checked if set
+	remedy     string          // "NAME TYPE VALUE" or "none", checked if set
 	unfinished bool
 }
 
@@ -104,9 +107,12 @@ func run(t *testing.T, scenarios map[string]scenario) {
 	for title, s := range scenarios {
 		t.Run(title, func(t *testing.T) {
 			check, views := s.check()
-			got, final := check.Judge(0, views)
+			got, final := check.Evaluate(0, views)
 			if got.Reason != s.want || (s.message != "" && got.Message != s.message) {
-				t.Errorf("\n got %s\nwant %s: %s", got.Finding, s.want, s.message)
+				t.Errorf("\n got %s\nwant %s: %s", got, s.want, s.message)
+			}
+			if got.Verdict != cmp.Or(s.verdict, got.Verdict) || got.Who() != cmp.Or(s.who, got.Who()) {
+				t.Errorf("got a %s for the %s, want a %s for the %s", got.Verdict, got.Who(), s.verdict, s.who)
 			}
 			if remedy := showRemedy(got.Remedy); s.remedy != "" && remedy != s.remedy {
 				t.Errorf("the remedy is %s, want %s", remedy, s.remedy)

@@ -43,7 +43,7 @@ func invalidRequest(a *attempt.Attempt) finding.Finding {
 	}
 }
 
-// commonName gives the request's, or "" if it has none or its literalSubject is too intricate to be sure.
+// commonName returns the request's, or "" if it has none or its literalSubject is too intricate to be sure.
 func commonName(spec *cmapi.CertificateSpec) (name string) {
 	if spec.CommonName != "" || spec.LiteralSubject == "" {
 		return spec.CommonName

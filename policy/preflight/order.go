@@ -1,6 +1,6 @@
 // Package preflight decides from DNS answers whether a CA will reach the edge
 // for an order's names, and whether it may issue. It does no I/O and reads no
-// clock: a Check puts its questions to Views, and judges the answers that they have so far.
+// clock: a Check puts its questions to Views, and evaluates the answers that they have so far.
 package preflight
 
 import (
@@ -27,6 +27,8 @@ type Name struct {
 	// GatewayAddresses are the IP addresses and hostnames in the status of the solver's
 	// and the owner's Gateways or Ingresses. They stand in for an unconfigured edge.
 	GatewayAddresses []string
+	// OwnHostnames are those of the tenant's Gateway or Ingress that are below a suffix of the edge, the best first.
+	OwnHostnames []string
 }
 
 // An Order is what would be asked of a CA.

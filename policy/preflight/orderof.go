@@ -3,11 +3,12 @@ package preflight
 import (
 	"cmp"
 	"slices"
-
-	"github.com/certfence/certfence/policy/attempt"
+	"strings"
 
 	networkingv1 "k8s.io/api/networking/v1"
+	"k8s.io/utils/ptr"
 
+	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
 )
 
@@ -17,6 +18,7 @@ func orderOf(a *attempt.Attempt) Order {
 	if account := a.Issuer.GetStatus().ACME; account != nil {
 		order.Account = account.URI
 	}
+	own := ownHostnames(a)
 	for i, name := range a.Names {
 		ordered := Name{Value: name.Value, Unsolvable: name.Unsolvable}
 		switch {
@@ -24,7 +26,7 @@ func orderOf(a *attempt.Attempt) Order {
 		case name.Solver.HTTP01 == nil:
 			ordered.Method = DNS01
 		default:
-			ordered.Method, ordered.GatewayAddresses = HTTP01, statusAddresses(a, name)
+			ordered.Method, ordered.GatewayAddresses, ordered.OwnHostnames = HTTP01, statusAddresses(a, name), own
 		}
 		order.Names[i] = ordered
 	}
@@ -40,7 +42,7 @@ func statusAddresses(a *attempt.Attempt, name certmanager.Identifier) (addresses
 	}
 	hosts := []*certmanager.Host{certmanager.OwnerOf(a.Certificate, a.Cluster)}
 	for _, parent := range name.Parents.Effective {
-		if parent.Supported() {
+		if parent.Supported() && (slices.Contains(name.Parents.OfIssuer, parent) || a.MayDescribe(parent)) {
 			hosts = append(hosts, certmanager.FindHost(a.Cluster, parent.Kind, parent.Namespace, parent.Name))
 		}
 	}
@@ -66,4 +68,32 @@ func statusAddresses(a *attempt.Attempt, name certmanager.Identifier) (addresses
 	}
 	slices.Sort(addresses)
 	return slices.Compact(addresses)
+}
+
+// ownHostnames returns the names of the Certificate's owner that are below a suffix of the edge. The shortest
+// comes first, since a platform may put further names, such as one for IPv6, below a Gateway's own.
+func ownHostnames(a *attempt.Attempt) (names []string) {
+	suffixes := configuredEdge(a.CA.Edge(a.Policy.Preflight)).suffixes
+	if len(suffixes) == 0 {
+		return nil
+	}
+	if host := certmanager.OwnerOf(a.Certificate, a.Cluster); host != nil && host.Gateway != nil {
+		for _, address := range host.Gateway.Status.Addresses {
+			names = append(names, canonical(address.Value))
+		}
+		for _, listener := range host.Listeners {
+			names = append(names, string(ptr.Deref(listener.Hostname, "")))
+		}
+	}
+	if ingress := a.OwnerIngress(); ingress != nil {
+		for _, address := range ingress.Status.LoadBalancer.Ingress {
+			names = append(names, canonical(address.Hostname))
+		}
+		for _, rule := range ingress.Spec.Rules {
+			names = append(names, rule.Host)
+		}
+	}
+	names = filter(names, func(name string) bool { return isBelow(name, suffixes) && askable(name) })
+	slices.SortStableFunc(names, func(x, y string) int { return strings.Count(x, ".") - strings.Count(y, ".") })
+	return names
 }

@@ -29,7 +29,7 @@ var (
 	dnsProviders = []*dnsProvider{route53, cloudflare, cloudDNS, azureDNS, digitalOcean, akamai}
 )
 
-// providerOf gives the cloud that a solver writes to, or nil if it may be any server.
+// providerOf returns the cloud that a solver writes to, or nil if it may be any server.
 func providerOf(solver *cmacme.ACMEChallengeSolverDNS01) *dnsProvider {
 	switch {
 	case solver.Route53 != nil:

@@ -34,7 +34,7 @@ var (
 	}
 )
 
-// A dnsCheck judges one name from what each resolver has answered so far. It may ask the views
+// A dnsCheck evaluates one name from what each resolver has answered so far. It may ask the views
 // anything, and is run again as the answers arrive, until it says that its finding is final.
 type dnsCheck func(name dnsName, views []View) (finding finding.Finding, final bool)
 
@@ -46,8 +46,8 @@ type dnsName struct {
 	index   int
 }
 
-// Ask calls judge for each of count names, and again as DNS answers arrive, until all are final or time is up.
-type Ask func(resolvers []string, count int, judge func(i int, views []View) (final bool))
+// Ask calls evaluate for each of count names, and again as DNS answers arrive, until all are final or time is up.
+type Ask func(resolvers []string, count int, evaluate func(i int, views []View) (final bool))
 
 // A Result is an outcome with what it was computed from.
 type Result struct {
@@ -96,6 +96,5 @@ func nothingToOrder(a *attempt.Attempt) finding.Finding {
 }
 
 func addressesAndCAA(name dnsName, views []View) (finding.Finding, bool) {
-	f, final := name.records.Judge(name.index, views)
-	return f.Finding, final
+	return name.records.Evaluate(name.index, views)
 }

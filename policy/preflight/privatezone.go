@@ -10,8 +10,8 @@ import (
 
 // privateZone finds a name outside the public suffixes whose zone our resolvers do not have, though the CA's may.
 func privateZone(c challenge) finding.Finding {
-	_, public := publicsuffix.PublicSuffix(c.Name[strings.LastIndex(c.Name, ".")+1:])
-	unseen := c.WriteZone == "" && len(c.Aliases) == 0 && c.Doubt.Reason == ""
+	_, public := publicsuffix.PublicSuffix(topLevelDomain(c.Name))
+	unseen := c.WriteZone == "" && len(c.Aliases) == 0 && c.Inconclusive.Reason == ""
 	if public || !unseen || c.ca.BuiltIn || c.ca.Declared {
 		return finding.Finding{}
 	}

@@ -7,8 +7,8 @@ import (
 	"github.com/certfence/certfence/policy/finding"
 )
 
-// An opinion is a finding by one resolver's answers.
-type opinion struct {
+// A viewResult is a finding by one resolver's answers.
+type viewResult struct {
 	finding.Finding
 	resolver  string
 	addresses []netip.Addr // those that the resolver gave for the name
@@ -16,21 +16,15 @@ type opinion struct {
 	unfinished bool
 }
 
-func (o opinion) final() bool { return o.Reason != finding.Pending && !o.unfinished }
+func (o viewResult) final() bool { return o.Reason != finding.Pending && !o.unfinished }
 
-// Reconcile judges a name in each view and makes one finding of the results.
+// reconcile checks a name in each view and makes one finding of the results.
 // It is a Fail only if every resolver that answered makes it one.
-func Reconcile(name string, views []View, judge func(View) finding.Finding) finding.Finding {
-	return reconcile(subject{Name: Name{Value: name}}, views, func(_ subject, view View) opinion {
-		return opinion{Finding: judge(view)}
-	}).Finding
-}
-
-func reconcile(s subject, views []View, judge func(subject, View) opinion) opinion {
-	var answered, failed, pending []opinion
+func reconcile(s subject, views []View, evaluate func(subject, View) viewResult) viewResult {
+	var answered, failed, pending []viewResult
 	unfinished := false
 	for _, view := range views {
-		o := judge(s, view)
+		o := evaluate(s, view)
 		o.resolver, unfinished = view.Resolver, unfinished || o.unfinished
 		switch o.Reason {
 		case finding.Pending:
@@ -45,16 +39,16 @@ func reconcile(s subject, views []View, judge func(subject, View) opinion) opini
 	case len(pending) > 0:
 		return pending[0]
 	case len(answered) > 0:
-		return opinion{Finding: compare(s, answered, failed), unfinished: unfinished}
+		return viewResult{Finding: compare(s, answered, failed), unfinished: unfinished}
 	case len(failed) > 0:
 		return failed[0]
 	default:
-		return opinion{Finding: finding.LookupFailed.Because(
+		return viewResult{Finding: finding.LookupFailed.Because(
 			"there is no resolver to ask about %s; set preflight.resolvers", show(s.Value))}
 	}
 }
 
-func compare(s subject, answered, failed []opinion) finding.Finding {
+func compare(s subject, answered, failed []viewResult) finding.Finding {
 	best, worst := slices.MinFunc(answered, bySeverity), slices.MaxFunc(answered, bySeverity)
 	if best.Verdict != worst.Verdict && worst.Verdict != finding.Unknown {
 		return finding.ResolversDisagree.Because("the resolvers disagree about %s: by %s, %s; but by %s, %s",
@@ -72,4 +66,4 @@ func compare(s subject, answered, failed []opinion) finding.Finding {
 	return worst.Finding
 }
 
-func bySeverity(a, b opinion) int { return a.Verdict.Compare(b.Verdict) }
+func bySeverity(a, b viewResult) int { return a.Verdict.Compare(b.Verdict) }

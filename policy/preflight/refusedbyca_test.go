@@ -26,8 +26,8 @@ func TestRefusedByCA(t *testing.T) {
 			spec: manyNames(3), acme: atOwnCA, authority: "limits: {namesPerOrder: 2}", want: refused,
 			message: "the certificate has 3 names, and the CA takes at most 2; split it",
 		},
-		"too many on staging":    {spec: manyNames(101), acme: atStaging, want: refused},
-		"more than we can judge": {spec: manyNames(1001), want: refused},
+		"too many on staging":       {spec: manyNames(101), acme: atStaging, want: refused},
+		"more than we can evaluate": {spec: manyNames(1001), want: refused},
 		"a withdrawn profile": {
 			acme: "profile: tlsclient", want: refused,
 			message: `ClusterIssuer "acme" asks for the profile "tlsclient", which Let's Encrypt has withdrawn; ` +

@@ -10,36 +10,39 @@ import (
 // withRemedy ends a fault's message with what the name's owner should do, and
 // attaches the record if one can be given. Only the policy's edge is ever quoted.
 func (c *Check) withRemedy(fault finding.Finding, s subject, d destination, view View) finding.Finding {
-	if !s.ip.IsValid() && s.edge.isNamedBy(d) {
-		fault.Message += "; the platform's operator must give that hostname a public address"
-		return fault
+	if name := s.edge.platformName(d); name != "" {
+		return withAdvice(fault, "the platform's operator must publish a public address for "+show(name)).
+			For(finding.Platform)
 	}
-	record := c.recordFor(s, d, view)
-	switch {
+	switch record := c.recordFor(s, d, view); {
 	case s.ip.IsValid() && record.Value == "":
-		fault.Message += "; ask the platform's operator which address to put in the certificate"
+		return withAdvice(fault, "ask the platform's operator which address to put in the certificate")
 	case s.ip.IsValid():
-		fault.Message += "; replace it in the certificate with " + record.Value
+		return withAdvice(fault, "replace it in the certificate with "+record.Value)
 	case record.Value == "":
-		fault.Message += "; ask the platform's operator where " + show(d.host) + " should point"
+		return withAdvice(fault, "ask the platform's operator where "+show(d.host)+" should point")
 	case len(d.aliases) > 0:
-		fault = prescribe(fault, "replace the CNAME record of "+show(d.host)+" with", record)
+		return withRecord(fault, "replace the CNAME record of "+show(d.host)+" with", record)
 	case len(d.addresses) > 0:
-		fault = prescribe(fault, "replace its "+recordsHolding(d.addresses)+" with", record)
+		return withRecord(fault, "replace its "+recordsHolding(d.addresses)+" with", record)
 	default:
-		fault = prescribe(fault, "add", record)
+		return withRecord(fault, "add", record)
 	}
-	return fault
 }
 
-// prescribe puts the same record in a finding's message and in its Remedy.
-func prescribe(fault finding.Finding, verb string, record finding.Remedy) finding.Finding {
-	fault.Message += "; " + verb + " this record: " + record.Name + " " + record.Type + " " + record.Value
-	fault.Remedy = record
-	return fault
+// withAdvice completes a finding whose message so far says only what was seen.
+func withAdvice(fault finding.Finding, advice string) finding.Finding {
+	return fault.Reason.Because("%s; %s", fault.Message, advice).As(fault.Verdict)
 }
 
-// recordFor gives the record that would lead a name to the edge, or the zero Remedy.
+// withRecord completes a finding with the same record in its message and in its Remedy.
+func withRecord(fault finding.Finding, verb string, record finding.Remedy) finding.Finding {
+	f := withAdvice(fault, verb+" this record: "+record.Name+" "+record.Type+" "+record.Value)
+	f.Remedy = record
+	return f
+}
+
+// recordFor returns the record that would lead a name to the edge, or the zero Remedy.
 func (c *Check) recordFor(s subject, d destination, view View) finding.Remedy {
 	if !s.edge.configured {
 		return finding.Remedy{}
@@ -58,13 +61,13 @@ func (c *Check) recordFor(s subject, d destination, view View) finding.Remedy {
 	}
 }
 
-// aliasTarget picks a hostname of the edge, and prefers one that is seen to work.
+// aliasTarget picks the Gateway's own name, or else a hostname of the edge, and prefers one that is seen to work.
 func (c *Check) aliasTarget(s subject, view View) (target string) {
 	for _, hostname := range s.edge.hostnames {
 		ours := view.destinationOf(hostname)
 		switch {
 		case slices.Contains(ours.aliases, s.host): // the alias would make a loop
-		case slices.ContainsFunc(ours.addresses, c.dials):
+		case slices.Contains(s.edge.own, hostname), slices.ContainsFunc(ours.addresses, c.dials):
 			return hostname
 		case len(ours.addresses) == 0 && target == "":
 			target = hostname
@@ -74,7 +77,7 @@ func (c *Check) aliasTarget(s subject, view View) (target string) {
 }
 
 // edgeAddress picks an address that is known to be in use, IPv4 if it can. Any
-// other address in a range may be idle. It gives the zero Addr if there is none.
+// other address in a range may be idle. It returns the zero Addr if there is none.
 func (c *Check) edgeAddress(s subject, view View) netip.Addr {
 	var known []netip.Addr
 	for _, text := range s.edge.addresses {

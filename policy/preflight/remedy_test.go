@@ -59,7 +59,7 @@ func TestRemedies(t *testing.T) {
 		"not the Gateway's address alone": {
 			name: behind(ours, edge), edge: &policy.Edge{}, dns: answers{app: nxdomain}, want: finding.NoSuchName, remedy: "none",
 		},
-		"no record mends signatures": {dns: answers{app: bogus}, want: finding.DNSSECBogus, remedy: "none"},
+		"no record fixes signatures": {dns: answers{app: bogus}, want: finding.DNSSECBogus, remedy: "none"},
 		"the Fail stands while the remedy is looked up": {
 			edge: both, dns: answers{app: nxdomain, edge: pending}, want: finding.NoSuchName, unfinished: true,
 		},

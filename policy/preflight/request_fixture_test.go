@@ -36,7 +36,7 @@ example.net. NS ns-2.awsdns-02.co.uk.
 )
 
 // An order is a Certificate for shop.example.com, from Let's Encrypt through
-// Route 53, judged over DNS on the wire. Its YAML fields change that.
+// Route 53, evaluated over DNS on the wire. Its YAML fields change that.
 type order struct {
 	spec, meta, status string // the Certificate's
 	stage              attempt.Stage
@@ -54,7 +54,7 @@ func runOrders(t *testing.T, orders map[string]order) {
 	for title, o := range orders {
 		t.Run(title, func(t *testing.T) {
 			t.Parallel()
-			got, _ := o.judge(t)
+			got, _ := o.evaluate(t)
 			if string(got.Verdict)+"/"+string(got.Reason) != o.want || (o.message != "" && got.Message != o.message) {
 				t.Errorf("\n got %s/%s\nwant %s: %s", got.Verdict, got.Finding, o.want, o.message)
 			}
@@ -62,7 +62,7 @@ func runOrders(t *testing.T, orders map[string]order) {
 	}
 }
 
-func (o order) judge(t *testing.T) (_ finding.Outcome, queries int) {
+func (o order) evaluate(t *testing.T) (_ finding.Outcome, queries int) {
 	t.Helper()
 	cert, issuer, p := new(cmapi.Certificate), new(cmapi.ClusterIssuer), policy.Default()
 	overlay(t, cert, "metadata: {namespace: shop, name: web}",
@@ -85,8 +85,8 @@ func (o order) judge(t *testing.T) (_ finding.Outcome, queries int) {
 
 	dns := resolver.New(resolver.Options{Timeout: time.Minute})
 	defer dns.Close()
-	ask := func(resolvers []string, count int, judge func(int, []preflight.View) bool) {
-		if _, final := dns.Ask(t.Context(), resolvers, count, judge); !final {
+	ask := func(resolvers []string, count int, evaluate func(int, []preflight.View) bool) {
+		if _, final := dns.Ask(t.Context(), resolvers, count, evaluate); !final {
 			t.Error("the result is not final")
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"golang.org/x/net/idna"
-	"golang.org/x/net/publicsuffix"
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/certfence/certfence/policy/finding"
@@ -20,15 +19,13 @@ const (
 	hostnameCharacters = "abcdefghijklmnopqrstuvwxyz0123456789-"
 )
 
-// judgeSpelling gives the finding that needs no DNS, if there is one. ordered
+// checkSpelling returns the finding that needs no DNS, if there is one. ordered
 // holds all the order's names.
-func (c *Check) judgeSpelling(s subject, ordered map[string]bool) finding.Finding {
+func (c *Check) checkSpelling(s subject, ordered map[string]bool) finding.Finding {
 	isIP := s.ip.IsValid()
 	if c.authority.Public && !isIP {
 		if flaw := flawIn(s); flaw != "" {
-			return finding.InvalidName.Because(
-				"%s %s, so a public CA refuses it; correct or remove the name, or use a private issuer for it",
-				show(s.Value), flaw)
+			return invalidName(s, flaw)
 		}
 	}
 	if c.authority.Boulder && !isIP {
@@ -75,15 +72,13 @@ func flawIn(s subject) string {
 			return flaw
 		}
 	}
-	switch suffix := icannSuffix(s.host); {
-	case suffix == "":
-		return "does not end in a public suffix such as .com"
-	case suffix == s.host && s.wildcard:
-		return "is a wildcard for a whole public suffix"
-	case suffix == s.host:
-		return "is itself a public suffix"
-	}
-	return ""
+	return flawInSuffix(s)
+}
+
+func invalidName(s subject, flaw string) finding.Finding {
+	return finding.InvalidName.Because(
+		"%s %s, so a public CA refuses it; correct or remove the name, or use a private issuer for it",
+		show(s.Value), flaw)
 }
 
 func flawInLabel(label string) string {
@@ -106,39 +101,7 @@ func flawInLabel(label string) string {
 	return ""
 }
 
-// icannSuffix is a name's public suffix, ignoring the list's private section as CAs do.
-func icannSuffix(name string) string {
-	for name != "" {
-		suffix, icann := publicsuffix.PublicSuffix(name)
-		switch {
-		case suffix != name:
-			name = suffix // the flag is reliable only for the suffix itself
-		case icann:
-			return suffix
-		default:
-			name = parent(name)
-			// Some top-level domains are listed only as a wildcard, such as *.ck.
-			if _, listed := publicsuffix.PublicSuffix("x." + suffix); name == "" && listed {
-				return suffix
-			}
-		}
-	}
-	return ""
-}
-
-// registeredDomain is the name's ancestor that a registrar sells, or "" if it has none.
-func registeredDomain(name string) string {
-	if suffix := icannSuffix(name); suffix != "" {
-		for owner := range ancestry(name) {
-			if parent(owner) == suffix {
-				return owner
-			}
-		}
-	}
-	return ""
-}
-
-// hostOf gives what to look up for a name in a certificate.
+// hostOf returns what to look up for a name in a certificate.
 func hostOf(name string) (host string, wildcard bool) {
 	return strings.CutPrefix(canonical(name), "*.")
 }

@@ -37,9 +37,10 @@ func TestNameRules(t *testing.T) {
 		"xn--e-xbb.example.com":              "has a label that is not the punycode of normalized Unicode",
 		"a*.example.com":                     "has a * that is not the whole of its first label",
 		"*.*.example.com":                    "has a * that is not the whole of its first label",
-		"*.co.uk":                            "is a wildcard for a whole public suffix",
-		"co.uk":                              "is itself a public suffix",
-		"com":                                "is itself a public suffix",
+		"shop.kh":                            "",
+		"shop.web":                           "",
+		"*.com":                              "is a wildcard for a whole top-level domain",
+		"com":                                "has only one label",
 		"localhost":                          "does not end in a public suffix such as .com",
 		"web.shop.svc.cluster.local":         "does not end in a public suffix such as .com",
 	} {
@@ -86,8 +87,30 @@ func TestRedundantNames(t *testing.T) {
 		{privateCA, "www.example.com", finding.NotForbidden},
 	} {
 		order := Order{Directory: row.directory, Names: []Name{{Value: row.name, Method: DNS01}, {Value: "*.example.com", Method: DNS01}}}
-		if got, _ := NewCheck(order, policy.Preflight{}).Judge(0, []View{answers{}.view("")}); got.Reason != row.want {
-			t.Errorf("%s at %s: got %s, want %s", row.name, row.directory, got.Finding, row.want)
+		if got, _ := NewCheck(order, policy.Preflight{}).Evaluate(0, []View{answers{}.view("")}); got.Reason != row.want {
+			t.Errorf("%s at %s: got %s, want %s", row.name, row.directory, got, row.want)
 		}
 	}
+}
+
+func TestTheSuffixListAloneFailsNothing(t *testing.T) {
+	const unlisted = "shop.newdomain"
+	http := func(name string) Name { return Name{Value: name, Method: HTTP01} }
+	with := func(soa Answer) answers { return answers{unlisted + " A": at(ours), "newdomain SOA": soa} }
+	delegated := Answer{Status: Answered, SOA: true}
+	run(t, map[string]scenario{
+		"a new top-level domain": {name: http(unlisted), dns: with(delegated), want: finding.AtEdge},
+		"one that DNS denies": {
+			name: http(unlisted), dns: with(nxdomain), want: finding.InvalidName, verdict: finding.Fail,
+			message: "shop.newdomain does not end in a public suffix such as .com, so a public CA refuses it; " +
+				"correct or remove the name, or use a private issuer for it",
+		},
+		"one that is no zone":      {name: http(unlisted), dns: with(at()), want: finding.InvalidName},
+		"its lookup fails":         {name: http(unlisted), dns: with(servfail), want: finding.LookupFailed},
+		"its lookup is unanswered": {name: http(unlisted), dns: with(pending), want: finding.Pending},
+		"one resolver has it":      {name: http(unlisted), dns: with(nxdomain), dns2: with(delegated), want: finding.ResolversDisagree},
+		"a special-use zone":       {name: http("shop.internal"), dns: answers{"internal": delegated}, want: finding.InvalidName, verdict: finding.Fail},
+		"a listed suffix":          {name: http("co.uk"), dns: answers{"co.uk A": at(ours)}, want: finding.InvalidName, verdict: finding.Warn},
+		"a wildcard below one":     {name: Name{Value: "*.co.uk", Method: DNS01}, want: finding.InvalidName, verdict: finding.Warn},
+	})
 }

@@ -17,7 +17,7 @@ const (
 // markup escapes what would be live in HTML, Markdown or a chat message.
 var markup = strings.NewReplacer("<", `\x3c`, ">", `\x3e`, "&", `\x26`, "`", `\x60`, "[", `\x5b`, "]", `\x5d`)
 
-// show gives a name or address as it is if it is harmless, and quoted otherwise.
+// show returns a name or address as it is if it is harmless, and quoted otherwise.
 func show(name string) string {
 	const harmless = hostnameCharacters + "ABCDEFGHIJKLMNOPQRSTUVWXYZ_.*:/"
 	if name != "" && len(name) <= maxNameLength && consistsOf(name, harmless) {
@@ -26,7 +26,7 @@ func show(name string) string {
 	return quote(name)
 }
 
-// quote gives any bytes as printable ASCII between double quotes.
+// quote returns any bytes as printable ASCII between double quotes.
 func quote(text string) string {
 	for keep := min(len(text), maxQuoted); ; keep /= 2 {
 		quoted := markup.Replace(strconv.QuoteToASCII(text[:keep]))
@@ -40,7 +40,7 @@ func quote(text string) string {
 	}
 }
 
-// showList gives "a, b and c", and counts the items beyond the first few.
+// showList returns "a, b and c", and counts the items beyond the first few.
 func showList[T any](items []T, conjunction string, text func(T) string) string {
 	var words []string
 	for _, item := range items[:min(len(items), maxListed)] {
@@ -73,7 +73,7 @@ func sortedTexts(records []CAA) []string {
 	return slices.Compact(texts)
 }
 
-// showChain gives "a, then b", and skips the middle of a long chain.
+// showChain returns "a, then b", and skips the middle of a long chain.
 func showChain(names []string) string {
 	var words []string
 	for i, name := range names {

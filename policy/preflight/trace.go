@@ -22,8 +22,6 @@ type Trace struct {
 	// CAA holds those records as in a zone file, sorted.
 	CAA []string
 
-	// The remaining fields are set only by Check.Traces.
-
 	// Challenge is nil unless the name is validated by DNS-01.
 	Challenge *ChallengeTrace
 	// AddressFinding and CAAFinding are the two parts of the name's finding, by all resolvers together.
@@ -37,26 +35,26 @@ type TracedAddress struct {
 	Place Place
 }
 
-// Traces gives the Trace of the order's i-th name in each view. They are final if no answer was missing.
+// Traces returns the Trace of the order's i-th name in each view. They are final if no answer was missing.
 func (c *Check) Traces(i int, views []View) (traces []Trace, final bool) {
 	s := c.subjects[i]
-	c.startLookups(s, views)
 	var unfinished bool
 	views = slices.Clone(views)
 	for j := range views {
 		views[j] = views[j].trackingUnanswered(&unfinished)
 	}
+	s.decided = c.checkName(s, views)
 	address, caa := s.decided, finding.Finding{}
-	if s.decided.Reason == "" && s.needsAddress() {
-		address = reconcile(s, views, c.judgeAddresses).Finding
+	if !s.decided.Found() && s.needsAddress() {
+		address = reconcile(s, views, c.checkAddresses).Finding
 	}
-	if s.decided.Reason == "" && c.needsCAA(s) {
-		caa = reconcile(s, views, c.judgeCAA).Finding
+	if !s.decided.Found() && c.needsCAA(s) {
+		caa = reconcile(s, views, c.checkCAA).Finding
 	}
 	for _, view := range views {
-		trace := c.Trace(i, view)
+		trace := c.trace(s, view)
 		trace.AddressFinding, trace.CAAFinding = address, caa
-		if s.decided.Reason == "" && s.Method == DNS01 {
+		if !s.decided.Found() && s.Method == DNS01 {
 			trace.Challenge = traceChallenge(s, view)
 		}
 		traces = append(traces, trace)
@@ -64,10 +62,9 @@ func (c *Check) Traces(i int, views []View) (traces []Trace, final bool) {
 	return traces, !unfinished
 }
 
-// Trace gathers what a view shows of the order's i-th name. A name that was
-// judged without DNS has no evidence, and a DNS-01 name has no addresses.
-func (c *Check) Trace(i int, view View) Trace {
-	s := c.subjects[i]
+// trace gathers what a view shows of a name. One that is decided without its
+// records has no evidence, and a DNS-01 name has no addresses.
+func (c *Check) trace(s subject, view View) Trace {
 	trace := Trace{Name: show(s.Value), Resolver: view.Resolver}
 	if s.decided.Reason != "" {
 		return trace

@@ -10,14 +10,19 @@ func unregisteredDomain(c challenge) finding.Finding {
 	if !c.ca.Public || providerOf(c.solver) == nil {
 		return finding.Finding{}
 	}
-	domain := c.WriteUnregistered
+	domain, zone := c.WriteUnregistered, c.WriteZone
 	if c.Explicit {
-		domain = c.Unregistered
+		domain, zone = c.Unregistered, c.Zone
 	}
 	if domain == "" {
 		return finding.Finding{}
 	}
-	return finding.NoSuchName.Because(
+	f := finding.NoSuchName.Because(
 		"the domain %s does not exist in DNS, so the CA cannot read a TXT record at %s; "+
 			"correct the name, or register the domain and give it name servers", domain, c.End())
+	// Only the suffix list, which ages, says that a zone below the top level is a registry's and not the owner's.
+	if parent(zone) != "" {
+		return f.Likely()
+	}
+	return f
 }

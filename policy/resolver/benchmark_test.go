@@ -17,24 +17,24 @@ const wildcardAtEdge = "*.example.com. A 192.0.2.10"
 
 func BenchmarkCached(b *testing.B) {
 	r, order, config := start(b, Options{}), orderOf(app), through(serve(b, atEdge, ""))
-	expect(b, r.Preflight(b.Context(), order, config), finding.AtEdge)
+	expect(b, runPreflight(b.Context(), r, order, config), finding.AtEdge)
 	b.ReportAllocs()
 	for b.Loop() {
-		r.Preflight(b.Context(), order, config)
+		runPreflight(b.Context(), r, order, config)
 	}
 }
 
-// BenchmarkHundredNames judges one order, uncached, with the resolver 50 ms away.
+// BenchmarkHundredNames evaluates one order, uncached, with the resolver 50 ms away.
 func BenchmarkHundredNames(b *testing.B) {
 	server := serve(b, wildcardAtEdge, "")
 	server.SetLatency(50 * time.Millisecond)
 	order := orderOf(numbered("n%d.example.com", 100)...)
 	for b.Loop() {
-		expect(b, start(b, Options{}).Preflight(b.Context(), order, through(server)), finding.AtEdge)
+		expect(b, runPreflight(b.Context(), start(b, Options{}), order, through(server)), finding.AtEdge)
 	}
 }
 
-// BenchmarkRefresh judges 10,000 orders, uncached and 64 at a time, with the resolver 20 ms away.
+// BenchmarkRefresh evaluates 10,000 orders, uncached and 64 at a time, with the resolver 20 ms away.
 func BenchmarkRefresh(b *testing.B) {
 	server := serve(b, wildcardAtEdge, "")
 	server.SetLatency(20 * time.Millisecond)
@@ -44,7 +44,7 @@ func BenchmarkRefresh(b *testing.B) {
 		callers.SetLimit(64)
 		for _, name := range numbered("n%d.example.com", 10_000) {
 			callers.Go(func() error {
-				if got := r.Preflight(b.Context(), orderOf(name), through(server)); got.Reason != finding.AtEdge {
+				if got := runPreflight(b.Context(), r, orderOf(name), through(server)); got.Reason != finding.AtEdge {
 					return errors.New(got.String())
 				}
 				return nil
@@ -76,7 +76,7 @@ func BenchmarkBesideSlowZones(b *testing.B) {
 				var callers sync.WaitGroup
 				for _, name := range numbered(row.format, 3000) {
 					callers.Go(func() {
-						if got := r.Preflight(b.Context(), orderOf(name), through(server)); got.Reason != row.want {
+						if got := runPreflight(b.Context(), r, orderOf(name), through(server)); got.Reason != row.want {
 							b.Errorf("got %s", got.Finding)
 						}
 					})
@@ -102,7 +102,7 @@ func longestHealthyWait(b *testing.B, r *Resolver, config policy.Preflight, done
 		case <-time.After(250 * time.Millisecond):
 		}
 		started := time.Now()
-		expect(b, r.Preflight(b.Context(), orderOf(fmt.Sprintf("healthy%d.example.com", n)), config), finding.AtEdge)
+		expect(b, runPreflight(b.Context(), r, orderOf(fmt.Sprintf("healthy%d.example.com", n)), config), finding.AtEdge)
 		longest = max(longest, time.Since(started))
 	}
 }

@@ -40,7 +40,7 @@ func newCache(maxEntries, maxBytes int) *cache {
 	return c
 }
 
-// get gives the entry even if it has expired, or nil.
+// get returns the entry even if it has expired, or nil.
 func (c *cache) get(k key) *entry {
 	if found, ok := c.entries.Get(k); ok {
 		return found.(*entry)

@@ -49,7 +49,7 @@ func (s server) zoneIsBroken(ctx context.Context, name string, records []dns.RR)
 	})
 }
 
-// nearestDS gives the validated DS records of the name, or of the nearest one above it that has any.
+// nearestDS returns the validated DS records of the name, or of the nearest one above it that has any.
 func (s server) nearestDS(ctx context.Context, name string) []*dns.DS {
 	for _, start := range dns.Split(name) {
 		reply, problem := s.exchange(ctx, newQuery(name[start:], dns.TypeDS))

@@ -27,7 +27,7 @@ func newSigner(t *testing.T) signer {
 	return signer{key, private.(crypto.Signer)}
 }
 
-// sign gives the record with a signature that expires after the given time.
+// sign returns the record with a signature that expires after the given time.
 func (s signer) sign(t *testing.T, record dns.RR, remaining time.Duration) []dns.RR {
 	t.Helper()
 	signature := &dns.RRSIG{
@@ -38,7 +38,7 @@ func (s signer) sign(t *testing.T, record dns.RR, remaining time.Duration) []dns
 	return []dns.RR{record, signature}
 }
 
-// refusing answers by record type. It gives a bare SERVFAIL for an address, unless validation is off.
+// refusing answers by record type. It returns a bare SERVFAIL for an address, unless validation is off.
 func refusing(t *testing.T, records map[uint16][]dns.RR) server {
 	t.Helper()
 	conn, err := net.ListenPacket("udp", "127.0.0.1:0")

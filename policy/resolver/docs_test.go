@@ -25,7 +25,7 @@ func TestThePreflightsPage(t *testing.T) {
 	}
 	config := policies[0].Preflight
 	config.Resolvers = []string{serve(t, elsewhere+"edge.example.net. A 192.0.2.10", "").Addr()}
-	got := start(t, Options{}).Preflight(t.Context(), orderOf(app), config)
+	got := runPreflight(t.Context(), start(t, Options{}), orderOf(app), config)
 	if !strings.Contains(strings.Join(strings.Fields(string(page)), " "), got.String()) {
 		t.Errorf("the page does not show %q", got.Finding)
 	}

@@ -107,7 +107,7 @@ func exchangeStream(conn net.Conn, query *dns.Msg, deadline time.Time) (*dns.Msg
 	return nil, problemGarbled
 }
 
-// decode gives the packet as a reply to the query, or nil if it is none. One
+// decode returns the packet as a reply to the query, or nil if it is none. One
 // that overflowed the buffer counts as truncated.
 func decode(packet []byte, query *dns.Msg, overflowed bool) *dns.Msg {
 	reply := new(dns.Msg)

@@ -1,11 +1,20 @@
 package resolver
 
 import (
+	"context"
 	"fmt"
 	"path/filepath"
 	"testing"
+	"time"
+
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/attempt"
+	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/preflight"
 	"github.com/certfence/certfence/test/dnstest"
@@ -55,7 +64,36 @@ func orderOf(names ...string) preflight.Order {
 	return order
 }
 
-// numbered gives count names from a format with one %d.
+type result struct {
+	finding.Outcome
+	TTL   time.Duration
+	Final bool
+}
+
+// runPreflight runs the preflight as the engine does, on a Certificate and an issuer that make the order.
+func runPreflight(ctx context.Context, r *Resolver, order preflight.Order, config policy.Preflight) (got result) {
+	issuer := &cmapi.ClusterIssuer{ObjectMeta: metav1.ObjectMeta{Name: "acme"}}
+	issuer.Spec.ACME = &cmacme.ACMEIssuer{
+		Server: order.Directory, Solvers: []cmacme.ACMEChallengeSolver{{HTTP01: &cmacme.ACMEChallengeSolverHTTP01{}}},
+	}
+	cert := &cmapi.Certificate{}
+	cert.Spec.IssuerRef = cmmeta.IssuerReference{Kind: cmapi.ClusterIssuerKind, Name: issuer.Name}
+	for _, name := range order.Names {
+		cert.Spec.DNSNames = append(cert.Spec.DNSNames, name.Value)
+	}
+	largeOrders := policy.Authority{Directory: order.Directory, Limits: policy.Limits{NamesPerOrder: len(order.Names)}}
+	config.Authorities = append([]policy.Authority{largeOrders}, config.Authorities...)
+
+	var store cluster.Store
+	store.Add(issuer)
+	a := attempt.New(attempt.Input{Certificate: cert, Policy: &policy.Policy{Preflight: config}}, store.View())
+	got.Outcome = preflight.Run(a, func(resolvers []string, count int, evaluate func(int, []preflight.View) bool) {
+		got.TTL, got.Final = r.Ask(ctx, resolvers, count, evaluate)
+	}).Outcome
+	return got
+}
+
+// numbered returns count names from a format with one %d.
 func numbered(format string, count int) []string {
 	names := make([]string, count)
 	for i := range names {
@@ -65,7 +103,7 @@ func numbered(format string, count int) []string {
 }
 
 // expect checks that every name of the result has the reason.
-func expect(t testing.TB, got Result, want finding.Reason) {
+func expect(t testing.TB, got result, want finding.Reason) {
 	t.Helper()
 	if got.Reason != want {
 		t.Fatalf("got %s, want %s", got.Finding, want)

@@ -9,18 +9,18 @@ import (
 )
 
 const (
-	// maxQuestionsPerName bounds the lookups that judging one name may start at each resolver.
+	// maxQuestionsPerName bounds the lookups that evaluating one name may start at each resolver.
 	maxQuestionsPerName = 256
 	// A resolver that is known to be silent gets 1/silentWaitDivisor of the
 	// timeout, if there is another. By default that is within the default budget.
 	silentWaitDivisor = 8
 )
 
-// Ask calls judge for each i below count, and again whenever an answer that it
+// Ask calls evaluate for each i below count, and again whenever an answer that it
 // lacked arrives, until it has returned true for all of them or ctx ends.
 //
 // The views, one for each resolver, answer any question. Its first use starts
-// the lookup, and it is Unanswered until that ends; so judge should put all the
+// the lookup, and it is Unanswered until that ends; so evaluate should put all the
 // questions that it can before it returns. Answers do not change during a call,
 // calls are never concurrent, and the views must not be kept. With no
 // resolvers, the system's are asked. Lookups outlive ctx, and are cached.
@@ -28,11 +28,11 @@ const (
 // The ttl is the time until the first answer that was used leaves the cache. It
 // is zero if none was used, or if the result is not final.
 func (r *Resolver) Ask(
-	ctx context.Context, resolvers []string, count int, judge func(i int, views []preflight.View) (final bool),
+	ctx context.Context, resolvers []string, count int, evaluate func(i int, views []preflight.View) (final bool),
 ) (ttl time.Duration, final bool) {
 	in := r.newInquiry(resolvers, count)
 	for {
-		waiting := in.judgeReady(judge)
+		waiting := in.evaluateReady(evaluate)
 		if !waiting || ctx.Err() != nil {
 			break
 		}
@@ -58,7 +58,7 @@ type inquiry struct {
 	// replies has one element for each upstream.
 	replies map[preflight.Question][]reply
 	names   []nameState
-	current *nameState // the one being judged
+	current *nameState // the one being evaluated
 
 	wake chan struct{}
 	// silentDeadline fires when silent upstreams have been waited for long enough.
@@ -68,7 +68,7 @@ type inquiry struct {
 	expires time.Time
 }
 
-// A reply is a lookup as the judge sees it: its result is copied only between calls.
+// A reply is a lookup as the caller sees it: its result is copied only between calls.
 type reply struct {
 	upstream *upstream
 	lookup   *lookup
@@ -76,8 +76,8 @@ type reply struct {
 }
 
 type nameState struct {
-	judged, final bool
-	questions     int
+	evaluated, final bool
+	questions        int
 	// awaited are the replies that were unanswered at the last call.
 	awaited []*reply
 }
@@ -108,17 +108,17 @@ func (r *Resolver) newInquiry(addresses []string, count int) *inquiry {
 	return in
 }
 
-// judgeReady judges the names that are new or have a new answer. It reports whether any still waits for one.
-func (in *inquiry) judgeReady(judge func(int, []preflight.View) bool) (waiting bool) {
+// evaluateReady evaluates the names that are new or have a new answer. It reports whether any still waits for one.
+func (in *inquiry) evaluateReady(evaluate func(int, []preflight.View) bool) (waiting bool) {
 	for i := range in.names {
 		name := &in.names[i]
 		if name.final {
 			continue
 		}
 		arrived := in.collect(name.awaited)
-		if arrived || !name.judged {
-			in.current, name.judged, name.awaited = name, true, name.awaited[:0]
-			name.final = judge(i, in.views)
+		if arrived || !name.evaluated {
+			in.current, name.evaluated, name.awaited = name, true, name.awaited[:0]
+			name.final = evaluate(i, in.views)
 		}
 		waiting = waiting || (!name.final && len(name.awaited) > 0)
 	}

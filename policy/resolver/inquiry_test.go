@@ -89,21 +89,21 @@ func TestAskBoundsTheLookupsOfOneName(t *testing.T) {
 	}
 }
 
-// A judge that saw both a missing answer and its arrival could take a healthy name for a broken one.
+// A check that saw both a missing answer and its arrival could take a healthy name for a broken one.
 func TestAnswersDoNotChangeDuringACall(t *testing.T) {
 	t.Parallel()
 	server, r := serve(t, atEdge, "* * DELAY=20ms"), start(t, Options{})
 	question := preflight.Question{Name: app, Type: preflight.TypeA}
 	_, final := r.Ask(t.Context(), through(server).Resolvers, 1, func(_ int, views []preflight.View) bool {
 		before := views[0].Answer(question).Status
-		expect(t, r.Preflight(t.Context(), orderOf(app), through(server)), finding.AtEdge)
+		expect(t, runPreflight(t.Context(), r, orderOf(app), through(server)), finding.AtEdge)
 		if after := views[0].Answer(question).Status; after != before {
 			t.Errorf("the status went from %d to %d", before, after)
 		}
 		return before == preflight.Answered
 	})
 	if !final {
-		t.Error("the judge was not called again")
+		t.Error("the check was not called again")
 	}
 }
 
@@ -115,10 +115,10 @@ func TestAPanicFailsOnlyItsLookup(t *testing.T) {
 		}
 	}})
 	config := through(serve(t, atEdge+"loop.example.com. CNAME loop.example.com.", ""))
-	got := r.Preflight(t.Context(), orderOf("loop.example.com"), config)
+	got := runPreflight(t.Context(), r, orderOf("loop.example.com"), config)
 	expect(t, got, finding.LookupFailed)
 	if !strings.Contains(got.Message, problemPanic) {
 		t.Errorf("%q does not mention %q", got.Message, problemPanic)
 	}
-	expect(t, r.Preflight(t.Context(), orderOf(app), config), finding.AtEdge)
+	expect(t, runPreflight(t.Context(), r, orderOf(app), config), finding.AtEdge)
 }

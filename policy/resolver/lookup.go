@@ -30,7 +30,7 @@ type lookup struct {
 	groups []*group
 }
 
-// join gives the lookup for a question: a finished one from the cache, the one
+// join returns the lookup for a question: a finished one from the cache, the one
 // under way, or a new one. wake is signalled when it ends.
 func (r *Resolver) join(
 	u *upstream, q preflight.Question, owner string, wake chan<- struct{},
@@ -88,7 +88,7 @@ func (r *Resolver) run(u *upstream, s *slot) {
 	r.reportDropped(r.finish(u, s, found, started))
 }
 
-// resolve gives a failure if the lookup panics, so that its callers do not wait for ever.
+// resolve returns a failure if the lookup panics, so that its callers do not wait for ever.
 func (r *Resolver) resolve(u *upstream, question preflight.Question) (found resolution) {
 	defer logPanic()
 	found = failure(problemPanic) //nolint:wastedassign // It is the result after a panic.

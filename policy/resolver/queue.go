@@ -103,7 +103,7 @@ func (q *queue) add(l *lookup, owner string, now time.Time) bool {
 	return true
 }
 
-// next gives a slot for a lookup that may start now, or nil.
+// next returns a slot for a lookup that may start now, or nil.
 func (q *queue) next() *slot {
 	var s *slot
 	switch {

@@ -13,7 +13,6 @@ import (
 	"k8s.io/utils/clock"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/preflight"
 )
 
@@ -44,7 +43,7 @@ type Options struct {
 	Clock clock.PassiveClock
 }
 
-// A Resolver runs preflights. It is safe for concurrent use.
+// A Resolver looks up, caches and shares answers. It is safe for concurrent use.
 type Resolver struct {
 	options Options
 	// expressHold is the longest that a lookup counts against the express lane.
@@ -94,34 +93,8 @@ func (r *Resolver) Close() {
 	r.running.Wait()
 }
 
-// A Result is the outcome of a preflight.
-type Result struct {
-	finding.Outcome
-	// TTL is how long asking again would give the same outcome: until the first
-	// answer that it used leaves the cache. It is zero if it used none, or is not final.
-	TTL time.Duration `json:"-"`
-	// Final is false if the context ended first. Unfinished names are then
-	// Pending, or have the Warn or Fail that the answers so far prove.
-	Final bool `json:"-"`
-}
-
-// Preflight judges each name of an order. It returns once all are judged or ctx
-// is done; lookups then go on in the background, for the next call to find.
-func (r *Resolver) Preflight(ctx context.Context, order preflight.Order, config policy.Preflight) Result {
-	if len(order.Names) == 0 {
-		return Result{Outcome: finding.Whole(finding.NotForbidden.Because("there are no names to check")), Final: true}
-	}
-	check := preflight.NewCheck(order, config)
-	findings := make([]finding.NameFinding, len(order.Names))
-	ttl, final := r.Ask(ctx, check.Resolvers(), len(findings), func(i int, views []preflight.View) (final bool) {
-		findings[i], final = check.Judge(i, views)
-		return final
-	})
-	return Result{Outcome: finding.Worst(findings), TTL: ttl, Final: final}
-}
-
-// Trace gives the evidence behind a preflight: for each name in turn, one trace
-// for each resolver. Unlike Preflight, it waits for answers that cannot change the verdict.
+// Trace returns the evidence behind a preflight: for each name in turn, one trace
+// for each resolver. It also waits for answers that cannot change the verdict.
 func (r *Resolver) Trace(ctx context.Context, order preflight.Order, config policy.Preflight) []preflight.Trace {
 	check := preflight.NewCheck(order, config)
 	traces := make([][]preflight.Trace, len(order.Names))

@@ -97,7 +97,7 @@ func TestOnTheWire(t *testing.T) {
 	} {
 		t.Run(title, func(t *testing.T) {
 			t.Parallel()
-			got := start(t, Options{Timeout: row.timeout}).Preflight(t.Context(), orderOf(app), through(serve(t, row.zone, row.faults)))
+			got := runPreflight(t.Context(), start(t, Options{Timeout: row.timeout}), orderOf(app), through(serve(t, row.zone, row.faults)))
 			expect(t, got, row.want)
 			if !strings.Contains(got.Message, row.mentions) {
 				t.Errorf("%q does not mention %q", got.Message, row.mentions)
@@ -111,13 +111,13 @@ func TestLookupsFinishInTheBackground(t *testing.T) {
 	server := serve(t, atEdge, "app.example.com * BOGUS")
 	server.SetLatency(100 * time.Millisecond)
 	r := start(t, Options{})
-	first := r.Preflight(cancelled(), orderOf(app), through(server))
+	first := runPreflight(cancelled(), r, orderOf(app), through(server))
 	expect(t, first, finding.Pending)
 	if first.Final || first.TTL != 0 {
 		t.Errorf("a pending result is final or has a TTL: %+v", first)
 	}
 	eventually(t, "the diagnosis is cached", func() bool {
-		got := r.Preflight(cancelled(), orderOf(app), through(server))
+		got := runPreflight(cancelled(), r, orderOf(app), through(server))
 		return got.Final && got.Reason == finding.DNSSECBogus
 	})
 }
@@ -141,16 +141,16 @@ func TestAnswersExpire(t *testing.T) {
 			server, r := serve(t, row.zone, row.faults), start(t, Options{Clock: clock})
 			order := orderOf(app)
 			order.Directory = "" // no CAA, so that no lookup outlasts the call
-			before := r.Preflight(t.Context(), order, through(server))
+			before := runPreflight(t.Context(), r, order, through(server))
 			if before.TTL != row.want {
 				t.Errorf("the TTL is %s, want %s", before.TTL, row.want)
 			}
 			must(t, server.SetZone(atEdge))
 			must(t, server.SetFaults(""))
 			clock.Step(row.want - time.Millisecond)
-			expect(t, r.Preflight(cancelled(), order, through(server)), before.Reason)
+			expect(t, runPreflight(cancelled(), r, order, through(server)), before.Reason)
 			clock.Step(time.Millisecond)
-			expect(t, r.Preflight(t.Context(), order, through(server)), finding.AtEdge)
+			expect(t, runPreflight(t.Context(), r, order, through(server)), finding.AtEdge)
 		})
 	}
 }
@@ -168,7 +168,7 @@ func TestCallersShareLookups(t *testing.T) {
 	var callers sync.WaitGroup
 	for range 50 {
 		callers.Go(func() {
-			if got := r.Preflight(t.Context(), orderOf(app), through(server)); got.Reason != finding.AtEdge {
+			if got := runPreflight(t.Context(), r, orderOf(app), through(server)); got.Reason != finding.AtEdge {
 				t.Errorf("got %s", got.Finding)
 			}
 		})
@@ -184,21 +184,21 @@ func TestDeadZonesStarveNobody(t *testing.T) {
 	server := serve(t, "*.example.com. A 192.0.2.10\n*.example.org. A 192.0.2.10", "*.net * TIMEOUT\n*.dead.example.com * TIMEOUT")
 	r := start(t, Options{Timeout: time.Minute}) // no slot comes free during the test
 	for _, zone := range append(numbered("dead%d.net", 10), "dead.example.com") {
-		expect(t, r.Preflight(cancelled(), orderOf(numbered("n%d."+zone, 300)...), through(server)), finding.Pending)
+		expect(t, runPreflight(cancelled(), r, orderOf(numbered("n%d."+zone, 300)...), through(server)), finding.Pending)
 	}
 	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 	defer cancel()
-	expect(t, r.Preflight(ctx, orderOf(numbered("n%d.example.org", 100)...), through(server)), finding.AtEdge)
+	expect(t, runPreflight(ctx, r, orderOf(numbered("n%d.example.org", 100)...), through(server)), finding.AtEdge)
 }
 
 func TestDeadSubzoneDoesNotDelayASmallOrder(t *testing.T) {
 	t.Parallel()
 	server := serve(t, atEdge, "*.dead.example.com * TIMEOUT")
 	r := start(t, Options{Timeout: time.Minute})
-	expect(t, r.Preflight(cancelled(), orderOf(numbered("n%d.dead.example.com", 300)...), through(server)), finding.Pending)
+	expect(t, runPreflight(cancelled(), r, orderOf(numbered("n%d.dead.example.com", 300)...), through(server)), finding.Pending)
 	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 	defer cancel()
-	expect(t, r.Preflight(ctx, orderOf(app), through(server)), finding.AtEdge)
+	expect(t, runPreflight(ctx, r, orderOf(app), through(server)), finding.AtEdge)
 }
 
 // No lookup of a dead zone ends during the test, so the healthy one cannot have waited for a slot.
@@ -213,11 +213,11 @@ func TestAHealthyNamePassesThousandsOfDeadOnes(t *testing.T) {
 			server, r := serve(t, atEdge, row.faults), start(t, Options{Timeout: time.Hour})
 			r.expressHold = time.Second
 			for _, name := range numbered(row.format, 3000) {
-				r.Preflight(cancelled(), orderOf(name), through(server))
+				runPreflight(cancelled(), r, orderOf(name), through(server))
 			}
 			ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
 			defer cancel()
-			expect(t, r.Preflight(ctx, orderOf(app), through(server)), finding.AtEdge)
+			expect(t, runPreflight(ctx, r, orderOf(app), through(server)), finding.AtEdge)
 		})
 	}
 }
@@ -225,7 +225,7 @@ func TestAHealthyNamePassesThousandsOfDeadOnes(t *testing.T) {
 func TestSilenceFailsTheBacklogUnsent(t *testing.T) {
 	t.Parallel()
 	server, order := serve(t, "", "* * TIMEOUT"), orderOf(numbered("n%d.example.com", 1000)...)
-	expect(t, start(t, Options{Timeout: shortTimeout}).Preflight(t.Context(), order, through(server)), finding.LookupFailed)
+	expect(t, runPreflight(t.Context(), start(t, Options{Timeout: shortTimeout}), order, through(server)), finding.LookupFailed)
 	if sent := server.Queries(); sent > maxRunning*maxSends {
 		t.Errorf("sent %d queries into the silence", sent)
 	}
@@ -235,8 +235,8 @@ func TestSeveralResolvers(t *testing.T) {
 	t.Parallel()
 	good, bad, refusing := serve(t, atEdge, ""), serve(t, elsewhere, ""), serve(t, "", "* * REFUSED")
 	r := start(t, Options{})
-	expect(t, r.Preflight(t.Context(), orderOf(app), through(good, bad)), finding.ResolversDisagree)
-	expect(t, r.Preflight(t.Context(), orderOf(app), through(refusing, bad)), finding.PointsElsewhere)
+	expect(t, runPreflight(t.Context(), r, orderOf(app), through(good, bad)), finding.ResolversDisagree)
+	expect(t, runPreflight(t.Context(), r, orderOf(app), through(refusing, bad)), finding.PointsElsewhere)
 }
 
 func TestAnAuthorityHasItsOwnResolvers(t *testing.T) {
@@ -244,7 +244,7 @@ func TestAnAuthorityHasItsOwnResolvers(t *testing.T) {
 	public, own := serve(t, "", ""), serve(t, atEdge, "")
 	order, config := orderOf(app), through(public)
 	config.Authorities = []policy.Authority{{Directory: order.Directory, Resolvers: []string{own.Addr()}}}
-	expect(t, start(t, Options{}).Preflight(t.Context(), order, config), finding.AtEdge)
+	expect(t, runPreflight(t.Context(), start(t, Options{}), order, config), finding.AtEdge)
 	if public.Queries() > 0 {
 		t.Error("the preflight's resolver was asked too")
 	}
@@ -254,8 +254,8 @@ func TestASilentResolverIsNotWaitedForAgain(t *testing.T) {
 	t.Parallel()
 	config := through(serve(t, "", "* * TIMEOUT"), serve(t, "*.example.com. A 198.51.100.7", ""))
 	r := start(t, Options{Timeout: 2 * time.Second})
-	expect(t, r.Preflight(t.Context(), orderOf(app), config), finding.PointsElsewhere)
-	expect(t, r.Preflight(t.Context(), orderOf("next.example.com"), config), finding.PointsElsewhere)
+	expect(t, runPreflight(t.Context(), r, orderOf(app), config), finding.PointsElsewhere)
+	expect(t, runPreflight(t.Context(), r, orderOf("next.example.com"), config), finding.PointsElsewhere)
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	if len(r.lookups) == 0 {
@@ -270,12 +270,12 @@ func TestSystemResolversAreAlternatives(t *testing.T) {
 	text := fmt.Sprintf("search svc.cluster.local\noptions ndots:5\nnameserver %s\nnameserver %s\nnameserver %s\n", refusing.Addr(), good.Addr(), bad.Addr())
 	must(t, os.WriteFile(path, []byte(text), 0o600))
 	r := start(t, Options{ResolvConf: path})
-	expect(t, r.Preflight(t.Context(), orderOf(app), through()), finding.AtEdge)
-	expect(t, r.Preflight(t.Context(), orderOf("next.example.com"), through()), finding.AtEdge)
+	expect(t, runPreflight(t.Context(), r, orderOf(app), through()), finding.AtEdge)
+	expect(t, runPreflight(t.Context(), r, orderOf("next.example.com"), through()), finding.AtEdge)
 	if refusing.QueriesFor("next.example.com", "A") > 0 || bad.Queries() > 0 {
 		t.Error("a server other than the one that answered was asked")
 	}
-	expect(t, start(t, Options{}).Preflight(t.Context(), orderOf(app), through()), finding.LookupFailed)
+	expect(t, runPreflight(t.Context(), start(t, Options{}), orderOf(app), through()), finding.LookupFailed)
 }
 
 func TestTraceWaitsForCAA(t *testing.T) {
@@ -291,14 +291,14 @@ func TestCloseEndsEverything(t *testing.T) {
 	server := serve(t, "", "* * TIMEOUT")
 	before := runtime.NumGoroutine()
 	r := start(t, Options{Timeout: time.Hour})
-	result := make(chan Result)
+	done := make(chan result)
 	go func() {
-		result <- r.Preflight(t.Context(), orderOf(numbered("n%d.example.com", 100)...), through(server))
+		done <- runPreflight(t.Context(), r, orderOf(numbered("n%d.example.com", 100)...), through(server))
 	}()
 	eventually(t, "queries are in flight", func() bool { return server.Queries() > 0 })
 	r.Close()
-	expect(t, <-result, finding.LookupFailed)
-	expect(t, r.Preflight(t.Context(), orderOf(app), through(server)), finding.LookupFailed)
+	expect(t, <-done, finding.LookupFailed)
+	expect(t, runPreflight(t.Context(), r, orderOf(app), through(server)), finding.LookupFailed)
 	eventually(t, "its goroutines are gone", func() bool { return runtime.NumGoroutine() <= before })
 }
 

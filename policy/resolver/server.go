@@ -53,7 +53,7 @@ func conclusive(reply *dns.Msg) bool {
 	return reply.Rcode == dns.RcodeSuccess || reply.Rcode == dns.RcodeNameError
 }
 
-// extendedErrors gives a reply's RFC 8914 codes.
+// extendedErrors returns a reply's RFC 8914 codes.
 func extendedErrors(reply *dns.Msg) (codes []uint16) {
 	if opt := reply.IsEdns0(); opt != nil {
 		for _, option := range opt.Option {

@@ -9,7 +9,7 @@ import (
 	"github.com/certfence/certfence/policy/preflight"
 )
 
-// A step gives the packets that answer one query. reply starts as an empty success.
+// A step returns the packets that answer one query. reply starts as an empty success.
 type step func(t *testing.T, reply *dns.Msg) [][]byte
 
 // scripted serves one step for each query over UDP, and has no TCP.

@@ -9,7 +9,7 @@ import (
 	"github.com/certfence/certfence/policy/preflight"
 )
 
-// diagnose looks into a SERVFAIL for the end of a walk. It gives a better reply,
+// diagnose looks into a SERVFAIL for the end of a walk. It returns a better reply,
 // or else what went wrong. Broken signatures block a certificate, so every other
 // cause is ruled out first.
 func (s server) diagnose(ctx context.Context, query, refusal *dns.Msg) (*dns.Msg, resolution) {
@@ -45,7 +45,7 @@ func (s server) diagnose(ctx context.Context, query, refusal *dns.Msg) (*dns.Msg
 	}
 }
 
-// askUnchecked asks for records and their signatures with validation off. It gives nil if that fails too.
+// askUnchecked asks for records and their signatures with validation off. It returns nil if that fails too.
 func (s server) askUnchecked(ctx context.Context, name string, qtype uint16) *dns.Msg {
 	query := newQuery(name, qtype)
 	query.CheckingDisabled = true

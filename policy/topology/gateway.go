@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+
 	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/finding"
@@ -39,6 +41,19 @@ func gatewayRoute(a *attempt.Attempt, name certmanager.Identifier) finding.Findi
 	default:
 		return notFound(a, name.Value, missing, nil)
 	}
+}
+
+// halfOverride finds one of the two annotations that name a parent. cert-manager ignores both before 1.20.
+func halfOverride(a *attempt.Attempt, name certmanager.Identifier) finding.Finding {
+	const nameKey, kindKey = cmacme.ACMECertificateHTTP01ParentRefName, cmacme.ACMECertificateHTTP01ParentRefKind
+	_, hasName := a.Certificate.Annotations[nameKey]
+	_, hasKind := a.Certificate.Annotations[kindKey]
+	if hasName == hasKind || a.Challenge != nil || certmanager.RouteSolver(name.Solver) == nil {
+		return finding.Finding{}
+	}
+	return finding.ConflictingOverrides.Because(
+		"the Certificate has only one of the annotations %s and %s, so cert-manager 1.20 and later make no Challenge "+
+			"for %s; give it both or neither", nameKey, kindKey, name.Value).Likely()
 }
 
 // Deliberate reports whether a Fail says only that issuing is not this cluster's job.

@@ -37,7 +37,7 @@ func notFound(
 	case a.Policy.Topology.Redirect != policy.RedirectTarget{}:
 		remedy = "issue it on the control plane, or create the Gateway"
 	}
-	return finding.GatewayNotFound.Because("%s solves %s through %s, which this cluster does not have (%s); %s",
+	return finding.GatewayNotFound.Because("%s solves %s through %s, which this cluster does not have%s; %s",
 		a.DescribeIssuer(), name, list(missing, " or ", describeMissing), whatExists(a, missing[0]), remedy)
 }
 
@@ -48,19 +48,22 @@ func describeMissing(at attempt.Attachment) string {
 	return at.Parent.String()
 }
 
+// whatExists lists the Gateways beside a missing one, where the tenant may learn of them.
 func whatExists(a *attempt.Attempt, missing attempt.Attachment) string {
-	namespace := missing.Parent.Namespace
+	gateway := missing.Parent
 	if missing.Host != nil {
-		namespace = missing.Host.GatewayRef.Namespace
+		gateway = missing.Host.GatewayRef
 	}
-	first, total := a.Cluster.GatewayNames(namespace)
-	switch total {
-	case 0:
-		return "namespace " + namespace + " has no Gateways"
-	case 1:
-		return "namespace " + namespace + " has Gateway " + first[0]
+	first, total := a.Cluster.GatewayNames(gateway.Namespace)
+	switch {
+	case !a.MayDescribe(gateway):
+		return ""
+	case total == 0:
+		return " (namespace " + gateway.Namespace + " has no Gateways)"
+	case total == 1:
+		return " (namespace " + gateway.Namespace + " has Gateway " + first[0] + ")"
 	default:
-		return "namespace " + namespace + " has Gateways " + abridge(first, total, ", ")
+		return " (namespace " + gateway.Namespace + " has Gateways " + abridge(first, total, ", ") + ")"
 	}
 }
 
@@ -68,7 +71,15 @@ func whatExists(a *attempt.Attempt, missing attempt.Attachment) string {
 func attached(a *attempt.Attempt, name string, attachments []attempt.Attachment) finding.Finding {
 	best := attachments[0]
 	through := fmt.Sprintf("%s solves %s through %s", a.DescribeIssuer(), name, best.Parent)
+	reason := best.Reason
+	if best.Caveat != "" {
+		reason = finding.ListenerMayNotServe
+	}
 	switch {
+	case reason.Verdict() != finding.Fail && best.Host != nil && !a.MayDescribe(best.Parent):
+		return reason.Because("%s. %s", through, strings.TrimSuffix(reason.Meaning(), "."))
+	case best.Caveat != "":
+		return reason.Because("%s, but %s", through, best.Caveat)
 	case best.Reason == finding.Attachable:
 		return best.Reason.Because("%s, whose HTTP listener %q accepts the route", through, best.Listeners[0].Name)
 	case best.Reason == finding.GatewayNotReady:
@@ -87,35 +98,35 @@ func attached(a *attempt.Attempt, name string, attachments []attempt.Attachment)
 		return best.Reason.Because("%s, whose listener %q has the protocol %q, which certfence does not know",
 			through, best.Listeners[0].Name, best.Listeners[0].Protocol)
 	default:
-		namespace := a.Certificate.Namespace
-		refusals := list(attachments, "; ", func(at attempt.Attachment) string {
-			return describeRefusal(at, namespace)
-		})
+		refusals := list(attachments, "; ", func(at attempt.Attachment) string { return describeRefusal(a, at) })
 		return best.Reason.Because("%s cannot solve %s: %s; %s",
-			a.DescribeIssuer(), name, refusals, refusalAdvice(best, namespace, name))
+			a.DescribeIssuer(), name, refusals, refusalAdvice(best, a.Certificate.Namespace, name))
 	}
 }
 
-func describeRefusal(at attempt.Attachment, namespace string) string {
-	listeners := func(describe func(*gwapi.Listener) string) string {
-		return list(at.Listeners, ", ", func(l *gwapi.Listener) string {
+func describeRefusal(a *attempt.Attempt, at attempt.Attachment) string {
+	listeners := func(lead string, describe func(*gwapi.Listener) string) string {
+		if !a.MayDescribe(at.Parent) {
+			return ""
+		}
+		return " (" + lead + list(at.Listeners, ", ", func(l *gwapi.Listener) string {
 			return fmt.Sprintf("%q %s", l.Name, describe(l))
-		})
+		}) + ")"
 	}
 	switch {
 	case at.Missing():
 		return describeMissing(at) + " does not exist"
 	case at.Reason == finding.NoMatchingParent:
 		onPort := func(l *gwapi.Listener) string { return fmt.Sprintf("on port %d", l.Port) }
-		return fmt.Sprintf("%s has no listener%s (it has %s)", at.Parent, describeSection(at.Parent), listeners(onPort))
+		return fmt.Sprintf("%s has no listener%s%s", at.Parent, describeSection(at.Parent), listeners("it has ", onPort))
 	case at.Reason == finding.NotAllowedByListeners && len(at.Listeners) == 0:
 		return fmt.Sprintf("%s is not among the allowedListeners of %s", at.Parent, at.Host.GatewayRef)
 	case at.Reason == finding.NotAllowedByListeners:
-		return fmt.Sprintf("%s allows no HTTPRoute from namespace %s (%s)",
-			at.Parent, namespace, listeners(describeAllowed))
+		return fmt.Sprintf("%s allows no HTTPRoute from namespace %s%s",
+			at.Parent, a.Certificate.Namespace, listeners("", describeAllowed))
 	case at.Reason == finding.NoMatchingListenerHostname:
 		serves := func(l *gwapi.Listener) string { return "serves " + string(ptr.Deref(l.Hostname, "")) }
-		return fmt.Sprintf("%s has no listener for that name (%s)", at.Parent, listeners(serves))
+		return fmt.Sprintf("%s has no listener for that name%s", at.Parent, listeners("", serves))
 	default:
 		return fmt.Sprintf("%s accepts the route only over HTTPS, and the CA starts with plain HTTP", at.Parent)
 	}

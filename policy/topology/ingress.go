@@ -12,7 +12,7 @@ import (
 	"github.com/certfence/certfence/policy/finding"
 )
 
-// ownerAnnotationFor gives the annotation that the shim turns into each override.
+// ownerAnnotationFor returns the annotation that the shim turns into each override.
 var ownerAnnotationFor = map[string]string{
 	cmacme.ACMECertificateHTTP01IngressNameOverride:      cmacme.IngressEditInPlaceAnnotationKey,
 	cmacme.ACMECertificateHTTP01IngressClassOverride:     cmapi.IngressACMEIssuerHTTP01IngressClassAnnotationKey,

@@ -40,7 +40,7 @@ type solverClass struct {
 }
 
 // ingressClass asks whether a controller will serve the solver's own Ingress, where the
-// name points. Flags that no object shows can change each answer, so it gives only Warns.
+// name points. Flags that no object shows can change each answer, so it returns only Warns.
 func ingressClass(a *attempt.Attempt, name certmanager.Identifier) finding.Finding {
 	solver := a.IngressSolver(name)
 	if solver == nil || solver.Name != "" || len(a.Overrides()) > 1 {

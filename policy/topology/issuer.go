@@ -36,7 +36,7 @@ func nothingToSolve(a *attempt.Attempt) finding.Finding {
 		"the Certificate has no DNS name or IP address to solve; there is nothing to check")
 }
 
-// anySolver gives the finding for a name that has no solver, or whose solver makes no HTTPRoute.
+// anySolver returns the finding for a name that has no solver, or whose solver makes no HTTPRoute.
 func anySolver(a *attempt.Attempt, name certmanager.Identifier) finding.Finding {
 	if name.Solver == nil || certmanager.RouteSolver(name.Solver) != nil {
 		return name.Unsolvable

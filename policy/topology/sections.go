@@ -2,7 +2,6 @@ package topology
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
@@ -18,7 +17,7 @@ func borrowedSection(a *attempt.Attempt, name certmanager.Identifier, refused []
 		}
 		// Every shim's route has its owner as a further parent, so that counts only where Traefik is likely.
 		lenders := name.Parents.OfIssuer
-		if strings.Contains(string(at.Host.Gateway.Spec.GatewayClassName), "traefik") {
+		if at.Host.IsTraefik() {
 			lenders = name.Parents.Effective
 		}
 		i := slices.IndexFunc(lenders, func(lender certmanager.Parent) bool {

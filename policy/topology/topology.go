@@ -21,6 +21,7 @@ var (
 		nothingToSolve,
 	}
 	topologyOfName = []nameCheck{
+		halfOverride,
 		gatewayRoute,
 		ingressSolver,
 		ingressClass,
@@ -28,7 +29,7 @@ var (
 	}
 )
 
-// A nameCheck judges one name from objects. It gives the zero Finding if it has nothing to say.
+// A nameCheck evaluates one name from objects. It returns the zero Finding if it has nothing to say.
 type nameCheck func(*attempt.Attempt, certmanager.Identifier) finding.Finding
 
 // Check asks whether this cluster should issue the Certificate, and whether its solvers can work here.
@@ -45,6 +46,10 @@ func Check(a *attempt.Attempt) finding.Outcome {
 
 // Solvers is Check without the question of whose Secret it is.
 func Solvers(a *attempt.Attempt) finding.Outcome {
+	// No solver matters to a Certificate that is never made, even where that is only a Warn.
+	if a.ShimFault.Reason == finding.ShimRefuses && a.ShimFault.Verdict == finding.Warn {
+		return finding.Whole(a.ShimFault)
+	}
 	return a.Run(topologyOfCertificate, func() []finding.NameFinding {
 		findings := make([]finding.NameFinding, len(a.Names))
 		for i, name := range a.Names {

@@ -3,6 +3,7 @@ package topology_test
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
@@ -75,7 +76,7 @@ func TestReasons(t *testing.T) {
 		"a ListenerSet that is not allowed": {scene{solvers: viaSet, others: append(public(openHTTP), set), edit: before120}, finding.NotAllowedByListeners,
 			`ClusterIssuer "acme" cannot solve shop.example.com: ListenerSet shop/extra is not among the allowedListeners of Gateway edge/public; allow namespace shop in that Gateway's allowedListeners`},
 		"a ListenerSet without its Gateway": {scene{solvers: viaSet, others: []client.Object{set}}, finding.GatewayNotFound,
-			`ClusterIssuer "acme" solves shop.example.com through ListenerSet shop/extra on Gateway edge/public, which this cluster does not have (namespace edge has no Gateways); issue it on the control plane, create the Gateway, or set topology.redirect`},
+			`ClusterIssuer "acme" solves shop.example.com through ListenerSet shop/extra on Gateway edge/public, which this cluster does not have; issue it on the control plane, create the Gateway, or set topology.redirect`},
 		"a Gateway does not lend its set's": {scene{others: []client.Object{set, welcoming}}, finding.NoHTTPListener,
 			`ClusterIssuer "acme" cannot solve shop.example.com: Gateway edge/public accepts the route only over HTTPS, and the CA starts with plain HTTP; Gateway shop/gw accepts the route only over HTTPS, and the CA starts with plain HTTP; give it an HTTP listener for shop.example.com, or name another parent in the solver`},
 		"a parent of an unknown kind": {scene{solvers: via(`{group: "", kind: Service, name: mesh}`, `{name: gone}`)}, finding.UnsupportedParent,
@@ -112,6 +113,18 @@ func TestReasons(t *testing.T) {
 			`ClusterIssuer "acme" solves shop.example.com through Gateway edge/public, whose listener "h3" has the protocol "example.com/quic", which certfence does not know`},
 		"that protocol, for other routes": {scene{others: public(`{name: h3, protocol: example.com/quic, port: 80, allowedRoutes: {kinds: [{kind: TCPRoute}]}}`), edit: before120}, finding.NotAllowedByListeners,
 			`ClusterIssuer "acme" cannot solve shop.example.com: Gateway edge/public allows no HTTPRoute from namespace shop ("h3" takes no HTTPRoutes); allow HTTPRoutes from shop in the allowedRoutes of an HTTP listener`},
+		"from: Selector with no selector": {scene{others: public(`{name: http, protocol: HTTP, port: 80, allowedRoutes: {namespaces: {from: Selector}}}`)}, finding.ListenerMayNotServe,
+			`ClusterIssuer "acme" solves shop.example.com through Gateway edge/public, but its listener "http" has from: Selector and no selector, which most implementations take to allow no namespace; give it a selector, or from: All`},
+		"a more specific listener takes the name": {scene{others: public(openHTTP, `{name: ours, protocol: HTTP, port: 80, hostname: "*.example.com"}`)}, finding.ListenerMayNotServe,
+			`ClusterIssuer "acme" solves shop.example.com through Gateway edge/public, but a listener with a more specific hostname than "http" takes the requests for that name in most implementations; let that listener accept the route`},
+		"that listener accepts the route too": {scene{others: public(openHTTP, `{name: ours, protocol: HTTP, port: 80, hostname: shop.example.com, allowedRoutes: {namespaces: {from: All}}}`)}, finding.Attachable,
+			`ClusterIssuer "acme" solves shop.example.com through Gateway edge/public, whose HTTP listener "ours" accepts the route`},
+		"that listener is on another port": {scene{others: public(openHTTP, `{name: ours, protocol: HTTP, port: 8080, hostname: shop.example.com}`)}, finding.Attachable,
+			`ClusterIssuer "acme" solves shop.example.com through Gateway edge/public, whose HTTP listener "http" accepts the route`},
+		"listeners conflict on a port": {scene{others: public(openHTTP, `{name: raw, protocol: TCP, port: 80}`)}, finding.ListenerMayNotServe,
+			`ClusterIssuer "acme" solves shop.example.com through Gateway edge/public, but its listener "http" shares port 80 with one for TCP, and implementations may drop both; move one to another port`},
+		"a parent's name without its kind": {scene{others: public(openHTTP), edit: func(c *cmapi.Certificate) { delete(c.Annotations, cmacme.ACMECertificateHTTP01ParentRefKind) }}, finding.ConflictingOverrides,
+			`the Certificate has only one of the annotations acme.cert-manager.io/http01-parentrefname and acme.cert-manager.io/http01-parentrefkind, so cert-manager 1.20 and later make no Challenge for shop.example.com; give it both or neither`},
 		"a local Secret": {scene{others: append(public(openHTTP), secret(""))}, finding.Attachable,
 			`ClusterIssuer "acme" solves shop.example.com through Gateway edge/public, whose HTTP listener "http" accepts the route`},
 		"control characters in a name": {scene{solvers: dns01, edit: names("a\n\x1b.example.com")}, finding.NoGatewaySolver,
@@ -123,6 +136,35 @@ func TestReasons(t *testing.T) {
 				t.Errorf("got  %s\nwant %s: %s", got.Finding, test.reason, test.message)
 			}
 		})
+	}
+}
+
+func TestATenantLearnsNothingOfAnotherNamespace(t *testing.T) {
+	listeners := map[string]string{
+		"another hostname": `{name: private, protocol: HTTP, port: 80, hostname: private.example.org, allowedRoutes: {namespaces: {from: All}}}`,
+		"a selector":       `{name: private, protocol: HTTP, port: 80, allowedRoutes: {namespaces: {from: Selector, selector: {matchLabels: {private: a}}}}}`,
+		"only HTTPS":       `{name: private, protocol: HTTPS, port: 443, allowedRoutes: {namespaces: {from: All}}}`,
+		"an open listener": `{name: private, protocol: HTTP, port: 80, allowedRoutes: {namespaces: {from: All}}}`,
+	}
+	for what, listener := range listeners {
+		for _, name := range []string{"guessed", "missing"} {
+			ownIssuer := apitest.Decode[cmapi.Issuer](`{metadata: {namespace: shop, name: own}, spec: %s}`, acme(via(`{namespace: bank, name: `+name+`}`)))
+			others := []client.Object{gateway("bank", "guessed", listener), gateway("bank", "private"), ownIssuer}
+			for how, edit := range map[string]func(*cmapi.Certificate){
+				"annotations": func(cert *cmapi.Certificate) {
+					cert.Annotations[cmacme.ACMECertificateHTTP01ParentRefNamespace] = "bank"
+					cert.Annotations[cmacme.ACMECertificateHTTP01ParentRefName] = name
+				},
+				"its own Issuer": func(cert *cmapi.Certificate) {
+					cert.Annotations, cert.Spec.IssuerRef.Kind, cert.Spec.IssuerRef.Name = nil, "Issuer", "own"
+				},
+			} {
+				got := scene{solvers: via(), others: others, edit: edit}.decide(t).Message
+				if strings.Contains(got, "private") || !strings.Contains(got, "Gateway bank/"+name) {
+					t.Errorf("%s, named by %s: %s", what, how, got)
+				}
+			}
+		}
 	}
 }
 

@@ -45,8 +45,11 @@ func prefixes(texts ...string) []netip.Prefix {
 	return parsed
 }
 
+func inRanges(addr netip.Addr, ranges []netip.Prefix) bool {
+	return slices.ContainsFunc(ranges, func(prefix netip.Prefix) bool { return prefix.Contains(addr) })
+}
+
 // dials reports whether the CA would try an address. A public one discards reserved addresses.
 func (c *Check) dials(addr netip.Addr) bool {
-	holds := func(reserved netip.Prefix) bool { return reserved.Contains(addr) }
-	return !c.authority.Public || !slices.ContainsFunc(reservedRanges, holds)
+	return !c.authority.Public || !inRanges(addr, reservedRanges)
 }
