@@ -128,7 +128,7 @@ func (f *fixFleet) testClearOrders(t *testing.T) {
 		countChallenges(f.SecondMember, "", len(hostnames)+1, memberSlots),
 		countChallenges(f.ControlPlane, namespace, len(hostnames), len(hostnames)),
 		f.prints("certfence is paused here", "fix", "--clear-orders", "-n", namespace))
-	mentions(t, f.fix(t, 0, namespace, "--clear-orders", "--apply"), "NotEnforcing", "Nothing to clear")
+	mentions(t, f.fix(t, 0, namespace, "--clear-orders", "--apply"), "NotEnforcing", "no change to make")
 
 	must(t, f.onMember.SetPolicy(t.Context(), "topology: {mode: enforce, shims: [gateway, ingress]}"))
 	must(t, f.onControlPlane.SetPolicy(t.Context(), "preflight: {mode: enforce}"))
@@ -231,7 +231,7 @@ func (f *fixFleet) testOverrides(t *testing.T) {
 		}}}}},
 	}}
 	create(t, f.ControlPlane, other)
-	mentions(t, f.fix(t, 0, namespace, "--apply"), "OtherOverride", other.Name, "Nothing to fix.")
+	mentions(t, f.fix(t, 0, namespace, "--apply"), "OtherOverride", other.Name, "no change to make")
 
 	// An override that fails for a reason of its own keeps Karmada from applying ours.
 	must(t, f.ControlPlane.Edit(t.Context(), other, func() { other.Spec.OverrideRules[0].Overriders.Plaintext[0].Path = "/spec/absent/field" }))
@@ -243,8 +243,7 @@ func (f *fixFleet) testOverrides(t *testing.T) {
 	mentions(t, f.fix(t, 0, namespace, "--apply"), "Done: 1 override")
 	must(t, f.ControlPlane.Delete(t.Context(), gateway))
 	eventually(t, f.Member.Lacks(gateway), f.SecondMember.Lacks(gateway))
-	mentions(t, f.fix(t, 0, namespace, "--apply"), "✓ Gateway "+namespace+"/web is gone")
-	must(t, f.ControlPlane.Lacks(ours)(t.Context()))
+	eventually(t, f.ControlPlane.Lacks(ours)) // by the garbage collector, so a new Gateway of that name is not affected
 }
 
 func (f *fixFleet) testDeliveryStopped(t *testing.T) {
@@ -256,7 +255,7 @@ func (f *fixFleet) testDeliveryStopped(t *testing.T) {
 	p := &policyv1alpha1.PropagationPolicy{ObjectMeta: lab.Meta(namespace, "secret-"+lab.NameFor(hostname))}
 	must(t, f.ControlPlane.Edit(t.Context(), p, func() { p.Spec.Suspension = &policyv1alpha1.Suspension{Dispatching: new(true)} }))
 	eventually(t, f.prints("is suspended", "fix", "-n", namespace))
-	mentions(t, f.fix(t, 0, namespace, "--apply"), "DeliveryStopped", "Nothing to fix.")
+	mentions(t, f.fix(t, 0, namespace, "--apply"), "DeliveryStopped", "no change to make")
 
 	must(t, f.ControlPlane.Edit(t.Context(), p, func() { p.Spec.Suspension = nil }))
 	eventually(t, f.prints("Plan: 1 override", "fix", "-n", namespace))

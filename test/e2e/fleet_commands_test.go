@@ -110,7 +110,7 @@ func TestFleetCommands(t *testing.T) {
 		}
 
 		repeated := time.Now()
-		mentions(t, f.certfence(t, 0, "fix", "--apply"), "Nothing to fix.")
+		mentions(t, f.certfence(t, 0, "fix", "--apply"), "no change to make")
 		if written := writes(t, f.ControlPlane, lab.WriteFilter{User: lab.Admin, Since: repeated}); len(written) > 0 {
 			t.Errorf("a second run wrote %+v", written)
 		}

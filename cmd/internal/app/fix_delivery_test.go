@@ -1,6 +1,7 @@
 package app_test
 
 import (
+	"slices"
 	"testing"
 
 	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
@@ -8,6 +9,7 @@ import (
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/test/lab"
 )
@@ -173,6 +175,11 @@ func TestFixTrustsADeliveryThatOnlyLooksStopped(t *testing.T) {
 		"the binding is a dependency": func(w *world) {
 			binding := w.bind("Secret", secret)
 			binding.Labels, binding.Spec.Clusters, binding.Spec.RequiredBy = nil, nil, []workv1alpha2.BindingSnapshot{{Clusters: binding.Spec.Clusters}}
+		},
+		"the Works may not be read": func(w *world) {
+			w.controlPlane = slices.DeleteFunc(w.controlPlane, func(object client.Object) bool { return kindOf(object).Kind == "Work" })
+			w.bind("Gateway", "web")
+			w.bind("Secret", secret)
 		},
 		"the Work has not been tried yet": func(w *world) {
 			w.bind("Secret", secret).Status.AggregatedStatus = []workv1alpha2.AggregatedStatusItem{{ClusterName: member}}

@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 	"sigs.k8s.io/yaml"
 
@@ -35,6 +36,18 @@ func (w *world) addOwnOverride(gateway string) *policyv1alpha1.OverridePolicy {
 	p := w.addOverride("certfence-gateway-"+gateway, gateway, annotating(policyv1alpha1.OverriderOpRemove))
 	p.Labels = map[string]string{"app.kubernetes.io/managed-by": "certfence"}
 	return p
+}
+
+// template returns the control plane's original of the tenant's Gateway.
+func (w *world) template() *gwapi.Gateway {
+	i := slices.IndexFunc(w.controlPlane, func(object client.Object) bool { return object.GetName() == "web" })
+	return w.controlPlane[i].(*gwapi.Gateway)
+}
+
+// annotateByOverride leaves the issuer annotation on the member's copy alone.
+func (w *world) annotateByOverride() {
+	w.template().Annotations = nil
+	w.addOverride("edge-issuer", "web", annotating(policyv1alpha1.OverriderOpAdd))
 }
 
 func patching(path string) policyv1alpha1.Overriders {
@@ -92,8 +105,28 @@ func TestFixMindsStoredOverrides(t *testing.T) {
 			func(w *world) { w.mend(); w.addOwnOverride("web"); w.addOtherOverride() }, "", "Karmada may fail to update Gateway shop/web on east",
 		},
 		"ours has outlived its Gateway": {func(w *world) { w.mend(); w.addOwnOverride("old") }, "remove certfence-gateway-old OwnerGone", ""},
-		"one only has our name":         {func(w *world) { w.mend(); w.addOwnOverride("old").Labels = nil }, "", ""},
-		"one only has our label":        {func(w *world) { w.mend(); w.addOwnOverride("old").Name = "copy" }, "", ""},
+		"ours is owned by an earlier Gateway": {
+			func(w *world) {
+				w.mend()
+				w.addOwnOverride("web").OwnerReferences = []metav1.OwnerReference{{Kind: "Gateway", Name: "web", UID: "earlier"}}
+			}, "remove certfence-gateway-web OwnerGone", "",
+		},
+		"ours is owned by this Gateway": {func(w *world) { w.mend(); controlledBy(w.template(), w.addOwnOverride("web")) }, "", ""},
+		"ours is older than its Gateway": {
+			func(w *world) {
+				w.mend()
+				w.addOwnOverride("web").CreationTimestamp, w.template().CreationTimestamp = metav1.Unix(1, 0), metav1.Unix(2, 0)
+			}, "remove certfence-gateway-web OwnerGone", "",
+		},
+		"another is what adds it": {
+			func(w *world) { w.annotateByOverride() }, conflict,
+			"stop OverridePolicy shop/edge-issuer from adding the annotation cert-manager.io/cluster-issuer",
+		},
+		"another selects a version that Karmada does not watch": {
+			func(w *world) { w.addOtherOverride().Spec.ResourceSelectors[0].APIVersion += "beta1" }, fixesAll, "",
+		},
+		"one only has our name":  {func(w *world) { w.mend(); w.addOwnOverride("old").Labels = nil }, "", ""},
+		"one only has our label": {func(w *world) { w.mend(); w.addOwnOverride("old").Name = "copy" }, "", ""},
 		"ours is for an Ingress, and the dump has none": {
 			func(w *world) {
 				w.mend()
@@ -139,11 +172,6 @@ spec:
           cert-manager.io/issuer: ""
   resourceSelectors:
   - apiVersion: gateway.networking.k8s.io/v1
-    kind: Gateway
-    labelSelector:
-      matchLabels:
-        tier: tenant
-  - apiVersion: gateway.networking.k8s.io/v1beta1
     kind: Gateway
     labelSelector:
       matchLabels:

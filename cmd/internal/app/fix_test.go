@@ -9,6 +9,7 @@ import (
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -26,7 +27,7 @@ func (w *world) addListenerSet() *gwapi.ListenerSet {
 	return set
 }
 
-// plans runs fix, compares its steps with those wanted, and returns the messages of its objections and its notes.
+// plans runs fix, compares its steps with those wanted, and returns the messages of what it leaves alone and its notes.
 func (w *world) plans(t *testing.T, want string, args ...string) (messages string) {
 	t.Helper()
 	type step struct {
@@ -118,6 +119,17 @@ func TestFixPlans(t *testing.T) {
 				w.east = append(w.east, lab.SelfSignedIssuer("local"))
 			}, fixesAll + ", leave extra IssuesLocally",
 		},
+		"a copier supplies one Secret": {func(w *world) { w.addWildcard() }, fixesAll + ", delete web-proxy-example-net"},
+		"nothing supplies one Secret":  {func(w *world) { clone, _ := w.addWildcard(); clone.Labels = nil }, "leave web NotIssuedByControlPlane"},
+		"the member has issued over a copy": {
+			func(w *world) { _, cert := w.addWildcard(); cert.Status.Revision = new(1) }, "leave web NotIssuedByControlPlane",
+		},
+		"the issuer is solved externally": {
+			func(w *world) {
+				w.unissue()
+				withPolicy("topology: {externallySolvedIssuers: [ClusterIssuer/acme]}")(w)
+			}, fixesAll,
+		},
 		"one listener of two is not covered": {
 			func(w *world) {
 				w.gateway.Spec.Listeners = append(w.gateway.Spec.Listeners, lab.HTTPSListener("new.example.com"))
@@ -141,7 +153,29 @@ func TestFixInOneNamespaceMindsTheOthers(t *testing.T) {
 	w := newWorld()
 	w.addListenerSet()
 	text, _ := w.run(t, "fix", "-n", namespace)
-	mentions(t, text, "no Certificate on the control plane issues Secret other/extra-example-com", "Nothing to fix.")
+	mentions(t, text, "no Certificate on the control plane issues Secret other/extra-example-com")
+}
+
+func TestFixSaysFirstWhatItLeavesAlone(t *testing.T) {
+	w := newWorld()
+	w.remove(w.issued)
+	text, _ := w.run(t, "fix")
+	if !strings.HasPrefix(text, "These are left alone:") || strings.Contains(text, "Nothing to fix") {
+		t.Errorf("got:\n%s", text)
+	}
+	mentions(t, text, "Left alone: 1, for the reasons at the top.")
+}
+
+// addWildcard gives the Gateway a listener whose Secret is cloned on the member, and returns that and its Certificate there.
+func (w *world) addWildcard() (*corev1.Secret, *cmapi.Certificate) {
+	const name = "web.proxy.example.net"
+	for _, gateway := range []*gwapi.Gateway{w.template(), w.gateway} {
+		gateway.Spec.Listeners = append(gateway.Spec.Listeners, lab.HTTPSListener(name))
+	}
+	clone, cert := lab.SecretFor(namespace, name), controlledBy(w.gateway, lab.Certificate(namespace, w.issuer, name))
+	clone.Labels, cert.ManagedFields = map[string]string{"generate.kyverno.io/policy-name": "clone"}, w.copied.ManagedFields
+	w.east = append(w.east, clone, cert)
+	return clone, cert
 }
 
 func TestFixRefusesBadFlags(t *testing.T) {

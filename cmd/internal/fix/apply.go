@@ -18,6 +18,7 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/cmd/internal/fleet"
+	"github.com/certfence/certfence/policy/cluster"
 )
 
 var (
@@ -97,8 +98,9 @@ func (a *applier) takeBackUnseen(ctx context.Context, writes throttle, o *overri
 // A memberRun is one member's share of the overrides and deletions.
 type memberRun struct {
 	*applier
-	member *fleet.Cluster
-	writes throttle
+	member     *fleet.Cluster
+	ownerKinds []cluster.Kind
+	writes     throttle
 	// unseen are the overrides that have not been seen to take effect here.
 	unseen    sets.Set[*override]
 	deletions []*deletion
@@ -109,7 +111,10 @@ type memberRun struct {
 }
 
 func (a *applier) newMemberRun(member *fleet.Cluster, p *plan) *memberRun {
-	m := &memberRun{applier: a, member: member, writes: a.newThrottle(), unseen: sets.New[*override]()}
+	m := &memberRun{
+		applier: a, member: member, ownerKinds: p.ownerKinds[member.Name],
+		writes: a.newThrottle(), unseen: sets.New[*override](),
+	}
 	for _, o := range p.Overrides {
 		if o.Error == "" && slices.Contains(o.Members, member.KarmadaName) {
 			m.unseen.Insert(o)
@@ -139,7 +144,7 @@ func (m *memberRun) run(ctx context.Context) {
 // deleteUnwanted deletes the Certificates that the member's shims no longer ask for.
 // It returns true when nothing is left.
 func (m *memberRun) deleteUnwanted(ctx context.Context) bool {
-	owners, err := readOwners(ctx, m.member, m.fleet.Namespace)
+	owners, err := readOwners(ctx, m.member.Client, m.ownerKinds, m.fleet.Namespace)
 	if err == nil {
 		err = sleep(ctx, listInterval) // lets the shim's cache see what we have seen
 	}

@@ -15,7 +15,6 @@ import (
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -41,7 +40,7 @@ func doomed(name string) *cmapi.Certificate {
 
 func planFor(certs ...*cmapi.Certificate) *plan {
 	o := &override{Kind: "Gateway", Namespace: namespace, Name: "web", Policy: "certfence-gateway-web", Members: []string{"east"}}
-	p := &plan{Overrides: []*override{o}}
+	p := &plan{Overrides: []*override{o}, ownerKinds: map[string][]cluster.Kind{"east": {cluster.Gateway}}}
 	for _, cert := range certs {
 		p.Deletions = append(p.Deletions, &deletion{
 			Cluster: "east", Namespace: namespace, Name: cert.Name, UID: cert.UID, secrets: []string{cert.Name}, challengeUIDs: []types.UID{"challenge"}, after: o,
@@ -67,8 +66,7 @@ func standIn(funcs interceptor.Funcs, objects ...client.Object) client.Client {
 func carryOut(t *testing.T, p *plan, controlPlane, member client.Client) (took time.Duration) {
 	t.Helper()
 	hub := &fleet.Cluster{Name: "hub", Client: controlPlane}
-	east := &fleet.Cluster{Name: "east", KarmadaName: "east", Client: member, Store: &cluster.Store{}}
-	east.Store.Add(annotatedGateway())
+	east := &fleet.Cluster{Name: "east", KarmadaName: "east", Client: member}
 	f := &fleet.Fleet{ControlPlane: hub, Clusters: []*fleet.Cluster{hub, east}}
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()
@@ -232,17 +230,14 @@ func TestAnOverrideThatTookEffectStays(t *testing.T) {
 	}
 }
 
-func TestAnOverrideIsPrunedOnlyWhileItsOwnerIsGone(t *testing.T) {
-	owner := cluster.Key{Kind: cluster.Ingress, Namespace: namespace, Name: "web"}
-	o := &override{Kind: owner.Kind, Namespace: namespace, Name: owner.Name, Policy: policyName(owner), Members: []string{"east"}}
-	for gone, objects := range map[bool][]client.Object{true: nil, false: {&networkingv1.Ingress{ObjectMeta: lab.Meta(namespace, "web")}}} {
-		controlPlane := standIn(interceptor.Funcs{}, objects...)
-		must(t, o.write(t.Context(), controlPlane))
-		p := &plan{Removals: []*removal{{Namespace: namespace, Policy: o.Policy, owner: owner}}}
+func TestAnOverrideIsPrunedOnlyIfItIsTheOneInThePlan(t *testing.T) {
+	for planned, removed := range map[types.UID]bool{"stored": true, "earlier": false} {
+		stored := &policyv1alpha1.OverridePolicy{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "certfence-gateway-web", UID: "stored"}}
+		controlPlane := standIn(interceptor.Funcs{}, stored)
+		p := &plan{Removals: []*removal{{Namespace: namespace, Policy: stored.Name, uid: planned}}}
 		carryOut(t, p, controlPlane, standIn(interceptor.Funcs{}))
-		err := controlPlane.Get(t.Context(), client.ObjectKey{Namespace: namespace, Name: o.Policy}, &policyv1alpha1.OverridePolicy{})
-		if apierrors.IsNotFound(err) != gone || p.Removals[0].Removed != gone {
-			t.Errorf("where gone is %t, reading the policy gives %v after %+v", gone, err, p.Removals[0])
+		if gone := storedMembers(t, controlPlane) == "none"; gone != removed || p.Removals[0].Removed != removed {
+			t.Errorf("for the UID %q, gone is %t after %+v", planned, gone, p.Removals[0])
 		}
 	}
 }

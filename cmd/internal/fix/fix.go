@@ -3,15 +3,20 @@ package fix
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/time/rate"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/cmd/internal/fleet"
+	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/resolver"
 )
 
 type options struct {
@@ -32,7 +37,7 @@ func Command() *cobra.Command {
 		Short: "Stop members from repeating certificates that the control plane issues",
 		Long: `Fix prints a plan, and changes nothing without --apply. It has Karmada take the issuer
 annotation off the members' copies of a Gateway or an Ingress, and then deletes the Certificates
-that cannot issue there. It does so only where the control plane issues and delivers all of them.
+that cannot issue there. It does so only where the control plane or a copier supplies all their Secrets.
 
 With --lasting, it prints one policy for all Gateways with some labels, future ones included.
 With --clear-orders, it frees the slots of stuck Orders that certfence now holds, on any cluster.
@@ -82,18 +87,14 @@ func (o *options) run(cmd *cobra.Command) error {
 }
 
 func (o *options) runPlan(cmd *cobra.Command, progress *cli.Progress) error {
-	f, err := o.fleet.Read(cmd, progress)
-	if err != nil {
-		return err
-	}
-	if o.apply && f.Readable()[0].Client == nil {
-		return errors.New("--apply needs live clusters, not dumps")
-	}
-	p, err := o.makePlan(cmd, f)
+	f, p, err := o.makePlan(cmd, progress)
 	if err != nil {
 		return err
 	}
 	if o.apply {
+		if f.Readable()[0].Client == nil {
+			return errors.New("--apply needs live clusters, not dumps")
+		}
 		a := &applier{pace: pace{rate: rate.Limit(o.rate), timeout: o.timeout}, fleet: f, progress: progress}
 		a.apply(cmd.Context(), p)
 	}
@@ -107,15 +108,88 @@ func (o *options) runPlan(cmd *cobra.Command, progress *cli.Progress) error {
 	return nil
 }
 
-func (o *options) makePlan(cmd *cobra.Command, f *fleet.Fleet) (*plan, error) {
-	if o.clearOrders {
-		return planOrders(cmd.Context(), f, o.fleet.Policy.Namespace)
+func (o *options) makePlan(cmd *cobra.Command, progress *cli.Progress) (*fleet.Fleet, *plan, error) {
+	if !o.clearOrders {
+		return o.planMembers(cmd, progress, planPruning, planMember)
 	}
-	p, err := newPlanner(cmd.Context(), f)
+	dns := resolver.New(resolver.Options{})
+	defer dns.Close()
+	return o.planClusters(cmd, progress, func(ctx context.Context, _ *fleet.Fleet, c *fleet.Cluster) *plan {
+		return planOrders(ctx, c, dns, o.fleet.Policy.Namespace)
+	})
+}
+
+// planClusters puts a plan together from each cluster's share. Only a few clusters are in memory at a time.
+func (o *options) planClusters(
+	cmd *cobra.Command, progress *cli.Progress, share func(context.Context, *fleet.Fleet, *fleet.Cluster) *plan,
+) (*fleet.Fleet, *plan, error) {
+	f, shares, err := fleet.Walk(cmd, &o.fleet, progress, func(ctx context.Context, f *fleet.Fleet, c *fleet.Cluster) *plan {
+		// The control plane's policy matters only to its own Orders.
+		if err := notRead(c, f.Namespace); err != nil && (o.clearOrders || c != f.ControlPlane) {
+			return unread(c, err)
+		}
+		return share(ctx, f, c)
+	})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return p.planOverrides(cmd.Context())
+	for i, c := range f.Clusters {
+		if c.Err != nil {
+			shares[i] = unread(c, c.Err)
+		}
+	}
+	return f, merge(shares), nil
+}
+
+// planMembers is for the plans that need a control plane.
+func (o *options) planMembers(
+	cmd *cobra.Command, progress *cli.Progress,
+	controlPlane func(*fleet.Fleet) *plan, member func(context.Context, *planner) *plan,
+) (*fleet.Fleet, *plan, error) {
+	now := time.Now()
+	f, made, err := o.planClusters(cmd, progress, func(ctx context.Context, f *fleet.Fleet, c *fleet.Cluster) *plan {
+		switch f.ControlPlane {
+		case nil:
+			return &plan{}
+		case c:
+			return controlPlane(f)
+		default:
+			return member(ctx, newPlanner(f, c, now))
+		}
+	})
+	if err != nil {
+		return nil, nil, err
+	}
+	if f.ControlPlane == nil {
+		if i := slices.IndexFunc(f.Clusters, func(c *fleet.Cluster) bool { return c.Err != nil }); i >= 0 {
+			c := f.Clusters[i]
+			return nil, nil, fmt.Errorf("fix needs the Karmada control plane, and cannot read %s: %w", c.Name, c.Err)
+		}
+		return nil, nil, errors.New("fix needs the Karmada control plane; give its --context, or its dump with -f")
+	}
+	for _, kind := range []cluster.Kind{"OverridePolicy", "ClusterOverridePolicy"} {
+		if err := f.ControlPlane.ListErr(kind); apierrors.IsForbidden(err) {
+			made.Notes = append(made.Notes, "Existing overrides were not checked: "+err.Error())
+		} else if err != nil {
+			return nil, nil, fmt.Errorf("reading the control plane's override policies: %w", err)
+		}
+	}
+	return f, made, nil
+}
+
+// notRead says what a plan for the cluster would lack. A ListenerSet or a solver's Gateway may be in any namespace.
+func notRead(c *fleet.Cluster, namespace string) error {
+	err := cmp.Or(c.PolicyErr, c.ListErr(cluster.Gateway), c.ListErr(cluster.ListenerSet), c.ListErr(cluster.Certificate))
+	for _, kind := range []cluster.Kind{cluster.Namespace, cluster.ClusterIssuer, cluster.Issuer, cluster.Challenge} {
+		if !c.Lists(kind, namespace) {
+			err = cmp.Or(err, c.ListErr(kind))
+		}
+	}
+	return err
+}
+
+func unread(c *fleet.Cluster, err error) *plan {
+	return &plan{LeftAlone: []leftAlone{leave(c.Name, cluster.Key{}, because(unreadable, "%v", err))}}
 }
 
 // runLasting keeps standard output for the policy, which is likely to go to a file.
@@ -124,15 +198,7 @@ func (o *options) runLasting(cmd *cobra.Command, progress *cli.Progress) error {
 	if err != nil {
 		return fmt.Errorf("--lasting %q: %w", o.lasting, err)
 	}
-	f, err := o.fleet.Read(cmd, progress)
-	if err != nil {
-		return err
-	}
-	p, err := newPlanner(cmd.Context(), f)
-	if err != nil {
-		return err
-	}
-	lasting, made, err := p.planLasting(cmd.Context(), selector)
+	f, made, err := o.planMembers(cmd, progress, selector.noteUnused, selector.leftAlone)
 	if err != nil {
 		return err
 	}
@@ -143,6 +209,10 @@ func (o *options) runLasting(cmd *cobra.Command, progress *cli.Progress) error {
 			out = cmd.ErrOrStderr()
 		}
 		return cmp.Or(o.output.Write(out, made, made.printRefusal), cli.ErrFaults)
+	}
+	lasting, err := selector.policy(f, made)
+	if err != nil {
+		return err
 	}
 	for _, note := range made.Notes {
 		cmd.PrintErrln(cli.Clean(note))

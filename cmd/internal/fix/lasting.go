@@ -43,8 +43,11 @@ var operators = map[selection.Operator]metav1.LabelSelectorOperator{
 	selection.DoesNotExist: metav1.LabelSelectorOpDoesNotExist,
 }
 
+// A gatewaySelector picks the Gateways that a lasting policy covers.
+type gatewaySelector struct{ labels *metav1.LabelSelector }
+
 // parseSelector reads a selector as kubectl's -l does. metav1.ParseToLabelSelector would refuse "!=".
-func parseSelector(text string) (*metav1.LabelSelector, error) {
+func parseSelector(text string) (*gatewaySelector, error) {
 	requirements, err := labels.ParseToRequirements(text)
 	if err != nil {
 		return nil, err
@@ -66,85 +69,84 @@ func parseSelector(text string) (*metav1.LabelSelector, error) {
 				metav1.LabelSelectorRequirement{Key: r.Key(), Operator: operator, Values: values})
 		}
 	}
-	return selector, nil
+	return &gatewaySelector{selector}, nil
 }
 
-// planLasting gives the policy for all Gateways with these labels. The plan has its notes, and
-// what would be left alone; if anything would, the policy must not be used.
-func (p *planner) planLasting(ctx context.Context, labelSelector *metav1.LabelSelector) (*lastingPolicy, *plan, error) {
-	selector := policyv1alpha1.ResourceSelector{
-		APIVersion: gwapi.GroupVersion.String(), Kind: string(cluster.Gateway),
-		Namespace: p.fleet.Namespace, LabelSelector: labelSelector,
+func (s *gatewaySelector) in(f *fleet.Fleet) policyv1alpha1.ResourceSelector {
+	return policyv1alpha1.ResourceSelector{
+		APIVersion: apiVersion(cluster.Gateway), Kind: string(cluster.Gateway),
+		Namespace: f.Namespace, LabelSelector: s.labels,
 	}
-	templates := filter(judge.Sorted[*gwapi.Gateway](p.fleet.ControlPlane.Store), func(gateway *gwapi.Gateway) bool {
-		return karmada.Selects(selector, gateway)
-	})
-	made, examined := p.newPlan(), sets.New[string]()
-	for _, member := range p.readableMembers(made) {
-		requests, err := p.examine(ctx, member)
-		if err != nil {
-			return nil, nil, err
-		}
-		made.LeftAlone = append(made.LeftAlone, p.objectToCovering(member, templates, requests)...)
-		examined.Insert(member.KarmadaName)
-	}
-	if examined.Len() == 0 && len(made.LeftAlone) == 0 {
-		return nil, nil, errors.New("--lasting needs a member to examine; add its --context, or its dump with -f")
-	}
-	if len(templates) == 0 {
-		made.Notes = append(made.Notes, "No Gateway has these labels yet, so none was examined.")
-	}
+}
 
+func (s *gatewaySelector) templates(f *fleet.Fleet) []*gwapi.Gateway {
+	return filter(judge.Sorted[*gwapi.Gateway](f.ControlPlane.Store), func(gateway *gwapi.Gateway) bool {
+		return karmada.Selects(s.in(f), gateway)
+	})
+}
+
+// noteUnused returns the control plane's share of the plan.
+func (s *gatewaySelector) noteUnused(f *fleet.Fleet) *plan {
+	if err := f.ControlPlane.ListErr(cluster.Gateway); !f.ControlPlane.Lists(cluster.Gateway, f.Namespace) {
+		return unread(f.ControlPlane, err)
+	}
+	if len(s.templates(f)) == 0 {
+		return &plan{Notes: []string{"No Gateway has these labels yet, so none was examined."}}
+	}
+	return &plan{}
+}
+
+// leftAlone returns a member's share of the plan: the Gateways that must keep their annotation there.
+func (s *gatewaySelector) leftAlone(ctx context.Context, p *planner) *plan {
+	made, blockers := &plan{}, map[cluster.Key]*why{}
+	for _, r := range p.requests(ctx) {
+		if annotated(r.key.Kind, r.owner) {
+			blockers[r.key] = r.blocker
+		}
+	}
+	for _, template := range s.templates(p.Fleet) {
+		key := cluster.KeyOf(template)
+		copied := p.member.Store.Get(key)
+		if copied == nil || !p.Karmada.Sends(p.member.KarmadaName, key, copied) {
+			continue
+		}
+		b := blockers[key]
+		// Cluster-wide overrides come first, so ours could break one that removes the annotation today.
+		if b == nil && annotated(key.Kind, template) {
+			b = p.conflict(template)
+		}
+		if b != nil {
+			made.LeftAlone = append(made.LeftAlone, leave(p.member.Name, key, b))
+		}
+	}
+	return made
+}
+
+// policy covers every member if all were examined, and otherwise notes which it covers.
+// It is named after its selector, so that printing it again changes nothing in Git.
+func (s *gatewaySelector) policy(f *fleet.Fleet, made *plan) (*lastingPolicy, error) {
+	examined := sets.New[string]()
+	for _, c := range f.Clusters {
+		if c != f.ControlPlane {
+			examined.Insert(c.KarmadaName)
+		}
+	}
+	if examined.Len() == 0 {
+		return nil, errors.New("--lasting needs a member to examine; add its --context, or its dump with -f")
+	}
 	var members *policyv1alpha1.ClusterAffinity
-	registered := p.fleet.Karmada.Members()
-	if len(registered) == 0 || !examined.HasAll(registered...) {
+	if known := f.Karmada.Members(); len(known) == 0 || !examined.HasAll(known...) {
 		members = &policyv1alpha1.ClusterAffinity{ClusterNames: sets.List(examined)}
 		made.Notes = append(made.Notes,
 			"The policy covers only the members that were examined: "+strings.Join(members.ClusterNames, ", ")+".")
 	}
-	return newLastingPolicy(selector, members), made, nil
-}
-
-// newLastingPolicy is named after its selector, so that printing it again changes nothing in Git.
-func newLastingPolicy(
-	selector policyv1alpha1.ResourceSelector, members *policyv1alpha1.ClusterAffinity,
-) *lastingPolicy {
 	lasting := &lastingPolicy{}
 	lasting.APIVersion, lasting.Kind = policyv1alpha1.GroupVersion.String(), "ClusterOverridePolicy"
-	sum := sha256.Sum256([]byte(selector.Namespace + " " + metav1.FormatLabelSelector(selector.LabelSelector)))
+	sum := sha256.Sum256([]byte(f.Namespace + " " + metav1.FormatLabelSelector(s.labels)))
 	lasting.Name = fmt.Sprintf("certfence-gateways-%x", sum[:4])
-	lasting.Spec.ResourceSelectors = selectorsFor(cluster.Gateway, selector)
+	lasting.Spec.ResourceSelectors = []policyv1alpha1.ResourceSelector{s.in(f)}
 	lasting.Spec.OverrideRules = removalRules(cluster.Gateway, members)
-	return lasting
-}
-
-// objectToCovering gives the Gateways that must keep their annotation on a member.
-func (p *planner) objectToCovering(
-	member *fleet.Cluster, templates []*gwapi.Gateway, requests []*request,
-) (left []leftAlone) {
-	objections := map[cluster.Key]*why{}
-	for _, r := range requests {
-		objections[r.key] = r.objection
-	}
-	for _, template := range templates {
-		key := cluster.KeyOf(template)
-		copied := member.Store.Get(key)
-		if copied == nil || !p.fleet.Sends(member, string(key.Kind), copied) {
-			continue
-		}
-		var objection *why
-		if annotated(key.Kind, copied) {
-			objection = objections[key]
-		}
-		// Cluster-wide overrides come first, so ours could break one that removes the annotation today.
-		if objection == nil && annotated(key.Kind, template) {
-			objection = p.objectToConflict(member, key)
-		}
-		if objection != nil {
-			left = append(left, leave(member.Name, key, objection))
-		}
-	}
-	return left
+	return lasting, nil
 }
 
 func (l *lastingPolicy) writeYAML(w io.Writer) error {
@@ -159,6 +161,6 @@ func (l *lastingPolicy) writeYAML(w io.Writer) error {
 
 func (p *plan) printRefusal(out *cli.Printer) {
 	printSection(out, "No policy was printed, since these must be left alone:", p.leftAloneRows())
-	const advice = "Mend them, or leave them out with a narrower selector, --namespace or --member."
+	const advice = "Fix them, or leave them out with a narrower selector, --namespace or --member."
 	out.Wrap(cli.Span{}, cli.Plain.Of(advice))
 }

@@ -30,41 +30,33 @@ type pendingOrder struct {
 	challenges []*cmacme.Challenge
 }
 
-// planOrders finds the stuck Orders whose replacements certfence would hold. It writes nothing.
-func planOrders(ctx context.Context, f *fleet.Fleet, policyNamespace string) (*plan, error) {
-	dns := resolver.New(resolver.Options{})
-	defer dns.Close()
-	made := newPlan()
-	for _, c := range made.readable(f.Clusters) {
-		pending := pendingOrders(c)
-		if len(pending) == 0 {
-			continue
-		}
-		e, objection := webhookEngine(ctx, c, policyNamespace)
-		if objection != nil {
-			made.LeftAlone = append(made.LeftAlone, leave(c.Name, cluster.Key{}, objection))
-			continue
-		}
-		e.Resolver = dns
-		rulings, err := judge.Each(ctx, pending, func(o pendingOrder) orderRuling { return judgeOrder(ctx, e, c, o) })
-		if err != nil {
-			return nil, err
-		}
-		for i, o := range pending {
-			switch ruling := rulings[i]; {
-			case ruling.held:
-				made.Orders = append(made.Orders, o.step(c, ruling.reason))
-			case ruling.spared != "":
-				objection := because(spared, "it fails with %s, but %s", ruling.reason, ruling.spared)
-				made.LeftAlone = append(made.LeftAlone, leave(c.Name, cluster.KeyOf(o.Order), objection))
-			}
+// planOrders finds a cluster's stuck Orders whose replacements certfence would hold. It writes nothing.
+func planOrders(ctx context.Context, c *fleet.Cluster, dns *resolver.Resolver, policyNamespace string) *plan {
+	made, pending := &plan{}, pendingOrders(c)
+	if c.Client == nil {
+		made.Notes = []string{"A dump does not show whether certfence is running, so this plan goes by the policy alone."}
+	}
+	if len(pending) == 0 {
+		return made
+	}
+	e, blocker := webhookEngine(ctx, c, policyNamespace)
+	if blocker != nil {
+		made.LeftAlone = []leftAlone{leave(c.Name, cluster.Key{}, blocker)}
+		return made
+	}
+	e.Resolver = dns
+	// The walk reports a context that has ended.
+	rulings, _ := judge.Each(ctx, pending, func(o pendingOrder) orderRuling { return judgeOrder(ctx, e, c, o) })
+	for i, o := range pending {
+		switch ruling := rulings[i]; {
+		case ruling.held:
+			made.Orders = append(made.Orders, o.step(c, ruling.reason))
+		case ruling.spared != "":
+			blocker := because(spared, "it fails with %s, but %s", ruling.reason, ruling.spared)
+			made.LeftAlone = append(made.LeftAlone, leave(c.Name, cluster.KeyOf(o.Order), blocker))
 		}
 	}
-	if f.Readable()[0].Client == nil {
-		made.Notes = append(made.Notes,
-			"A dump does not show whether certfence is running, so this plan goes by the policy alone.")
-	}
-	return made, nil
+	return made
 }
 
 func pendingOrders(c *fleet.Cluster) (pending []pendingOrder) {

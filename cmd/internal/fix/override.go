@@ -37,7 +37,7 @@ func policyName(owner cluster.Key) string {
 	return prefix + owner.Name
 }
 
-// writtenFor gives the object for which fix wrote a policy. It returns false for anyone else's policy.
+// writtenFor returns the object for which fix wrote a policy. It returns false for anyone else's policy.
 func writtenFor(p *policyv1alpha1.OverridePolicy) (owner cluster.Key, ours bool) {
 	if p.Labels[managedByLabel] != managedBy || len(p.Spec.ResourceSelectors) == 0 {
 		return owner, false
@@ -47,10 +47,10 @@ func writtenFor(p *policyv1alpha1.OverridePolicy) (owner cluster.Key, ours bool)
 	selectsOthers := slices.ContainsFunc(p.Spec.ResourceSelectors, func(s policyv1alpha1.ResourceSelector) bool {
 		return s.Kind != first.Kind || s.Name != first.Name
 	})
-	return owner, ownerResources[owner.Kind] != "" && p.Name == policyName(owner) && !selectsOthers
+	return owner, owner.Kind.IsOwner() && p.Name == policyName(owner) && !selectsOthers
 }
 
-// membersOf gives the members that one of our policies names.
+// membersOf returns the members that one of our policies names.
 func membersOf(p *policyv1alpha1.OverridePolicy) sets.Set[string] {
 	members := sets.New[string]()
 	for _, rule := range p.Spec.OverrideRules {
@@ -61,7 +61,16 @@ func membersOf(p *policyv1alpha1.OverridePolicy) sets.Set[string] {
 	return members
 }
 
-// write creates the OverridePolicy, or adds members to the one from an earlier run.
+func newOverride(template client.Object, member string) *override {
+	owner := cluster.KeyOf(template)
+	return &override{
+		Kind: owner.Kind, Namespace: owner.Namespace, Name: owner.Name, Policy: policyName(owner),
+		Members: []string{member}, uid: template.GetUID(),
+	}
+}
+
+// write creates the OverridePolicy, or adds members to the one from an earlier run. The object owns the
+// policy, so that the garbage collector deletes it before it can apply to a new object of the same name.
 func (o *override) write(ctx context.Context, controlPlane client.Client) error {
 	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		stored := &policyv1alpha1.OverridePolicy{ObjectMeta: metav1.ObjectMeta{Namespace: o.Namespace, Name: o.Policy}}
@@ -70,6 +79,9 @@ func (o *override) write(ctx context.Context, controlPlane client.Client) error 
 				return errNotOurs
 			}
 			metav1.SetMetaDataLabel(&stored.ObjectMeta, managedByLabel, managedBy)
+			stored.OwnerReferences = []metav1.OwnerReference{{
+				APIVersion: apiVersion(o.Kind), Kind: string(o.Kind), Name: o.Name, UID: o.uid,
+			}}
 			stored.Spec = specFor(o.owner(), membersOf(stored).Insert(o.Members...))
 			return nil
 		})
@@ -101,23 +113,15 @@ func takeBack(ctx context.Context, controlPlane client.Client, owner cluster.Key
 
 // specFor names one object and its members outright, so that it covers nothing that fix has not examined.
 func specFor(owner cluster.Key, members sets.Set[string]) policyv1alpha1.OverrideSpec {
-	selector := policyv1alpha1.ResourceSelector{Namespace: owner.Namespace, Name: owner.Name}
 	return policyv1alpha1.OverrideSpec{
-		ResourceSelectors: selectorsFor(owner.Kind, selector),
-		OverrideRules:     removalRules(owner.Kind, &policyv1alpha1.ClusterAffinity{ClusterNames: sets.List(members)}),
+		ResourceSelectors: []policyv1alpha1.ResourceSelector{{
+			APIVersion: apiVersion(owner.Kind), Kind: string(owner.Kind), Namespace: owner.Namespace, Name: owner.Name,
+		}},
+		OverrideRules: removalRules(owner.Kind, &policyv1alpha1.ClusterAffinity{ClusterNames: sets.List(members)}),
 	}
 }
 
-// selectorsFor repeats a selector for each version of a kind, since Karmada matches the version exactly.
-func selectorsFor(
-	kind cluster.Kind, selector policyv1alpha1.ResourceSelector,
-) (selectors []policyv1alpha1.ResourceSelector) {
-	for _, apiVersion := range kind.APIVersions() {
-		selector.APIVersion, selector.Kind = apiVersion, string(kind)
-		selectors = append(selectors, selector)
-	}
-	return selectors
-}
+func apiVersion(kind cluster.Kind) string { return kind.GroupVersionKind().GroupVersion().String() }
 
 // removalRules take a kind's triggers off on some members or, with nil, on all.
 func removalRules(kind cluster.Kind, members *policyv1alpha1.ClusterAffinity) []policyv1alpha1.RuleWithCluster {

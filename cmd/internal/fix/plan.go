@@ -1,7 +1,9 @@
 package fix
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -20,13 +22,47 @@ type plan struct {
 	LeftAlone []leftAlone `json:"leftAlone"`
 	Notes     []string    `json:"notes"`
 	Applied   bool        `json:"applied"`
+
+	// ownerKinds has, for each member, the kinds with a shim of which it had any object.
+	ownerKinds map[string][]cluster.Kind
 }
 
-func newPlan() *plan {
-	return &plan{
+// merge joins the clusters' shares. The members' overrides of one object become one, and so do their removals.
+func merge(shares []*plan) *plan {
+	p := &plan{
 		Overrides: []*override{}, Deletions: []*deletion{}, Removals: []*removal{}, Orders: []*order{},
-		LeftAlone: []leftAlone{}, Notes: []string{},
+		LeftAlone: []leftAlone{}, Notes: []string{}, ownerKinds: map[string][]cluster.Kind{},
 	}
+	overrides, removals := map[cluster.Key]*override{}, map[cluster.Key]*removal{}
+	for _, share := range shares {
+		for _, o := range share.Overrides {
+			if first := overrides[o.owner()]; first != nil {
+				first.Members = append(first.Members, o.Members...)
+			} else {
+				overrides[o.owner()], p.Overrides = o, append(p.Overrides, o)
+			}
+		}
+		for _, r := range share.Removals {
+			if first := removals[r.owner]; first != nil {
+				first.Members = append(first.Members, r.Members...)
+			} else {
+				removals[r.owner], p.Removals = r, append(p.Removals, r)
+			}
+		}
+		for _, d := range share.Deletions {
+			if d.after != nil {
+				d.after = overrides[d.after.owner()]
+			}
+		}
+		slices.SortFunc(share.Deletions, func(a, b *deletion) int {
+			return cmp.Or(cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
+		})
+		p.Deletions, p.Orders = append(p.Deletions, share.Deletions...), append(p.Orders, share.Orders...)
+		p.LeftAlone, p.Notes = append(p.LeftAlone, share.LeftAlone...), append(p.Notes, share.Notes...)
+		maps.Copy(p.ownerKinds, share.ownerKinds)
+	}
+	p.Notes = slices.Compact(p.Notes)
+	return p
 }
 
 // done is false if a step failed, or something could not be read.
@@ -48,6 +84,9 @@ type override struct {
 	// TakenBack are the members on which it did not take effect, and which the policy no longer names.
 	TakenBack []string `json:"takenBack,omitempty"`
 	Error     string   `json:"error,omitempty"`
+
+	// uid is that of the object on the control plane.
+	uid types.UID
 }
 
 func (o *override) owner() cluster.Key {
@@ -115,9 +154,9 @@ type leftAlone struct {
 	why       `json:",inline"`
 }
 
-func leave(clusterName string, object cluster.Key, objection *why) leftAlone {
+func leave(clusterName string, object cluster.Key, reason *why) leftAlone {
 	return leftAlone{
-		Cluster: clusterName, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name, why: *objection,
+		Cluster: clusterName, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name, why: *reason,
 	}
 }
 

@@ -1,12 +1,7 @@
 package fix
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"slices"
-	"sync"
 	"time"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
@@ -17,148 +12,98 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/cmd/internal/judge"
+	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/engine"
 )
 
-// A planner decides which annotations are safe to take off. It writes nothing.
+// A planner decides which of one member's issuer annotations are safe to take off. It writes nothing.
 type planner struct {
-	fleet  *fleet.Fleet
-	stored *storedOverrides
-	now    time.Time
+	*fleet.Fleet
+	member *fleet.Cluster
+	engine engine.Engine
 }
 
-func newPlanner(ctx context.Context, f *fleet.Fleet) (*planner, error) {
-	if f.ControlPlane == nil {
-		return nil, noControlPlane(f)
+// newPlanner uses the member's policy, except for what only says how the webhook acts.
+func newPlanner(f *fleet.Fleet, member *fleet.Cluster, now time.Time) *planner {
+	p := *member.Policy
+	p.Topology.Mode, p.Topology.Shims = policy.Enforce, []policy.Shim{policy.GatewayShim, policy.IngressShim}
+	// That a solver is served by other means is no reason to issue a certificate twice.
+	p.Topology.ExternallySolvedIssuers = nil
+	if p.Topology.Action == policy.Reject {
+		// Either stops the Certificate, and Hold is decided without reading its siblings.
+		p.Topology.Action = policy.Hold
 	}
-	stored, err := readOverrides(f)
+	return &planner{Fleet: f, member: member, engine: engine.Engine{Role: policy.Member, Policy: &p, Now: now}}
+}
+
+// requests returns the member's requests, each with its blocker if it has one. It returns none if the context ends.
+func (p *planner) requests(ctx context.Context) []*request {
+	requests := requestsOn(p.member, p.Namespace)
+	blockers, err := judge.Each(ctx, requests, func(r *request) *why { return p.blocker(ctx, r) })
 	if err != nil {
-		return nil, fmt.Errorf("reading the control plane's override policies: %w", err)
+		return nil
 	}
-	return &planner{fleet: f, stored: stored, now: time.Now()}, nil
+	for i, r := range requests {
+		r.blocker = blockers[i]
+	}
+	blockShared(requests)
+	return requests
 }
 
-func noControlPlane(f *fleet.Fleet) error {
-	for _, c := range f.Clusters {
-		if c.Err != nil {
-			return fmt.Errorf("fix needs the Karmada control plane, and cannot read %s: %w", c.Name, c.Err)
+// planMember returns the member's share of the plan.
+func planMember(ctx context.Context, p *planner) *plan {
+	made := &plan{ownerKinds: map[string][]cluster.Kind{p.member.Name: ownerKindsOn(p.member)}}
+	if p.member.Client != nil && !p.member.Lists(cluster.Ingress, p.Namespace) {
+		made.Notes = append(made.Notes, "The Ingresses of "+p.member.Name+" could not be listed, so none was examined.")
+	}
+	var ownedSecrets map[types.UID][]string
+	for _, r := range p.requests(ctx) {
+		if r.blocker != nil {
+			made.LeftAlone = append(made.LeftAlone, leave(p.member.Name, r.key, r.blocker))
+			continue
+		}
+		var after *override
+		if annotated(r.key.Kind, r.owner) {
+			after = newOverride(p.ControlPlane.Store.Get(r.key), p.member.KarmadaName)
+			made.Overrides = append(made.Overrides, after)
+		}
+		if ownedSecrets == nil {
+			ownedSecrets = p.servedSecretsByOwner(ctx)
+		}
+		for _, cert := range r.certs {
+			if exists(p.member, cert) {
+				d := p.deletion(cert, ownedSecrets[cert.UID])
+				d.Reason, d.after = r.reasons[cert], after
+				made.Deletions = append(made.Deletions, d)
+			}
 		}
 	}
-	return errors.New("fix needs the Karmada control plane; give its --context, or its dump with -f")
-}
-
-func (p *planner) newPlan() *plan {
-	made := newPlan()
-	if p.stored.forbidden != nil {
-		made.Notes = append(made.Notes, "Existing overrides were not checked: "+p.stored.forbidden.Error())
-	}
+	p.planTakeBacks(made)
 	return made
 }
 
-// readableMembers gives the members that can be examined, and records the others as left alone.
-func (p *planner) readableMembers(made *plan) []*fleet.Cluster {
-	return made.readable(filter(p.fleet.Clusters, func(c *fleet.Cluster) bool { return c != p.fleet.ControlPlane }))
-}
-
-// readable gives the clusters that could be read with their whole policy, and records the others as left alone.
-func (p *plan) readable(clusters []*fleet.Cluster) (readable []*fleet.Cluster) {
-	for _, c := range clusters {
-		if err := cmp.Or(c.Err, c.PolicyErr); err != nil {
-			p.LeftAlone = append(p.LeftAlone, leave(c.Name, cluster.Key{}, because(unreadable, "%v", err)))
-		} else {
-			readable = append(readable, c)
-		}
+func (p *planner) deletion(cert *cmapi.Certificate, ownedSecrets []string) *deletion {
+	d := &deletion{
+		Cluster: p.member.Name, Namespace: cert.Namespace, Name: cert.Name, UID: cert.UID,
+		secrets: sets.List(sets.New(ownedSecrets...).Insert(cert.Spec.SecretName)),
 	}
-	return readable
-}
-
-// examine gives a member's requests, each with its objection if it has one.
-func (p *planner) examine(ctx context.Context, member *fleet.Cluster) ([]*request, error) {
-	requests := requestsOn(member, p.fleet.Namespace)
-	objections, err := judge.Each(ctx, requests, func(r *request) *why { return p.objectTo(ctx, member, r) })
-	if err != nil {
-		return nil, err
-	}
-	for i, r := range requests {
-		r.objection = objections[i]
-	}
-	objectToShared(requests)
-	return requests, nil
-}
-
-func (p *planner) planOverrides(ctx context.Context) (*plan, error) {
-	made := p.newPlan()
-	overrides := map[cluster.Key]*override{}
-	for _, member := range p.readableMembers(made) {
-		requests, err := p.examine(ctx, member)
-		if err != nil {
-			return nil, err
-		}
-		if member.Client != nil && !member.Lists(cluster.Ingress, p.fleet.Namespace) {
-			made.Notes = append(made.Notes,
-				"The Ingresses of "+member.Name+" could not be listed, so none was examined.")
-		}
-		ownedSecrets := sync.OnceValue(func() map[types.UID][]string { return servingSecretsByOwner(ctx, member) })
-		for _, r := range requests {
-			if r.objection != nil {
-				made.LeftAlone = append(made.LeftAlone, leave(member.Name, r.key, r.objection))
-				continue
-			}
-			var after *override
-			if annotated(r.key.Kind, r.owner) {
-				after = overrides[r.key]
-				if after == nil {
-					after = newOverride(r.key)
-					overrides[r.key] = after
-					made.Overrides = append(made.Overrides, after)
-				}
-				after.Members = append(after.Members, member.KarmadaName)
-			}
-			made.Deletions = append(made.Deletions, deletionsFor(member, r, after, ownedSecrets())...)
-		}
-	}
-	slices.SortFunc(made.Deletions, func(a, b *deletion) int {
-		return cmp.Or(
-			cmp.Compare(a.Cluster, b.Cluster),
-			cmp.Compare(a.Namespace, b.Namespace),
-			cmp.Compare(a.Name, b.Name))
-	})
-	p.planRemovals(ctx, made)
-	return made, ctx.Err()
-}
-
-func newOverride(owner cluster.Key) *override {
-	return &override{Kind: owner.Kind, Namespace: owner.Namespace, Name: owner.Name, Policy: policyName(owner)}
-}
-
-func deletionsFor(member *fleet.Cluster, r *request, after *override, ownedSecrets map[types.UID][]string) []*deletion {
-	var deletions []*deletion
-	for _, cert := range r.certs {
-		if !exists(member, cert) {
-			continue
-		}
-		d := &deletion{
-			Cluster: member.Name, Namespace: cert.Namespace, Name: cert.Name, UID: cert.UID, Reason: r.reasons[cert],
-			secrets: sets.List(sets.New(ownedSecrets[cert.UID]...).Insert(cert.Spec.SecretName)), after: after,
-		}
-		for _, request := range fleet.Owned[*cmapi.CertificateRequest](member, cert) {
-			for _, order := range fleet.Owned[*cmacme.Order](member, request) {
-				for _, challenge := range fleet.Owned[*cmacme.Challenge](member, order) {
-					d.challengeUIDs = append(d.challengeUIDs, challenge.UID)
-				}
+	for _, request := range fleet.Owned[*cmapi.CertificateRequest](p.member, cert) {
+		for _, order := range fleet.Owned[*cmacme.Order](p.member, request) {
+			for _, challenge := range fleet.Owned[*cmacme.Challenge](p.member, order) {
+				d.challengeUIDs = append(d.challengeUIDs, challenge.UID)
 			}
 		}
-		d.Challenges = len(d.challengeUIDs)
-		deletions = append(deletions, d)
 	}
-	return deletions
+	d.Challenges = len(d.challengeUIDs)
+	return d
 }
 
-// servingSecretsByOwner names the listeners' Secrets that each object owns.
-func servingSecretsByOwner(ctx context.Context, member *fleet.Cluster) map[types.UID][]string {
-	// The caller reports a context that has ended, and a Certificate's own Secret is read again before it is deleted.
-	secrets, _ := judge.Each(ctx, member.TLSListeners(), func(listener fleet.TLSListener) client.Object {
-		secret, _ := member.Secret(ctx, listener.Secret)
+// servedSecretsByOwner names the listeners' Secrets that each object owns.
+func (p *planner) servedSecretsByOwner(ctx context.Context) map[types.UID][]string {
+	// The walk reports a context that has ended, and a Certificate's own Secret is read again before it is deleted.
+	secrets, _ := judge.Each(ctx, p.member.TLSListeners(), func(listener fleet.TLSListener) client.Object {
+		secret, _ := p.member.Secret(ctx, listener.Secret)
 		return secret
 	})
 	owned := map[types.UID][]string{}

@@ -49,8 +49,7 @@ func applyThroughProxy(t *testing.T, intercepts func(*http.Request) bool, proxy 
 	member, err := cluster.NewClient(&rest.Config{Host: server.URL})
 	must(t, err)
 	hub := &fleet.Cluster{Name: "hub", Client: standIn(interceptor.Funcs{})}
-	east := &fleet.Cluster{Name: "east", KarmadaName: "east", Client: member, Store: &cluster.Store{}}
-	east.Store.Add(annotatedGateway())
+	east := &fleet.Cluster{Name: "east", KarmadaName: "east", Client: member}
 	a := &applier{
 		pace:  pace{rate: 100, timeout: time.Nanosecond},
 		fleet: &fleet.Fleet{ControlPlane: hub, Clusters: []*fleet.Cluster{hub, east}}, progress: cli.NewProgress(io.Discard),

@@ -2,81 +2,90 @@ package fix
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
-	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/cmd/internal/fleet"
+	"github.com/certfence/certfence/cmd/internal/judge"
 	"github.com/certfence/certfence/policy/cluster"
 )
 
-var errOwnerBack = errors.New("it is kept, since an object of that name exists again")
+// A writtenOverride is a policy that an earlier run wrote for an owner.
+type writtenOverride struct {
+	*policyv1alpha1.OverridePolicy
+	owner cluster.Key
+	// template is nil if the control plane has no such owner.
+	template client.Object
+}
 
-// planRemovals looks over the overrides that earlier runs wrote.
-func (p *planner) planRemovals(ctx context.Context, made *plan) {
-	for _, stored := range p.stored.ours {
-		owner, _ := writtenFor(stored)
-		r := &removal{Namespace: stored.Namespace, Policy: stored.Name, owner: owner, uid: stored.UID}
-		if p.isGone(ctx, owner) {
-			r.why = *because(ownerGone, "%s is gone", describe(owner))
-			made.Removals = append(made.Removals, r)
+func writtenOverrides(f *fleet.Fleet) (written []writtenOverride) {
+	for _, stored := range judge.Sorted[*policyv1alpha1.OverridePolicy](f.ControlPlane.Store) {
+		if owner, ours := writtenFor(stored); ours && (f.Namespace == "" || f.Namespace == owner.Namespace) {
+			written = append(written, writtenOverride{stored, owner, f.ControlPlane.Store.Get(owner)})
+		}
+	}
+	return written
+}
+
+// Outlived reports whether fix wrote the policy for an earlier object of the template's name.
+// A policy with no owner reference, which the garbage collector never deletes, is told by its age.
+func Outlived(p *policyv1alpha1.OverridePolicy, template client.Object) bool {
+	if _, ours := writtenFor(p); !ours {
+		return false
+	}
+	if len(p.OwnerReferences) > 0 {
+		return template.GetUID() != "" && !ownedBy(p, template.GetUID())
+	}
+	return !p.CreationTimestamp.IsZero() && template.GetCreationTimestamp().After(p.CreationTimestamp.Time)
+}
+
+// planPruning returns the control plane's share of the plan: the overrides whose object is gone.
+func planPruning(f *fleet.Fleet) *plan {
+	made := &plan{}
+	for _, w := range writtenOverrides(f) {
+		switch {
+		case w.template == nil && f.ControlPlane.Lists(w.owner.Kind, w.owner.Namespace):
+			made.Removals = append(made.Removals, w.removal(because(ownerGone, "%s is gone", describe(w.owner))))
+		case w.template != nil && Outlived(w.OverridePolicy, w.template):
+			made.Removals = append(made.Removals, w.removal(because(ownerGone,
+				"it was written for an earlier %s; the next run examines the new one", describe(w.owner))))
+		}
+	}
+	return made
+}
+
+// planTakeBacks finds the overrides that have no effect on the member.
+func (p *planner) planTakeBacks(made *plan) {
+	for _, w := range writtenOverrides(p.Fleet) {
+		copied := p.member.Store.Get(w.owner)
+		if copied == nil || w.template == nil || Outlived(w.OverridePolicy, w.template) ||
+			!membersOf(w.OverridePolicy).Has(p.member.KarmadaName) {
 			continue
 		}
-		members := membersOf(stored)
-		for _, member := range p.fleet.Readable() {
-			copied := member.Store.Get(owner)
-			if copied == nil || !members.Has(member.KarmadaName) {
-				continue
-			}
-			obstacle := p.objectToOverriding(member, owner, copied)
-			switch {
-			case obstacle == nil:
-			case annotated(owner.Kind, copied):
-				r.Members, r.why = append(r.Members, member.KarmadaName), why{noEffect, obstacle.Message}
-			case obstacle.Reason == otherOverride:
-				made.Notes = append(made.Notes, fmt.Sprintf("Karmada may fail to update %s on %s, beside %s: %s.",
-					describe(owner), member.Name, stored.Name, obstacle.Message))
-			}
-		}
-		if len(r.Members) > 0 {
-			made.Removals = append(made.Removals, r)
+		switch b := p.overrideBlocker(w.template); {
+		case b == nil:
+		case annotated(w.owner.Kind, copied):
+			made.Removals = append(made.Removals, w.removal(&why{noEffect, b.Message}, p.member.KarmadaName))
+		case b.Reason == otherOverride:
+			made.Notes = append(made.Notes, fmt.Sprintf("Karmada may fail to update %s on %s, beside %s: %s.",
+				describe(w.owner), p.member.Name, w.Name, b.Message))
 		}
 	}
 }
 
-// isGone is true only if the control plane is known to lack the object.
-func (p *planner) isGone(ctx context.Context, owner cluster.Key) bool {
-	controlPlane := p.fleet.ControlPlane
-	switch {
-	case controlPlane.Store.Get(owner) != nil:
-		return false
-	case controlPlane.Client != nil:
-		return confirmGone(ctx, controlPlane.Client, owner) == nil
-	default: // a dump may leave Ingresses out
-		return owner.Kind != cluster.Ingress || len(cluster.All[*networkingv1.Ingress](controlPlane.Store)) > 0
+func (w writtenOverride) removal(reason *why, members ...string) *removal {
+	return &removal{
+		Namespace: w.Namespace, Policy: w.Name, Members: members, why: *reason, owner: w.owner, uid: w.UID,
 	}
-}
-
-func confirmGone(ctx context.Context, controlPlane client.Reader, owner cluster.Key) error {
-	err := controlPlane.Get(ctx, client.ObjectKey{Namespace: owner.Namespace, Name: owner.Name}, owner.Kind.New())
-	if err == nil {
-		return errOwnerBack
-	}
-	return fleet.IgnoreGone(err, ownerResources[owner.Kind], owner.Name)
 }
 
 func (r *removal) carryOut(ctx context.Context, controlPlane client.Client) error {
 	if len(r.Members) > 0 {
 		return takeBack(ctx, controlPlane, r.owner, r.Members)
 	}
-	if err := confirmGone(ctx, controlPlane, r.owner); err != nil {
-		return err
-	}
 	stored := &policyv1alpha1.OverridePolicy{ObjectMeta: metav1.ObjectMeta{Namespace: r.Namespace, Name: r.Policy}}
-	err := controlPlane.Delete(ctx, stored, client.Preconditions{UID: &r.uid})
-	return fleet.IgnoreGone(err, "overridepolicies", r.Policy)
+	return fleet.IgnoreGone(deleteByUID(ctx, controlPlane, stored, r.uid), "overridepolicies", r.Policy)
 }

@@ -18,11 +18,6 @@ import (
 	"github.com/certfence/certfence/policy/finding"
 )
 
-// ownerResources are the kinds that have a shim, with their names in the API.
-var ownerResources = map[cluster.Kind]string{
-	cluster.Gateway: "gateways", cluster.ListenerSet: "listenersets", cluster.Ingress: "ingresses",
-}
-
 // A request is the Certificates that one issuer annotation asks a shim for. An override stops all or none.
 type request struct {
 	// owner has the annotation, or had it.
@@ -36,8 +31,8 @@ type request struct {
 	unpredicted string
 
 	// reasons say why each Certificate must go.
-	reasons   map[*cmapi.Certificate]finding.Reason
-	objection *why
+	reasons map[*cmapi.Certificate]finding.Reason
+	blocker *why
 }
 
 // requestsOn groups a member's shim Certificates by the annotation behind them.
@@ -101,28 +96,34 @@ func exists(member *fleet.Cluster, cert *cmapi.Certificate) bool {
 	return member.Certificate(cert.Namespace, cert.Name) == cert
 }
 
-// readOwners reads a member's Gateways, ListenerSets and Ingresses afresh.
-// Only Ingresses are narrowed to the namespace, since the other kinds can affect one from outside.
-func readOwners(ctx context.Context, member *fleet.Cluster, namespace string) (*cluster.Store, error) {
-	owners := &cluster.Store{}
-	err := cmp.Or(
-		reread[*gwapi.Gateway](ctx, member, &gwapi.GatewayList{}, owners),
-		reread[*gwapi.ListenerSet](ctx, member, &gwapi.ListenerSetList{}, owners),
-		reread[*networkingv1.Ingress](ctx, member, &networkingv1.IngressList{}, owners, client.InNamespace(namespace)))
-	return owners, err
+func ownerKindsOn(member *fleet.Cluster) []cluster.Kind {
+	kinds := sets.New[cluster.Kind]()
+	for _, owner := range member.Store.Owners() {
+		kinds.Insert(cluster.Kind(owner.Kind))
+	}
+	return sets.List(kinds)
 }
 
-// reread lists a kind if the plan saw any object of it. The kind is then served, so a 404 is an error.
-func reread[T client.Object](
-	ctx context.Context, member *fleet.Cluster, empty client.ObjectList, into *cluster.Store,
-	options ...client.ListOption,
-) error {
-	if len(cluster.All[T](member.Store)) == 0 {
-		return nil
+// readOwners lists again the kinds of which the plan saw an object. They are served, so a 404 is an error.
+// Only Ingresses are narrowed to the namespace, since the other kinds can affect one from outside.
+func readOwners(ctx context.Context, member client.Reader, kinds []cluster.Kind, namespace string) (*cluster.Store, error) {
+	lists := map[cluster.Kind]client.ObjectList{
+		cluster.Gateway: &gwapi.GatewayList{}, cluster.ListenerSet: &gwapi.ListenerSetList{},
+		cluster.Ingress: &networkingv1.IngressList{},
 	}
-	objects, err := fleet.ListServed(ctx, member.Client, empty, options...)
-	into.Add(objects...)
-	return err
+	owners := &cluster.Store{}
+	for _, kind := range kinds {
+		var within client.InNamespace
+		if kind == cluster.Ingress {
+			within = client.InNamespace(namespace)
+		}
+		objects, err := fleet.ListServed(ctx, member, lists[kind], within)
+		if err != nil {
+			return nil, err
+		}
+		owners.Add(objects...)
+	}
+	return owners, nil
 }
 
 func wantedByShims(owners *cluster.Store) sets.Set[types.NamespacedName] {

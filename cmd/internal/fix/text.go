@@ -2,7 +2,6 @@ package fix
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
@@ -11,13 +10,13 @@ import (
 
 // print lists every object, since a person is to approve it.
 func (p *plan) print(out *cli.Printer) {
+	printSection(out, "These are left alone:", p.leftAloneRows())
 	printSection(out, "Remove these overrides from earlier runs:", p.removalRows())
 	printSection(out, "Take the issuer annotation off the members' copies, with an OverridePolicy for each:",
 		p.overrideRows())
 	printSection(out, "Once it is off, delete the Certificates that the members' shims made. Their Secrets stay:",
 		p.deletionRows())
 	printSection(out, "Delete these stuck Orders one at a time, as long as each replacement is held:", p.orderRows())
-	printSection(out, "Leave alone:", p.leftAloneRows())
 	out.Wrap(cli.Span{}, p.conclusion())
 	out.Notes(p.Notes)
 }
@@ -96,23 +95,23 @@ func (p *plan) leftAloneRows() (rows [][]cli.Span) {
 }
 
 func (p *plan) conclusion() cli.Span {
-	totals := p.totals()
+	totals, left := p.totals(), ""
+	if len(p.LeftAlone) > 0 {
+		left = fmt.Sprintf("Left alone: %d, for the reasons at the top. ", len(p.LeftAlone))
+	}
 	switch {
 	case p.Applied && !p.done() && len(p.Orders) > 0:
-		return cli.Red.Of("Not all is done. " +
-			"Mend the first error before you run this again: each try may cost an order.")
+		return cli.Red.Of(left + "Not all is done. Fix the first error before you run this again: each try may cost an order.")
 	case p.Applied && !p.done():
-		return cli.Red.Of("Not all is done. It is safe to run this again.")
-	case totals == "" && !p.done():
-		return cli.Yellow.Of("Nothing to fix in what could be read.")
-	case totals == "" && slices.ContainsFunc(p.LeftAlone, func(l leftAlone) bool { return l.Reason == notEnforcing }):
-		return cli.Yellow.Of("Nothing to clear where certfence is enforcing.")
+		return cli.Red.Of(left + "Not all is done. It is safe to run this again.")
+	case totals == "" && left != "":
+		return cli.Yellow.Of(left + "Until those are dealt with, fix has no change to make.")
 	case totals == "":
 		return cli.Green.Of("Nothing to fix.")
 	case p.Applied:
-		return cli.Green.Of("Done: " + totals + ".")
+		return cli.Green.Of(left + "Done: " + totals + ".")
 	default:
-		return cli.Bold.Of("Plan: " + totals + ". Nothing has changed; --apply carries it out.")
+		return cli.Bold.Of(left + "Plan: " + totals + ". Nothing has changed; --apply carries it out.")
 	}
 }
 

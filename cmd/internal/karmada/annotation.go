@@ -61,7 +61,7 @@ func AddedOnMember(copied metav1.Object, annotation string) bool {
 	return recorded && !slices.Contains(strings.Split(sent, ","), annotation)
 }
 
-// ManagerOf names the field manager that owns an annotation, or returns "".
+// ManagerOf names the field manager, other than Karmada's, that owns an annotation, or returns "".
 // Nobody owns one that a mutating webhook or policy has added.
 func ManagerOf(object metav1.Object, annotation string) string {
 	for _, entry := range object.GetManagedFields() {
@@ -70,7 +70,8 @@ func ManagerOf(object metav1.Object, annotation string) string {
 				Annotations map[string]struct{} `json:"f:annotations"`
 			} `json:"f:metadata"`
 		}
-		if entry.FieldsV1 == nil || json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) != nil {
+		if entry.FieldsV1 == nil || strings.HasPrefix(entry.Manager, "karmada") ||
+			json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) != nil {
 			continue
 		}
 		if _, owns := fields.Metadata.Annotations["f:"+annotation]; owns {

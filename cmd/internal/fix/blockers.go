@@ -1,0 +1,187 @@
+package fix
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certfence/certfence/cmd/internal/fleet"
+	"github.com/certfence/certfence/cmd/internal/karmada"
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/attempt"
+	"github.com/certfence/certfence/policy/certmanager"
+	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/policy/finding"
+)
+
+// blocker returns nil only if the member cannot or must not issue any of the request's Certificates, something
+// else supplies all of their Secrets, and an override would take the annotation off. The checks for harm come
+// first, so the advice to take the annotation off some other way is given only where that is safe.
+func (p *planner) blocker(ctx context.Context, r *request) *why {
+	if r.unpredicted != "" {
+		return because(issuesLocally, "%s", r.unpredicted)
+	}
+	for _, cert := range r.certs {
+		if b := p.mayIssue(ctx, r, cert); b != nil {
+			return b
+		}
+	}
+	template := p.template(r)
+	switch {
+	case !p.ControlPlane.Lists(r.key.Kind, r.key.Namespace):
+		return because(unreadable, "it is not known whether the control plane has this %s", r.key.Kind)
+	case template == nil:
+		return because(notFromControlPlane,
+			"the control plane does not propagate this %s, so no override reaches it; edit it on the member", r.key.Kind)
+	}
+	for _, cert := range r.certs {
+		if b := p.unsupplied(ctx, cert); b != nil {
+			return b
+		}
+	}
+	switch {
+	case r.gateway != nil && annotated(cluster.Gateway, r.gateway):
+		return because(inheritsIssuer,
+			"without its own annotation it would inherit that of Gateway %s; take that off first",
+			client.ObjectKeyFromObject(r.gateway))
+	case !annotated(r.key.Kind, r.owner):
+		return nil // only its Certificates are left
+	default:
+		return cmp.Or(p.source(r).blocker, p.overrideBlocker(template))
+	}
+}
+
+// mayIssue returns nil if the member's policy would stop the Certificate, and then records why in the request.
+func (p *planner) mayIssue(ctx context.Context, r *request, cert *cmapi.Certificate) *why {
+	subject := engine.Subject{Certificate: cert, Only: policy.TopologyCheck}
+	if !exists(p.member, cert) {
+		subject.Stage = attempt.Predicted
+	}
+	switch ruling := p.engine.Evaluate(ctx, subject, p.member.View(ctx)).Topology; {
+	case ruling.Verdict != finding.Fail:
+		return because(issuesLocally, "Certificate %s may issue here (%s), and needs the annotation; "+
+			"serve the other names from a second %s that has none", cert.Name, ruling.Reason, r.key.Kind)
+	case ruling.Action == policy.Redirect || ruling.Deferred:
+		return because(issuesLocally, "the member's policy redirects Certificate %s, so that it issues here; "+
+			"serve the other names from a second %s that has no issuer annotation", cert.Name, r.key.Kind)
+	case ruling.Action == policy.Allow:
+		return because(spared, "Certificate %s fails with %s, but %s", cert.Name, ruling.Reason, ruling.Spared)
+	default:
+		r.reasons[cert] = ruling.Reason
+		return nil
+	}
+}
+
+// unsupplied returns nil if the control plane or a copier keeps the Certificate's Secret up to date on the member.
+func (p *planner) unsupplied(ctx context.Context, cert *cmapi.Certificate) *why {
+	name := types.NamespacedName{Namespace: cert.Namespace, Name: cert.Spec.SecretName}
+	secret, err := p.member.Secret(ctx, name)
+	if err != nil && !errors.Is(err, fleet.ErrNoSecretsInDump) {
+		return because(unreadable, "Secret %s could not be checked: %v", name, err)
+	}
+	if copier, copied := certmanager.CopierOf(secret); copied && copier.Name != certmanager.Karmada {
+		// A mark may outlive its copier, but nothing is lost with a Certificate that has never issued.
+		stored := p.member.Certificate(cert.Namespace, cert.Name)
+		if copier.Certain || stored == nil || stored.Status.Revision == nil {
+			return nil
+		}
+	}
+	issuing := p.ControlPlane.Issuing(name)
+	if issuing == nil || issuing.DeletionTimestamp != nil {
+		return because(notIssuedByControlPlane,
+			"no Certificate on the control plane issues Secret %s; create one, and propagate its Secret", name)
+	}
+	if b := p.fallsShort(issuing, cert); b != nil {
+		return b
+	}
+	switch d := p.Delivery(ctx, p.member, name); d.State {
+	case karmada.Delivered, karmada.Awaited:
+		return nil
+	case karmada.Stopped:
+		return &why{deliveryStopped, d.Finding.Message}
+	case karmada.Obstructed:
+		return because(secretNotPropagated, "the member has a Secret %s of its own, which keeps Karmada's out; "+
+			"set conflictResolution: Overwrite in its PropagationPolicy", name)
+	case karmada.Unknown:
+		return because(unreadable, "it is not known whether Secret %s is propagated: %v", name, p.PropagationErr())
+	default:
+		return because(secretNotPropagated,
+			"nothing is known to propagate Secret %s to this member; select it in a PropagationPolicy", name)
+	}
+}
+
+// fallsShort returns nil if the control plane's Certificate covers the member's, and is renewed.
+func (p *planner) fallsShort(issuing, cert *cmapi.Certificate) *why {
+	issued := certmanager.Names(issuing)
+	for _, name := range certmanager.Names(cert) {
+		if !slices.ContainsFunc(issued, func(other string) bool { return certmanager.Covers(other, name) }) {
+			return because(notIssuedByControlPlane, "the control plane's Certificate %s, which writes Secret %s, "+
+				"does not cover %s; add the name, or give it a Secret of its own", issuing.Name, cert.Spec.SecretName, name)
+		}
+	}
+	switch renewal, notAfter := issuing.Spec.Renewal, issuing.Status.NotAfter; {
+	case renewal != nil && renewal.Policy == cmapi.CertificateRenewalPolicyDisabled:
+		return because(notIssuedByControlPlane,
+			"the control plane never renews Certificate %s, whose renewal.policy is Disabled; turn renewal on", issuing.Name)
+	case notAfter != nil && notAfter.Time.Before(p.engine.Now):
+		return because(notIssuedByControlPlane,
+			"the control plane's Certificate %s has expired without being renewed; get it renewed first", issuing.Name)
+	default:
+		return nil
+	}
+}
+
+// overrideBlocker returns nil unless something on the control plane is in an override's way. Another override
+// of the annotation would undo ours or, worse, fail without it, and Karmada would then stop updating the object.
+func (p *planner) overrideBlocker(template client.Object) *why {
+	if b := p.conflict(template); b != nil {
+		return b
+	}
+	if f, stopped := p.Karmada.UpdatesStopped(p.member.KarmadaName, template); stopped {
+		return &why{deliveryStopped, f.Message}
+	}
+	return nil
+}
+
+func (p *planner) conflict(template client.Object) *why {
+	for _, key := range triggers(cluster.KeyOf(template).Kind) {
+		if other := p.Karmada.Overriding(p.member.KarmadaName, template, key).Needs; other.Name != "" {
+			return because(otherOverride,
+				"%s also overrides the annotation %s; take that out of it first", describe(other), key)
+		}
+	}
+	return nil
+}
+
+// blockShared leaves a request alone if it shares a Certificate with one that
+// is left alone, whose shim would only make it again.
+func blockShared(requests []*request) {
+	askedBy := map[types.NamespacedName][]*request{}
+	for _, r := range requests {
+		for _, cert := range r.certs {
+			name := client.ObjectKeyFromObject(cert)
+			askedBy[name] = append(askedBy[name], r)
+		}
+	}
+	// A request that is left alone here can in turn share another Certificate.
+	queue := filter(requests, func(r *request) bool { return r.blocker != nil })
+	for i := 0; i < len(queue); i++ {
+		for _, cert := range queue[i].certs {
+			name := client.ObjectKeyFromObject(cert)
+			for _, other := range askedBy[name] {
+				if other.blocker == nil {
+					other.blocker = because(sharedCertificate, "%s, which is left alone, also asks for Certificate %s; "+
+						"fix that one first", describe(queue[i].key), cert.Name)
+					queue = append(queue, other)
+				}
+			}
+			delete(askedBy, name)
+		}
+	}
+}
