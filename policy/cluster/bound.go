@@ -55,12 +55,14 @@ func emptyIfTooLarge(kind Kind, object client.Object) {
 	object.SetAnnotations(map[string]string{tooLargeMark: ""})
 }
 
+func wasEmptied(object client.Object) bool {
+	_, emptied := object.GetAnnotations()[tooLargeMark]
+	return emptied
+}
+
 // unlessTooLarge returns an error for an object that was emptied, so that nothing is concluded from it.
 func unlessTooLarge(key Key, object client.Object) (client.Object, error) {
-	if object == nil {
-		return nil, nil
-	}
-	if _, emptied := object.GetAnnotations()[tooLargeMark]; emptied {
+	if object != nil && wasEmptied(object) {
 		return nil, fmt.Errorf(
 			"%s %s/%s is too large: certfence keeps at most %d KiB of an object, and %d KiB of its metadata",
 			key.Kind, key.Namespace, key.Name, maxObjectBytes>>10, maxMetadataBytes>>10)

@@ -42,10 +42,8 @@ func NewLive(c client.WithWatch, policyNamespace string) *Live {
 		secrets:       &secretReader{client: c},
 		rechecks:      rate.NewLimiter(rechecksPerSecond, recheckBurst),
 	}
-	for kind, row := range kinds {
-		if row.watched {
-			live.watches[kind] = &kindWatch{kind: kind, client: c, live: live}
-		}
+	for _, kind := range Kinds(forServer) {
+		live.watches[kind] = &kindWatch{kind: kind, client: c, live: live}
 	}
 	live.watches[ConfigMap].scope = []client.ListOption{
 		client.InNamespace(policyNamespace), client.MatchingLabels{policy.ConfigMapLabel: "true"},
@@ -73,7 +71,7 @@ func (l *Live) Start(ctx context.Context) error {
 func (l *Live) Ready(*http.Request) error {
 	for kind, w := range l.watches {
 		if w.state.Load() == nil {
-			return fmt.Errorf("still listing %s", kind.plural())
+			return fmt.Errorf("still listing %s", kind.Plural())
 		}
 	}
 	return nil
@@ -116,7 +114,7 @@ func (l *Live) cached(key Key) (client.Object, error) {
 func (l *Live) AdmissionView(ctx context.Context) *View {
 	secret := limitSecretReads(ctx, l.confirmations.read)
 	return &View{
-		store: &l.Store,
+		store: &l.Store, listed: l.listed, metadataOnly: true,
 		fetch: func(key Key) (client.Object, error) {
 			if key.Kind == Secret {
 				return secret(key)
@@ -141,9 +139,6 @@ func (l *Live) BackgroundView(ctx context.Context) *View {
 	return l.viewWithSecrets(limitSecretReads(ctx, l.secrets.read))
 }
 
-// A fetchFunc reads one object, and gives nil for one that does not exist.
-type fetchFunc func(Key) (client.Object, error)
-
 // limitSecretReads reads one view's Secrets. Each costs a request, so past the limit they count as unreadable.
 func limitSecretReads(ctx context.Context, read func(context.Context, Key) (client.Object, error)) fetchFunc {
 	reads := 0
@@ -156,18 +151,21 @@ func limitSecretReads(ctx context.Context, read func(context.Context, Key) (clie
 	}
 }
 
-// CacheView trusts the cache and makes no API call. It treats Secrets as unreadable.
+// View trusts the cache and makes no API call, so it sees no Secret.
+func (l *Live) View(context.Context) *View { return l.CacheView() }
+
+// CacheView is View, for a caller that has no context.
 func (l *Live) CacheView() *View {
 	return l.viewWithSecrets(func(Key) (client.Object, error) { return nil, errSecretsNotRead })
 }
 
-// CensusView is a CacheView in which no Secret exists.
-func (l *Live) CensusView() *View {
-	return l.viewWithSecrets(func(Key) (client.Object, error) { return nil, nil })
+func (l *Live) listed(kind Kind, _ string) bool {
+	w := l.watches[kind]
+	return w != nil && w.err() == nil
 }
 
 func (l *Live) viewWithSecrets(secret fetchFunc) *View {
-	return &View{store: &l.Store, fetch: func(key Key) (client.Object, error) {
+	return &View{store: &l.Store, listed: l.listed, metadataOnly: true, fetch: func(key Key) (client.Object, error) {
 		if key.Kind == Secret {
 			return secret(key)
 		}

@@ -149,7 +149,7 @@ func TestConfirmationsOfCachedObjectsAreBounded(t *testing.T) {
 		if got := server.Requests("get Gateway"); got != 100 {
 			t.Errorf("%d requests, want the burst of 100", got)
 		}
-		if first, total := live.CensusView().GatewayNames("edge"); total != 300 || !cmp.Equal(first, []string{"gw-0", "gw-1", "gw-10", "gw-100", "gw-101"}) {
+		if first, total := live.CacheView().GatewayNames("edge"); total != 300 || !cmp.Equal(first, []string{"gw-0", "gw-1", "gw-10", "gw-100", "gw-101"}) {
 			t.Errorf("the names are %v of %d", first, total)
 		}
 	})
@@ -186,7 +186,7 @@ func TestAKindComesAndGoes(t *testing.T) {
 		check(t, errors.Join(server.Delete(t.Context(), gateway("old")), server.Create(t.Context(), gateway("new"))))
 		server.Fail("list GatewayList", nil)
 		apitest.Pass(6 * time.Second)
-		if names, _ := live.CensusView().GatewayNames("edge"); live.Synced(cluster.Gateway) != nil || !cmp.Equal(names, []string{"new"}) {
+		if names, _ := live.CacheView().GatewayNames("edge"); live.Synced(cluster.Gateway) != nil || !cmp.Equal(names, []string{"new"}) {
 			t.Errorf("has %v: %v", names, live.Synced(cluster.Gateway))
 		}
 	})

@@ -1,143 +1,130 @@
 package cluster
 
 import (
-	"fmt"
+	"bytes"
+	"encoding/json"
+	"encoding/pem"
+	"maps"
 	"slices"
 	"strings"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
+	workv1alpha1 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
+	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/utils/ptr"
+	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 )
 
-// A keptFields says, for one kind, how to drop the fields that nobody reads. Each step may be nil.
-type keptFields struct {
-	// trim drops what neither the server nor a command reads.
-	trim func(client.Object)
-	// strip then drops what only the commands read.
-	strip func(client.Object)
+// markDomains are those of the annotations that say who wrote or copied a Secret. Any other annotation
+// is dropped, since tools such as kubectl, kapp and Rancher keep a copy of the whole Secret in one.
+var markDomains = []string{
+	"cert-manager.io", "certfence.io", "work.karmada.io", "propagationpolicy.karmada.io",
+	"clusterpropagationpolicy.karmada.io", "resourcebinding.karmada.io", "resourcetemplate.karmada.io",
+	"external-secrets.io", "kyverno.io", "emberstack.com", "mittwald.de", "kubed.appscode.com",
+	"sealedsecrets.bitnami.com", "argocd.argoproj.io", "fluxcd.io", "helm.sh", "velero.io",
 }
 
-var kept = map[Kind]keptFields{
-	Certificate:        {strip: typed(stripCertificate)},
-	CertificateRequest: {trim: typed(trimRequest), strip: typed(stripRequest)},
-	Order:              {trim: typed(trimOrder), strip: typed(stripOrder)},
-	Gateway:            {strip: typed(stripGateway)},
-	ListenerSet:        {strip: typed(stripListenerSet)},
-	Ingress:            {strip: typed(stripIngress)},
+// notPEM replaces a value that holds no certificate, since it could be anything, such as a key.
+const notPEM = "no PEM certificate"
+
+// Trim drops, in place, private keys and the bulk that nothing reads. Every object that is read goes through it.
+func Trim(object client.Object) client.Object {
+	row := kinds[kindOf(object)]
+	managers := object.GetManagedFields()
+	for i, manager := range managers {
+		manages := func(field string) bool { return bytes.Contains(manager.FieldsV1.GetRawBytes(), []byte("f:"+field)) }
+		if manager.FieldsV1 != nil && !slices.ContainsFunc(row.managersOf, manages) {
+			managers[i].FieldsV1 = nil
+		}
+	}
+	delete(object.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
+	if row.trim != nil {
+		row.trim(object)
+	}
+	return object
 }
 
 func typed[T client.Object](step func(T)) func(client.Object) {
 	return func(object client.Object) { step(object.(T)) }
 }
 
-// The annotations that the server reads.
-var (
-	keptAnnotationDomains = []string{"cert-manager.io", "acme.cert-manager.io", "certfence.io"}
-	keptAnnotations       = []string{
-		workv1alpha2.WorkNameAnnotation,
-		networkingv1.AnnotationIsDefaultIngressClass,
-		"kubernetes.io/ingress.class",
-		"kubernetes.io/tls-acme",
-		"alb.ingress.kubernetes.io/group.name",
-		"ingress.cilium.io/loadbalancer-mode",
-	}
-)
-
-const (
-	wakeAnnotation   = "certfence.io/wake"
-	detailAnnotation = "certfence.io/preflight-detail"
-)
-
-// Trim drops, in place, the bulk of an object that neither the server nor a command reads.
-func Trim(object client.Object) client.Object {
-	// A policy's managed fields tell when it was last edited.
-	if managers := object.GetManagedFields(); kindOf(object) != ConfigMap {
-		for i := range managers {
-			managers[i].FieldsV1 = nil
-		}
-	}
-	delete(object.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
-	if trim := kept[kindOf(object)].trim; trim != nil {
-		trim(object)
-	}
-	return object
-}
-
-// strip leaves, in place, only what the server reads, and shares what many objects have in common.
-func strip(object client.Object) client.Object {
-	kind := kindOf(Trim(object))
-	stripMetadata(kind, object)
-	if step := kept[kind].strip; step != nil {
-		step(object)
-	}
-	emptyIfTooLarge(kind, object)
-	return object
-}
-
-func stripMetadata(kind Kind, object client.Object) {
-	object.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
-	switch kind {
-	case Certificate:
-		object.SetManagedFields(sharedManagers(object.GetManagedFields()))
-	case ConfigMap:
-	default:
-		object.SetManagedFields(nil)
-	}
-	object.SetFinalizers(nil)
-	object.SetNamespace(sharedText(object.GetNamespace()))
-	object.SetLabels(sharedMap(object.GetLabels()))
-	annotations := map[string]string{}
-	for key, value := range object.GetAnnotations() {
-		if keepsAnnotation(kind, key) {
-			annotations[key] = boundedAnnotation(kind, key, value)
-		}
-	}
-	object.SetAnnotations(sharedMap(annotations))
-	owners := object.GetOwnerReferences()
-	for i := range owners {
-		owners[i].APIVersion, owners[i].Kind = sharedText(owners[i].APIVersion), sharedText(owners[i].Kind)
-	}
-}
-
-func keepsAnnotation(kind Kind, key string) bool {
-	if key == wakeAnnotation || (key == detailAnnotation && kind != Certificate) {
-		return false
-	}
+// IsMark reports whether an annotation's key is of a tool that issues, copies or deploys certificates.
+func IsMark(key string) bool {
 	domain, _, _ := strings.Cut(key, "/")
-	return slices.Contains(keptAnnotationDomains, domain) || slices.Contains(keptAnnotations, key)
+	return slices.ContainsFunc(markDomains, func(known string) bool {
+		return domain == known || strings.HasSuffix(domain, "."+known)
+	})
 }
 
-func stripCertificate(cert *cmapi.Certificate) {
-	spec, status := cert.Spec, cert.Status
-	cert.Spec = cmapi.CertificateSpec{
-		CommonName: spec.CommonName, DNSNames: spec.DNSNames, IPAddresses: spec.IPAddresses, URIs: spec.URIs,
-		EmailAddresses: spec.EmailAddresses, OtherNames: spec.OtherNames, LiteralSubject: spec.LiteralSubject,
-		Duration: spec.Duration, RenewBefore: spec.RenewBefore, RenewBeforePercentage: spec.RenewBeforePercentage,
-		Renewal: spec.Renewal, SecretName: spec.SecretName, IssuerRef: sharedIssuer(spec.IssuerRef),
-	}
-	if key := spec.PrivateKey; key != nil {
-		cert.Spec.PrivateKey = shared(fmt.Sprint(*key), key)
-	}
-	cert.Status = cmapi.CertificateStatus{
-		Conditions: status.Conditions, Revision: status.Revision, LastFailureTime: status.LastFailureTime,
-		NotBefore: status.NotBefore, NotAfter: status.NotAfter, RenewalTime: status.RenewalTime, ACME: status.ACME,
-	}
-	for i, c := range status.Conditions {
-		cert.Status.Conditions[i] = cmapi.CertificateCondition{
-			Type: sharedText(c.Type), Status: sharedText(c.Status), Reason: sharedText(c.Reason),
-			LastTransitionTime: c.LastTransitionTime, ObservedGeneration: c.ObservedGeneration,
+func trimSecret(secret *corev1.Secret) {
+	maps.DeleteFunc(secret.Annotations, func(key, _ string) bool { return !IsMark(key) })
+	data := map[string][]byte{}
+	for _, key := range []string{corev1.TLSCertKey, cmmeta.TLSCAKey} {
+		value := secret.Data[key]
+		if text, found := secret.StringData[key]; found {
+			value = []byte(text)
 		}
-		if c.Type == cmapi.CertificateConditionIssuing && c.Reason == "IncorrectIssuer" {
-			cert.Status.Conditions[i].Message = c.Message // it names the issuer of the Secret
+		if len(value) > 0 {
+			data[key] = onlyCertificates(value)
 		}
+	}
+	secret.Data, secret.StringData = data, nil
+}
+
+// onlyCertificates drops all but the certificates from a PEM bundle, in which some tools also put the key.
+func onlyCertificates(bundle []byte) (certificates []byte) {
+	for block, rest := pem.Decode(bundle); block != nil; block, rest = pem.Decode(rest) {
+		if block.Type == "CERTIFICATE" {
+			certificates = append(certificates, pem.EncodeToMemory(&pem.Block{Type: block.Type, Bytes: block.Bytes})...)
+		}
+	}
+	if certificates == nil {
+		return []byte(notPEM)
+	}
+	return certificates
+}
+
+// TrimSecretJSON reduces a Secret in a file to what Trim would keep of its data, before it is decoded.
+// So an encrypted or redacted value is no error, and no error can quote a key.
+func TrimSecretJSON(data []byte) []byte {
+	var file struct {
+		Metadata   json.RawMessage   `json:"metadata"`
+		Type       string            `json:"type,omitempty"`
+		Data       map[string][]byte `json:"data,omitempty"`
+		StringData map[string]string `json:"stringData,omitempty"`
+	}
+	_ = json.Unmarshal(data, &file) // a value that does not decode is left empty, and the rest is read
+	secret := corev1.Secret{Data: file.Data, StringData: file.StringData}
+	trimSecret(&secret)
+	file.Data, file.StringData = secret.Data, nil
+	trimmed, _ := json.Marshal(file) // it was just decoded
+	return trimmed
+}
+
+// trimWork keeps only the metadata of what a Work holds, which may be any Secret.
+func trimWork(work *workv1alpha1.Work) {
+	// The others record the overrides that were applied, with their values.
+	maps.DeleteFunc(work.Annotations, func(key, _ string) bool { return !IsMark(key) })
+	work.Status.ManifestStatuses = nil
+	for i, manifest := range work.Spec.Workload.Manifests {
+		var held metav1.PartialObjectMetadata
+		_ = json.Unmarshal(manifest.Raw, &held) // one that does not decode holds nothing that we know
+		held.ManagedFields = nil
+		maps.DeleteFunc(held.Annotations, func(key, _ string) bool { return !IsMark(key) })
+		raw, _ := json.Marshal(&held) // it was just decoded
+		work.Spec.Workload.Manifests[i].RawExtension = runtime.RawExtension{Raw: raw}
+	}
+}
+
+func trimBinding(binding *workv1alpha2.ResourceBinding) {
+	binding.Spec.ReplicaRequirements = nil
+	for i := range binding.Status.AggregatedStatus {
+		binding.Status.AggregatedStatus[i].Status = nil
 	}
 }
 
@@ -145,103 +132,29 @@ func trimRequest(request *cmapi.CertificateRequest) {
 	request.Spec.Request, request.Status.Certificate, request.Status.CA = nil, nil, nil
 }
 
-func stripRequest(request *cmapi.CertificateRequest) {
-	request.Spec = cmapi.CertificateRequestSpec{IssuerRef: sharedIssuer(request.Spec.IssuerRef)}
-	issued := func(c cmapi.CertificateRequestCondition) bool {
-		return c.Reason == cmapi.CertificateRequestReasonIssued
-	}
-	if slices.ContainsFunc(request.Status.Conditions, issued) {
-		request.Labels, request.Annotations, request.Status = nil, nil, cmapi.CertificateRequestStatus{}
-	}
-}
-
 func trimOrder(order *cmacme.Order) { order.Spec.Request, order.Status.Certificate = nil, nil }
 
-func stripOrder(order *cmacme.Order) {
-	if order.Status.State == cmacme.Valid {
-		order.Labels, order.Annotations = nil, nil
-		order.Spec, order.Status = cmacme.OrderSpec{}, cmacme.OrderStatus{State: cmacme.Valid}
-	}
-	for i := range order.Status.Authorizations {
-		order.Status.Authorizations[i].Challenges = nil
-	}
+func trimPod(pod *corev1.Pod) { pod.Spec = trimmedPodSpec(&pod.Spec) }
+
+func trimDeployment(deployment *appsv1.Deployment) {
+	spec := &deployment.Spec
+	*spec = appsv1.DeploymentSpec{Replicas: spec.Replicas, Selector: spec.Selector, Template: corev1.PodTemplateSpec{
+		ObjectMeta: metav1.ObjectMeta{Labels: spec.Template.Labels}, Spec: trimmedPodSpec(&spec.Template.Spec),
+	}}
 }
 
-func stripGateway(gateway *gwapi.Gateway) {
-	status := gateway.Status
-	gateway.Spec = gwapi.GatewaySpec{
-		GatewayClassName: sharedText(gateway.Spec.GatewayClassName),
-		Listeners:        gateway.Spec.Listeners,
-		AllowedListeners: gateway.Spec.AllowedListeners,
+// trimmedPodSpec keeps what runs and how it is configured. It drops the environment, which holds credentials.
+func trimmedPodSpec(spec *corev1.PodSpec) corev1.PodSpec {
+	trimmed := corev1.PodSpec{NodeName: spec.NodeName}
+	for _, c := range spec.Containers {
+		trimmed.Containers = append(trimmed.Containers, corev1.Container{
+			Name: c.Name, Image: c.Image, Command: c.Command, Args: c.Args, VolumeMounts: c.VolumeMounts,
+		})
 	}
-	gateway.Status = gwapi.GatewayStatus{Addresses: status.Addresses, Conditions: faultConditions(status.Conditions)}
-	for _, listener := range status.Listeners {
-		if faults := faultConditions(listener.Conditions); faults != nil {
-			stripped := gwapi.ListenerStatus{Name: listener.Name, Conditions: faults}
-			gateway.Status.Listeners = append(gateway.Status.Listeners, stripped)
+	for _, volume := range spec.Volumes {
+		if volume.ConfigMap != nil {
+			trimmed.Volumes = append(trimmed.Volumes, volume)
 		}
 	}
-	for i := range gateway.Spec.Listeners {
-		stripDefaults(&gateway.Spec.Listeners[i])
-	}
-}
-
-func stripListenerSet(set *gwapi.ListenerSet) {
-	status := set.Status
-	set.Status = gwapi.ListenerSetStatus{Conditions: faultConditions(status.Conditions)}
-	for _, listener := range status.Listeners {
-		if faults := faultConditions(listener.Conditions); faults != nil {
-			stripped := gwapi.ListenerEntryStatus{Name: listener.Name, Conditions: faults}
-			set.Status.Listeners = append(set.Status.Listeners, stripped)
-		}
-	}
-}
-
-// faultConditions keeps those that say that a parent or listener is not accepted, not programmed or in conflict.
-// The rest change with every route, and each change would have its Certificates judged again.
-func faultConditions(conditions []metav1.Condition) (found []metav1.Condition) {
-	for _, c := range conditions {
-		notAccepted := c.Type == string(gwapi.ListenerConditionAccepted) && c.Status != metav1.ConditionTrue
-		conflicted := c.Type == string(gwapi.ListenerConditionConflicted) && c.Status == metav1.ConditionTrue
-		notProgrammed := c.Type == string(gwapi.ListenerConditionProgrammed) && c.Status == metav1.ConditionFalse
-		if notAccepted || conflicted || notProgrammed {
-			found = append(found, metav1.Condition{Type: c.Type, Status: c.Status, Reason: c.Reason})
-		}
-	}
-	if found == nil {
-		return nil
-	}
-	return shared(fmt.Sprint(found), found)
-}
-
-// stripDefaults undoes the CRD's defaulting, which the engine does for itself.
-func stripDefaults(listener *gwapi.Listener) {
-	if routes := listener.AllowedRoutes; routes != nil && len(routes.Kinds) == 0 && routes.Namespaces != nil &&
-		ptr.Deref(routes.Namespaces.From, "") == gwapi.NamespacesFromSame {
-		listener.AllowedRoutes = nil
-	}
-	if tls := listener.TLS; tls != nil {
-		tls.Options = nil
-		unset(&tls.Mode, gwapi.TLSModeTerminate)
-		for i := range tls.CertificateRefs {
-			unset(&tls.CertificateRefs[i].Group, "")
-			unset(&tls.CertificateRefs[i].Kind, "Secret")
-		}
-	}
-}
-
-func unset[T comparable](field **T, byDefault T) {
-	if *field != nil && **field == byDefault {
-		*field = nil
-	}
-}
-
-func stripIngress(ingress *networkingv1.Ingress) {
-	ingress.Spec = networkingv1.IngressSpec{IngressClassName: ingress.Spec.IngressClassName, TLS: ingress.Spec.TLS}
-	for i := range ingress.Status.LoadBalancer.Ingress {
-		address := &ingress.Status.LoadBalancer.Ingress[i]
-		*address = networkingv1.IngressLoadBalancerIngress{
-			IP: sharedText(address.IP), Hostname: sharedText(address.Hostname),
-		}
-	}
+	return trimmed
 }

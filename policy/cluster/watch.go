@@ -55,7 +55,7 @@ func (w *kindWatch) err() error {
 	if state := w.state.Load(); state != nil {
 		return state.err
 	}
-	return fmt.Errorf("%s are not listed yet", w.kind.plural())
+	return fmt.Errorf("%s are not listed yet", w.kind.Plural())
 }
 
 func (w *kindWatch) run(ctx context.Context) {
@@ -74,7 +74,7 @@ func (w *kindWatch) run(ctx context.Context) {
 
 // fail marks the kind as unsynced, and logs that once.
 func (w *kindWatch) fail(ctx context.Context, err error) {
-	before := w.state.Swap(&watchState{fmt.Errorf("%s cannot be listed: %w", w.kind.plural(), err)})
+	before := w.state.Swap(&watchState{fmt.Errorf("%s cannot be listed: %w", w.kind.Plural(), err)})
 	consequence := "whatever depends on it is admitted until that changes"
 	if w.kind.Optional() {
 		consequence = "it is optional, and the checks that need it are skipped"
@@ -161,7 +161,7 @@ func (w *kindWatch) Replace(items []any, _ string) error {
 }
 
 func (w *kindWatch) removeAllBut(listed map[Key]bool) {
-	for _, object := range allOf[client.Object](&w.live.Store, w.kind) {
+	for _, object := range w.live.Store.Objects(w.kind) {
 		if key := KeyOf(object); !listed[key] {
 			w.put(key, nil)
 		}
@@ -198,6 +198,3 @@ func catchPanic(f func()) (err error) {
 	f()
 	return nil
 }
-
-// plural gives "Gateways" or "Ingresses".
-func (k Kind) plural() string { return string(k) + kinds[k].resource[len(k):] }

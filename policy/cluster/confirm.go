@@ -2,13 +2,10 @@ package cluster
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"sync"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
 
@@ -83,30 +80,16 @@ func (r *reader) forget(key Key) {
 	delete(r.reads, key)
 }
 
-// getObject gives nil for an object that does not exist. Of a Secret it asks only for the metadata.
+// getObject returns an object as the server keeps it, or nil if it does not exist. Of a Secret it reads no data.
 func getObject(ctx context.Context, c client.Reader, key Key) (client.Object, error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	object := key.Kind.New()
-	if key.Kind == Secret {
-		metadata := &metav1.PartialObjectMetadata{}
-		metadata.SetGroupVersionKind(Secret.GroupVersionKind())
-		object = metadata
-	}
-	err := c.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: key.Name}, object)
-	switch {
-	case err == nil:
-		return unlessTooLarge(key, strip(object))
-	case isMissing(err, key):
-		return nil, nil
-	default:
+	object, err := getOne(ctx, c, key, key.Kind == Secret)
+	if err != nil {
 		return nil, fmt.Errorf("reading %s %q: %w", key.Kind, key.Name, err)
 	}
-}
-
-// isMissing tells a missing object from a kind that is not served just now, which is a 404 too.
-func isMissing(err error, key Key) bool {
-	status, ok := errors.AsType[*apierrors.StatusError](err)
-	return ok && apierrors.IsNotFound(err) && !apierrors.IsUnexpectedServerError(err) &&
-		status.ErrStatus.Details != nil && status.ErrStatus.Details.Name == key.Name
+	if object == nil {
+		return nil, nil
+	}
+	return unlessTooLarge(key, strip(object))
 }

@@ -1,0 +1,72 @@
+package cluster
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+)
+
+// errNotVisible is what a read returns if an evaluation should go on without the object.
+var errNotVisible = errors.New("it is not visible")
+
+// A Cause says why a Snapshot lacks objects.
+type Cause string
+
+// The causes. Only Failed is a fault.
+const (
+	// Forbidden objects are those that the user may not read.
+	Forbidden Cause = "Forbidden"
+	// NotServed is a kind whose CRD is not installed. It has no objects, so it still counts as visible.
+	NotServed Cause = "NotServed"
+	// LeftOut is a kind of which the files hold no object, or that was not asked for.
+	LeftOut Cause = "LeftOut"
+	// Failed reads got no answer, or an answer that says nothing of the objects, such as a proxy's 404.
+	Failed Cause = "Failed"
+)
+
+// A Gap is a part of a cluster that a Snapshot lacks.
+type Gap struct {
+	Kind  Kind  `json:"kind"`
+	Cause Cause `json:"cause"`
+	// Message is the error, if there was one. For reads by name it is that of the first object.
+	Message string `json:"message,omitempty"`
+	// ListedIn has the namespaces in which the kind could be listed all the same.
+	ListedIn []string `json:"listedIn,omitempty"`
+	// Objects has NAMESPACE/NAME for each read by name. It is empty if the gap is in a list.
+	Objects []string `json:"objects,omitempty"`
+}
+
+func gapOf(kind Kind, err error) Gap {
+	switch {
+	case errors.Is(err, errNotServed):
+		return Gap{Kind: kind, Cause: NotServed}
+	case apierrors.IsForbidden(err):
+		return Gap{Kind: kind, Cause: Forbidden, Message: err.Error()}
+	default:
+		return Gap{Kind: kind, Cause: Failed, Message: err.Error()}
+	}
+}
+
+// hides reports whether a gap in a list covers a namespace.
+func (g Gap) hides(namespace string) bool {
+	return g.Cause != NotServed && !slices.Contains(g.ListedIn, namespace)
+}
+
+func (g Gap) Error() string {
+	switch {
+	case g.Cause == NotServed:
+		return "the cluster does not serve " + g.Kind.Plural()
+	case g.Cause == LeftOut:
+		return "the dump holds no " + g.Kind.Plural()
+	case g.Cause == Forbidden && len(g.Objects) == 0:
+		return g.Message // it names the resource
+	case len(g.Objects) == 0:
+		return fmt.Sprintf("listing %s: %s", g.Kind.Plural(), g.Message)
+	case len(g.Objects) == 1:
+		return fmt.Sprintf("reading %s %s: %s", g.Kind, g.Objects[0], g.Message)
+	default:
+		return fmt.Sprintf("reading %s %s and %d more: %s", g.Kind, g.Objects[0], len(g.Objects)-1, g.Message)
+	}
+}

@@ -1,0 +1,206 @@
+package cluster
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/utils/ptr"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	gwapi "sigs.k8s.io/gateway-api/apis/v1"
+)
+
+// The annotations that the server reads.
+var (
+	keptAnnotationDomains = []string{"cert-manager.io", "acme.cert-manager.io", "certfence.io"}
+	keptAnnotations       = []string{
+		workv1alpha2.WorkNameAnnotation,
+		networkingv1.AnnotationIsDefaultIngressClass,
+		"kubernetes.io/ingress.class",
+		"kubernetes.io/tls-acme",
+		"alb.ingress.kubernetes.io/group.name",
+		"ingress.cilium.io/loadbalancer-mode",
+	}
+)
+
+const (
+	wakeAnnotation   = "certfence.io/wake"
+	detailAnnotation = "certfence.io/preflight-detail"
+)
+
+// strip leaves, in place, only what the server reads, and shares what many objects have in common.
+func strip(object client.Object) client.Object {
+	kind := kindOf(Trim(object))
+	if kind != Secret { // these are never cached
+		stripMetadata(kind, object)
+	}
+	if step := kinds[kind].strip; step != nil {
+		step(object)
+	}
+	emptyIfTooLarge(kind, object)
+	return object
+}
+
+func stripMetadata(kind Kind, object client.Object) {
+	object.GetObjectKind().SetGroupVersionKind(schema.GroupVersionKind{})
+	switch kind {
+	case Certificate:
+		object.SetManagedFields(sharedManagers(object.GetManagedFields()))
+	case ConfigMap:
+	default:
+		object.SetManagedFields(nil)
+	}
+	object.SetFinalizers(nil)
+	object.SetNamespace(sharedText(object.GetNamespace()))
+	object.SetLabels(sharedMap(object.GetLabels()))
+	annotations := map[string]string{}
+	for key, value := range object.GetAnnotations() {
+		if keepsAnnotation(kind, key) {
+			annotations[key] = boundedAnnotation(kind, key, value)
+		}
+	}
+	object.SetAnnotations(sharedMap(annotations))
+	owners := object.GetOwnerReferences()
+	for i := range owners {
+		owners[i].APIVersion, owners[i].Kind = sharedText(owners[i].APIVersion), sharedText(owners[i].Kind)
+	}
+}
+
+func keepsAnnotation(kind Kind, key string) bool {
+	if key == wakeAnnotation || (key == detailAnnotation && kind != Certificate) {
+		return false
+	}
+	domain, _, _ := strings.Cut(key, "/")
+	return slices.Contains(keptAnnotationDomains, domain) || slices.Contains(keptAnnotations, key)
+}
+
+func stripCertificate(cert *cmapi.Certificate) {
+	spec, status := cert.Spec, cert.Status
+	cert.Spec = cmapi.CertificateSpec{
+		CommonName: spec.CommonName, DNSNames: spec.DNSNames, IPAddresses: spec.IPAddresses, URIs: spec.URIs,
+		EmailAddresses: spec.EmailAddresses, OtherNames: spec.OtherNames, LiteralSubject: spec.LiteralSubject,
+		Duration: spec.Duration, RenewBefore: spec.RenewBefore, RenewBeforePercentage: spec.RenewBeforePercentage,
+		Renewal: spec.Renewal, SecretName: spec.SecretName, IssuerRef: sharedIssuer(spec.IssuerRef),
+	}
+	if key := spec.PrivateKey; key != nil {
+		cert.Spec.PrivateKey = shared(fmt.Sprint(*key), key)
+	}
+	cert.Status = cmapi.CertificateStatus{
+		Conditions: status.Conditions, Revision: status.Revision, LastFailureTime: status.LastFailureTime,
+		NotBefore: status.NotBefore, NotAfter: status.NotAfter, RenewalTime: status.RenewalTime, ACME: status.ACME,
+	}
+	for i, c := range status.Conditions {
+		cert.Status.Conditions[i] = cmapi.CertificateCondition{
+			Type: sharedText(c.Type), Status: sharedText(c.Status), Reason: sharedText(c.Reason),
+			LastTransitionTime: c.LastTransitionTime, ObservedGeneration: c.ObservedGeneration,
+		}
+		if c.Type == cmapi.CertificateConditionIssuing && c.Reason == "IncorrectIssuer" {
+			cert.Status.Conditions[i].Message = c.Message // it names the issuer of the Secret
+		}
+	}
+}
+
+func stripRequest(request *cmapi.CertificateRequest) {
+	request.Spec = cmapi.CertificateRequestSpec{IssuerRef: sharedIssuer(request.Spec.IssuerRef)}
+	issued := func(c cmapi.CertificateRequestCondition) bool {
+		return c.Reason == cmapi.CertificateRequestReasonIssued
+	}
+	if slices.ContainsFunc(request.Status.Conditions, issued) {
+		request.Labels, request.Annotations, request.Status = nil, nil, cmapi.CertificateRequestStatus{}
+	}
+}
+
+func stripOrder(order *cmacme.Order) {
+	if order.Status.State == cmacme.Valid {
+		order.Labels, order.Annotations = nil, nil
+		order.Spec, order.Status = cmacme.OrderSpec{}, cmacme.OrderStatus{State: cmacme.Valid}
+	}
+	for i := range order.Status.Authorizations {
+		order.Status.Authorizations[i].Challenges = nil
+	}
+}
+
+func stripGateway(gateway *gwapi.Gateway) {
+	status := gateway.Status
+	gateway.Spec = gwapi.GatewaySpec{
+		GatewayClassName: sharedText(gateway.Spec.GatewayClassName),
+		Listeners:        gateway.Spec.Listeners,
+		AllowedListeners: gateway.Spec.AllowedListeners,
+	}
+	gateway.Status = gwapi.GatewayStatus{Addresses: status.Addresses, Conditions: faultConditions(status.Conditions)}
+	for _, listener := range status.Listeners {
+		if faults := faultConditions(listener.Conditions); faults != nil {
+			stripped := gwapi.ListenerStatus{Name: listener.Name, Conditions: faults}
+			gateway.Status.Listeners = append(gateway.Status.Listeners, stripped)
+		}
+	}
+	for i := range gateway.Spec.Listeners {
+		stripDefaults(&gateway.Spec.Listeners[i])
+	}
+}
+
+func stripListenerSet(set *gwapi.ListenerSet) {
+	status := set.Status
+	set.Status = gwapi.ListenerSetStatus{Conditions: faultConditions(status.Conditions)}
+	for _, listener := range status.Listeners {
+		if faults := faultConditions(listener.Conditions); faults != nil {
+			stripped := gwapi.ListenerEntryStatus{Name: listener.Name, Conditions: faults}
+			set.Status.Listeners = append(set.Status.Listeners, stripped)
+		}
+	}
+}
+
+// faultConditions keeps those that say that a parent or listener is not accepted, not programmed or in conflict.
+// The rest change with every route, and each change would have its Certificates judged again.
+func faultConditions(conditions []metav1.Condition) (found []metav1.Condition) {
+	for _, c := range conditions {
+		notAccepted := c.Type == string(gwapi.ListenerConditionAccepted) && c.Status != metav1.ConditionTrue
+		conflicted := c.Type == string(gwapi.ListenerConditionConflicted) && c.Status == metav1.ConditionTrue
+		notProgrammed := c.Type == string(gwapi.ListenerConditionProgrammed) && c.Status == metav1.ConditionFalse
+		if notAccepted || conflicted || notProgrammed {
+			found = append(found, metav1.Condition{Type: c.Type, Status: c.Status, Reason: c.Reason})
+		}
+	}
+	if found == nil {
+		return nil
+	}
+	return shared(fmt.Sprint(found), found)
+}
+
+// stripDefaults undoes the CRD's defaulting, which the engine does for itself.
+func stripDefaults(listener *gwapi.Listener) {
+	if routes := listener.AllowedRoutes; routes != nil && len(routes.Kinds) == 0 && routes.Namespaces != nil &&
+		ptr.Deref(routes.Namespaces.From, "") == gwapi.NamespacesFromSame {
+		listener.AllowedRoutes = nil
+	}
+	if tls := listener.TLS; tls != nil {
+		tls.Options = nil
+		unset(&tls.Mode, gwapi.TLSModeTerminate)
+		for i := range tls.CertificateRefs {
+			unset(&tls.CertificateRefs[i].Group, "")
+			unset(&tls.CertificateRefs[i].Kind, "Secret")
+		}
+	}
+}
+
+func unset[T comparable](field **T, byDefault T) {
+	if *field != nil && **field == byDefault {
+		*field = nil
+	}
+}
+
+func stripIngress(ingress *networkingv1.Ingress) {
+	ingress.Spec = networkingv1.IngressSpec{IngressClassName: ingress.Spec.IngressClassName, TLS: ingress.Spec.TLS}
+	for i := range ingress.Status.LoadBalancer.Ingress {
+		address := &ingress.Status.LoadBalancer.Ingress[i]
+		*address = networkingv1.IngressLoadBalancerIngress{
+			IP: sharedText(address.IP), Hostname: sharedText(address.Hostname),
+		}
+	}
+}
