@@ -36,6 +36,8 @@ type Gap struct {
 	ListedIn []string `json:"listedIn,omitempty"`
 	// Objects has NAMESPACE/NAME for each read by name. It is empty if the gap is in a list.
 	Objects []string `json:"objects,omitempty"`
+
+	err error
 }
 
 func gapOf(kind Kind, err error) Gap {
@@ -43,9 +45,9 @@ func gapOf(kind Kind, err error) Gap {
 	case errors.Is(err, errNotServed):
 		return Gap{Kind: kind, Cause: NotServed}
 	case apierrors.IsForbidden(err):
-		return Gap{Kind: kind, Cause: Forbidden, Message: err.Error()}
+		return Gap{Kind: kind, Cause: Forbidden, Message: err.Error(), err: err}
 	default:
-		return Gap{Kind: kind, Cause: Failed, Message: err.Error()}
+		return Gap{Kind: kind, Cause: Failed, Message: err.Error(), err: err}
 	}
 }
 
@@ -53,6 +55,9 @@ func gapOf(kind Kind, err error) Gap {
 func (g Gap) hides(namespace string) bool {
 	return g.Cause != NotServed && !slices.Contains(g.ListedIn, namespace)
 }
+
+// Unwrap returns the API server's error, which a dump does not keep.
+func (g Gap) Unwrap() error { return g.err }
 
 func (g Gap) Error() string {
 	switch {

@@ -102,10 +102,10 @@ type kindRow struct {
 	selectors []string
 	// metadataOnly keeps an API server from sending the rest.
 	metadataOnly bool
-	// shownBy is the kind of which files must hold an object for this kind to count as included in them.
+	// shownBy has the kinds of which files must hold some object for this kind to count as included in them.
 	// With none, files always count as including it.
-	shownBy Kind
-	// managersOf lists the fields whose managers are read. Other managers lose their lists of fields.
+	shownBy []Kind
+	// managersOf has prefixes of the fields whose managers are read. Other managers lose their lists of fields.
 	managersOf []string
 	// trim drops what nothing reads, and strip then drops what only the commands read.
 	trim, strip func(client.Object)
@@ -123,6 +123,7 @@ var (
 	karmadaWork    = schema.GroupVersion(workv1alpha1.GroupVersion)
 	karmadaBinding = schema.GroupVersion(workv1alpha2.GroupVersion)
 
+	everyField        = []string{""}
 	issuerAnnotations = []string{"cert-manager.io/cluster-issuer", "cert-manager.io/issuer", "kubernetes.io/tls-acme"}
 )
 
@@ -148,53 +149,56 @@ var kinds = map[Kind]kindRow{
 		managersOf: issuerAnnotations, strip: typed(stripListenerSet),
 	},
 	Ingress: {
-		version: networking, resource: "ingresses", use: ForChecks, optional: true, shownBy: Ingress,
+		version: networking, resource: "ingresses", use: ForChecks, optional: true, shownBy: []Kind{Ingress},
 		managersOf: issuerAnnotations, strip: typed(stripIngress),
 	},
 	IngressClass: {
 		version: networking, resource: "ingressclasses", clusterScoped: true, use: ForChecks, optional: true,
-		shownBy: Ingress,
+		shownBy: []Kind{Ingress},
 	},
 	Secret: {
-		version: core, resource: "secrets", optional: true, shownBy: Secret,
-		managersOf: []string{corev1.TLSCertKey}, trim: typed(trimSecret),
+		version: core, resource: "secrets", optional: true, shownBy: []Kind{Secret},
+		managersOf: everyField, trim: typed(trimSecret),
 	},
 	// A policy's managed fields tell when it was last edited.
 	ConfigMap: {
 		version: core, resource: "configmaps", use: ForPolicy,
-		selectors: []string{policy.ConfigMapLabel + "=true"}, managersOf: []string{"data"},
+		selectors: []string{policy.ConfigMapLabel + "=true"}, managersOf: everyField,
 	},
 
 	CertificateRequest: {
 		version: certManager, resource: "certificaterequests", use: ForIssuance, local: true,
-		shownBy: CertificateRequest, trim: typed(trimRequest), strip: typed(stripRequest),
+		shownBy: []Kind{CertificateRequest}, trim: typed(trimRequest), strip: typed(stripRequest),
 	},
 	Order: {
-		version: acme, resource: "orders", use: ForIssuance, local: true, shownBy: Order,
+		version: acme, resource: "orders", use: ForIssuance, local: true, shownBy: []Kind{Order},
 		trim: typed(trimOrder), strip: typed(stripOrder),
 	},
 	Challenge: {version: acme, resource: "challenges", use: ForIssuance, local: true},
 
 	HTTPRoute: {
 		version: gatewayAPI, alias: "v1beta1", resource: "httproutes", use: ForDiagnosis, optional: true, local: true,
-		selectors: []string{solvers}, shownBy: HTTPRoute,
+		selectors: []string{solvers}, shownBy: []Kind{HTTPRoute},
 	},
 	Pod: {
 		version: core, resource: "pods", use: ForDiagnosis, optional: true,
-		selectors: []string{solvers, controllers}, shownBy: Pod, trim: typed(trimPod),
+		selectors: []string{solvers, controllers}, shownBy: []Kind{Pod}, trim: typed(trimPod),
 	},
 	Deployment: {
 		version: appsv1.SchemeGroupVersion, resource: "deployments", use: ForDiagnosis, optional: true,
-		selectors: []string{controllers}, shownBy: Deployment, trim: typed(trimDeployment),
+		selectors: []string{controllers}, shownBy: []Kind{Deployment}, trim: typed(trimDeployment),
 	},
 
-	Cluster: {version: karmadaCluster, resource: "clusters", clusterScoped: true, use: ForPlacement, shownBy: Cluster},
+	Cluster: {
+		version: karmadaCluster, resource: "clusters", clusterScoped: true, use: ForPlacement, shownBy: []Kind{Cluster},
+	},
 	PropagationPolicy: {
-		version: karmadaPolicy, resource: "propagationpolicies", use: ForPlacement, shownBy: PropagationPolicy,
+		version: karmadaPolicy, resource: "propagationpolicies", use: ForPlacement,
+		shownBy: []Kind{PropagationPolicy, ClusterPropagationPolicy},
 	},
 	ClusterPropagationPolicy: {
 		version: karmadaPolicy, resource: "clusterpropagationpolicies", clusterScoped: true, use: ForPlacement,
-		shownBy: ClusterPropagationPolicy,
+		shownBy: []Kind{PropagationPolicy, ClusterPropagationPolicy},
 	},
 	OverridePolicy: {version: karmadaPolicy, resource: "overridepolicies", use: ForPlacement, optional: true},
 	ClusterOverridePolicy: {
@@ -202,12 +206,12 @@ var kinds = map[Kind]kindRow{
 		optional: true,
 	},
 	Work: {
-		version: karmadaWork, resource: "works", use: ForDelivery, metadataOnly: true, shownBy: Work,
+		version: karmadaWork, resource: "works", use: ForDelivery, metadataOnly: true, shownBy: []Kind{Work},
 		trim: typed(trimWork),
 	},
 	ResourceBinding: {
 		version: karmadaBinding, resource: "resourcebindings", use: ForDelivery, optional: true,
-		shownBy: ResourceBinding, trim: typed(trimBinding),
+		shownBy: []Kind{ResourceBinding}, trim: typed(trimBinding),
 	},
 
 	Lease: {version: coordinationv1.SchemeGroupVersion, resource: "leases", optional: true},

@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"sync"
@@ -129,11 +130,13 @@ func (s *Snapshot) Serves(ctx context.Context, kind Kind) (served bool, err erro
 	row := kinds[kind]
 	var resources metav1.APIResourceList
 	err = withRetry(ctx, func() error {
-		return client.IgnoreNotFound(s.discovery.Get().AbsPath("/apis", row.version.String()).Do(ctx).Into(&resources))
+		body, err := s.discovery.Get().AbsPath("/apis", row.version.String()).Do(ctx).Raw()
+		served = err == nil
+		_ = json.Unmarshal(body, &resources) // an answer that lists nothing does not show that the kind is missing
+		return client.IgnoreNotFound(err)
 	})
-	return slices.ContainsFunc(resources.APIResources, func(r metav1.APIResource) bool {
-		return r.Name == row.resource
-	}), err
+	isKind := func(r metav1.APIResource) bool { return r.Name == row.resource }
+	return served && (len(resources.APIResources) == 0 || slices.ContainsFunc(resources.APIResources, isKind)), err
 }
 
 // byName is the state of a Snapshot's reads of single objects.

@@ -55,8 +55,9 @@ func Connect(config *rest.Config) (*Snapshot, error) {
 // so for the kinds that people often leave out, it takes files with any such object to have them all.
 func FromFiles(store *Store) *Snapshot {
 	var gaps []Gap
+	held := func(kind Kind) bool { return len(store.Objects(kind)) > 0 }
 	for kind, row := range kinds {
-		if row.shownBy != "" && len(store.Objects(row.shownBy)) == 0 {
+		if row.shownBy != nil && !slices.ContainsFunc(row.shownBy, held) {
 			gaps = append(gaps, Gap{Kind: kind, Cause: LeftOut})
 		}
 	}

@@ -34,6 +34,8 @@ func Run(ctx context.Context, args []string, stdin io.Reader, stdout, stderr io.
 	if strings.HasPrefix(program, "kubectl_complete-") {
 		args = append([]string{cobra.ShellCompRequestCmd}, args...)
 	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
 	root := newRoot(program)
 	root.SetArgs(args)
 	root.SetIn(stdin)

@@ -3,19 +3,13 @@ package fleet
 import (
 	"context"
 	"errors"
-	"fmt"
+	"reflect"
 	"strings"
 
-	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
-	workv1alpha1 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/runtime"
-	"k8s.io/apimachinery/pkg/runtime/schema"
-	"k8s.io/client-go/discovery"
-	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/pager"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/policy/cluster"
@@ -53,45 +47,54 @@ func List(
 func ListServed(
 	ctx context.Context, c client.Reader, empty client.ObjectList, options ...client.ListOption,
 ) ([]client.Object, error) {
-	pages := pager.New(func(ctx context.Context, page metav1.ListOptions) (runtime.Object, error) {
-		into := empty.DeepCopyObject().(client.ObjectList)
-		paging := []client.ListOption{client.Limit(page.Limit), client.Continue(page.Continue)}
-		return into, c.List(ctx, into, append(paging, options...)...)
-	})
-	var objects []client.Object
-	err := pages.EachListItem(ctx, metav1.ListOptions{}, func(item runtime.Object) error {
-		objects = append(objects, cluster.Trim(item.(client.Object)))
-		return nil
-	})
-	return objects, err
+	kind := cluster.Kind(strings.TrimSuffix(reflect.TypeOf(empty).Elem().Name(), "List"))
+	return cluster.ListNow(ctx, c, kind, options...)
 }
 
-// listWorks reads Works without their manifests.
-func listWorks(ctx context.Context, c client.Reader) ([]client.Object, error) {
-	empty := &metav1.PartialObjectMetadataList{}
-	empty.SetGroupVersionKind(schema.GroupVersion(workv1alpha1.GroupVersion).WithKind("WorkList"))
-	works, err := ListServed(ctx, c, empty)
-	for i, work := range works {
-		works[i] = &workv1alpha1.Work{ObjectMeta: metav1.ObjectMeta{
-			Namespace: work.GetNamespace(), Name: work.GetName(), DeletionTimestamp: work.GetDeletionTimestamp(),
-		}}
+// GetSecretMetadata asks the API server, which then sends no data. It gives nil if there is no such Secret.
+func GetSecretMetadata(
+	ctx context.Context, c client.Reader, name types.NamespacedName,
+) (*metav1.PartialObjectMetadata, error) {
+	secret := &metav1.PartialObjectMetadata{}
+	secret.SetGroupVersionKind(cluster.Secret.GroupVersionKind())
+	if err := c.Get(ctx, name, secret); err != nil {
+		return nil, IgnoreGone(err, "secrets", name.Name)
 	}
-	return works, err
+	return secret, nil
 }
 
-// servesKarmada asks discovery, which is open to all. A list could be Forbidden either way.
-func servesKarmada(ctx context.Context, config *rest.Config) (bool, error) {
-	c, err := discovery.NewDiscoveryClientForConfig(config)
-	if err == nil {
-		err = c.RESTClient().Get().AbsPath("/apis", clusterv1alpha1.GroupVersion.String()).Do(ctx).Error()
+// ErrNoSecretsInDump is why a dump cannot tell whether a Secret exists.
+var ErrNoSecretsInDump = errors.New("the dump holds no Secrets")
+
+// View is the cluster for one evaluation. Stand-ins take the place of objects that are missing or out of sight.
+func (c *Cluster) View(ctx context.Context, standIns ...client.Object) *cluster.View {
+	return c.Reader.View(ctx).Assuming(standIns...)
+}
+
+// Secret returns a Secret without its keys, or nil if there is no such Secret.
+func (c *Cluster) Secret(ctx context.Context, name types.NamespacedName) (client.Object, error) {
+	secret, err := c.Reader.Get(ctx, cluster.Key{Kind: cluster.Secret, Namespace: name.Namespace, Name: name.Name})
+	if gap, _ := errors.AsType[cluster.Gap](err); gap.Cause == cluster.LeftOut {
+		return nil, ErrNoSecretsInDump
 	}
-	return err == nil, client.IgnoreNotFound(err)
+	return secret, err
 }
 
-// throughProxy reaches a member by way of Karmada's cluster proxy, as the same user.
-func throughProxy(controlPlane *rest.Config, member string) *rest.Config {
-	config := rest.CopyConfig(controlPlane)
-	server := strings.TrimSuffix(config.Host, "/")
-	config.Host = fmt.Sprintf("%s/apis/%s/clusters/%s/proxy", server, clusterv1alpha1.GroupVersion, member)
-	return config
+// Lists reports whether the snapshot has all objects of a kind in a namespace, so that a missing one does not exist.
+func (c *Cluster) Lists(kind cluster.Kind, namespace string) bool {
+	return c.Reader.Visible(kind, namespace)
+}
+
+// Unlisted names the kinds that a live cluster refused to list, and those that it listed in one namespace only.
+func (c *Cluster) Unlisted() (anywhere, elsewhere []string) {
+	for _, gap := range c.Reader.Gaps() {
+		switch {
+		case gap.Message == "" || len(gap.Objects) > 0 || gap.Kind == cluster.ConfigMap:
+		case gap.ListedIn == nil:
+			anywhere = append(anywhere, string(gap.Kind))
+		default:
+			elsewhere = append(elsewhere, string(gap.Kind))
+		}
+	}
+	return anywhere, elsewhere
 }

@@ -7,13 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
-	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	workv1alpha1 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha1"
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
-	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
@@ -68,7 +65,7 @@ func (d *dump) read() (*Cluster, error) {
 			c.Role = policy.ControlPlane
 		}
 	}
-	c.gaps = gapsOfDump(c)
+	c.Reader = cluster.FromFiles(c.Store)
 	return c, nil
 }
 
@@ -76,28 +73,6 @@ func isPipe(path string) bool {
 	info, err := os.Stat(path)
 	return path == manifest.Stdin || err != nil || (!info.Mode().IsRegular() && !info.IsDir())
 }
-
-// gapsOfDump takes a dump with any object of an optional kind to have them all.
-func gapsOfDump(c *Cluster) gaps {
-	g := gaps{}
-	for kind, held := range map[cluster.Kind]bool{
-		cluster.Secret:             holds[*corev1.Secret](c),
-		cluster.Ingress:            holds[*networkingv1.Ingress](c),
-		cluster.IngressClass:       holds[*networkingv1.Ingress](c),
-		cluster.CertificateRequest: holds[*cmapi.CertificateRequest](c),
-		cluster.Order:              holds[*cmacme.Order](c),
-		"Work":                     holds[*workv1alpha1.Work](c),
-		"ResourceBinding":          holds[*workv1alpha2.ResourceBinding](c),
-		"PropagationPolicy":        holds[*policyv1alpha1.PropagationPolicy](c) || holds[*policyv1alpha1.ClusterPropagationPolicy](c),
-	} {
-		if !held {
-			g[kind] = gap{}
-		}
-	}
-	return g
-}
-
-func holds[T client.Object](c *Cluster) bool { return len(cluster.All[T](c.Store)) > 0 }
 
 func splitDump(dump string) (name, path string, named bool) {
 	name, path, named = strings.Cut(dump, "=")

@@ -26,6 +26,7 @@ type Flags struct {
 	dumps      []string
 	namespace  string
 	timeout    time.Duration
+	at         time.Time
 
 	maxDocumentMiB int
 }
@@ -49,6 +50,8 @@ func (f *Flags) AddFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&f.dumps, "filename", "f", nil,
 		"one cluster's dump as `[NAME=]PATH`, in place of live clusters (repeatable)")
+	flags.TimeVar(&f.at, "at", time.Time{}, []string{time.RFC3339, time.DateOnly},
+		"`time` at which to evaluate the files, such as 2026-06-09T10:00:00Z (default: that of the dump, or now)")
 	flags.StringVarP(&f.namespace, "namespace", "n", "", "report on this `namespace` only")
 	flags.BoolP("all-namespaces", "A", false, "report on every namespace, which is the default")
 	cmd.MarkFlagsMutuallyExclusive("namespace", "all-namespaces")

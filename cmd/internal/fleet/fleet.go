@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/certfence/certfence/cmd/internal/karmada"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/resolver"
 )
 
 // A Fleet is a set of clusters, as they were when read.
@@ -24,6 +26,10 @@ type Fleet struct {
 	ControlPlane *Cluster
 	// Namespace narrows what is reported, unless it is empty.
 	Namespace string
+	// Now is the time at which the fleet is evaluated: the present, a dump's own, or that of --at.
+	Now time.Time
+	// Resolver asks DNS, or repeats a dump's answers. It is closed when the command's context ends.
+	Resolver *resolver.Resolver
 	// Karmada knows what the control plane propagates. Without one, it goes by the marks on the members' copies.
 	Karmada *karmada.ControlPlane
 }
@@ -39,7 +45,7 @@ func (f *Fleet) adopt(c *Cluster) error {
 		return fmt.Errorf("both %s and %s are Karmada control planes; take one fleet at a time",
 			f.ControlPlane.Name, c.Name)
 	}
-	f.ControlPlane, f.Karmada = c, karmada.New(c.Store, func(kind cluster.Kind) bool { return c.Lists(kind, "") })
+	f.ControlPlane, f.Karmada = c, karmada.New(c.Store, func(kind cluster.Kind) bool { return c.Reader.Visible(kind, "") })
 	return nil
 }
 
@@ -49,7 +55,7 @@ func (f *Fleet) prepare(c *Cluster, policies *judge.PolicyFlags) {
 	f.identify(c)
 	var invalid error
 	c.Policy, invalid = policies.For(cluster.All[*corev1.ConfigMap](c.Store))
-	c.PolicyErr = errors.Join(c.PolicyErr, invalid)
+	c.PolicyErr = errors.Join(c.ListErr(cluster.ConfigMap), invalid)
 }
 
 // byRoleAndName puts the control plane first.

@@ -4,54 +4,21 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 
-	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
-	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/cmd/internal/karmada"
 	"github.com/certfence/certfence/policy/cluster"
 )
 
-// readKarmada reads what a control plane propagates, and returns the kinds that it could not list.
-func (c *Cluster) readKarmada(ctx context.Context) gaps {
-	missing := gaps{}
-	keep := func(kind cluster.Kind, objects []client.Object, err error) {
-		if err != nil {
-			missing[kind] = gap{err: err}
-		} else {
-			c.Store.Add(slices.DeleteFunc(objects, isUnrelatedBinding)...)
-		}
-	}
-	works, err := listWorks(ctx, c.Client)
-	keep("Work", works, err)
-	for kind, empty := range map[cluster.Kind]client.ObjectList{
-		"ResourceBinding":          &workv1alpha2.ResourceBindingList{},
-		"PropagationPolicy":        &policyv1alpha1.PropagationPolicyList{},
-		"ClusterPropagationPolicy": &policyv1alpha1.ClusterPropagationPolicyList{},
-		"OverridePolicy":           &policyv1alpha1.OverridePolicyList{},
-		"ClusterOverridePolicy":    &policyv1alpha1.ClusterOverridePolicyList{},
-	} {
-		objects, err := ListServed(ctx, c.Client, empty)
-		keep(kind, objects, err)
-	}
-	return missing
-}
-
-func isUnrelatedBinding(object client.Object) bool {
-	binding, isBinding := object.(*workv1alpha2.ResourceBinding)
-	if !isBinding {
-		return false
-	}
-	kind := cluster.Kind(binding.Spec.Resource.Kind)
-	return !kind.IsOwner() && kind != cluster.Secret && kind != cluster.Certificate
-}
-
 // ListErr says why a live cluster's objects of a kind were not all read.
-func (c *Cluster) ListErr(kind cluster.Kind) error { return c.gaps[kind].err }
+func (c *Cluster) ListErr(kind cluster.Kind) error {
+	if gap, found := errors.AsType[cluster.Gap](c.Reader.ListErr(kind)); found && gap.Cause != cluster.LeftOut {
+		return gap
+	}
+	return nil
+}
 
 // PropagationErr says why it is not known what the control plane, if there is one, propagates.
 func (f *Fleet) PropagationErr() error {

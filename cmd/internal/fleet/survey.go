@@ -6,10 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
+	"time"
 
 	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
@@ -79,30 +80,71 @@ func (s *survey) loadContext(context string) (name string, config *rest.Config, 
 }
 
 func connect(name string, config *rest.Config) *Cluster {
-	c := &Cluster{Name: name, Store: &cluster.Store{}, Config: config}
-	c.reads.turns = make(chan struct{}, maxSingleReads)
-	c.Client, c.Err = cluster.NewClient(config)
-	return c
+	reader, err := cluster.Connect(config)
+	if err != nil {
+		reader = cluster.Restore(&cluster.Store{}, nil)
+	}
+	return &Cluster{Name: name, Err: err, Reader: reader, Store: reader.Store, Client: reader.Client, Config: config}
+}
+
+// ConnectTo connects to the cluster of one kubeconfig context, and reads nothing.
+func ConnectTo(kubeconfig, context string, timeout time.Duration) (*Cluster, error) {
+	s := &survey{Flags: &Flags{kubeconfig: kubeconfig, timeout: timeout}}
+	name, config, err := s.loadContext(context)
+	if err != nil {
+		return nil, err
+	}
+	c := connect(name, config)
+	return c, c.Err
+}
+
+// throughProxy reaches a member by way of Karmada's cluster proxy, as the same user.
+func throughProxy(controlPlane *rest.Config, member string) *rest.Config {
+	config := rest.CopyConfig(controlPlane)
+	server := strings.TrimSuffix(config.Host, "/")
+	config.Host = fmt.Sprintf("%s/apis/%s/clusters/%s/proxy", server, clusterv1alpha1.GroupVersion, member)
+	return config
 }
 
 // probe finds out whether the cluster is a control plane, and if so reads its Clusters.
 func (s *survey) probe(ctx context.Context, c *Cluster) error {
-	if isKarmada, err := servesKarmada(ctx, c.Config); err != nil || !isKarmada {
+	if isKarmada, err := c.Reader.Serves(ctx, cluster.Cluster); err != nil || !isKarmada {
 		return err
 	}
-	members, err := ListServed(ctx, c.Client, &clusterv1alpha1.ClusterList{})
 	c.Role = policy.ControlPlane
-	c.Store.Add(members...)
-	if s.isConfined(err) {
-		c.gaps = gaps{kindCluster: {err: err}}
-		return nil
+	scope := s.scope(cluster.Cluster)
+	if err := c.Reader.Load(ctx, scope); err != nil {
+		return err
+	}
+	err := c.Reader.ListErr(cluster.Cluster)
+	if gap, _ := errors.AsType[cluster.Gap](err); gap.Cause == cluster.Forbidden && scope.Fallback != nil {
+		return nil // a tenant sees the control plane alone
 	}
 	return err
 }
 
-// isConfined reports whether an error only shows that the user is confined to the namespace of -n.
-func (s *survey) isConfined(err error) bool {
-	return s.diagnosing && s.namespace != "" && apierrors.IsForbidden(err)
+func (s *survey) scope(kinds ...cluster.Kind) cluster.Scope {
+	scope := cluster.Scope{
+		Kinds: kinds, Namespace: s.namespace, PolicyNamespace: s.Policy.Namespace, Certificates: s.diagnosing,
+	}
+	if s.diagnosing && s.namespace != "" {
+		scope.Fallback = []string{s.namespace}
+	}
+	return scope
+}
+
+// fill lists what a cluster of its role has.
+func (s *survey) fill(ctx context.Context, c *Cluster) error {
+	uses := cluster.ForChecks | cluster.ForIssuance
+	if !s.Policy.Given() {
+		uses |= cluster.ForPolicy
+	}
+	if c.Role == policy.ControlPlane {
+		uses |= cluster.ForPlacement | cluster.ForDelivery
+	} else if s.diagnosing {
+		uses |= cluster.ForDiagnosis // a control plane has only templates of these
+	}
+	return c.Reader.Load(ctx, s.scope(cluster.Kinds(uses)...))
 }
 
 func (s *survey) addMembers(controlPlane *Cluster, config *rest.Config) error {
@@ -119,7 +161,7 @@ func (s *survey) addMembers(controlPlane *Cluster, config *rest.Config) error {
 		if len(s.members) == 0 || slices.Contains(s.members, name) {
 			member := connect(name, throughProxy(config, name))
 			member.KarmadaName, member.Role = name, policy.Member
-			registration := get[*clusterv1alpha1.Cluster](controlPlane, "", name)
+			registration := cluster.Get[*clusterv1alpha1.Cluster](controlPlane.Store.View(), "", name)
 			member.mayLackProxy = registration.Spec.SyncMode == clusterv1alpha1.Pull
 			s.clusters = append(s.clusters, member)
 		}

@@ -1,11 +1,13 @@
 package fleet
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"sync/atomic"
+	"time"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/sync/errgroup"
@@ -16,6 +18,7 @@ import (
 	"github.com/certfence/certfence/cmd/internal/manifest"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/resolver"
 )
 
 const (
@@ -74,7 +77,9 @@ type visitor func(context.Context, *Fleet, *Cluster, *source) *Cluster
 
 type walker struct {
 	survey
-	sources []*source
+	sources  []*source
+	now      time.Time
+	resolver *resolver.Resolver
 	// room limits the live clusters in memory.
 	room chan struct{}
 }
@@ -86,9 +91,14 @@ func (w *walker) run(cmd *cobra.Command, visit visitor) (*Fleet, error) {
 	if err := w.Policy.Load(cmd.InOrStdin()); err != nil {
 		return nil, err
 	}
+	if !w.at.IsZero() && len(w.dumps) == 0 {
+		return nil, errors.New("--at needs -f, since a live cluster shows only the present")
+	}
 	if err := w.findSources(cmd); err != nil {
 		return nil, err
 	}
+	w.now, w.resolver = cmp.Or(w.at, time.Now()), resolver.New(resolver.Options{})
+	context.AfterFunc(cmd.Context(), w.resolver.Close)
 	f, err := w.pass(cmd.Context(), visit)
 	for errors.Is(err, errLateControlPlane) {
 		f, err = w.pass(cmd.Context(), visit)
@@ -137,7 +147,10 @@ func (w *walker) findSources(cmd *cobra.Command) error {
 
 // pass reads the control plane, and then visits every cluster.
 func (w *walker) pass(ctx context.Context, visit visitor) (*Fleet, error) {
-	f := &Fleet{Namespace: w.namespace, Karmada: karmada.New(&cluster.Store{}, func(cluster.Kind) bool { return false })}
+	f := &Fleet{
+		Namespace: w.namespace, Now: w.now, Resolver: w.resolver,
+		Karmada: karmada.New(&cluster.Store{}, func(cluster.Kind) bool { return false }),
+	}
 	w.progress.Show("Reading %s", cli.Count(len(w.sources), "cluster"))
 	loaded, err := w.loadFirst(ctx, f)
 	if err != nil {
@@ -213,7 +226,7 @@ func (w *walker) load(ctx context.Context, s *source) (c *Cluster, release func(
 	// A cluster that does not answer takes no room while it is waited for.
 	c = s.cluster
 	if c.Err == nil {
-		c.Err = w.reach(ctx, c)
+		c.Err = c.Reader.Load(ctx, w.scope(cluster.Namespace))
 		if c.Err != nil && c.mayLackProxy {
 			c.Err = fmt.Errorf("%w; the cluster proxy may not reach a member in pull mode, "+
 				"so give each cluster its own --context", c.Err)
@@ -225,7 +238,7 @@ func (w *walker) load(ctx context.Context, s *source) (c *Cluster, release func(
 		c.Err = w.fill(ctx, c)
 	}
 	if c.Err != nil {
-		c.Store = &cluster.Store{}
+		c = c.summary()
 	}
 	return c, release, ctx.Err()
 }
