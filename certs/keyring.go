@@ -85,7 +85,7 @@ func (k keyring) withoutKeys() keyring {
 	return ring
 }
 
-// advance gives the keyring as it should be now. It always has a signer.
+// advance returns the keyring as it should be now. It always has a signer.
 // Nothing but the keyring and the clock decides, so replicas agree.
 func (k keyring) advance(now time.Time, timing schedule) (keyring, error) {
 	ring := slices.DeleteFunc(slices.Clone(k), func(ca authority) bool {

@@ -40,26 +40,39 @@ type registrations []*registration
 func getRegistrations(ctx context.Context, client rest.Interface, name string) (registrations, error) {
 	var found registrations
 	for _, resource := range []string{mutatingResource, validatingResource} {
-		result := client.Get().Resource(resource).Name(name).SetHeader("Accept", "application/json").Do(ctx)
-		if err := result.Error(); apierrors.IsNotFound(err) {
+		r := &registration{resource: resource}
+		if err := r.load(ctx, client.Get().Name(name)); apierrors.IsNotFound(err) {
 			continue
 		} else if err != nil {
 			return nil, fmt.Errorf("read %s/%s: %w", resource, name, err)
-		}
-		r := &registration{resource: resource}
-		body, err := result.Raw()
-		if err == nil {
-			err = json.Unmarshal(body, r)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("decode %s/%s: %w", resource, name, err)
 		}
 		found = append(found, r)
 	}
 	return found, nil
 }
 
-// inject sets each caBundle and nothing else. It conflicts if the registration has changed since it was read.
+// load sends a request, and takes the registration from the response.
+func (r *registration) load(ctx context.Context, request *rest.Request) error {
+	result := request.Resource(r.resource).SetHeader("Accept", "application/json").Do(ctx)
+	if err := result.Error(); err != nil {
+		return err
+	}
+	body, _ := result.Raw() // its error is the one above
+	*r = registration{resource: r.resource}
+	return json.Unmarshal(body, r)
+}
+
+// patch conflicts if the registration has changed since it was read.
+func (r *registration) patch(ctx context.Context, client rest.Interface, operations ...jsonpatch.Operation) error {
+	unchanged := jsonpatch.NewOperation("replace", "/metadata/resourceVersion", r.ResourceVersion)
+	body, err := json.Marshal(append(operations, unchanged))
+	if err != nil {
+		return err
+	}
+	return r.load(ctx, client.Patch(types.JSONPatchType).Name(r.Name).Param("fieldManager", fieldManager).Body(body))
+}
+
+// inject sets each caBundle and nothing else.
 func (r *registration) inject(ctx context.Context, client rest.Interface, bundle []byte) error {
 	var patch []jsonpatch.Operation
 	for i, webhook := range r.Webhooks {
@@ -71,20 +84,25 @@ func (r *registration) inject(ctx context.Context, client rest.Interface, bundle
 	if len(patch) == 0 {
 		return nil
 	}
-	patch = append(patch, jsonpatch.NewOperation("replace", "/metadata/resourceVersion", r.ResourceVersion))
-	body, err := json.Marshal(patch)
-	if err != nil {
-		return err
-	}
-	err = client.Patch(types.JSONPatchType).Resource(r.resource).Name(r.Name).
-		Param("fieldManager", fieldManager).Body(body).Do(ctx).Error()
-	if err != nil {
+	if err := r.patch(ctx, client, patch...); err != nil {
 		return fmt.Errorf("inject the CA bundle into %s/%s: %w", r.resource, r.Name, err)
 	}
-	for i := range r.Webhooks {
-		r.Webhooks[i].ClientConfig.CABundle = bundle
-	}
 	logr.FromContextOrDiscard(ctx).Info("Injected the CA bundle", "resource", r.resource, "name", r.Name)
+	return nil
+}
+
+// disown returns up certfence's ownership of the caBundles. An installer that uses
+// server-side apply, as Helm 4 does, can then set its own without a conflict.
+func (r *registration) disown(ctx context.Context, client rest.Interface) error {
+	i := slices.IndexFunc(r.ManagedFields, func(e metav1.ManagedFieldsEntry) bool { return e.Manager == fieldManager })
+	// The API server ignores a request to remove the only entry.
+	if i < 0 || len(r.ManagedFields) == 1 {
+		return nil
+	}
+	err := r.patch(ctx, client, jsonpatch.NewOperation("remove", fmt.Sprintf("/metadata/managedFields/%d", i), nil))
+	if err != nil {
+		return fmt.Errorf("give up the ownership of the CA bundle in %s/%s: %w", r.resource, r.Name, err)
+	}
 	return nil
 }
 

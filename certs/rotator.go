@@ -19,6 +19,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/cache"
 	"k8s.io/client-go/util/flowcontrol"
+
+	"github.com/certfence/certfence/policy/cluster"
 )
 
 const (
@@ -38,6 +40,8 @@ type rotator struct {
 	client  kubernetes.Interface
 	secret  caSecret
 	trusted trustRecord
+	// clock is the API server's, which is the one that verifies certificates. By their own, replicas could disagree.
+	clock *cluster.Clock
 
 	served atomic.Pointer[leaf]
 	// everTrusted stays true, so that a fault common to all replicas does not empty the Service.
@@ -45,11 +49,12 @@ type rotator struct {
 	lastError   atomic.Pointer[error]
 }
 
-func newRotator(config *rest.Config, options Options) (*rotator, error) {
+func newRotator(config *rest.Config, options Options, clock *cluster.Clock) (*rotator, error) {
 	if err := options.completeForOwnCA(); err != nil {
 		return nil, err
 	}
 	config = rest.CopyConfig(config)
+	config.Wrap(clock.Wrap)
 	config.RateLimiter = flowcontrol.NewTokenBucketRateLimiter(clientQPS, clientBurst)
 	client, err := kubernetes.NewForConfig(config)
 	if err != nil {
@@ -59,6 +64,7 @@ func newRotator(config *rest.Config, options Options) (*rotator, error) {
 		options: options,
 		timing:  schedule{options.Lifetime},
 		client:  client,
+		clock:   clock,
 		secret: caSecret{
 			client: client.CoreV1().Secrets(options.Namespace), namespace: options.Namespace, name: options.SecretName,
 		},
@@ -95,8 +101,9 @@ func (r *rotator) Start(ctx context.Context) error {
 	for ctx.Err() == nil {
 		began := time.Now()
 		err := r.sync(ctx)
+		took := time.Since(began)
 		// Counted from before the sync, so that a step which fell due during it is not missed.
-		delay := r.timing.untilNextStep(r.secret.known, r.trusted, began) - time.Since(began)
+		delay := r.timing.untilNextStep(r.secret.known, r.trusted, r.clock.Now().Add(-took)) - took
 		if err != nil && ctx.Err() == nil {
 			delay = min(retryDelay, r.timing.settle()/2)
 			r.report(log, err)
@@ -159,15 +166,15 @@ func (r *rotator) sync(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	ring, err := r.secret.advance(ctx, time.Now(), r.timing)
+	ring, err := r.secret.advance(ctx, r.clock.Now(), r.timing)
 	if err != nil {
 		return err
 	}
 	var errs []error
 	for _, registration := range registered {
-		errs = append(errs, registration.inject(ctx, admission, ring.bundle()))
+		errs = append(errs, registration.inject(ctx, admission, ring.bundle()), registration.disown(ctx, admission))
 	}
-	return errors.Join(append(errs, r.serve(ctx, ring, registered, time.Now()))...)
+	return errors.Join(append(errs, r.serve(ctx, ring, registered, r.clock.Now()))...)
 }
 
 // serve moves to the newest CA that every API server has had time to trust.

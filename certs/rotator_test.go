@@ -1,11 +1,18 @@
 package certs
 
 import (
+	"encoding/json"
+	"errors"
+	"net/http"
+	"net/http/httptest"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	admissionv1 "k8s.io/api/admissionregistration/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/rest"
 )
 
 func registered(bundle []byte, configs ...admissionv1.WebhookClientConfig) registrations {
@@ -48,6 +55,34 @@ func TestANewCAIsServedOnlyOnceAPIServersTrustIt(t *testing.T) {
 		}
 		if err := r.ready(); (err == nil) != step.ready {
 			t.Errorf("%s: readiness is %v", step.name, err)
+		}
+	}
+}
+
+// A stand-in API server's clock is decades from this replica's.
+func TestAReplicaWithAWrongClockWritesNothing(t *testing.T) {
+	for _, year := range []int{2001, 2201} {
+		now := time.Date(year, time.June, 1, 0, 0, 0, 0, time.UTC)
+		secret := corev1.Secret{Data: map[string][]byte{keyringKey: mustEncode(t, mustAuthority(t, now.Add(-day), defaultLifetime))}}
+		server := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, in *http.Request) {
+			out.Header().Set("Date", now.Format(http.TimeFormat))
+			out.Header().Set("Content-Type", "application/json")
+			if in.Method != http.MethodGet {
+				t.Errorf("in %d: %s %s", year, in.Method, in.URL.Path)
+			}
+			if !strings.Contains(in.URL.Path, "/secrets/") {
+				out.WriteHeader(http.StatusNotFound)
+			} else if err := json.NewEncoder(out).Encode(secret); err != nil {
+				t.Error(err)
+			}
+		}))
+		t.Cleanup(server.Close)
+		source, err := New(&rest.Config{Host: server.URL}, Options{Namespace: "certfence"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if err := errors.Join(source.provider.(*rotator).sync(t.Context()), source.Ready(nil)); err != nil {
+			t.Errorf("in %d: %v", year, err)
 		}
 	}
 }

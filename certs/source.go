@@ -8,21 +8,25 @@ import (
 	"crypto/tls"
 	"fmt"
 	"net/http"
+	"slices"
 	"time"
 
 	"k8s.io/client-go/rest"
+
+	"github.com/certfence/certfence/policy/cluster"
 )
 
 // A Source provides the serving certificate and keeps it current.
 type Source struct {
 	provider provider
 	clientCA clientCAFile
+	clock    cluster.Clock
 }
 
 type provider interface {
 	Start(context.Context) error
 	GetCertificate(*tls.ClientHelloInfo) (*tls.Certificate, error)
-	// ready gives the reason, if any, why callers would not yet trust the certificate.
+	// ready returns the reason, if any, why callers would not yet trust the certificate.
 	ready() error
 }
 
@@ -38,7 +42,7 @@ func New(config *rest.Config, options Options) (*Source, error) {
 	if options.Dir != "" {
 		source.provider, err = newFiles(options.Dir)
 	} else {
-		source.provider, err = newRotator(config, options)
+		source.provider, err = newRotator(config, options, &source.clock)
 	}
 	if err != nil {
 		return nil, err
@@ -66,7 +70,7 @@ func (s *Source) Ready(*http.Request) error {
 	if err := s.provider.ready(); err != nil {
 		return err
 	}
-	if expiry := s.NotAfter(); time.Now().After(expiry) {
+	if expiry := s.NotAfter(); s.clock.Now().After(expiry) {
 		return fmt.Errorf("the serving certificate expired at %s", expiry.Format(time.RFC3339))
 	}
 	return nil
@@ -79,4 +83,13 @@ func (s *Source) NotAfter() time.Time {
 		return time.Time{}
 	}
 	return served.Leaf.NotAfter
+}
+
+// Chain returns the certificates being served in DER, leaf first.
+func (s *Source) Chain() []byte {
+	served, err := s.provider.GetCertificate(nil)
+	if err != nil {
+		return nil
+	}
+	return slices.Concat(served.Certificate...)
 }

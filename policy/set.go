@@ -46,6 +46,20 @@ func parseConfigMap(configMap *corev1.ConfigMap) (*Document, error) {
 	return nil, fmt.Errorf("data[%s]: Required value: the ConfigMap has the keys %s", ConfigMapKey, keys)
 }
 
+// Unlabelled warns of each ConfigMap that holds a policy and lacks the label that would put it in force.
+func Unlabelled(configMaps ...corev1.ConfigMap) (warnings []string) {
+	for _, configMap := range configMaps {
+		if _, found := configMap.Data[ConfigMapKey]; found && configMap.Labels[ConfigMapLabel] != "true" {
+			warnings = append(warnings, fmt.Sprintf(`ConfigMap %s has a %s, which is ignored until it has the label %s: "true"`,
+				configMap.Name, ConfigMapKey, ConfigMapLabel))
+		}
+	}
+	return warnings
+}
+
+// Clone returns a Set that changes independently.
+func (s *Set) Clone() *Set { return &Set{members: maps.Clone(s.members)} }
+
 // Remove forgets a ConfigMap.
 func (s *Set) Remove(name string) { delete(s.members, name) }
 

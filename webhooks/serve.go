@@ -27,6 +27,7 @@ import (
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/policy/resolver"
+	"github.com/certfence/certfence/policy/stored"
 	"github.com/certfence/certfence/webhooks/internal/admit"
 	"github.com/certfence/certfence/webhooks/internal/audit"
 	"github.com/certfence/certfence/webhooks/internal/leader"
@@ -66,9 +67,11 @@ type server struct {
 	// writer has its own rate limit, so that background work never delays an admission's reads.
 	writer client.Client
 	// own is for certfence's own objects, which must not queue behind a backlog of writes.
-	own      kubernetes.Interface
-	resolver *resolver.Resolver
-	policies *policies.Keeper
+	own       kubernetes.Interface
+	resolver  *resolver.Resolver
+	policies  *policies.Keeper
+	source    *certs.Source
+	readiness *readiness
 	// canary is nil if it is turned off.
 	canary *admit.Canary
 	// tasks run on every replica.
@@ -92,17 +95,19 @@ func Serve(ctx context.Context, config *rest.Config, options Options) error {
 	if err != nil {
 		return err
 	}
+	s.source, s.readiness = source, &readiness{checks: []healthz.Checker{s.live.Ready, listener.ready}, log: s.log}
 	webhooks := &admit.Webhooks{
 		Engine: s.engine, View: s.live.AdmissionView, Auditor: s.auditor("admission"), Namespace: s.Namespace,
 	}
 	listener.handle("/validate", webhooks.Validate())
 	listener.handle("/mutate", webhooks.Mutate())
 	listener.handle("/validate-policy",
-		&policies.Webhook{Keeper: s.policies, Namespace: s.Namespace, Issuers: policies.IssuersOf(s.live)})
+		&policies.Webhook{Keeper: s.policies, Namespace: s.Namespace, Role: s.Role, Issuers: policies.IssuersOf(s.live)})
 
 	s.tasks = append(s.tasks, s.live, s.policies, source, listener.server, s.newLeader(ctx))
 	if options.CanaryInterval > 0 {
-		s.canary, err = admit.NewCanary(s.config, s.Namespace, options.CanaryInterval, s.metrics.CanarySuccess)
+		ready := func() bool { return s.readiness.awaited() == "" }
+		s.canary, err = admit.NewCanary(s.config, s.Namespace, options.CanaryInterval, ready, s.metrics.CanarySuccess)
 		if err != nil {
 			return err
 		}
@@ -112,8 +117,7 @@ func Serve(ctx context.Context, config *rest.Config, options Options) error {
 	// controller-runtime has registered these already if its controller package is linked in.
 	_ = ctrlmetrics.Registry.Register(collectors.NewGoCollector())
 	_ = ctrlmetrics.Registry.Register(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	readiness := map[string]healthz.Checker{"cluster": s.live.Ready, "webhooks": listener.ready}
-	return s.run(outlive(ctx, options.ShutdownDelay), readiness)
+	return s.run(outlive(ctx, options.ShutdownDelay))
 }
 
 func newServer(log logr.Logger, config *rest.Config, options Options) (*server, error) {
@@ -147,7 +151,7 @@ func newLimitedClient(config *rest.Config) (client.WithWatch, error) {
 	return cluster.NewClient(config)
 }
 
-func (s *server) run(ctx context.Context, readiness map[string]healthz.Checker) error {
+func (s *server) run(ctx context.Context) error {
 	mgr, err := manager.New(s.config, manager.Options{
 		Logger:                 s.log,
 		BaseContext:            func() context.Context { return logr.NewContext(context.Background(), s.log) },
@@ -158,10 +162,7 @@ func (s *server) run(ctx context.Context, readiness map[string]healthz.Checker) 
 	if err != nil {
 		return fmt.Errorf("making the manager: %w", err)
 	}
-	err = mgr.AddHealthzCheck("ping", healthz.Ping)
-	for name, check := range readiness {
-		err = errors.Join(err, mgr.AddReadyzCheck(name, check))
-	}
+	err = errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("replica", s.readiness.check))
 	for _, task := range s.tasks {
 		err = errors.Join(err, mgr.Add(task))
 	}
@@ -179,7 +180,7 @@ func (s *server) newLeader(ctx context.Context) manager.Runnable {
 		Elect: s.LeaderElect, Slots: s.ChallengeSlots,
 		Config: s.config, Live: s.live, Client: s.writer, Own: s.own,
 		Engine: s.engine, Policies: s.policies, Auditor: s.auditor("leader"),
-		Bypassed: func() bool { return s.canary != nil && s.canary.Bypassed() },
+		Replica: s.describe,
 	})
 	return manager.RunnableFunc(func(running context.Context) error {
 		running, resign := context.WithCancel(running)
@@ -187,6 +188,20 @@ func (s *server) newLeader(ctx context.Context) manager.Runnable {
 		defer context.AfterFunc(ctx, resign)()
 		return l.Start(running)
 	})
+}
+
+func (s *server) describe() stored.Replica {
+	replica := stored.Replica{
+		Registration: s.TLS.RegistrationName, Unready: s.readiness.awaited(),
+		Warnings: policies.Warnings(s.policies.Current(), s.Role, policies.IssuersOf(s.live)),
+	}
+	if s.canary != nil {
+		replica.Starting, replica.Bypassed = s.canary.Starting(), s.canary.Bypassed()
+	}
+	if replica.Bypassed {
+		replica.ServingChain = s.source.Chain()
+	}
+	return replica
 }
 
 func (s *server) policyKnown() bool { return s.live.Synced(cluster.ConfigMap) == nil }

@@ -226,6 +226,8 @@ spec:
               cpu: 50m
               memory: 128Mi
           securityContext:
+            # The kubelet takes only the user from the image, which would leave group 0.
+            runAsGroup: 65532
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities:
@@ -331,9 +333,11 @@ webhooks:
     namespaceSelector:
       matchLabels:
         kubernetes.io/metadata.name: "certfence"
-    objectSelector:
-      matchLabels:
-        certfence.io/policy: "true"
+    matchConditions:
+      - name: labelled-or-holds-a-policy
+        expression: >-
+          object.metadata.?labels[?'certfence.io/policy'].hasValue()
+          || object.?data[?'policy.yaml'].hasValue()
     rules:
       - apiGroups: [""]
         apiVersions: [v1]

@@ -21,8 +21,7 @@ type Status struct {
 	Leader  string      `json:"leader"`
 	Version string      `json:"version"`
 	Role    policy.Role `json:"role"`
-	// Bypassed is true if the API server admits Certificates without reaching the webhooks.
-	Bypassed bool `json:"bypassed,omitempty"`
+	Replica
 
 	// Policy is the merged policy in force. A reader of another version may compute another hash of it.
 	Policy     policy.Policy `json:"policy"`
@@ -34,6 +33,22 @@ type Status struct {
 	Held         int `json:"held"`
 	Rejected     int `json:"rejected"`
 	Contradicted int `json:"contradicted"`
+}
+
+// A Replica is what the leader's own process reports, apart from its work as the leader.
+type Replica struct {
+	// Registration is the name of its webhook configurations.
+	Registration string `json:"registration,omitempty"`
+	// Unready says what it is waiting for, until it is first ready.
+	Unready string `json:"unready,omitempty"`
+	// Starting is true if the API server has not reached the webhooks yet, and it is too soon to call that a fault.
+	Starting bool `json:"starting,omitempty"`
+	// Bypassed is true if the API server admits Certificates without reaching the webhooks.
+	Bypassed bool `json:"bypassed,omitempty"`
+	// ServingChain has the webhooks' certificates in DER, leaf first, while they are bypassed.
+	ServingChain []byte `json:"servingChain,omitempty"`
+	// Warnings say where the policy cannot do what it asks for.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // A Source is one policy ConfigMap.

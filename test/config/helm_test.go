@@ -65,6 +65,15 @@ func TestHelmInstallsUpgradesAndUninstalls(t *testing.T) {
 	}
 }
 
+func TestHelmReplacesAnInjectedBundleWithYourOwn(t *testing.T) {
+	helmInstall(t, "role=member")
+	awaitReady(t, startSource(t, certs.Options{}))
+	run(t, "helm", "upgrade", "certfence", chart, "-n", namespace, "--reuse-values", "--set", "tls.secretName=own,tls.caBundle=pem")
+	if bundle := string(mutating(t).Webhooks[0].ClientConfig.CABundle); bundle != "pem" {
+		t.Errorf("the CA bundle is %q", bundle)
+	}
+}
+
 func TestPermissions(t *testing.T) {
 	type request = authorizationv1.ResourceAttributes
 	const gateway, acme, admission = "gateway.networking.k8s.io", "acme.cert-manager.io", "admissionregistration.k8s.io"

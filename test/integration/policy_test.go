@@ -179,8 +179,9 @@ func TestApplyingAFaultyPolicyWarns(t *testing.T) {
 	eventually(t,
 		s.dryRun(lab.PolicyConfigMap("60-new", mistyped), admittedWith(`topology.mode: Invalid value: "relaxed"`)),
 		s.dryRun(naming("acne"), admittedWith("topology.controlPlaneIssuers[0]: this cluster has no Issuer/")),
-		s.dryRun(naming("acme"), admittedSilently))
-	now(t, s.dryRun(unlabelled, admittedSilently), s.dryRun(tenants, admittedSilently))
+		s.dryRun(naming("acme"), admittedSilently),
+		s.dryRun(unlabelled, admittedWith("is ignored until it has the label")))
+	now(t, s.dryRun(tenants, admittedSilently))
 }
 
 func billionAliases() string {

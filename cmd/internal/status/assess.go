@@ -21,6 +21,8 @@ const (
 	downAfter = 30 * time.Second
 	// handover is how long a replica may take to pick up a released Lease, and then to publish.
 	handover = 10 * time.Second
+	// startup is how long a new leader may take to become ready.
+	startup = time.Minute
 	// exemptionNotice is how long before its end an exemption is pointed out.
 	exemptionNotice = 14 * 24 * time.Hour
 )
@@ -38,6 +40,7 @@ func assess(name string, role policy.Role, seen *observation) *Cluster {
 	c.assessState(seen)
 	if c.Published != nil {
 		c.assessPolicy(seen.now)
+		c.Notes = slices.Concat(c.Notes, seen.status.Warnings, policy.Unlabelled(seen.unlabelled...))
 	} else if c.State == Running {
 		c.notef("publishes no status: it runs an older version, or may not write ConfigMap %s/%s; "+
 			"upgrade it with its chart", seen.namespace, stored.StatusConfigMap)
@@ -61,7 +64,17 @@ func (c *Cluster) assessState(seen *observation) {
 			duration.HumanDuration(seen.now.Sub(seen.lease.Spec.RenewTime.Time)), consequence)
 	case seen.mutating == nil || seen.validating == nil:
 		c.problemf("runs, but the API server does not call it: it lacks %s; apply its manifests again", seen.missing())
-	case c.Published != nil && seen.status.Bypassed:
+	case c.Published == nil:
+		c.State = Running
+	case seen.status.Starting, seen.status.Unready != "" && seen.within(startup, seen.lease.Spec.AcquireTime):
+		c.State = Running
+		c.notef("has just started, and the API server has not reached its webhooks yet; look again in half a minute")
+	case seen.status.Unready != "":
+		c.problemf("is not ready: %s; look at its pods", finding.Printable(seen.status.Unready, 500))
+	case seen.status.Bypassed && seen.distrust() != nil:
+		c.problemf("runs, but the API server does not trust its certificate (%v); "+
+			"give both webhook configurations the caBundle that signed it, as the chart's tls.caBundle does", seen.distrust())
+	case seen.status.Bypassed:
 		c.problemf("runs, but the API server cannot reach its webhooks; " +
 			"check that the network lets it reach the pods' port")
 	default:
@@ -82,8 +95,7 @@ func (c *Cluster) assessPolicy(now time.Time) {
 	for _, exemption := range c.Policy.Exemptions {
 		end, ends := exemption.End()
 		if left := end.Sub(now); ends && left > 0 && left <= exemptionNotice {
-			c.notef("the exemption %s ends at %s",
-				describeExemption(exemption), end.UTC().Format("2006-01-02 15:04 MST"))
+			c.notef("the exemption %s ends at %s", describeExemption(exemption), finding.Moment(end))
 		}
 	}
 }
@@ -127,7 +139,7 @@ func (o *observation) registeredRole() policy.Role {
 	return policy.Role(o.validating.Labels["certfence.io/role"])
 }
 
-// caWasInjected shows that a replica has run here at some time.
+// caWasInjected shows that a replica of an older version has run here. Current ones disown the bundle.
 func (o *observation) caWasInjected() bool {
 	isOurs := func(entry metav1.ManagedFieldsEntry) bool { return entry.Manager == "certfence" }
 	return o.validating != nil && slices.ContainsFunc(o.validating.ManagedFields, isOurs)
@@ -141,5 +153,5 @@ func (o *observation) missing() string {
 	if o.validating == nil {
 		kinds = append(kinds, "ValidatingWebhookConfiguration")
 	}
-	return "the " + strings.Join(kinds, " and ") + " " + registrationName
+	return "the " + strings.Join(kinds, " and ") + " " + o.registration
 }

@@ -66,6 +66,7 @@ func comparePolicy(member, controlPlane *Cluster) {
 			member.problemf("has not received the fleet's policy: it has no %s; %s", theirs.Name, advice)
 		case !found, !forEveryMember && !ours.Propagated: // the member's own of the same name, such as 99-local
 		case ours.Error != "", theirs.Error != "", ours.Digest == theirs.Digest:
+		case isOverridden(ours, theirs) && !forEveryMember: // as intended, such as the rollout's 00-early
 		case isOverridden(ours, theirs):
 			member.notef("its %s differs from the control plane's, as after an override", theirs.Name)
 		default:

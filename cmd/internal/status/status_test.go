@@ -1,9 +1,15 @@
 package status
 
 import (
+	"crypto/ed25519"
+	"crypto/rand"
+	"crypto/x509"
+	"crypto/x509/pkix"
 	"encoding/json"
+	"encoding/pem"
 	"net/http"
 	"net/http/httptest"
+	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -12,7 +18,10 @@ import (
 	"github.com/google/go-cmp/cmp"
 	admissionv1 "k8s.io/api/admissionregistration/v1"
 	coordinationv1 "k8s.io/api/coordination/v1"
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/rest"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
@@ -36,7 +45,7 @@ func healthy(role policy.Role) *observation {
 			Leader: "a", Version: "0.10.0", Role: role, Policy: *policy.Default(), PolicyHash: "0123456789ab",
 			Sources: []stored.Source{{Name: "00-fleet", Digest: "new", Changed: noon.Add(-time.Hour), Propagated: true}},
 		},
-		namespace: "certfence", now: noon,
+		namespace: "certfence", registration: "certfence", now: noon,
 	}
 }
 
@@ -47,6 +56,28 @@ func fleetOf(controlPlane *observation, members ...*observation) *Report {
 	}
 	report.compare()
 	return report
+}
+
+func selfSigned(t *testing.T) *pem.Block {
+	t.Helper()
+	public, private, err := ed25519.GenerateKey(nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	template := &x509.Certificate{
+		Subject: pkix.Name{CommonName: rand.Text()}, DNSNames: []string{"certfence.guard.svc"}, NotBefore: noon.Add(-time.Hour), NotAfter: noon.Add(time.Hour),
+	}
+	der, err := x509.CreateCertificate(rand.Reader, template, template, public, private)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return &pem.Block{Type: "CERTIFICATE", Bytes: der}
+}
+
+func trusting(root *pem.Block) []admissionv1.MutatingWebhook {
+	return []admissionv1.MutatingWebhook{{ClientConfig: admissionv1.WebhookClientConfig{
+		Service: &admissionv1.ServiceReference{Namespace: "guard", Name: "certfence"}, CABundle: pem.EncodeToMemory(root),
+	}}}
 }
 
 func TestAMembersState(t *testing.T) {
@@ -91,6 +122,43 @@ func TestAMembersState(t *testing.T) {
 			state:  Down, problem: "runs, but the API server cannot reach its webhooks; " +
 				"check that the network lets it reach the pods' port",
 		},
+		"a caBundle that did not sign its certificate": {
+			change: func(o, _ *observation) {
+				o.status.Bypassed, o.status.ServingChain = true, selfSigned(t).Bytes
+				o.mutating.Webhooks = trusting(selfSigned(t))
+			},
+			state: Down, problem: "runs, but the API server does not trust its certificate (x509: certificate signed by unknown authority); " +
+				"give both webhook configurations the caBundle that signed it, as the chart's tls.caBundle does",
+		},
+		"one that did": {
+			change: func(o, _ *observation) {
+				served := selfSigned(t)
+				o.status.Bypassed, o.status.ServingChain, o.mutating.Webhooks = true, served.Bytes, trusting(served)
+			},
+			state: Down, problem: "runs, but the API server cannot reach its webhooks; " +
+				"check that the network lets it reach the pods' port",
+		},
+		"a fresh install": {
+			change: func(o, _ *observation) { o.status.Starting = true },
+			state:  Running, note: "has just started, and the API server has not reached its webhooks yet; look again in half a minute",
+		},
+		"never ready": {
+			change: func(o, _ *observation) { o.status.Unready = "no serving certificate yet" },
+			state:  Down, problem: "is not ready: no serving certificate yet; look at its pods",
+		},
+		"enforce that cannot act": {
+			change: func(o, _ *observation) { o.status.Warnings = []string{"no resolvers"} }, state: Running, note: "no resolvers",
+		},
+		"a pause without the label": {
+			change: func(o, _ *observation) {
+				o.unlabelled = []corev1.ConfigMap{{}, {ObjectMeta: metav1.ObjectMeta{Name: "99-local"}, Data: map[string]string{"policy.yaml": "paused: true"}}}
+			},
+			state: Running, note: `ConfigMap 99-local has a policy.yaml, which is ignored until it has the label certfence.io/policy: "true"`,
+		},
+		"an override for the early members": {state: Running, change: func(o, theirs *observation) {
+			o.status.Sources = append(o.status.Sources, stored.Source{Name: "00-early", Digest: "enforcing", Propagated: true})
+			theirs.status.Sources = append(theirs.status.Sources, stored.Source{Name: "00-early", Digest: "empty", Propagated: true})
+		}},
 		"the first release": {change: func(o, _ *observation) { o.status = nil }, state: Running, note: silent},
 		"the first release, with no election": {
 			change: func(o, _ *observation) {
@@ -230,6 +298,7 @@ func TestReadGoesByTheServersClockAndTheRegisteredNamespace(t *testing.T) {
 		admission + "mutatingwebhookconfigurations/certfence":            seen.mutating,
 		admission + "validatingwebhookconfigurations/certfence":          seen.validating,
 		"/apis/coordination.k8s.io/v1/namespaces/guard/leases/certfence": seen.lease,
+		"/api/v1/namespaces/guard/configmaps":                            corev1.ConfigMapList{},
 		"/api/v1/namespaces/guard/configmaps/certfence-status":           json.RawMessage(`{"data": {"status.json": "{\"leader\": \"a\", \"held\": 3, \"novelty\": 1}"}}`),
 	}
 	for date, want := range map[time.Time]State{noon: Running, noon.Add(time.Minute): Down} {
@@ -246,5 +315,36 @@ func TestReadGoesByTheServersClockAndTheRegisteredNamespace(t *testing.T) {
 		if len(asked) != len(objects) || slices.ContainsFunc(asked, func(path string) bool { return objects[path] == nil }) {
 			t.Errorf("asked for %q", asked)
 		}
+	}
+}
+
+func TestReadFollowsTheLeadersRegistrationName(t *testing.T) {
+	seen := healthy(policy.Member)
+	const admission = "/apis/admissionregistration.k8s.io/v1/"
+	objects := map[string]any{
+		admission + "mutatingwebhookconfigurations/guard":                    seen.mutating,
+		admission + "validatingwebhookconfigurations/guard":                  seen.validating,
+		"/apis/coordination.k8s.io/v1/namespaces/certfence/leases/certfence": seen.lease,
+		"/api/v1/namespaces/certfence/configmaps/certfence-status": corev1.ConfigMap{
+			Data: map[string]string{stored.StatusKey: `{"leader": "a", "registration": "guard"}`},
+		},
+	}
+	c := readFrom(t, func(out http.ResponseWriter, in *http.Request) {
+		out.Header().Set("Date", noon.Format(http.TimeFormat))
+		out.Header().Set("Content-Type", "application/json")
+		object, found := objects[in.URL.Path]
+		if !found {
+			refusal := apierrors.NewNotFound(schema.GroupResource{}, path.Base(in.URL.Path)).Status()
+			if in.URL.Query().Has("labelSelector") {
+				refusal = apierrors.NewForbidden(schema.GroupResource{}, "", nil).Status()
+			}
+			refusal.APIVersion, refusal.Kind = "v1", "Status"
+			out.WriteHeader(int(refusal.Code))
+			object = refusal
+		}
+		_ = json.NewEncoder(out).Encode(object)
+	})
+	if c.State != Running || len(c.Problems)+len(c.Notes) > 0 {
+		t.Errorf("got %+v", c)
 	}
 }

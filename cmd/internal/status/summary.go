@@ -12,7 +12,7 @@ import (
 	"github.com/certfence/certfence/policy"
 )
 
-// summarize gives a policy as a few lines of YAML, without its unset fields.
+// summarize returns a policy as a few lines of YAML, without its unset fields.
 func summarize(p *policy.Policy) (lines []string) {
 	if p.Paused {
 		lines = append(lines, "paused: true")

@@ -58,9 +58,11 @@ webhooks:
     namespaceSelector:
       matchLabels:
         kubernetes.io/metadata.name: {{ quote .Release.Namespace }}
-    objectSelector:
-      matchLabels:
-        certfence.io/policy: "true"
+    matchConditions:
+      - name: labelled-or-holds-a-policy
+        expression: >-
+          object.metadata.?labels[?'certfence.io/policy'].hasValue()
+          || object.?data[?'policy.yaml'].hasValue()
     rules:
       - apiGroups: [""]
         apiVersions: [v1]

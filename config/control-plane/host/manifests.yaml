@@ -109,6 +109,8 @@ spec:
               cpu: 50m
               memory: 128Mi
           securityContext:
+            # The kubelet takes only the user from the image, which would leave group 0.
+            runAsGroup: 65532
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities:

@@ -208,9 +208,11 @@ webhooks:
     namespaceSelector:
       matchLabels:
         kubernetes.io/metadata.name: "certfence"
-    objectSelector:
-      matchLabels:
-        certfence.io/policy: "true"
+    matchConditions:
+      - name: labelled-or-holds-a-policy
+        expression: >-
+          object.metadata.?labels[?'certfence.io/policy'].hasValue()
+          || object.?data[?'policy.yaml'].hasValue()
     rules:
       - apiGroups: [""]
         apiVersions: [v1]

@@ -34,6 +34,8 @@ const (
 	retryAfter = 5 * time.Second
 	// bypassThreshold keeps one slow call from being taken for an outage.
 	bypassThreshold = 2
+	// startupThreshold applies until the first answer: a Service takes some seconds to lead to a ready pod.
+	startupThreshold = 5
 )
 
 // A Canary probes the webhooks through the API server. Failing open hides
@@ -44,9 +46,11 @@ type Canary struct {
 	interval  time.Duration
 	success   *prometheus.GaugeVec
 	warnings  warningList
-	failing   bool
+	logged    bool
 	// bypasses counts the latest probes in a row that were admitted without a webhook's answer.
 	bypasses atomic.Int32
+	answered atomic.Bool
+	ready    func() bool
 }
 
 type warningList []string
@@ -55,11 +59,11 @@ func (w *warningList) HandleWarningHeaderWithContext(_ context.Context, _ int, _
 	*w = append(*w, text)
 }
 
-// NewCanary makes a Canary that reports to the gauge.
+// NewCanary makes a Canary that reports to the gauge. ready says whether the replica has ever been ready.
 func NewCanary(
-	config *rest.Config, namespace string, interval time.Duration, success *prometheus.GaugeVec,
+	config *rest.Config, namespace string, interval time.Duration, ready func() bool, success *prometheus.GaugeVec,
 ) (*Canary, error) {
-	c := &Canary{namespace: namespace, interval: interval, success: success}
+	c := &Canary{namespace: namespace, interval: interval, ready: ready, success: success}
 	config = rest.CopyConfig(config)
 	config.WarningHandlerWithContext = &c.warnings
 	var err error
@@ -82,17 +86,35 @@ func (c *Canary) Start(ctx context.Context) error {
 }
 
 // Bypassed reports whether the API server admits Certificates without reaching the webhooks.
-func (c *Canary) Bypassed() bool { return c.bypasses.Load() >= bypassThreshold }
+func (c *Canary) Bypassed() bool {
+	if c.answered.Load() {
+		return c.bypasses.Load() >= bypassThreshold
+	}
+	return c.bypasses.Load() >= startupThreshold
+}
+
+// Starting reports whether no probe has been answered yet, and too few have failed to call that a bypass.
+func (c *Canary) Starting() bool { return !c.answered.Load() && c.bypasses.Load() > 0 && !c.Bypassed() }
+
+// count records a probe that the API server admitted.
+func (c *Canary) count(answered bool) {
+	if answered {
+		c.answered.Store(true)
+		c.bypasses.Store(0)
+	} else if c.ready() {
+		c.bypasses.Add(1)
+	}
+}
 
 // report records a probe's result, and returns how long to wait for the next.
 func (c *Canary) report(ctx context.Context, failure error) time.Duration {
-	wasFailing := c.failing
-	c.failing = failure != nil
-	if !c.failing {
+	if failure == nil {
+		c.logged = false
 		c.success.WithLabelValues().Set(1)
 		return c.interval
 	}
-	if !wasFailing && ctx.Err() == nil {
+	if !c.logged && ctx.Err() == nil && c.ready() && !c.Starting() {
+		c.logged = true
 		logr.FromContextOrDiscard(ctx).Error(failure, "the canary did not reach the webhooks")
 	}
 	c.success.WithLabelValues().Set(0)
@@ -114,11 +136,11 @@ func (c *Canary) probe(ctx context.Context) error {
 		if !slices.Contains(c.warnings, expected) {
 			// A refused request may have been stopped before it got to certfence, so it is not a bypass.
 			if err == nil {
-				c.bypasses.Add(1)
+				c.count(false)
 			}
 			return errors.Join(fmt.Errorf("the reply lacks the warning %q", expected), err)
 		}
 	}
-	c.bypasses.Store(0)
+	c.count(true)
 	return nil
 }

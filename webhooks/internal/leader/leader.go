@@ -38,8 +38,7 @@ type Options struct {
 	Engine   func() (engine.Engine, error)
 	Policies *policies.Keeper
 	Auditor  audit.Auditor
-	// Bypassed reports whether the API server admits Certificates without reaching the webhooks.
-	Bypassed func() bool
+	Replica  func() stored.Replica
 }
 
 // A Leader runs on every replica, and works while its replica holds the Lease.
@@ -118,7 +117,7 @@ func (t *term) status() (stored.Status, bool) {
 	inForce, sources := t.Policies.Describe()
 	counts := t.totals()
 	return stored.Status{
-		Version: t.Version, Role: t.Role, Bypassed: t.Bypassed(),
+		Version: t.Version, Role: t.Role, Replica: t.Replica(),
 		Policy: *inForce, PolicyHash: inForce.Hash(), Sources: sources,
 		Held: counts.Held, Rejected: counts.Rejected, Contradicted: counts.Contradicted,
 	}, true

@@ -33,7 +33,7 @@ type version struct {
 	Text            string    `json:"text"`
 }
 
-// decodeVersion gives the zero version, which is no ConfigMap's, for missing or damaged text.
+// decodeVersion returns the zero version, which is no ConfigMap's, for missing or damaged text.
 func decodeVersion(text string) (v version) {
 	if err := json.Unmarshal([]byte(text), &v); err != nil {
 		return version{}

@@ -58,7 +58,7 @@ func New(auditor audit.Auditor, store Store, listed func() bool) *Keeper {
 // Current is the policy in force. It must not be changed.
 func (k *Keeper) Current() *policy.Policy { return k.current.Load() }
 
-// Describe gives the policy in force, and the ConfigMaps that it was merged from.
+// Describe returns the policy in force, and the ConfigMaps that it was merged from.
 func (k *Keeper) Describe() (*policy.Policy, []stored.Source) {
 	k.mu.Lock()
 	defer k.mu.Unlock()

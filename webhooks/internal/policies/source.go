@@ -20,7 +20,7 @@ var propagationLabels = []string{
 	"karmada.io/managed",
 }
 
-// describe gives what "certfence status" needs to compare a member's ConfigMap with the control plane's.
+// describe returns what "certfence status" needs to compare a member's ConfigMap with the control plane's.
 func describe(configMap *corev1.ConfigMap, valid bool) stored.Source {
 	hasLabel := func(label string) bool { return configMap.Labels[label] != "" }
 	source := stored.Source{Name: configMap.Name, Propagated: slices.ContainsFunc(propagationLabels, hasLabel)}

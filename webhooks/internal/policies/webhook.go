@@ -20,8 +20,8 @@ const maxReviewBytes = 7 << 20
 type Webhook struct {
 	Keeper    *Keeper
 	Namespace string
-	// Issuers gives the cluster's issuers, or false if they are not known.
-	Issuers func() ([]policy.IssuerID, bool)
+	Role      policy.Role
+	Issuers   Issuers
 }
 
 func (w *Webhook) ServeHTTP(out http.ResponseWriter, in *http.Request) {
@@ -29,7 +29,10 @@ func (w *Webhook) ServeHTTP(out http.ResponseWriter, in *http.Request) {
 	var review admissionv1.AdmissionReview
 	err := json.NewDecoder(http.MaxBytesReader(out, in.Body, maxReviewBytes)).Decode(&review)
 	if err == nil && review.Request != nil {
-		response.UID, response.Warnings = review.Request.UID, w.warnings(review.Request)
+		response.UID = review.Request.UID
+		for _, warning := range w.warnings(review.Request) {
+			response.Warnings = append(response.Warnings, "certfence: "+warning)
+		}
 	}
 	out.Header().Set("Content-Type", "application/json")
 	// If the API server has hung up, its failure policy admits.
@@ -42,18 +45,22 @@ func (w *Webhook) ServeHTTP(out http.ResponseWriter, in *http.Request) {
 func (w *Webhook) warnings(request *admissionv1.AdmissionRequest) []string {
 	configMap := &corev1.ConfigMap{}
 	err := json.Unmarshal(request.Object.Raw, configMap)
-	if err != nil || request.Namespace != w.Namespace || configMap.Labels[policy.ConfigMapLabel] != "true" {
+	if err != nil || request.Namespace != w.Namespace {
 		return nil
+	}
+	if configMap.Labels[policy.ConfigMapLabel] != "true" {
+		return policy.Unlabelled(*configMap)
 	}
 	var alone policy.Set
 	if err := alone.Put(configMap); err != nil {
 		fault := finding.Printable(err.Error(), maxErrorBytes)
-		return []string{"certfence: invalid policy: " + fault + "; " + w.Keeper.consequenceFor(configMap)}
+		return []string{"invalid policy: " + fault + "; " + w.Keeper.consequenceFor(configMap)}
 	}
+	warnings := Warnings(w.Keeper.mergedWith(configMap), w.Role, w.Issuers)
 	if issuers, known := w.Issuers(); known {
-		return missingIssuers(alone.Policy(), issuers)
+		warnings = append(warnings, missingIssuers(alone.Policy(), issuers)...)
 	}
-	return nil
+	return warnings
 }
 
 // consequenceFor says what happens if an invalid version of the ConfigMap is stored.
@@ -61,4 +68,13 @@ func (k *Keeper) consequenceFor(configMap *corev1.ConfigMap) string {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	return k.entries[configMap.Name].consequence()
+}
+
+// mergedWith returns the policy that is in force if a valid version of the ConfigMap is stored.
+func (k *Keeper) mergedWith(configMap *corev1.ConfigMap) *policy.Policy {
+	k.mu.Lock()
+	set := k.set.Clone()
+	k.mu.Unlock()
+	_ = set.Put(configMap) // the caller has parsed it
+	return set.Policy()
 }

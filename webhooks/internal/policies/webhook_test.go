@@ -8,12 +8,14 @@ import (
 	"strings"
 	"testing"
 
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	"github.com/google/go-cmp/cmp"
 	admissionv1 "k8s.io/api/admission/v1"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/test/apitest"
 )
 
 // call fails the test unless the webhook admits.
@@ -39,12 +41,61 @@ func reviewOf(t *testing.T, configMap *corev1.ConfigMap) []byte {
 	return body
 }
 
+const (
+	acmeIssuer  = "{metadata: {namespace: %q, name: %s}, spec: {acme: {server: %q, solvers: [{%s: {}}]}}}"
+	letsEncrypt = "https://acme-v02.api.letsencrypt.org/directory"
+
+	noResolvers = "preflight.mode is enforce, but no Order is held until preflight.resolvers is set, " +
+		"since the system's resolvers may have a private view"
+	noEdge = "preflight.mode is enforce, but a name that points elsewhere is not held until preflight.edge is set"
+)
+
+func issuers(all ...cmapi.GenericIssuer) Issuers {
+	return func() ([]cmapi.GenericIssuer, bool) { return all, true }
+}
+
+func TestEnforceThatCannotActSaysSo(t *testing.T) {
+	const ownCA, resolvers, edge = "https://ca.example.net/dir", `resolvers: ["192.0.2.53:53"], `, "edge: {addresses: [192.0.2.10]}, "
+	at := func(directory, solver string) Issuers {
+		return issuers(apitest.Decode[cmapi.ClusterIssuer](acmeIssuer, "", "acme", directory, solver))
+	}
+	for name, test := range map[string]struct {
+		preflight, rest string
+		role            policy.Role
+		issuers         Issuers
+		want            []string
+	}{
+		"all is set":           {preflight: resolvers + edge, issuers: at(letsEncrypt, "http01")},
+		"nothing is set":       {issuers: at(letsEncrypt, "http01"), want: []string{noResolvers, noEdge}},
+		"no issuer yet":        {issuers: issuers(), want: []string{noResolvers, noEdge}},
+		"DNS-01 needs no edge": {preflight: resolvers, issuers: at(letsEncrypt, "dns01")},
+		"a member":             {role: policy.Member, issuers: at(ownCA, "http01")},
+		"paused":               {rest: "paused: true", issuers: at(ownCA, "http01")},
+		"a CA with its own":    {preflight: "authorities: [{" + resolvers + edge + "directory: " + ownCA + "}], ", issuers: at(ownCA, "http01")},
+		"an undeclared CA": {preflight: resolvers + edge, issuers: at(ownCA, "http01"), want: []string{
+			`preflight.mode is enforce, but no Order of ClusterIssuer "acme" is held until its CA is declared in preflight.authorities`,
+		}},
+		"a redirect to nowhere": {role: policy.Member, rest: "topology: {mode: enforce, action: redirect}", want: []string{
+			"topology.action is redirect, but certfence holds instead until topology.redirect is set",
+		}},
+	} {
+		document, err := policy.Parse("preflight: {" + test.preflight + "mode: enforce}\n" + test.rest)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if diff := cmp.Diff(test.want, Warnings(policy.Merge(document), test.role, test.issuers)); diff != "" {
+			t.Errorf("%s:\n%s", name, diff)
+		}
+	}
+}
+
 func TestWebhookWarns(t *testing.T) {
 	w := &Webhook{
 		Keeper: newReplica(&memoryStore{}, fleetPolicy(1, rejecting)), Namespace: "certfence",
-		Issuers: func() ([]policy.IssuerID, bool) {
-			return []policy.IssuerID{{Kind: "ClusterIssuer", Name: "acme"}, {Kind: "Issuer", Namespace: "shop", Name: "own"}}, true
-		},
+		Role: policy.Standalone, Issuers: issuers(
+			apitest.Decode[cmapi.ClusterIssuer](acmeIssuer, "", "acme", letsEncrypt, "http01"),
+			apitest.Decode[cmapi.Issuer](acmeIssuer, "shop", "own", letsEncrypt, "dns01"),
+			apitest.Decode[cmapi.ClusterIssuer]("{metadata: {name: signer}, spec: {selfSigned: {}}}")),
 	}
 	for name, test := range map[string]struct {
 		text   string
@@ -59,10 +110,20 @@ func TestWebhookWarns(t *testing.T) {
 			"certfence: invalid policy: paused: must be true or false, but is of type number; " +
 				"it is left out of the policy until it is fixed",
 		}},
-		"the label is being removed": {text: mistyped, change: func(c *corev1.ConfigMap) { c.Labels = nil }},
-		"another namespace":          {text: mistyped, change: func(c *corev1.ConfigMap) { c.Namespace = "shop" }},
+		"a pause without the label": {text: "paused: true", change: func(c *corev1.ConfigMap) { c.Labels = nil }, want: []string{
+			`certfence: ConfigMap 00-fleet has a policy.yaml, which is ignored until it has the label certfence.io/policy: "true"`,
+		}},
+		"some other ConfigMap": {change: func(c *corev1.ConfigMap) { c.Labels, c.Data = nil, nil }},
+		"what the merged policy cannot do": {text: "topology: {action: redirect}", change: func(c *corev1.ConfigMap) { c.Name = "99-local" }, want: []string{
+			"certfence: topology.action is redirect, but certfence holds instead until topology.redirect is set",
+		}},
+		"a target that places no Order": {text: "topology: {redirect: {issuer: {kind: ClusterIssuer, name: signer}}}", want: []string{
+			"certfence: topology.redirect.issuer: ClusterIssuer/signer is not an ACME issuer, so certfence holds instead of redirecting; " +
+				"name an ACME issuer, or override the owner's issuer annotation on this cluster",
+		}},
+		"another namespace": {text: mistyped, change: func(c *corev1.ConfigMap) { c.Namespace = "shop" }},
 		"issuers that exist": {text: `topology: {
-			controlPlaneIssuers: [ClusterIssuer/acme, Issuer/shop/own, Issuer/*/own], redirect: {issuer: {name: own}}}`},
+			controlPlaneIssuers: [ClusterIssuer/acme, Issuer/shop/own, Issuer/*/own, Issuer/*/*], redirect: {issuer: {name: own}}}`},
 		"issuers that do not": {
 			text: `{topology: {controlPlaneIssuers: [ClusterIssuer/acme, Issuer/*/acme], externallySolvedIssuers: [Issuer/blog/own],
 				redirect: {issuer: {kind: ClusterIssuer, name: own}}}, exemptions: [{issuers: [ClusterIssuer/acne]}]}`,
@@ -85,7 +146,7 @@ func TestWebhookWarns(t *testing.T) {
 }
 
 func TestWebhookSaysNothingOfWhatItCannotRead(t *testing.T) {
-	w := &Webhook{Namespace: "certfence", Issuers: func() ([]policy.IssuerID, bool) { return nil, false }}
+	w := &Webhook{Keeper: newReplica(&memoryStore{}), Namespace: "certfence", Issuers: func() ([]cmapi.GenericIssuer, bool) { return nil, false }}
 	naming := reviewOf(t, fleetPolicy(1, "topology: {controlPlaneIssuers: [ClusterIssuer/acme]}"))
 	for _, body := range [][]byte{nil, []byte("{}"), []byte(`{"request": {"object": 3}}`), naming} {
 		if warnings := call(t, w, body); warnings != nil {
