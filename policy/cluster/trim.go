@@ -73,7 +73,10 @@ func trimSecret(secret *corev1.Secret) {
 			data[key] = onlyCertificates(value)
 		}
 	}
-	secret.Data, secret.StringData = data, nil
+	secret.Data, secret.StringData = nil, nil
+	if len(data) > 0 {
+		secret.Data = data
+	}
 }
 
 // onlyCertificates drops all but the certificates from a PEM bundle, in which some tools also put the key.

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
-	"github.com/certfence/certfence/cmd/internal/judge"
+	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/cmd/internal/manifest"
 	"github.com/certfence/certfence/policy"
 )
@@ -25,7 +25,7 @@ type options struct {
 	reader           manifest.Reader
 	fromControlPlane bool
 	context          contextFlags
-	policy           judge.PolicyFlags
+	policy           fleet.PolicyFlags
 	output           cli.Output
 	failOn           cli.FailOn
 }

@@ -12,7 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/certfence/certfence/cmd/internal/judge"
+	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/cmd/internal/manifest"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/attempt"
@@ -49,7 +49,7 @@ func (o *options) judge(ctx context.Context, role policy.Role, in *input) (repor
 			return report{}, err
 		}
 		judgeOne := func(subject engine.Subject) result { return s.judge(ctx, e, subject) }
-		judged, err := judge.Each(ctx, s.subjects(), judgeOne)
+		judged, err := fleet.Each(ctx, s.subjects(), judgeOne)
 		if err != nil {
 			return report{}, err
 		}
@@ -64,7 +64,7 @@ func (o *options) judge(ctx context.Context, role policy.Role, in *input) (repor
 // policyOf gives a site's policy, without the ConfigMaps that cannot be read until they are rendered.
 func (o *options) policyOf(s site) (*policy.Policy, error) {
 	var usable []*corev1.ConfigMap
-	for _, configMap := range judge.Sorted[*corev1.ConfigMap](s.store) {
+	for _, configMap := range cluster.All[*corev1.ConfigMap](s.store) {
 		_, err := o.policy.For([]*corev1.ConfigMap{configMap})
 		entry := s.declared[cluster.KeyOf(configMap)]
 		switch {

@@ -10,8 +10,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
-	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -182,7 +180,7 @@ func (m *memberRun) deleteUnwanted(ctx context.Context) bool {
 // confirm reports whether the deleted Certificates and their Challenges are gone.
 func (m *memberRun) confirm(ctx context.Context, deleted []*deletion) bool {
 	sleepErr := sleep(ctx, listInterval) // gives a shim time to make one again
-	certs, certsErr := fleet.ListServed(ctx, m.member.Client, &cmapi.CertificateList{})
+	certs, certsErr := cluster.ListNow(ctx, m.member.Client, cluster.Certificate)
 	challenges, challengesErr := m.listChallengeUIDs(ctx, m.member.Client)
 	err := cmp.Or(sleepErr, certsErr, challengesErr)
 	names := sets.New[types.NamespacedName]()
@@ -213,7 +211,7 @@ func unconfirmed(err error) string {
 }
 
 func (a *applier) listChallengeUIDs(ctx context.Context, c client.Reader) (sets.Set[types.UID], error) {
-	challenges, err := fleet.ListServed(ctx, c, &cmacme.ChallengeList{}, client.InNamespace(a.fleet.Namespace))
+	challenges, err := cluster.ListNow(ctx, c, cluster.Challenge, client.InNamespace(a.fleet.Namespace))
 	uids := sets.New[types.UID]()
 	for _, challenge := range challenges {
 		uids.Insert(challenge.GetUID())

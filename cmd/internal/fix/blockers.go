@@ -34,7 +34,7 @@ func (p *planner) blocker(ctx context.Context, r *request) *why {
 	}
 	template := p.template(r)
 	switch {
-	case !p.ControlPlane.Lists(r.key.Kind, r.key.Namespace):
+	case !p.ControlPlane.Reader.Visible(r.key.Kind, r.key.Namespace):
 		return because(unreadable, "it is not known whether the control plane has this %s", r.key.Kind)
 	case template == nil:
 		return because(notFromControlPlane,
@@ -63,7 +63,7 @@ func (p *planner) mayIssue(ctx context.Context, r *request, cert *cmapi.Certific
 	if !exists(p.member, cert) {
 		subject.Stage = attempt.Predicted
 	}
-	switch ruling := p.engine.Evaluate(ctx, subject, p.member.View(ctx)).Topology; {
+	switch ruling := p.engine.Evaluate(ctx, subject, p.member.Reader.View(ctx)).Topology; {
 	case ruling.Verdict != finding.Fail:
 		return because(issuesLocally, "Certificate %s may issue here (%s), and needs the annotation; "+
 			"serve the other names from a second %s that has none", cert.Name, ruling.Reason, r.key.Kind)

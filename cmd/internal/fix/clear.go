@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
-	"github.com/certfence/certfence/cmd/internal/fleet"
+	"github.com/certfence/certfence/policy/cluster"
 )
 
 var (
@@ -70,13 +70,13 @@ func (a *applier) clearOrder(ctx context.Context, c client.Client, o *order) err
 func (o *order) read(ctx context.Context, c client.Reader) (*cmacme.Order, *cmapi.CertificateRequest, error) {
 	current, request := &cmacme.Order{}, &cmapi.CertificateRequest{}
 	if err := c.Get(ctx, client.ObjectKey{Namespace: o.Namespace, Name: o.request}, request); err != nil {
-		if fleet.IgnoreGone(err, "certificaterequests", o.request) == nil {
+		if cluster.IgnoreGone(err, cluster.CertificateRequest, o.request) == nil {
 			return nil, nil, errMovedOn
 		}
 		return nil, nil, fmt.Errorf("reading its CertificateRequest: %w", err)
 	}
 	if err := c.Get(ctx, client.ObjectKey{Namespace: o.Namespace, Name: o.Name}, current); err != nil {
-		return nil, request, fleet.IgnoreGone(err, "orders", o.Name)
+		return nil, request, cluster.IgnoreGone(err, cluster.Order, o.Name)
 	}
 	return current, request, nil
 }

@@ -14,7 +14,6 @@ import (
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/policy/cluster"
 )
 
@@ -32,7 +31,7 @@ func (d *deletion) carryOut(ctx context.Context, member client.Client) error {
 	if apierrors.IsConflict(err) {
 		return errReplaced
 	}
-	return fleet.IgnoreGone(err, "certificates", d.Name)
+	return cluster.IgnoreGone(err, cluster.Certificate, d.Name)
 }
 
 // deleteByUID fails with a Conflict if another object has taken the name.
@@ -46,9 +45,11 @@ func deleteByUID(ctx context.Context, c client.Writer, object client.Object, uid
 // away, or to orphan the Secret, would race with cert-manager putting it back.
 func (d *deletion) keepSecret(ctx context.Context, member client.Client, name string) error {
 	return retry.RetryOnConflict(retry.DefaultBackoff, func() error {
-		secret, err := fleet.GetSecretMetadata(ctx, member, types.NamespacedName{Namespace: d.Namespace, Name: name})
-		if secret == nil || !ownedBy(secret, d.UID) {
-			return err
+		secret := &metav1.PartialObjectMetadata{}
+		secret.SetGroupVersionKind(cluster.Secret.GroupVersionKind())
+		err := member.Get(ctx, client.ObjectKey{Namespace: d.Namespace, Name: name}, secret)
+		if err != nil || !ownedBy(secret, d.UID) {
+			return cluster.IgnoreGone(err, cluster.Secret, name)
 		}
 		var namespace corev1.Namespace
 		if err := member.Get(ctx, client.ObjectKey{Name: d.Namespace}, &namespace); err != nil {

@@ -16,7 +16,6 @@ import (
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/policy/cluster"
-	"github.com/certfence/certfence/policy/resolver"
 )
 
 type options struct {
@@ -60,6 +59,7 @@ Exit status: 0 for a plan or when all is done, 1 if some is not or --lasting ref
 	flags.Float64Var(&o.rate, "rate", 10, "the most overrides or deletions a second, in each cluster")
 	flags.DurationVar(&o.timeout, "timeout", 2*time.Minute,
 		"how long to wait for an override to arrive, an Order to be held, or Challenges to go")
+	o.fleet.Planning = true
 	o.fleet.AddFlags(cmd)
 	o.fleet.Policy.AddDNSFlags(cmd)
 	o.output.AddFlag(cmd)
@@ -112,10 +112,8 @@ func (o *options) makePlan(cmd *cobra.Command, progress *cli.Progress) (*fleet.F
 	if !o.clearOrders {
 		return o.planMembers(cmd, progress, planPruning, planMember)
 	}
-	dns := resolver.New(resolver.Options{})
-	defer dns.Close()
-	return o.planClusters(cmd, progress, func(ctx context.Context, _ *fleet.Fleet, c *fleet.Cluster) *plan {
-		return planOrders(ctx, c, dns, o.fleet.Policy.Namespace)
+	return o.planClusters(cmd, progress, func(ctx context.Context, f *fleet.Fleet, c *fleet.Cluster) *plan {
+		return planOrders(ctx, c, f.Resolver, o.fleet.Policy.Namespace)
 	})
 }
 
@@ -146,7 +144,6 @@ func (o *options) planMembers(
 	cmd *cobra.Command, progress *cli.Progress,
 	controlPlane func(*fleet.Fleet) *plan, member func(context.Context, *planner) *plan,
 ) (*fleet.Fleet, *plan, error) {
-	now := time.Now()
 	f, made, err := o.planClusters(cmd, progress, func(ctx context.Context, f *fleet.Fleet, c *fleet.Cluster) *plan {
 		switch f.ControlPlane {
 		case nil:
@@ -154,7 +151,7 @@ func (o *options) planMembers(
 		case c:
 			return controlPlane(f)
 		default:
-			return member(ctx, newPlanner(f, c, now))
+			return member(ctx, newPlanner(f, c, f.Now))
 		}
 	})
 	if err != nil {
@@ -181,7 +178,7 @@ func (o *options) planMembers(
 func notRead(c *fleet.Cluster, namespace string) error {
 	err := cmp.Or(c.PolicyErr, c.ListErr(cluster.Gateway), c.ListErr(cluster.ListenerSet), c.ListErr(cluster.Certificate))
 	for _, kind := range []cluster.Kind{cluster.Namespace, cluster.ClusterIssuer, cluster.Issuer, cluster.Challenge} {
-		if !c.Lists(kind, namespace) {
+		if !c.Reader.Visible(kind, namespace) {
 			err = cmp.Or(err, c.ListErr(kind))
 		}
 	}

@@ -18,7 +18,6 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/cmd/internal/fleet"
-	"github.com/certfence/certfence/cmd/internal/judge"
 	"github.com/certfence/certfence/cmd/internal/karmada"
 	"github.com/certfence/certfence/policy/cluster"
 )
@@ -80,14 +79,14 @@ func (s *gatewaySelector) in(f *fleet.Fleet) policyv1alpha1.ResourceSelector {
 }
 
 func (s *gatewaySelector) templates(f *fleet.Fleet) []*gwapi.Gateway {
-	return filter(judge.Sorted[*gwapi.Gateway](f.ControlPlane.Store), func(gateway *gwapi.Gateway) bool {
+	return filter(cluster.All[*gwapi.Gateway](f.ControlPlane.Store), func(gateway *gwapi.Gateway) bool {
 		return karmada.Selects(s.in(f), gateway)
 	})
 }
 
 // noteUnused returns the control plane's share of the plan.
 func (s *gatewaySelector) noteUnused(f *fleet.Fleet) *plan {
-	if err := f.ControlPlane.ListErr(cluster.Gateway); !f.ControlPlane.Lists(cluster.Gateway, f.Namespace) {
+	if err := f.ControlPlane.ListErr(cluster.Gateway); !f.ControlPlane.Reader.Visible(cluster.Gateway, f.Namespace) {
 		return unread(f.ControlPlane, err)
 	}
 	if len(s.templates(f)) == 0 {

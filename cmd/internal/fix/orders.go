@@ -11,7 +11,6 @@ import (
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
 	"github.com/certfence/certfence/cmd/internal/fleet"
-	"github.com/certfence/certfence/cmd/internal/judge"
 	"github.com/certfence/certfence/cmd/internal/status"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/attempt"
@@ -46,7 +45,7 @@ func planOrders(ctx context.Context, c *fleet.Cluster, dns *resolver.Resolver, p
 	}
 	e.Resolver = dns
 	// The walk reports a context that has ended.
-	rulings, _ := judge.Each(ctx, pending, func(o pendingOrder) orderRuling { return judgeOrder(ctx, e, c, o) })
+	rulings, _ := fleet.Each(ctx, pending, func(o pendingOrder) orderRuling { return judgeOrder(ctx, e, c, o) })
 	for i, o := range pending {
 		switch ruling := rulings[i]; {
 		case ruling.held:
@@ -61,9 +60,9 @@ func planOrders(ctx context.Context, c *fleet.Cluster, dns *resolver.Resolver, p
 
 func pendingOrders(c *fleet.Cluster) (pending []pendingOrder) {
 	for _, cert := range c.Certificates {
-		for _, request := range fleet.Owned[*cmapi.CertificateRequest](c, cert) {
-			for _, o := range fleet.Owned[*cmacme.Order](c, request) {
-				challenges := fleet.Owned[*cmacme.Challenge](c, o)
+		for _, request := range cluster.Owned[*cmapi.CertificateRequest](c.Store.View(), cert) {
+			for _, o := range cluster.Owned[*cmacme.Order](c.Store.View(), request) {
+				challenges := cluster.Owned[*cmacme.Challenge](c.Store.View(), o)
 				deleting := cert.DeletionTimestamp != nil || request.DeletionTimestamp != nil ||
 					o.DeletionTimestamp != nil
 				if !deleting && o.Status.State == cmacme.Pending && slices.ContainsFunc(challenges, certmanager.Open) {
@@ -110,7 +109,7 @@ type orderRuling struct {
 
 func judgeOrder(ctx context.Context, e engine.Engine, c *fleet.Cluster, o pendingOrder) (ruled orderRuling) {
 	subject := engine.Subject{Certificate: certmanager.AsOrdered(o.cert, o.Order), Stage: attempt.OrderCreate}
-	report := e.Evaluate(ctx, subject, c.View(ctx))
+	report := e.Evaluate(ctx, subject, c.Reader.View(ctx))
 	for _, ruling := range []*engine.Ruling{report.Topology, report.Preflight} {
 		switch {
 		case ruling == nil || ruling.Verdict != finding.Fail:

@@ -17,7 +17,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
-	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/policy/cluster"
 )
 
@@ -108,7 +107,7 @@ func takeBack(ctx context.Context, controlPlane client.Client, owner cluster.Key
 		stored.Spec = specFor(owner, left)
 		return controlPlane.Update(ctx, &stored)
 	})
-	return fleet.IgnoreGone(err, "overridepolicies", name.Name)
+	return cluster.IgnoreGone(err, cluster.OverridePolicy, name.Name)
 }
 
 // specFor names one object and its members outright, so that it covers nothing that fix has not examined.

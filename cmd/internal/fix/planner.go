@@ -11,7 +11,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/cmd/internal/fleet"
-	"github.com/certfence/certfence/cmd/internal/judge"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
@@ -40,7 +39,7 @@ func newPlanner(f *fleet.Fleet, member *fleet.Cluster, now time.Time) *planner {
 // requests returns the member's requests, each with its blocker if it has one. It returns none if the context ends.
 func (p *planner) requests(ctx context.Context) []*request {
 	requests := requestsOn(p.member, p.Namespace)
-	blockers, err := judge.Each(ctx, requests, func(r *request) *why { return p.blocker(ctx, r) })
+	blockers, err := fleet.Each(ctx, requests, func(r *request) *why { return p.blocker(ctx, r) })
 	if err != nil {
 		return nil
 	}
@@ -54,7 +53,7 @@ func (p *planner) requests(ctx context.Context) []*request {
 // planMember returns the member's share of the plan.
 func planMember(ctx context.Context, p *planner) *plan {
 	made := &plan{ownerKinds: map[string][]cluster.Kind{p.member.Name: ownerKindsOn(p.member)}}
-	if p.member.Client != nil && !p.member.Lists(cluster.Ingress, p.Namespace) {
+	if p.member.Client != nil && !p.member.Reader.Visible(cluster.Ingress, p.Namespace) {
 		made.Notes = append(made.Notes, "The Ingresses of "+p.member.Name+" could not be listed, so none was examined.")
 	}
 	var ownedSecrets map[types.UID][]string
@@ -88,9 +87,9 @@ func (p *planner) deletion(cert *cmapi.Certificate, ownedSecrets []string) *dele
 		Cluster: p.member.Name, Namespace: cert.Namespace, Name: cert.Name, UID: cert.UID,
 		secrets: sets.List(sets.New(ownedSecrets...).Insert(cert.Spec.SecretName)),
 	}
-	for _, request := range fleet.Owned[*cmapi.CertificateRequest](p.member, cert) {
-		for _, order := range fleet.Owned[*cmacme.Order](p.member, request) {
-			for _, challenge := range fleet.Owned[*cmacme.Challenge](p.member, order) {
+	for _, request := range cluster.Owned[*cmapi.CertificateRequest](p.member.Store.View(), cert) {
+		for _, order := range cluster.Owned[*cmacme.Order](p.member.Store.View(), request) {
+			for _, challenge := range cluster.Owned[*cmacme.Challenge](p.member.Store.View(), order) {
 				d.challengeUIDs = append(d.challengeUIDs, challenge.UID)
 			}
 		}
@@ -102,7 +101,7 @@ func (p *planner) deletion(cert *cmapi.Certificate, ownedSecrets []string) *dele
 // servedSecretsByOwner names the listeners' Secrets that each object owns.
 func (p *planner) servedSecretsByOwner(ctx context.Context) map[types.UID][]string {
 	// The walk reports a context that has ended, and a Certificate's own Secret is read again before it is deleted.
-	secrets, _ := judge.Each(ctx, p.member.TLSListeners(), func(listener fleet.TLSListener) client.Object {
+	secrets, _ := fleet.Each(ctx, p.member.TLSListeners(), func(listener fleet.TLSListener) client.Object {
 		secret, _ := p.member.Secret(ctx, listener.Secret)
 		return secret
 	})

@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/cmd/internal/fleet"
-	"github.com/certfence/certfence/cmd/internal/judge"
 	"github.com/certfence/certfence/policy/cluster"
 )
 
@@ -22,7 +21,7 @@ type writtenOverride struct {
 }
 
 func writtenOverrides(f *fleet.Fleet) (written []writtenOverride) {
-	for _, stored := range judge.Sorted[*policyv1alpha1.OverridePolicy](f.ControlPlane.Store) {
+	for _, stored := range cluster.All[*policyv1alpha1.OverridePolicy](f.ControlPlane.Store) {
 		if owner, ours := writtenFor(stored); ours && (f.Namespace == "" || f.Namespace == owner.Namespace) {
 			written = append(written, writtenOverride{stored, owner, f.ControlPlane.Store.Get(owner)})
 		}
@@ -47,7 +46,7 @@ func planPruning(f *fleet.Fleet) *plan {
 	made := &plan{}
 	for _, w := range writtenOverrides(f) {
 		switch {
-		case w.template == nil && f.ControlPlane.Lists(w.owner.Kind, w.owner.Namespace):
+		case w.template == nil && f.ControlPlane.Reader.Visible(w.owner.Kind, w.owner.Namespace):
 			made.Removals = append(made.Removals, w.removal(because(ownerGone, "%s is gone", describe(w.owner))))
 		case w.template != nil && Outlived(w.OverridePolicy, w.template):
 			made.Removals = append(made.Removals, w.removal(because(ownerGone,
@@ -87,5 +86,5 @@ func (r *removal) carryOut(ctx context.Context, controlPlane client.Client) erro
 		return takeBack(ctx, controlPlane, r.owner, r.Members)
 	}
 	stored := &policyv1alpha1.OverridePolicy{ObjectMeta: metav1.ObjectMeta{Namespace: r.Namespace, Name: r.Policy}}
-	return fleet.IgnoreGone(deleteByUID(ctx, controlPlane, stored, r.uid), "overridepolicies", r.Policy)
+	return cluster.IgnoreGone(deleteByUID(ctx, controlPlane, stored, r.uid), cluster.OverridePolicy, r.Policy)
 }

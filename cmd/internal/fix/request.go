@@ -5,7 +5,6 @@ import (
 	"context"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
@@ -73,7 +72,7 @@ func newRequest(member *fleet.Cluster, owner *certmanager.Owner) *request {
 
 func shimCertificates(member *fleet.Cluster, owner *certmanager.Owner) (certs []*cmapi.Certificate, unpredicted string) {
 	made := sets.New[string]()
-	for _, cert := range fleet.Owned[*cmapi.Certificate](member, owner.Object) {
+	for _, cert := range cluster.Owned[*cmapi.Certificate](member.Store.View(), owner.Object) {
 		if certmanager.ShimOf(cert, member.Store.View()) != "" && !certmanager.Propagated(cert) {
 			certs = append(certs, cert)
 			made.Insert(cert.Name)
@@ -107,17 +106,13 @@ func ownerKindsOn(member *fleet.Cluster) []cluster.Kind {
 // readOwners lists again the kinds of which the plan saw an object. They are served, so a 404 is an error.
 // Only Ingresses are narrowed to the namespace, since the other kinds can affect one from outside.
 func readOwners(ctx context.Context, member client.Reader, kinds []cluster.Kind, namespace string) (*cluster.Store, error) {
-	lists := map[cluster.Kind]client.ObjectList{
-		cluster.Gateway: &gwapi.GatewayList{}, cluster.ListenerSet: &gwapi.ListenerSetList{},
-		cluster.Ingress: &networkingv1.IngressList{},
-	}
 	owners := &cluster.Store{}
 	for _, kind := range kinds {
 		var within client.InNamespace
 		if kind == cluster.Ingress {
 			within = client.InNamespace(namespace)
 		}
-		objects, err := fleet.ListServed(ctx, member, lists[kind], within)
+		objects, err := cluster.ListNow(ctx, member, kind, within)
 		if err != nil {
 			return nil, err
 		}

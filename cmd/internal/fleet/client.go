@@ -8,31 +8,17 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/policy/cluster"
 )
 
-// IgnoreGone returns nil if the API server itself says that this object does not exist.
-// Any other 404, such as a proxy's, says nothing about the object and stays an error.
-func IgnoreGone(err error, resource, name string) error {
-	status, ok := errors.AsType[*apierrors.StatusError](err)
-	if !ok || !apierrors.IsNotFound(err) || apierrors.IsUnexpectedServerError(err) {
-		return err
-	}
-	if details := status.Status().Details; details == nil || details.Kind != resource || details.Name != name {
-		return err
-	}
-	return nil
-}
-
 // List reads all objects of a kind. A kind that the cluster does not serve has none.
 func List(
 	ctx context.Context, c client.Reader, empty client.ObjectList, options ...client.ListOption,
 ) ([]client.Object, error) {
-	objects, err := ListServed(ctx, c, empty, options...)
+	objects, err := listServed(ctx, c, empty, options...)
 	if !apierrors.IsNotFound(err) {
 		return objects, err
 	}
@@ -43,24 +29,11 @@ func List(
 	return nil, nil
 }
 
-// ListServed reads all objects of a kind that the cluster is known to serve, so a 404 is an error.
-func ListServed(
+func listServed(
 	ctx context.Context, c client.Reader, empty client.ObjectList, options ...client.ListOption,
 ) ([]client.Object, error) {
 	kind := cluster.Kind(strings.TrimSuffix(reflect.TypeOf(empty).Elem().Name(), "List"))
 	return cluster.ListNow(ctx, c, kind, options...)
-}
-
-// GetSecretMetadata asks the API server, which then sends no data. It gives nil if there is no such Secret.
-func GetSecretMetadata(
-	ctx context.Context, c client.Reader, name types.NamespacedName,
-) (*metav1.PartialObjectMetadata, error) {
-	secret := &metav1.PartialObjectMetadata{}
-	secret.SetGroupVersionKind(cluster.Secret.GroupVersionKind())
-	if err := c.Get(ctx, name, secret); err != nil {
-		return nil, IgnoreGone(err, "secrets", name.Name)
-	}
-	return secret, nil
 }
 
 // ErrNoSecretsInDump is why a dump cannot tell whether a Secret exists.

@@ -13,7 +13,6 @@ import (
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/certfence/certfence/cmd/internal/judge"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
@@ -63,7 +62,7 @@ func (c *Cluster) summary() *Cluster {
 func (c *Cluster) index(namespace string) {
 	c.Certificates = within(namespace, cluster.All[*cmapi.Certificate](c.Store))
 	c.Challenges = within(namespace, cluster.All[*cmacme.Challenge](c.Store))
-	c.Hosts = within(namespace, judge.Hosts(c.Store))
+	c.Hosts = within(namespace, hosts(c.Store))
 	c.Ingresses = within(namespace, cluster.All[*networkingv1.Ingress](c.Store))
 
 	c.bySecret = map[types.NamespacedName]*cmapi.Certificate{}
@@ -75,6 +74,15 @@ func (c *Cluster) index(namespace string) {
 			c.byDNSName[key] = append(c.byDNSName[key], cert)
 		}
 	}
+}
+
+func hosts(store *cluster.Store) (found []*certmanager.Host) {
+	for _, kind := range []cluster.Kind{cluster.Gateway, cluster.ListenerSet} {
+		for _, object := range store.Objects(kind) {
+			found = append(found, certmanager.FindHost(store.View(), string(kind), object.GetNamespace(), object.GetName()))
+		}
+	}
+	return found
 }
 
 func within[T metav1.Object](namespace string, objects []T) []T {

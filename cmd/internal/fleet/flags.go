@@ -12,13 +12,14 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
-	"github.com/certfence/certfence/cmd/internal/judge"
 	"github.com/certfence/certfence/cmd/internal/manifest"
 )
 
-// Flags say where a fleet is, and by which policy to judge it.
+// Flags say where a fleet is, and by which policy to evaluate it.
 type Flags struct {
-	Policy judge.PolicyFlags
+	Policy PolicyFlags
+	// Planning leaves unread what only a diagnosis needs: the certificates in Secrets, solvers and controllers.
+	Planning bool
 
 	kubeconfig string
 	contexts   []string

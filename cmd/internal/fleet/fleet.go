@@ -11,7 +11,6 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/certfence/certfence/cmd/internal/judge"
 	"github.com/certfence/certfence/cmd/internal/karmada"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
@@ -50,7 +49,7 @@ func (f *Fleet) adopt(c *Cluster) error {
 }
 
 // prepare indexes a cluster, and works out its role and policy. The control plane must be known by then.
-func (f *Fleet) prepare(c *Cluster, policies *judge.PolicyFlags) {
+func (f *Fleet) prepare(c *Cluster, policies *PolicyFlags) {
 	c.index(f.Namespace)
 	f.identify(c)
 	var invalid error

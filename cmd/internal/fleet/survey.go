@@ -24,9 +24,6 @@ import (
 type survey struct {
 	*Flags
 	progress *cli.Progress
-	// diagnosing has the survey also read the solvers' objects and, with -n, make do with that namespace's permissions.
-	diagnosing bool
-
 	clusters []*Cluster
 }
 
@@ -125,9 +122,9 @@ func (s *survey) probe(ctx context.Context, c *Cluster) error {
 
 func (s *survey) scope(kinds ...cluster.Kind) cluster.Scope {
 	scope := cluster.Scope{
-		Kinds: kinds, Namespace: s.namespace, PolicyNamespace: s.Policy.Namespace, Certificates: s.diagnosing,
+		Kinds: kinds, Namespace: s.namespace, PolicyNamespace: s.Policy.Namespace, Certificates: !s.Planning,
 	}
-	if s.diagnosing && s.namespace != "" {
+	if s.namespace != "" {
 		scope.Fallback = []string{s.namespace}
 	}
 	return scope
@@ -141,7 +138,7 @@ func (s *survey) fill(ctx context.Context, c *Cluster) error {
 	}
 	if c.Role == policy.ControlPlane {
 		uses |= cluster.ForPlacement | cluster.ForDelivery
-	} else if s.diagnosing {
+	} else if !s.Planning {
 		uses |= cluster.ForDiagnosis // a control plane has only templates of these
 	}
 	return c.Reader.Load(ctx, s.scope(cluster.Kinds(uses)...))

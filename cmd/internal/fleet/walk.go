@@ -29,12 +29,6 @@ const (
 	dumpsInMemory = 2
 )
 
-// Read takes a snapshot of the whole fleet. It fails only if no cluster can be read.
-func (f *Flags) Read(cmd *cobra.Command, progress *cli.Progress) (*Fleet, error) {
-	w := &walker{survey: survey{Flags: f, progress: progress}}
-	return w.run(cmd, func(_ context.Context, _ *Fleet, c *Cluster, _ *source) *Cluster { return c })
-}
-
 // Walk has each readable cluster examined, a few at a time, and then keeps only its name, role and
 // policy. So a fleet of any size fits in memory. While it examines, the Fleet has its control plane
 // and no other cluster. A cluster may be examined twice, so examine must do nothing but give its result.
@@ -42,7 +36,7 @@ func (f *Flags) Read(cmd *cobra.Command, progress *cli.Progress) (*Fleet, error)
 func Walk[T any](
 	cmd *cobra.Command, flags *Flags, progress *cli.Progress, examine func(context.Context, *Fleet, *Cluster) T,
 ) (*Fleet, []T, error) {
-	w := &walker{survey: survey{Flags: flags, progress: progress, diagnosing: true}}
+	w := &walker{survey: survey{Flags: flags, progress: progress}}
 	f, err := w.run(cmd, func(ctx context.Context, f *Fleet, c *Cluster, s *source) *Cluster {
 		if c.Err == nil {
 			s.result = examine(ctx, f, c)
@@ -118,10 +112,7 @@ func (w *walker) run(cmd *cobra.Command, visit visitor) (*Fleet, error) {
 
 func (w *walker) findSources(cmd *cobra.Command) error {
 	if len(w.dumps) == 0 {
-		w.room = make(chan struct{}, clustersAtOnce)
-		if w.diagnosing {
-			w.room = make(chan struct{}, liveInMemory)
-		}
+		w.room = make(chan struct{}, liveInMemory)
 		err := w.findClusters(cmd.Context())
 		for _, c := range w.clusters {
 			w.sources = append(w.sources, &source{cluster: c, first: c.Role == policy.ControlPlane})

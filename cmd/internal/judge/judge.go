@@ -10,9 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 )
 
@@ -43,16 +41,4 @@ func Sorted[T client.Object](store *cluster.Store) []T {
 // ByName orders objects by namespace and name.
 func ByName[T metav1.Object](a, b T) int {
 	return cmp.Or(cmp.Compare(a.GetNamespace(), b.GetNamespace()), cmp.Compare(a.GetName(), b.GetName()))
-}
-
-// Hosts gives the store's Gateways and then its ListenerSets, each in order.
-func Hosts(store *cluster.Store) []*certmanager.Host {
-	var hosts []*certmanager.Host
-	for _, gateway := range Sorted[*gwapi.Gateway](store) {
-		hosts = append(hosts, certmanager.FindHost(store.View(), certmanager.GatewayKind, gateway.Namespace, gateway.Name))
-	}
-	for _, set := range Sorted[*gwapi.ListenerSet](store) {
-		hosts = append(hosts, certmanager.FindHost(store.View(), certmanager.ListenerSetKind, set.Namespace, set.Name))
-	}
-	return hosts
 }

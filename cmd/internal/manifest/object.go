@@ -108,7 +108,7 @@ func (d decoder) wanted() bool {
 		return mentions(d.JSON, policy.ConfigMapLabel) // other programs have a policy.yaml too
 	case d.handwritten:
 		return Checked(d.Kind)
-	case kind == "Pod" || kind == "HTTPRoute":
+	case kind == cluster.HTTPRoute:
 		return mentions(d.JSON, cmacme.SolverIdentificationLabelKey)
 	default:
 		return true
@@ -130,7 +130,11 @@ func inGroup(kind cluster.Kind, apiVersion string) bool {
 func (d decoder) decode(entry *Entry) error {
 	kind := cluster.Kind(d.Kind)
 	// The label counts too, so that an error can name a misspelt key.
-	if kind == cluster.Secret || (kind == cluster.ConfigMap && !mentions(d.JSON, policy.ConfigMapKey, policy.ConfigMapLabel)) {
+	configures := []string{policy.ConfigMapKey, policy.ConfigMapLabel, "ControllerConfiguration"}
+	switch {
+	case kind == cluster.Secret:
+		d.JSON = cluster.TrimSecretJSON(d.JSON)
+	case kind == cluster.ConfigMap && !mentions(d.JSON, configures...):
 		d.JSON = d.MetadataOnly()
 	}
 	entry.Templated = d.handwritten && mentions(d.JSON, placeholderStarts...) && placeholder.Match(d.JSON)

@@ -1,10 +1,11 @@
-package judge
+package fleet
 
 import (
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
@@ -15,7 +16,7 @@ import (
 
 const defaultPolicyNamespace = "certfence"
 
-// PolicyFlags choose the policy that a command judges by.
+// PolicyFlags choose the policy that a command evaluates by.
 type PolicyFlags struct {
 	// Namespace holds a cluster's policy ConfigMaps. Those in any other
 	// namespace may be a tenant's, and are never read.
@@ -27,7 +28,7 @@ type PolicyFlags struct {
 	given     *policy.Policy
 }
 
-// AddFlags adds the flags that every judging command has.
+// AddFlags adds the flags that every command with a policy has.
 func (f *PolicyFlags) AddFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.paths, "policy", nil,
@@ -78,8 +79,8 @@ func (f *PolicyFlags) validate() error {
 // Given reports whether --policy stands in for the clusters' own.
 func (f *PolicyFlags) Given() bool { return len(f.paths) > 0 }
 
-// For gives the policy of a cluster with these ConfigMaps. With the error for
-// any that are invalid, it gives the policy that the others make.
+// For returns the policy of a cluster with these ConfigMaps. With the error for
+// any that are invalid, it returns the policy that the others make.
 func (f *PolicyFlags) For(configMaps []*corev1.ConfigMap) (*policy.Policy, error) {
 	if f.given != nil {
 		return f.override(f.given), nil
@@ -94,15 +95,24 @@ func (f *PolicyFlags) For(configMaps []*corev1.ConfigMap) (*policy.Policy, error
 	return f.override(set.Policy()), errors.Join(faults...)
 }
 
+// override applies the flags, also to each CA that has resolvers or an edge of its own.
 func (f *PolicyFlags) override(base *policy.Policy) *policy.Policy {
 	p := *base
-	if len(f.resolvers) > 0 {
-		p.Preflight.Resolvers = f.resolvers
-	}
-	if len(f.edge.Addresses)+len(f.edge.Hostnames) > 0 {
-		p.Preflight.Edge.Addresses, p.Preflight.Edge.Hostnames = f.edge.Addresses, f.edge.Hostnames
+	p.Preflight.Authorities = slices.Clone(p.Preflight.Authorities)
+	f.replace(&p.Preflight.Resolvers, &p.Preflight.Edge, true)
+	for i := range p.Preflight.Authorities {
+		f.replace(&p.Preflight.Authorities[i].Resolvers, &p.Preflight.Authorities[i].Edge, false)
 	}
 	return &p
+}
+
+func (f *PolicyFlags) replace(resolvers *[]string, edge *policy.Edge, evenIfUnset bool) {
+	if len(f.resolvers) > 0 && (evenIfUnset || len(*resolvers) > 0) {
+		*resolvers = f.resolvers
+	}
+	if f.edge.Configured() && (evenIfUnset || edge.Configured()) {
+		edge.Addresses, edge.Hostnames = f.edge.Addresses, f.edge.Hostnames
+	}
 }
 
 func isPolicy(configMap *corev1.ConfigMap) bool {
