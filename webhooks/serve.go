@@ -97,7 +97,8 @@ func Serve(ctx context.Context, config *rest.Config, options Options) error {
 	}
 	s.source, s.readiness = source, &readiness{checks: []healthz.Checker{s.live.Ready, listener.ready}, log: s.log}
 	webhooks := &admit.Webhooks{
-		Engine: s.engine, View: s.live.AdmissionView, Auditor: s.auditor("admission"), Namespace: s.Namespace,
+		Engine: s.engine, View: s.live.AdmissionView, Auditor: s.auditor("admission"),
+		Client: s.writer, Namespace: s.Namespace,
 	}
 	listener.handle("/validate", webhooks.Validate())
 	listener.handle("/mutate", webhooks.Mutate())

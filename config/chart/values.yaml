@@ -33,8 +33,13 @@ timeoutSeconds: 5
 # cert-manager's --max-concurrent-challenges.
 challengeSlots: 60
 
+# Keeps cert-manager from overwriting a Secret that Karmada or another copier
+# delivers. Those writes then reach certfence with their private keys, in audit
+# mode too. false removes that webhook. The control plane never has it.
+guardSecrets: true
+
 rbac:
-  # Lets certfence see that Karmada delivers a Secret, which redirects need.
+  # Lets certfence see that a Secret is a copy before a certificate is ordered for it.
   # Kubernetes cannot grant metadata alone: this allows reading every Secret.
   readSecrets: false
   # Lets certfence wake cert-manager's shim at once when a rejection ends.

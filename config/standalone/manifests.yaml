@@ -275,7 +275,7 @@ webhooks:
         scope: Namespaced
       - apiGroups: [acme.cert-manager.io]
         apiVersions: [v1]
-        resources: [challenges]
+        resources: [orders, challenges]
         operations: [CREATE]
         scope: Namespaced
     matchConditions:
@@ -310,7 +310,7 @@ webhooks:
     rules:
       - apiGroups: [cert-manager.io]
         apiVersions: [v1]
-        resources: [certificates]
+        resources: [certificates, certificaterequests]
         operations: [CREATE]
         scope: Namespaced
       - apiGroups: [acme.cert-manager.io]
@@ -318,6 +318,44 @@ webhooks:
         resources: [orders, challenges]
         operations: [CREATE]
         scope: Namespaced
+    matchConditions:
+      # Service meshes and CSI drivers make requests of their own, which must not wait for certfence.
+      - name: request-of-a-certificate
+        expression: >-
+          request.resource.resource != 'certificaterequests'
+          || object.metadata.?ownerReferences.orValue([]).exists(owner,
+          owner.kind == 'Certificate' && owner.apiVersion.startsWith('cert-manager.io/'))
+  # These reviews carry private keys, so the conditions let through only cert-manager's overwriting of a copy.
+  - name: validate-secret.certfence.io
+    admissionReviewVersions: [v1]
+    failurePolicy: Ignore
+    sideEffects: NoneOnDryRun
+    timeoutSeconds: 5
+    clientConfig:
+      service:
+        namespace: certfence
+        name: certfence
+        path: /validate
+        port: 443
+    rules:
+      - apiGroups: [""]
+        apiVersions: [v1]
+        resources: [secrets]
+        operations: [UPDATE]
+        scope: Namespaced
+    matchConditions:
+      - name: written-by-cert-manager
+        expression: request.?options.?fieldManager.orValue('') == 'cert-manager-certificates-issuing'
+      - name: marked-as-a-copy
+        expression: >-
+          ['work.karmada.io/name', 'reconcile.external-secrets.io/data-hash', 'reflector.v1.k8s.emberstack.com/reflects',
+          'replicator.v1.mittwald.de/replicated-from-version'].exists(key, key in oldObject.metadata.?annotations.orValue({}))
+          || ['reconcile.external-secrets.io/managed', 'generate.kyverno.io/policy-name'].exists(key,
+          key in oldObject.metadata.?labels.orValue({}))
+          || oldObject.metadata.?ownerReferences.orValue([]).exists(owner,
+          owner.kind in ['ExternalSecret', 'AppliedManifestWork', 'AppliedWork'])
+      - name: changes-the-certificate
+        expression: object.?data[?'tls.crt'] != oldObject.?data[?'tls.crt']
   # Only warns, so that a mistake in a policy shows when it is applied.
   - name: validate-policy.certfence.io
     admissionReviewVersions: [v1]

@@ -3,7 +3,6 @@
 package attempt
 
 import (
-	"cmp"
 	"time"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
@@ -23,8 +22,6 @@ const maxNamesKept = 1000
 type Input struct {
 	Certificate *cmapi.Certificate
 	Stage       Stage
-	// Old is the stored Certificate, in an update.
-	Old *cmapi.Certificate
 	// Challenge narrows the attempt to one name, whose solver is already picked.
 	Challenge *cmacme.Challenge
 	// ShimFault says why a predicted Certificate will never exist.
@@ -103,13 +100,6 @@ func (a *Attempt) WithIssuer(ref cmmeta.IssuerReference) *Attempt {
 	cert.Spec.IssuerRef = ref
 	in.Certificate, in.Challenge = &cert, nil
 	return New(in, a.Cluster)
-}
-
-// IssuerRef refers to a redirect's target.
-func IssuerRef(target *policy.IssuerTarget) cmmeta.IssuerReference {
-	return cmmeta.IssuerReference{
-		Group: cmapi.SchemeGroupVersion.Group, Kind: cmp.Or(target.Kind, cmapi.IssuerKind), Name: target.Name,
-	}
 }
 
 // DescribeIssuer names the issuer in a message.

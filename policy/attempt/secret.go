@@ -10,13 +10,8 @@ import (
 	"github.com/certfence/certfence/policy/certmanager"
 )
 
-// The reasons of cert-manager's Ready and Issuing conditions. It does not export them.
-const (
-	DoesNotExist         = "DoesNotExist"
-	SecretMismatch       = "SecretMismatch"
-	IncorrectIssuer      = "IncorrectIssuer"
-	IncorrectCertificate = "IncorrectCertificate"
-)
+// DoesNotExist is the reason of cert-manager's Ready condition while there is no Secret. It does not export it.
+const DoesNotExist = "DoesNotExist"
 
 // A Certainty answers a question that objects may leave open.
 type Certainty int
@@ -48,33 +43,16 @@ func (a *Attempt) Duplicate() bool {
 	return copier.Certain && (a.Role == policy.Member || copier.Name == certmanager.Karmada)
 }
 
-// SecretPropagated reports whether Karmada is known to deliver the Certificate's Secret.
-func (a *Attempt) SecretPropagated() bool {
-	propagated, _ := a.Cluster.SecretPropagated(a.Certificate.Namespace, a.Certificate.Spec.SecretName)
-	return propagated
-}
-
-// SecretReadable reports whether certfence sees the Certificate's Secret, or that there is none.
-// Files may leave out a Secret that the Certificate's status shows.
-func (a *Attempt) SecretReadable() bool {
-	cert := a.Certificate
-	if _, known := a.Cluster.SecretPropagated(cert.Namespace, cert.Spec.SecretName); !known {
-		return false
-	}
-	secret, looked := a.Cluster.Secret(cert.Namespace, cert.Spec.SecretName)
-	return secret != nil || !looked || !StatusShowsSecret(cert)
-}
-
 // SecretExists goes by the Certificate's status, and otherwise by the Secret itself.
 func (a *Attempt) SecretExists() Certainty {
 	if hasCertificate(a.Certificate) {
 		return Yes
 	}
-	secret, _ := a.Cluster.Secret(a.Certificate.Namespace, a.Certificate.Spec.SecretName)
+	secret, known := a.Cluster.Secret(a.Certificate.Namespace, a.Certificate.Spec.SecretName)
 	switch {
 	case secret != nil:
 		return Yes
-	case a.SecretReadable() || ShowsNoSecret(a.Certificate):
+	case known || ShowsNoSecret(a.Certificate):
 		return No
 	default:
 		return Maybe
@@ -104,7 +82,7 @@ func hasCertificate(cert *cmapi.Certificate) bool {
 
 // StatusShowsSecret reports whether cert-manager has seen the Secret, whatever it holds.
 func StatusShowsSecret(cert *cmapi.Certificate) bool {
-	return !ShowsNoSecret(cert) && (hasCertificate(cert) || Overwritten(cert) != nil)
+	return !ShowsNoSecret(cert) && hasCertificate(cert)
 }
 
 // ShowsNoSecret reports whether cert-manager has said that the Secret does not exist.
@@ -125,17 +103,7 @@ func NotReady(cert *cmapi.Certificate) bool {
 
 // IssuedHere reports whether this cluster's cert-manager issued the certificate that is serving.
 func IssuedHere(cert *cmapi.Certificate) bool {
-	return cert.Status.Revision != nil && readiness(cert) != nil && !NotReady(cert) && Overwritten(cert) == nil
-}
-
-// Overwritten gives the Issuing condition if its reason is one that another writer of the Secret would cause.
-func Overwritten(cert *cmapi.Certificate) *cmapi.CertificateCondition {
-	issuing := certmanager.Condition(cert, cmapi.CertificateConditionIssuing)
-	reasons := []string{SecretMismatch, IncorrectIssuer, IncorrectCertificate}
-	if issuing == nil || !slices.Contains(reasons, issuing.Reason) {
-		return nil
-	}
-	return issuing
+	return cert.Status.Revision != nil && readiness(cert) != nil && !NotReady(cert)
 }
 
 func readiness(cert *cmapi.Certificate) *cmapi.CertificateCondition {

@@ -1,6 +1,6 @@
 package attempt
 
-// A Stage is the point in a Certificate's life at which it is judged.
+// A Stage is the point in a Certificate's life at which it is evaluated.
 type Stage int
 
 // The stages. The last four are admissions.
@@ -11,6 +11,7 @@ const (
 	Predicted
 	CertificateCreate
 	CertificateUpdate
+	// OrderCreate is also that of a CertificateRequest whose issuer makes no Order.
 	OrderCreate
 	ChallengeCreate
 )

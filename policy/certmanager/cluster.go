@@ -24,8 +24,6 @@ type Cluster interface {
 	// GatewayNames gives the first few names in order, and how many there are in all.
 	GatewayNames(namespace string) (first []string, total int)
 	NamespaceLabels(name string) map[string]string
-	// SecretPropagated gives known as false if certfence may not read Secrets.
-	SecretPropagated(namespace, name string) (propagated, known bool)
 	// Ingress gives known as false if certfence may not read Ingresses.
 	Ingress(namespace, name string) (ingress *networkingv1.Ingress, known bool)
 	IngressClasses() []*networkingv1.IngressClass

@@ -19,6 +19,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/test/apitest"
 )
@@ -195,8 +196,8 @@ func TestAKindComesAndGoes(t *testing.T) {
 func TestSecretsAreReadByNameOnly(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		server, live := follow(t, apitest.Decode[corev1.Secret](`metadata: {namespace: shop, name: web, annotations: {work.karmada.io/name: work}}`))
-		if propagated, known := live.AdmissionView(t.Context()).SecretPropagated("shop", "web"); !propagated || !known {
-			t.Errorf("propagated %t, known %t", propagated, known)
+		if secret, known := live.AdmissionView(t.Context()).Secret("shop", "web"); !known || !certmanager.Propagated(secret) {
+			t.Errorf("got %v, known %t", secret, known)
 		}
 		if server.Requests("list SecretList") > 0 {
 			t.Error("Secrets were listed")
@@ -258,7 +259,7 @@ func TestARefusalOfSecretsIsRemembered(t *testing.T) {
 		server, live := follow(t)
 		server.Fail("get Secret", apierrors.NewForbidden(corev1.Resource("secrets"), "web", errors.New("no")))
 		known := func(name string) bool {
-			_, known := live.BackgroundView(t.Context()).SecretPropagated("shop", name)
+			_, known := live.BackgroundView(t.Context()).Secret("shop", name)
 			return known
 		}
 		if known("a") || known("b") || server.Requests("get Secret") != 1 {

@@ -76,12 +76,6 @@ func (v *View) TLSSecret(namespace, name string) (secret *corev1.Secret, known b
 	return secret, !r.hidden && (secret != nil || v.err == nil)
 }
 
-// SecretPropagated reports whether Karmada delivered the Secret. known is false if certfence may not read it.
-func (v *View) SecretPropagated(namespace, name string) (propagated, known bool) {
-	secret, known := v.Secret(namespace, name)
-	return secret != nil && certmanager.Propagated(secret), known
-}
-
 // CertificatesOfSecret returns the stored Certificates that write a Secret, and any that is named after it.
 func (v *View) CertificatesOfSecret(namespace, name string) []*cmapi.Certificate {
 	v.noteInput(Key{Certificate, namespace, name})

@@ -100,9 +100,6 @@ func stripCertificate(cert *cmapi.Certificate) {
 			Type: sharedText(c.Type), Status: sharedText(c.Status), Reason: sharedText(c.Reason),
 			LastTransitionTime: c.LastTransitionTime, ObservedGeneration: c.ObservedGeneration,
 		}
-		if c.Type == cmapi.CertificateConditionIssuing && c.Reason == "IncorrectIssuer" {
-			cert.Status.Conditions[i].Message = c.Message // it names the issuer of the Secret
-		}
 	}
 }
 

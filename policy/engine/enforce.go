@@ -113,7 +113,7 @@ func (r *ruling) spareRenewal() {
 	if a.Policy.Topology.HoldRenewals || !slices.ContainsFunc(r.failures, having(finding.OfSolver)) {
 		return
 	}
-	if attempt.IssuedHere(a.Certificate) && !a.OwnerPropagated() && !a.SecretPropagated() {
+	if attempt.IssuedHere(a.Certificate) && !a.Duplicate() {
 		r.spare("it has issued here before; topology.holdRenewals holds such renewals too", having(finding.OfSolver))
 	}
 }

@@ -31,8 +31,6 @@ type Subject struct {
 	// Certificate is, for an Order or a Challenge, the Certificate as the Order asks for it.
 	Certificate *cmapi.Certificate
 	Stage       attempt.Stage
-	// Old is the stored Certificate, in an update.
-	Old *cmapi.Certificate
 	// Challenge narrows the judgement to its name and solver.
 	Challenge *cmacme.Challenge
 
@@ -65,6 +63,8 @@ func (e Engine) Evaluate(ctx context.Context, subject Subject, cluster certmanag
 			a = e.redirected(a)
 			report.Certificate = a.Certificate
 		}
+	} else if e.redirectsOrders() && ruleOnTopology(a, topology.Check(a), policy.Enforce).Does == policy.Redirect {
+		a = e.redirected(a) // the preflight is about the Order that will be placed
 	}
 	if withPreflight {
 		result := preflight.Run(a, func(resolvers []string, count int, judge func(int, []preflight.View) bool) {
@@ -90,8 +90,7 @@ func (e Engine) runs(check policy.Check, subject Subject, cluster certmanager.Cl
 	case subject.Diagnose:
 		return mode, true
 	case check == policy.TopologyCheck && admission && mode != policy.Disabled:
-		// A Certificate that no shim made is admitted with no delay and no warning.
-		return mode, e.Policy.Topology.Scope == policy.ScopeAll || certmanager.ShimOf(subject.Certificate, cluster) != ""
+		return mode, checkedAtAdmission(subject.Certificate, e.Policy, cluster)
 	default:
 		return mode, mode != policy.Disabled
 	}
@@ -110,15 +109,15 @@ func (e Engine) mode(check policy.Check) policy.Mode {
 
 func (e Engine) attempt(subject Subject, cluster certmanager.Cluster) *attempt.Attempt {
 	return attempt.New(attempt.Input{
-		Certificate: subject.Certificate, Stage: subject.Stage, Old: subject.Old, Challenge: subject.Challenge,
+		Certificate: subject.Certificate, Stage: subject.Stage, Challenge: subject.Challenge,
 		ShimFault: subject.shimFault, Role: e.Role, Policy: e.Policy, Now: e.Now,
 	}, cluster)
 }
 
 // redirected is the attempt that follows a redirect. One to a Gateway leaves the Certificate as it is.
 func (e Engine) redirected(a *attempt.Attempt) *attempt.Attempt {
-	if target := e.Policy.Topology.Redirect.Issuer; target != nil && a.Challenge == nil {
-		return a.WithIssuer(attempt.IssuerRef(target))
+	if e.Policy.Topology.Redirect.Issuer != nil && a.Challenge == nil {
+		return underTargetIssuer(a)
 	}
 	return a
 }
@@ -142,8 +141,8 @@ func (e Engine) Enforces(check policy.Check) bool {
 	return e.mode(check) == policy.Enforce && !e.Policy.Paused
 }
 
-// RedirectsIssuers reports whether Certificates may be given another issuer.
-func (e Engine) RedirectsIssuers() bool {
+// redirectsOrders reports whether Orders may be given another issuer.
+func (e Engine) redirectsOrders() bool {
 	t := e.Policy.Topology
 	return e.Enforces(policy.TopologyCheck) && t.Action == policy.Redirect && t.Redirect.Issuer != nil
 }

@@ -35,7 +35,7 @@ func TestEvaluate(t *testing.T) {
 	const issuer = `{metadata: {name: %[1]s}, spec: {acme: {server: "https://ca.example.net/dir", solvers: [{http01: {gatewayHTTPRoute: {parentRefs: [{name: %[1]s}]}}}]}}}`
 	store.Add(
 		apitest.Decode[cmapi.ClusterIssuer](issuer, "good"), apitest.Decode[cmapi.ClusterIssuer](issuer, "bad"),
-		apitest.Decode[cmapi.ClusterIssuer](`{metadata: {name: own}, spec: {selfSigned: {}}}`),
+		apitest.Decode[cmapi.ClusterIssuer](`{metadata: {name: own}, spec: {acme: {server: "https://other.example.net/dir"}}}`),
 		apitest.Decode[gwapi.Gateway](`{metadata: {namespace: shop, name: good}, spec: {listeners: [{protocol: HTTP}]}, status: {addresses: [{value: 192.0.2.10}]}}`))
 
 	const (
@@ -51,7 +51,7 @@ func TestEvaluate(t *testing.T) {
 		"both pass":                       {full, "good", "here", "", "allow Attachable AtEdge", ""},
 		"a rejection outranks a hold":     {full, "bad", "there", "", "reject GatewayNotFound PointsElsewhere", ""},
 		"a hold outranks a redirect":      {full + `topology: {action: redirect, redirect: {gateway: {name: good}}}`, "bad", "there", "", "hold GatewayNotFound PointsElsewhere", ""},
-		"the new issuer is preflighted":   {full + `topology: {action: redirect, redirect: {issuer: {kind: ClusterIssuer, name: own}}}`, "bad", "there", "", "redirect GatewayNotFound NotACME", ""},
+		"the new issuer is preflighted":   {full + `topology: {action: redirect, redirect: {issuer: {kind: ClusterIssuer, name: own}}}`, "bad", "there", "", "redirect GatewayNotFound PreAuthorized", ""},
 		"a pause keeps the verdicts":      {full + `paused: true`, "bad", "there", "", "allow GatewayNotFound PointsElsewhere", ""},
 		"a disabled check is left out":    {full + `topology: {mode: disabled}`, "bad", "here", "", "allow AtEdge", ""},
 		"an exempt name":                  {full + `exemptions: [{hostnames: [there.example.com]}]`, "good", "there", "", "allow Attachable PointsElsewhere", ""},

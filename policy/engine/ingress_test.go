@@ -27,7 +27,8 @@ func TestAnIngressAsAnOwner(t *testing.T) {
 	one, two := []string{ownerIngress("site", "", "")}, []string{ownerIngress("site", "", twoHosts)}
 	const rejected, held = "Fail/IssuedByControlPlane reject", "Fail/IssuedByControlPlane hold"
 	checkRows(t, map[string]row{
-		"by default":                {world{objects: one, policy: `topology: {` + declared + `}`}, "Fail/IssuedByControlPlane allow", "the ingress shim made it, and topology.shims leaves that one out"},
+		"by default":                {world{objects: one, policy: `topology: {` + declared + `}`}, rejected, ""},
+		"any other Fail":            {world{objects: one}, "Fail/GatewayNotFound allow", "the ingress shim made it, and topology.shims leaves that one out"},
 		"by choice":                 {world{objects: one, policy: both}, rejected, "take the issuer annotation off this member's Ingress"},
 		"a Gateway, left out":       {world{policy: `topology: {shims: [ingress]}`}, "Fail/GatewayNotFound allow", ""},
 		"a doomed sibling":          {world{objects: two, policy: both}, rejected, ""},

@@ -3,9 +3,9 @@ package engine
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
 
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/attempt"
@@ -14,56 +14,72 @@ import (
 	"github.com/certfence/certfence/policy/topology"
 )
 
-// redirect rules for a Certificate that has no obstacle to a redirect.
-func (r *ruling) redirect() {
-	a, target := r.attempt, r.attempt.Policy.Topology.Redirect
-	if target.Gateway != nil {
-		r.Action, r.RedirectedTo = policy.Redirect, targetParent(a).String()
-		if a.Stage == attempt.OrderCreate {
-			r.Decision = r.Sparing("its Challenges are redirected to " + r.RedirectedTo)
-		}
-		return
+// A redirect rewrites each new Order or Challenge, and never the Certificate. So it
+// keeps no state, and neither its start nor its end makes cert-manager reissue.
+
+// redirect returns the decision for an attempt that has no obstacle to a redirect.
+func redirect(a *attempt.Attempt, d Decision) Decision {
+	d.Action = policy.Redirect
+	if a.Policy.Topology.Redirect.Gateway == nil {
+		d.RedirectedTo = underTargetIssuer(a).DescribeIssuer()
+		return d
 	}
-	r.RedirectedTo = certmanager.DescribeIssuer(targetIssuer(a))
-	issuing := certmanager.Condition(a.Certificate, cmapi.CertificateConditionIssuing) != nil
-	switch {
-	case a.Stage == attempt.OrderCreate:
-		r.Action, r.HeldBecause = policy.Hold, "its Certificate is about to be redirected to "+r.RedirectedTo
-	case issuing || redirectInPlace(a) || a.SecretExists() == attempt.No:
-		r.Action = policy.Redirect
-	default:
-		// Another issuer would have cert-manager replace the serving certificate at once.
-		r.Deferred, r.Spared = true, "it is redirected to "+r.RedirectedTo+" when it is next issued"
+	d.RedirectedTo = targetParent(a).String()
+	if a.Stage == attempt.OrderCreate {
+		return d.Sparing("its Challenges are redirected to " + d.RedirectedTo)
 	}
+	return d
 }
 
-// obstacleToRedirect says why the Certificate is held instead, or "".
+// redirectsWarning reports whether a Warn is redirected, which it is while no HTTP listener accepts a route.
+// The Secret that a redirect gets issued turns the Fail into a Warn, since HTTPS might now serve
+// the route. Stopping for that could leave the renewal stuck.
+func redirectsWarning(a *attempt.Attempt, outcome finding.Outcome) bool {
+	if a.Policy.Topology.Action != policy.Redirect || !inScope(a.Shim(), a.Policy) {
+		return false
+	}
+	var refused []finding.NameFinding
+	for i, name := range outcome.Names {
+		attachments := a.AttachAll(name.Name, a.Names[i].Parents.Effective)
+		if len(attachments) == 0 || a.Policy.Excuses(a.Certificate.Namespace, a.IssuerID, name.Name, a.Now) {
+			continue
+		}
+		if best := attachments[0].Reason; best == finding.HTTPSOnly || best.Verdict() == finding.Fail {
+			refused = append(refused, name)
+		}
+	}
+	return len(refused) > 0 && obstacleAtTarget(a, refused) == ""
+}
+
+// obstacleToRedirect says why a Fail is held instead, or returns "".
 func obstacleToRedirect(a *attempt.Attempt, failures []finding.NameFinding) string {
 	if slices.ContainsFunc(failures, func(f finding.NameFinding) bool { return !f.Reason.Is(finding.OfRoute) }) {
 		return "only a route that cannot attach is redirected"
 	}
-	switch target := a.Policy.Topology.Redirect; {
-	case target.Gateway != nil:
-		return cmp.Or(faultOfGateway(a, failures), doubtAboutSecret(a))
-	case target.Issuer == nil:
-		return "topology.redirect names no target"
-	case a.Shim() == "":
-		return "only a shim can be relied on to put the original issuer back"
-	case !redirectInPlace(a):
-		return cmp.Or(faultOfIssuer(a), doubtAboutSecret(a))
-	// A redirect in place stays whatever becomes of its target, or the serving certificate would be replaced.
-	// If the Secret has another writer, the Order is held. A target that places no Order cannot be held,
-	// so only undoing the redirect stops the two from overwriting each other.
-	case a.SecretPropagated() || placesNoOrder(a.WithIssuer(attempt.IssuerRef(target.Issuer))):
-		return anotherWriter(a)
-	default:
-		return ""
-	}
+	return obstacleAtTarget(a, failures)
 }
 
-func faultOfGateway(a *attempt.Attempt, failures []finding.NameFinding) string {
-	for _, failure := range failures {
-		if reason := a.Attach(failure.Name, targetParent(a)).Reason; reason != finding.Attachable {
+// obstacleAtTarget says why the names could not, or should not, be issued through the target, or returns "".
+func obstacleAtTarget(a *attempt.Attempt, names []finding.NameFinding) string {
+	fault := "topology.redirect names no target"
+	switch target := a.Policy.Topology.Redirect; {
+	case target.Gateway != nil:
+		fault = faultOfGateway(a, names)
+	case target.Issuer != nil:
+		fault = faultOfIssuer(a)
+	}
+	if fault != "" {
+		return fault
+	}
+	if copier, found := a.Copier(); found {
+		return "its Secret is marked as a copy by " + copier.Name
+	}
+	return ""
+}
+
+func faultOfGateway(a *attempt.Attempt, names []finding.NameFinding) string {
+	for _, name := range names {
+		if reason := a.Attach(name.Name, targetParent(a)).Reason; reason != finding.Attachable {
 			return "the target, " + targetParent(a).String() + ", gives " + string(reason)
 		}
 	}
@@ -71,61 +87,27 @@ func faultOfGateway(a *attempt.Attempt, failures []finding.NameFinding) string {
 }
 
 func faultOfIssuer(a *attempt.Attempt) string {
-	outcome := topology.Solvers(a.WithIssuer(attempt.IssuerRef(a.Policy.Topology.Redirect.Issuer)))
-	if outcome.Verdict.WorseThan(finding.Pass) {
-		return "the target, " + certmanager.DescribeIssuer(targetIssuer(a)) + ", gives " + string(outcome.Reason)
-	}
-	return ""
-}
-
-// doubtAboutSecret is "" if issuing here is known to overwrite nothing of Karmada's.
-// Where Secrets may not be read, the Certificate's status tells.
-func doubtAboutSecret(a *attempt.Attempt) string {
-	if writer := anotherWriter(a); writer != "" || a.SecretReadable() {
-		return writer
-	}
-	cert := a.Certificate
-	issuing := certmanager.Condition(cert, cmapi.CertificateConditionIssuing)
-	// A temporary certificate makes the Secret exist, and is cert-manager's own.
-	temporary := certmanager.WantsTemporary(cert) && issuing != nil && issuing.Reason == attempt.DoesNotExist
-	switch {
-	case attempt.ShowsNoSecret(cert) || temporary || cert.Status.Revision != nil:
-		return ""
-	case certmanager.Condition(cert, cmapi.CertificateConditionReady) != nil || attempt.NotReady(cert):
-		return "its Secret exists and was not issued here, so Karmada may deliver it"
+	redirected := underTargetIssuer(a)
+	target := "the target, " + redirected.DescribeIssuer()
+	switch outcome := topology.Solvers(redirected); {
+	case outcome.Verdict.WorseThan(finding.Pass):
+		return target + ", gives " + string(outcome.Reason)
+	case redirected.Issuer == nil:
+		return target + ", is not an ACME issuer, so it cannot take an Order"
+	case notReady(redirected.Issuer):
+		return target + ", is not Ready"
+	case notReady(a.Issuer):
+		return a.DescribeIssuer() + " is not Ready, and cert-manager makes no Order to redirect until it is"
 	default:
-		return "its status does not yet show whether Karmada delivers its Secret"
-	}
-}
-
-// anotherWriter says what shows that something other than this Certificate writes its Secret, or "".
-func anotherWriter(a *attempt.Attempt) string {
-	if a.SecretPropagated() {
-		return "Karmada delivers its Secret"
-	}
-	issuing := attempt.Overwritten(a.Certificate)
-	if issuing == nil || a.SecretReadable() || causedByRedirect(a, issuing) {
 		return ""
 	}
-	return "it is issuing for " + issuing.Reason + ", so another writer may have its Secret; " +
-		"rbac.readSecrets lets certfence see"
 }
 
-// causedByRedirect recognises IncorrectIssuer after a redirect was undone, when the Secret
-// is still the target's, and after an attempt under the target failed, when it is not yet.
-func causedByRedirect(a *attempt.Attempt, issuing *cmapi.CertificateCondition) bool {
-	target := a.Policy.Topology.Redirect.Issuer
-	if target == nil || issuing.Reason != attempt.IncorrectIssuer {
-		return false
-	}
-	ref := attempt.IssuerRef(target)
-	retrying := a.Certificate.Status.LastFailureTime != nil && (redirectInPlace(a) || a.IssuerID == targetIssuer(a))
-	return retrying || strings.Contains(issuing.Message, `"`+ref.Kind+"."+ref.Group+"/"+ref.Name+`"`)
-}
-
-// redirectInPlace reports whether this is an update of a Certificate that is stored with the target as its issuer.
-func redirectInPlace(a *attempt.Attempt) bool {
-	return a.Old != nil && certmanager.IssuerOf(a.Old) == targetIssuer(a)
+// notReady is false of an issuer with no status, as in a manifest.
+func notReady(issuer cmapi.GenericIssuer) bool {
+	return slices.ContainsFunc(issuer.GetStatus().Conditions, func(c cmapi.IssuerCondition) bool {
+		return c.Type == cmapi.IssuerConditionReady && c.Status != cmmeta.ConditionTrue
+	})
 }
 
 func targetParent(a *attempt.Attempt) certmanager.Parent {
@@ -133,9 +115,9 @@ func targetParent(a *attempt.Attempt) certmanager.Parent {
 	return certmanager.ParentOf(attempt.ParentRef(a.Policy.Topology.Redirect.Gateway, namespace), namespace)
 }
 
-func targetIssuer(a *attempt.Attempt) policy.IssuerID {
-	var redirected cmapi.Certificate
-	redirected.Namespace = a.Certificate.Namespace
-	redirected.Spec.IssuerRef = attempt.IssuerRef(a.Policy.Topology.Redirect.Issuer)
-	return certmanager.IssuerOf(&redirected)
+func underTargetIssuer(a *attempt.Attempt) *attempt.Attempt {
+	target := a.Policy.Topology.Redirect.Issuer
+	return a.WithIssuer(cmmeta.IssuerReference{
+		Group: cmapi.SchemeGroupVersion.Group, Kind: cmp.Or(target.Kind, cmapi.IssuerKind), Name: target.Name,
+	})
 }

@@ -1,10 +1,10 @@
 package engine_test
 
 import (
+	"strings"
 	"testing"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/engine"
@@ -15,9 +15,6 @@ const (
 	toGateway  = `topology: {action: redirect, redirect: {gateway: {namespace: edge, name: local}}}`
 	toIssuer   = `topology: {action: redirect, redirect: {issuer: {kind: ClusterIssuer, name: local}}}`
 	selfSigned = `ClusterIssuer {metadata: {name: local}, spec: {selfSigned: {}}}`
-
-	issuedByOriginal = `Issuing certificate as Secret was previously issued by "ClusterIssuer.cert-manager.io/acme"`
-	issuedByTarget   = `Issuing certificate as Secret was previously issued by "ClusterIssuer.cert-manager.io/local"`
 )
 
 var targets = []string{
@@ -26,12 +23,6 @@ var targets = []string{
 }
 
 func withTargets(objects ...string) []string { return append(targets[:2:2], objects...) }
-
-// shimUpdate is the update by which the shim puts its own issuer back on a redirected Certificate.
-func shimUpdate(s *engine.Subject) {
-	s.Stage, s.Old = attempt.CertificateUpdate, s.Certificate.DeepCopy()
-	s.Old.Spec.IssuerRef.Name = "local"
-}
 
 func redirectedOrder(s *engine.Subject) {
 	s.Stage, s.Certificate.Spec.IssuerRef.Name = attempt.OrderCreate, "local"
@@ -42,82 +33,79 @@ func ownChallenge(s *engine.Subject) {
 		`spec: {dnsName: shop.example.com, solver: {http01: {gatewayHTTPRoute: {parentRefs: [{namespace: edge, name: public}, {namespace: shop, name: gw}]}}}}`)
 }
 
-func TestARedirectGoesByTheStatusWhereSecretsCannotBeRead(t *testing.T) {
-	by := func(status string) world {
-		return world{objects: targets, policy: toGateway, hidden: noSecrets, status: status}
+func TestARedirectDoesNotDependOnTheStatus(t *testing.T) {
+	for _, redirect := range []string{toGateway, toIssuer} {
+		by := func(status string) world {
+			return world{objects: targets, policy: redirect, hidden: noSecrets, status: status}
+		}
+		const redirected = "Fail/GatewayNotFound redirect"
+		checkRows(t, map[string]row{
+			"none yet":               {by(""), redirected, "local"},
+			"no Secret":              {by(noSecretYet), redirected, ""},
+			"serving":                {by(issued), redirected, ""},
+			"a renewal":              {by(renewing), redirected, ""},
+			"restored from a backup": {by(delivered), redirected, ""},
+			"a new key algorithm":    {by(reissuing("SecretMismatch", "")), redirected, ""},
+			"another issuer's":       {by(reissuing("IncorrectIssuer", "")), redirected, ""},
+		})
 	}
-	temporary := by(`{notAfter: "2099-01-01T00:00:00Z", conditions: [{type: Ready, status: "False", reason: IncorrectIssuer}, {type: Issuing, status: "True", reason: DoesNotExist}]}`)
-	temporary.objects = withTargets(ownerGateway(fromKarmada + `, acme.cert-manager.io/http01-edit-in-place: "true"`))
-	const redirected, held = "Fail/GatewayNotFound redirect", "Fail/GatewayNotFound hold"
+}
+
+func TestARedirectLeavesACopyAlone(t *testing.T) {
+	const (
+		marked = `Secret {metadata: {namespace: shop, name: web, labels: {generate.kyverno.io/policy-name: p}`
+		taken  = `, managedFields: [{manager: cert-manager-certificates-issuing, fieldsV1: {"f:data": {"f:tls.crt": {}}}}]`
+	)
+	for _, redirect := range []string{toGateway, toIssuer} {
+		with := func(objects ...string) world { return world{objects: withTargets(objects...), policy: redirect} }
+		checkRows(t, map[string]row{
+			"a local Secret":       {with(localSecret), "Fail/GatewayNotFound redirect", ""},
+			"Karmada's":            {with(karmadaSecret), "Fail/GatewayNotFound hold", "not redirected, since its Secret is marked as a copy by Karmada"},
+			"a mark alone":         {with(marked + `}}`), "Fail/GatewayNotFound hold", "marked as a copy by Kyverno"},
+			"under a local owner":  {with(marked+`}}`, ownerGateway("")), "Warn/SecretPropagated allow", "if its managed fields show that Kyverno writes tls.crt"},
+			"a mark that was left": {with(marked + taken + `}}`), "Fail/GatewayNotFound redirect", ""},
+		})
+	}
+}
+
+func TestAnIssuerRedirectNeedsTwoACMEIssuersThatAreReady(t *testing.T) {
+	with := func(objects ...string) world { return world{objects: withTargets(objects...), policy: toIssuer} }
+	unready := func(issuer string) string {
+		return strings.TrimSuffix(issuer, "}") + `, status: {conditions: [{type: Ready, status: "False"}]}}`
+	}
+	const held = "Fail/GatewayNotFound hold"
 	checkRows(t, map[string]row{
-		"no status yet":             {by(""), held, "not redirected, since its status does not yet show whether Karmada delivers its Secret"},
-		"no Secret":                 {by(noSecretYet), redirected, "Gateway edge/local"},
-		"a temporary certificate":   {temporary, redirected, ""},
-		"a renewal":                 {by(renewing), redirected, ""},
-		"a name was added":          {by(reissuing("RequestChanged", "")), redirected, ""},
-		"a Secret from elsewhere":   {by(delivered), held, "its Secret exists and was not issued here"},
-		"another key in the Secret": {by(reissuing("SecretMismatch", "")), held, "it is issuing for SecretMismatch, so another writer may have its Secret"},
-		"another issuer's":          {by(reissuing("IncorrectIssuer", issuedByOriginal)), held, ""},
-		"another Certificate's":     {by(reissuing("IncorrectCertificate", "")), held, ""},
-		"a Secret that can be read": {world{objects: withTargets(localSecret), policy: toGateway, status: reissuing("SecretMismatch", "")}, redirected, ""},
-		"and is Karmada's":          {world{objects: withTargets(karmadaSecret), policy: toGateway}, held, "not redirected, since Karmada delivers its Secret"},
+		"at its Order":           {world{objects: targets, policy: toIssuer, stage: attempt.OrderCreate}, "Fail/GatewayNotFound redirect", `ClusterIssuer "local"`},
+		"once it is rewritten":   {world{objects: targets, policy: toIssuer, edit: redirectedOrder}, "Pass/Attachable allow", ""},
+		"no target":              {world{policy: toIssuer}, held, `the target, ClusterIssuer "local", gives IssuerNotFound`},
+		"a self-signed target":   {with(selfSigned), held, `the target, ClusterIssuer "local", is not an ACME issuer`},
+		"a target that is down":  {with(unready(targets[1])), held, `the target, ClusterIssuer "local", is not Ready`},
+		"its own issuer is down": {with(unready(acmeIssuer("acme", letsEncrypt, viaPublic))), held, `ClusterIssuer "acme" is not Ready, and cert-manager makes no Order`},
 	})
 }
 
-func TestAnIssuerRedirectNeverReplacesAServingCertificate(t *testing.T) {
-	by := func(status string, edit func(*engine.Subject), objects ...string) world {
-		return world{objects: withTargets(objects...), policy: toIssuer, hidden: noSecrets, status: status, edit: edit}
+func TestARedirectLastsWhileNoHTTPListenerAcceptsTheRoute(t *testing.T) {
+	const pending = `conditions: [{type: Accepted, status: Unknown, reason: Pending}]`
+	for redirect, edit := range map[string]func(*engine.Subject){toGateway: ownChallenge, toIssuer: nil} {
+		by := func(more string, objects ...string) world {
+			objects = append([]string{ownerGateway("")}, objects...)
+			return world{objects: withTargets(objects...), policy: redirect + more, hidden: noSecrets, status: renewing, edit: edit}
+		}
+		checkRows(t, map[string]row{
+			"HTTPS might serve it":     {by(""), "Warn/OwnerFallback redirect", "local"},
+			"the owner takes HTTP":     {by("", ownerGateway("", openHTTP)), "Warn/OwnerFallback allow", ""},
+			"the solver attaches":      {by("", edgeGateway("public", "", openHTTP)), "Pass/Attachable allow", ""},
+			"its Gateway is not ready": {by("", edgeGateway("public", pending, openHTTP)), "Warn/GatewayNotReady allow", ""},
+			"the target is broken":     {by("", edgeGateway("local", "")), "Warn/OwnerFallback allow", ""},
+			"an exempt name":           {by("\nexemptions: [{hostnames: [shop.example.com]}]"), "Warn/OwnerFallback allow", ""},
+			"a paused policy":          {by("\npaused: true"), "Warn/OwnerFallback allow", ""},
+		})
 	}
-	order := func(s *engine.Subject) { s.Stage = attempt.OrderCreate }
-	retrying := func(s *engine.Subject) {
-		redirectedOrder(s)
-		s.Certificate.Status.LastFailureTime = &metav1.Time{}
-	}
-	overwritten := reissuing("IncorrectIssuer", issuedByOriginal)
-	const redirected, held = "Fail/GatewayNotFound redirect", "Fail/GatewayNotFound hold"
-	checkRows(t, map[string]row{
-		"it is serving":             {by(issued, nil), "Fail/GatewayNotFound allow", `it is redirected to ClusterIssuer "local" when it is next issued`},
-		"it is renewing":            {by(renewing, nil), redirected, `ClusterIssuer "local"`},
-		"its Order came first":      {by(renewing, order), held, `its Certificate is about to be redirected to ClusterIssuer "local"`},
-		"a Secret was there before": {world{objects: withTargets(localSecret), policy: toIssuer}, "Fail/GatewayNotFound allow", "when it is next issued"},
-
-		"a redirect stays":                       {by(issued, shimUpdate), redirected, ""},
-		"while its target's Gateway is gone":     {by(issued, shimUpdate, edgeGateway("local", "")), redirected, ""},
-		"when its Secret makes the Fail a Warn":  {by(issued, shimUpdate, ownerGateway("")), "Warn/OwnerFallback redirect", ""},
-		"it goes once the solver attaches":       {by(issued, shimUpdate, edgeGateway("public", "", openHTTP)), "Pass/Attachable allow", ""},
-		"or the owner takes the route over HTTP": {by(issued, shimUpdate, ownerGateway("", openHTTP)), "Warn/OwnerFallback allow", ""},
-		"it comes back after it was undone":      {by(reissuing("IncorrectIssuer", issuedByTarget), nil), redirected, ""},
-
-		"against another writer it stays":    {by(overwritten, shimUpdate), redirected, ""},
-		"and its Order is held":              {by(overwritten, redirectedOrder), held, "another writer may have its Secret"},
-		"with no Order to hold it is undone": {by(overwritten, shimUpdate, selfSigned), held, ""},
-		"a retry is no other writer":         {by(overwritten, retrying), "Pass/Attachable allow", ""},
-		"nor is a renewal":                   {by(renewing, redirectedOrder), "Pass/Attachable allow", ""},
-	})
-}
-
-func TestAGatewayRedirectGoesOnForTheRenewalsOfALocalOwner(t *testing.T) {
-	by := func(status, more string) world {
-		return world{objects: withTargets(ownerGateway("")), policy: toGateway + more, hidden: noSecrets, status: status, edit: ownChallenge}
-	}
-	checkRows(t, map[string]row{
-		"a renewal":       {by(renewing, ""), "Warn/OwnerFallback redirect", "Gateway edge/local"},
-		"never issued":    {by(delivered, ""), "Warn/OwnerFallback allow", ""},
-		"another writer":  {by(reissuing("SecretMismatch", ""), ""), "Warn/OwnerFallback allow", ""},
-		"an exempt name":  {by(renewing, "\nexemptions: [{hostnames: [shop.example.com]}]"), "Warn/OwnerFallback allow", ""},
-		"a paused policy": {by(renewing, "\npaused: true"), "Warn/OwnerFallback allow", ""},
-	})
 }
 
 func TestTheStatusShowsASecretThatFilesLeaveOut(t *testing.T) {
-	by := func(status string) world { return world{objects: targets, policy: toGateway, status: status} }
-	const redirected, held = "Fail/GatewayNotFound redirect", "Fail/GatewayNotFound hold"
 	httpsOnly := []string{ownerGateway(""), acmeIssuer("acme", letsEncrypt, viaOwner)}
 	checkRows(t, map[string]row{
-		"no status":                 {by(""), redirected, ""},
-		"a renewal":                 {by(renewing), redirected, ""},
-		"a Secret from elsewhere":   {by(delivered), held, "its Secret exists and was not issued here"},
-		"another key in the Secret": {by(reissuing("SecretMismatch", "")), held, "another writer may have its Secret"},
-		"Ready, with no dates":      {world{objects: httpsOnly, status: `{conditions: [{type: Ready, status: "True"}]}`}, "Warn/HTTPSOnly allow", ""},
+		"Ready, with no dates": {world{objects: httpsOnly, status: `{conditions: [{type: Ready, status: "True"}]}`}, "Warn/HTTPSOnly allow", ""},
 	})
 }

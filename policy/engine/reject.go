@@ -12,9 +12,12 @@ import (
 	"github.com/certfence/certfence/policy/finding"
 )
 
-// obstacleToRejection says why the Certificate is held instead, or "". A denial stops the
+// obstacleToRejection says why the Certificate is held instead, or returns "". A denial stops the
 // shim's whole sync for that owner, and keeps cert-manager from writing a temporary certificate.
 func obstacleToRejection(a *attempt.Attempt, reason finding.Reason) string {
+	if a.Shim() == "" {
+		return "no shim made it, and a denial may stop the controller that did"
+	}
 	lacksGateways := reason == finding.GatewayNotFound && everySolverLacksItsGateway(a)
 	if reason != finding.IssuedByControlPlane && !lacksGateways {
 		return "that would also stop its owner's other certificates, which this fault may not affect"
@@ -59,7 +62,7 @@ func fallbackParent(a *attempt.Attempt) *certmanager.Parent {
 	return annotated
 }
 
-// siblingThatMayIssue names another Certificate of the owner that would not be stopped, or gives "".
+// siblingThatMayIssue names another Certificate of the owner that would not be stopped, or returns "".
 // Siblings share the issuer and so the fault. Only their names can set them apart.
 func siblingThatMayIssue(a *attempt.Attempt, fallback *certmanager.Parent, mayNotValidate bool) string {
 	byHostname := slices.ContainsFunc(a.Policy.Exemptions, func(e policy.Exemption) bool {

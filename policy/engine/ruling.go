@@ -51,6 +51,4 @@ type Ruling struct {
 	Deliberate bool
 	// CAUnsure is true if the CA may not validate, or may see other DNS, so that it may issue all the same.
 	CAUnsure bool
-	// Deferred is true if its issuer will be redirected when it is next issued.
-	Deferred bool
 }

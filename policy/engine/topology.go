@@ -3,6 +3,8 @@ package engine
 import (
 	"slices"
 
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
@@ -10,25 +12,26 @@ import (
 	"github.com/certfence/certfence/policy/topology"
 )
 
-// ruleOnTopology rules on the outcome of the topology checks.
+// ruleOnTopology decides what to do about the outcome of the topology checks.
 func ruleOnTopology(a *attempt.Attempt, outcome finding.Outcome, mode policy.Mode) Ruling {
-	if original, failure, found := redirectedOverAnotherWriter(a, outcome); found {
-		a, outcome = original, failure
-	}
 	ruled := rule(a, outcome, mode, (*ruling).actOnTopology)
-	if outcome.Verdict == finding.Fail {
+	switch {
+	case outcome.Verdict == finding.Fail:
 		ruled.Deliberate = topology.Deliberate(a, outcome)
-	}
-	target := redirectToKeep(a, outcome)
-	if err := a.Cluster.Err(); err != nil {
-		ruled = rule(a, finding.Whole(certmanager.Unreadable(err)), mode, nil)
-		target = redirectToKeepUnread(a)
-	}
-	if target != "" {
-		ruled.Action, ruled.RedirectedTo = policy.Redirect, target
+	case outcome.Verdict == finding.Warn && redirectsWarning(a, outcome):
+		ruled.Decision = redirect(a, ruled.Decision)
 		ruled = applyMode(ruled, a.Policy)
 	}
+	if err := a.Cluster.Err(); err != nil {
+		return rule(a, finding.Whole(certmanager.Unreadable(err)), mode, nil)
+	}
 	return ruled
+}
+
+// checkedAtAdmission is false for a Certificate that is admitted with no delay and no warning.
+func checkedAtAdmission(cert *cmapi.Certificate, p *policy.Policy, cluster certmanager.Cluster) bool {
+	return p.Topology.Scope == policy.ScopeAll || certmanager.ShimOf(cert, cluster) != "" ||
+		p.Topology.ControlPlaneIssuers.Match(certmanager.IssuerOf(cert))
 }
 
 // inScope reports whether the policy acts on the Certificates of a shim, or with "" on those of none.
@@ -48,7 +51,7 @@ func (r *ruling) actOnTopology() {
 	case a.ShimFault.Reason != "" || r.Reason == finding.SecretTaken:
 		r.Spared = "cert-manager places no order for it"
 		return
-	case inScope(shim, a.Policy):
+	case inScope(shim, a.Policy) || r.Reason == finding.IssuedByControlPlane:
 	case shim == "":
 		r.OutOfScope, r.Spared = true, "the shim did not make it, and topology.scope is shim"
 		return
@@ -60,16 +63,12 @@ func (r *ruling) actOnTopology() {
 	if r.allSpared() {
 		return
 	}
-	if r.Reason == finding.IssuedByControlPlane && placesNoOrder(a) {
-		r.Action = policy.Reject
-		return
-	}
 
 	var obstacle string
 	if wanted == policy.Redirect {
 		obstacle = obstacleToRedirect(a, r.failures)
 		if obstacle == "" {
-			r.redirect()
+			r.Decision = redirect(a, r.Decision)
 			return
 		}
 	}
@@ -84,13 +83,12 @@ func (r *ruling) actOnTopology() {
 			return
 		}
 	}
+	if a.NoIssuer.Reason == finding.NotACME && certmanager.WantsTemporary(a.Certificate) {
+		r.Spared = "its issuer makes no Order, and holding its request would withhold the temporary certificate"
+		return
+	}
 	r.Action = policy.Hold
 	if obstacle != "" {
 		r.HeldBecause = "not " + string(wanted) + "ed, since " + obstacle
 	}
-}
-
-// placesNoOrder reports whether the issuer is known to sign without ACME, which leaves nothing to hold.
-func placesNoOrder(a *attempt.Attempt) bool {
-	return a.Issuer == nil && a.Cluster.Issuer(a.IssuerID) != nil
 }

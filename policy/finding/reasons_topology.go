@@ -99,8 +99,9 @@ var (
 		meaning: "An HTTP listener accepts the route, on whatever port.",
 	})
 	SecretPropagated = declare("SecretPropagated", facts{
-		verdicts: fail, who: Platform,
-		meaning: "Issuing here would overwrite a Secret that Karmada delivers.",
-		advice:  "issue each name in one cluster only",
+		verdicts: failOrWarn, who: Platform,
+		meaning: "Issuing here would overwrite a Secret that Karmada or another copier delivers. " +
+			"A Warn if the Secret has another copier's mark, and it is not known who writes its certificate.",
+		advice: "issue each name in one cluster only",
 	})
 )

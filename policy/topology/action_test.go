@@ -45,9 +45,9 @@ func TestActions(t *testing.T) {
 		"the policy asks for a hold":            {scene{policy: `topology: {action: hold}`}, policy.Hold},
 		"a temporary certificate":               {scene{ownerAnnotations: temporary, policy: `topology: {ownerFallback: false}`}, policy.Hold},
 		"one under a propagated owner":          {scene{ownerAnnotations: temporary + ", " + propagated}, policy.Reject},
-		"nothing to hold":                       {scene{issuer: `{selfSigned: {}}`, ownerAnnotations: temporary, policy: `topology: {action: hold, controlPlaneIssuers: [ClusterIssuer/acme]}`}, policy.Reject},
+		"nothing to hold":                       {scene{issuer: `{selfSigned: {}}`, ownerAnnotations: temporary, policy: `topology: {action: hold, controlPlaneIssuers: [ClusterIssuer/acme]}`}, policy.Allow},
 		"out of scope":                          {scene{edit: byHand}, policy.Allow},
-		"in scope":                              {scene{edit: byHand, policy: `topology: {scope: all}`}, policy.Reject},
+		"in scope":                              {scene{edit: byHand, policy: `topology: {scope: all}`}, policy.Hold},
 		"a dump without managers":               {scene{edit: func(c *cmapi.Certificate) { c.ManagedFields = nil }}, policy.Reject},
 		"its only name is exempt":               {scene{name: "api.example.com", policy: declared + excuseAPI}, policy.Allow},
 		"one of its names is exempt":            {scene{edit: names("api.example.com", "shop.example.com"), policy: excuseAPI}, policy.Reject},
@@ -58,10 +58,10 @@ func TestActions(t *testing.T) {
 		"redirect a wildcard":                  {scene{policy: toGateway, name: "*.example.com", others: with(local)}, policy.Hold},
 		"redirect over a propagated Secret":    {scene{policy: toGateway, others: with(local, secret(propagated))}, policy.Hold},
 		"redirect with no target":              {scene{policy: `topology: {action: redirect}`}, policy.Hold},
-		"redirect to a self-signed issuer":     {scene{policy: toIssuer, others: with(selfSigned)}, policy.Redirect},
+		"redirect to a self-signed issuer":     {scene{policy: toIssuer, others: with(selfSigned)}, policy.Hold},
 		"redirect to a missing issuer":         {scene{policy: toIssuer}, policy.Hold},
 		"redirect to a doomed issuer":          {scene{policy: toIssuer, others: with(clusterIssuer("local", acme(viaPublic)))}, policy.Hold},
-		"redirect another's issuer":            {scene{policy: toIssuer, others: with(selfSigned), edit: byHand}, policy.Hold},
+		"redirect another's issuer":            {scene{policy: toIssuer, others: with(local, clusterIssuer("local", acme(via(`{namespace: edge, name: local}`)))), edit: byHand}, policy.Redirect},
 		"redirect another's Challenge":         {scene{policy: toGateway, others: with(local), edit: byHand}, policy.Redirect},
 		"redirect the control plane's issuer":  {scene{policy: `topology: {action: redirect, controlPlaneIssuers: [ClusterIssuer/acme], redirect: {issuer: {kind: ClusterIssuer, name: local}}}`, others: with(selfSigned)}, policy.Hold},
 	} {
@@ -85,8 +85,8 @@ func TestWithoutThePermissionToReadSecrets(t *testing.T) {
 		return nil, apierrors.NewForbidden(schema.GroupResource{Resource: "secrets"}, name, nil)
 	}
 	for want, s := range map[policy.Action]scene{
-		policy.Allow: {others: append(public(openHTTP), secret(propagated))},
-		policy.Hold:  {policy: toGateway, others: []client.Object{gateway("edge", "local", openHTTP)}},
+		policy.Allow:    {others: append(public(openHTTP), secret(propagated))},
+		policy.Redirect: {policy: toGateway, others: []client.Object{gateway("edge", "local", openHTTP)}},
 	} {
 		cert, store, p := s.build(t)
 		if got := evaluate(t, engine.Subject{Certificate: cert}, store.ViewWithSecrets(forbidden), p); got.Action != want || got.Reason == finding.NotSynced {

@@ -1,6 +1,8 @@
 package topology
 
 import (
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
@@ -15,20 +17,36 @@ func issuedByControlPlane(a *attempt.Attempt) finding.Finding {
 	return finding.IssuedByControlPlane.Because(
 		"%s issues on the control plane (topology.controlPlaneIssuers), so this cluster must not; "+
 			"%s, or use a local issuer",
-		a.DescribeIssuer(), stopAsking(a))
+		a.DescribeIssuer(), stopAsking(a.Certificate))
 }
 
+// secretPropagated says nothing while the issuer is missing, since nothing would be written.
 func secretPropagated(a *attempt.Attempt) finding.Finding {
-	if a.Role == policy.ControlPlane || a.Issuer == nil || !a.SecretPropagated() {
+	if a.Role == policy.ControlPlane || a.NoIssuer.Reason == finding.IssuerNotFound {
 		return finding.Finding{}
 	}
-	return finding.SecretPropagated.Because(
-		"Karmada delivers Secret %s/%s, and issuing here would overwrite it; %s, or stop propagating the Secret",
-		a.Certificate.Namespace, a.Certificate.Spec.SecretName, stopAsking(a))
+	if copier, found := a.Copier(); found {
+		return OverwritesCopy(a.Certificate, copier)
+	}
+	return finding.Finding{}
 }
 
-func stopAsking(a *attempt.Attempt) string {
-	if ref := certmanager.ControllerRef(a.Certificate); ref != nil {
+// OverwritesCopy returns the finding for a Certificate whose Secret a copier writes, or may write.
+func OverwritesCopy(cert *cmapi.Certificate, copier certmanager.Copier) finding.Finding {
+	secret := cert.Namespace + "/" + cert.Spec.SecretName
+	if !copier.Certain {
+		return finding.SecretPropagated.Because(
+			"Secret %s is marked as a copy by %s, and issuing here would overwrite it; "+
+				"if its managed fields show that %[2]s writes tls.crt, %s",
+			secret, copier.Name, stopAsking(cert)).Likely()
+	}
+	return finding.SecretPropagated.Because(
+		"%s delivers Secret %s, and issuing here would overwrite it; %s, or stop propagating the Secret",
+		copier.Name, secret, stopAsking(cert))
+}
+
+func stopAsking(cert *cmapi.Certificate) string {
+	if ref := certmanager.ControllerRef(cert); ref != nil {
 		return "take the issuer annotation off this member's " + ref.Kind
 	}
 	return "remove this member's Certificate"

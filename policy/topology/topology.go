@@ -37,7 +37,7 @@ func Check(a *attempt.Attempt) finding.Outcome {
 	outcome := Solvers(a)
 	// This comes last because a fault of the solver says more, and needs no Secret read.
 	if outcome.Verdict != finding.Fail {
-		if f := secretPropagated(a); f.Reason != "" {
+		if f := secretPropagated(a); f.Found() {
 			return finding.Whole(f)
 		}
 	}

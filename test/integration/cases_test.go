@@ -34,11 +34,12 @@ type fate struct {
 const (
 	allAdmitted       = "all admitted"
 	certificateDenied = "Certificate denied"
+	requestDenied     = "CertificateRequest denied"
 	orderDenied       = "Order denied"
 	challengeDenied   = "Challenge denied"
 )
 
-func issuerRewritten(name string) string  { return "issuerRef rewritten to " + name }
+func issuerRewritten(name string) string  { return "Order's issuer rewritten to " + name }
 func parentsRewritten(name string) string { return "Challenge's parents rewritten to " + name }
 
 func TestWebhookAgreesWithCheck(t *testing.T) {
@@ -113,25 +114,24 @@ type replay struct {
 
 func (r *replay) issue(ctx context.Context, c *testCase, certificate *cmapi.Certificate) (deed string) {
 	deed = allAdmitted
-	asked := certmanager.IssuerOf(certificate)
 	if !r.admits(ctx, certificate) {
 		return certificateDenied
 	}
-	given := certmanager.IssuerOf(certificate)
-	if given != asked {
-		deed = issuerRewritten(given.Name)
-	}
-	issuer := c.store.View().Issuer(given)
-	if issuer == nil || issuer.GetSpec().ACME == nil {
-		return deed
-	}
 	request := lab.RequestOf(certificate)
 	if !r.admits(ctx, request) {
-		return "CertificateRequest denied"
+		return requestDenied
+	}
+	issuer, _ := certmanager.ACMEIssuer(certificate, c.store.View())
+	if issuer == nil {
+		return deed
 	}
 	order := lab.OrderOf(certificate, request)
 	if !r.admits(ctx, order) {
 		return orderDenied
+	}
+	if order.Spec.IssuerRef != request.Spec.IssuerRef {
+		deed = issuerRewritten(order.Spec.IssuerRef.Name)
+		issuer, _ = certmanager.ACMEIssuer(certmanager.AsOrdered(certificate, order), c.store.View())
 	}
 	for _, challenge := range lab.ChallengesOf(ctx, order, issuer.GetSpec().ACME.Solvers) {
 		before := parentNames(challenge)

@@ -67,7 +67,7 @@ func (p *planner) mayIssue(ctx context.Context, r *request, cert *cmapi.Certific
 	case ruling.Verdict != finding.Fail:
 		return because(issuesLocally, "Certificate %s may issue here (%s), and needs the annotation; "+
 			"serve the other names from a second %s that has none", cert.Name, ruling.Reason, r.key.Kind)
-	case ruling.Action == policy.Redirect || ruling.Deferred:
+	case ruling.Action == policy.Redirect:
 		return because(issuesLocally, "the member's policy redirects Certificate %s, so that it issues here; "+
 			"serve the other names from a second %s that has no issuer annotation", cert.Name, r.key.Kind)
 	case ruling.Action == policy.Allow:

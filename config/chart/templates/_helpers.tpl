@@ -12,7 +12,7 @@ Names are fixed, not derived from the release: an API server has one certfence.
 {{- if ne .Values.controlPlane.part "host" }}true{{ end -}}
 {{- end }}
 
-{{/* Not empty if the role checks topology, and so acts on Challenges. */}}
+{{/* Not empty if the role checks topology, and so acts on requests, Challenges and Secrets. */}}
 {{- define "certfence.checksTopology" -}}
 {{- if ne .Values.role "control-plane" }}true{{ end -}}
 {{- end }}
@@ -52,12 +52,13 @@ namespace: {{ .Release.Namespace }}
 {{- merge (dict) (.Values.ports | default dict) (dict "webhook" 9443 "metrics" 8080 "health" 8081) | toYaml }}
 {{- end }}
 
-{{/* What the webhooks share. Takes a list of the root context, a path and a timeout in seconds. */}}
+{{/* What the webhooks share. Takes a list of the root context, a path, a timeout in seconds and, if it is not the path, a name. */}}
 {{- define "certfence.webhook" -}}
 {{- $path := index . 1 }}
 {{- $timeout := index . 2 }}
+{{- $name := ternary (last .) $path (eq (len .) 4) }}
 {{- with first . -}}
-name: {{ $path }}.certfence.io
+name: {{ $name }}.certfence.io
 admissionReviewVersions: [v1]
 failurePolicy: Ignore
 sideEffects: NoneOnDryRun

@@ -22,23 +22,25 @@ import (
 // An admission is one request, and the answer so far.
 type admission struct {
 	*request
+	// secret is set if the request is about one.
+	secret   *secretReview
 	webhooks *Webhooks
 	engine   engine.Engine
 	started  time.Time
 	response admissionv1.AdmissionResponse
 }
 
-// A finder gives the Certificate that a request is about, or nil.
+// A finder returns the Certificate that a request is about, or nil.
 type finder func(*cluster.View) *cmapi.Certificate
 
 func itself(cert *cmapi.Certificate) finder {
 	return func(*cluster.View) *cmapi.Certificate { return cert }
 }
 
-// judge runs the one check that the subject names. If that would act, it confirms what it read
-// with the API server, and judges again if the cache was behind. It returns false if the check
+// decide runs the one check that the subject names. If that would act, it confirms what it read
+// with the API server, and evaluates again if the cache was behind. It returns false if the check
 // does not apply, or the cluster could not be read.
-func (a *admission) judge(ctx context.Context, subject engine.Subject, find finder) (audit.Record, bool) {
+func (a *admission) decide(ctx context.Context, subject engine.Subject, find finder) (audit.Record, bool) {
 	view := a.webhooks.View(ctx)
 	record, ok := a.evaluate(ctx, subject, find, view)
 	if ok && record.Action != policy.Allow {
@@ -48,8 +50,6 @@ func (a *admission) judge(ctx context.Context, subject engine.Subject, find find
 		}
 	}
 	switch {
-	case record.Reason == finding.NotSynced && record.Does == policy.Redirect:
-		return record, true // a redirect that is in place stays
 	case record.Reason == finding.NotSynced:
 		a.failOpen(metrics.NotSynced, record.Cause.String())
 	case view.Err() != nil && record.Action != policy.Allow:
@@ -78,9 +78,27 @@ func (a *admission) evaluate(
 	if ruling == nil {
 		return audit.Record{}, false
 	}
-	return audit.Record{
+	record := audit.Record{
 		Ruling: *ruling, Check: subject.Only, Kind: a.guarded(), Certificate: report.Certificate, DryRun: a.DryRun,
-	}, true
+	}
+	if record.Kind == cluster.Certificate {
+		record.Later = a.laterKind(ruling.Action, report)
+	}
+	return record, true
+}
+
+// laterKind returns the kind that an action will fall on once the Certificate is admitted, or "".
+func (a *admission) laterKind(action policy.Action, report engine.Report) cluster.Kind {
+	switch {
+	case action == policy.Redirect && a.engine.Policy.Topology.Redirect.Gateway != nil:
+		return cluster.Challenge
+	case action == policy.Hold && stoppedAtRequest(report.Certificate, report.Issuer):
+		return cluster.CertificateRequest
+	case action == policy.Hold, action == policy.Redirect:
+		return cluster.Order
+	default:
+		return ""
+	}
 }
 
 func (a *admission) deny(message string) {

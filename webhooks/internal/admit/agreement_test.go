@@ -140,13 +140,11 @@ func (r *rig) expectToCarryOut(checked engine.Result, cert *cmapi.Certificate, s
 	cert = cert.DeepCopy()
 	cert.UID = cmp.Or(cert.UID, "certificate")
 	given := creation(cluster.Certificate, cert)
-	mutation := r.send(r.mutate, given)
 	stored := r.mutated(given)
 	validation := r.send(r.validate, stored)
 
 	if want := checked.Topology; want != nil && want.Verdict.WorseThan(finding.Unknown) {
-		got := cmp.Or(mutation.AuditAnnotations["topology-reason"]+mutation.AuditAnnotations["topology-action"],
-			validation.AuditAnnotations["topology-reason"]+validation.AuditAnnotations["topology-action"])
+		got := validation.AuditAnnotations["topology-reason"] + validation.AuditAnnotations["topology-action"]
 		// The webhook says nothing of a Certificate that no shim made, unless the scope is all.
 		silent := r.policy.Paused || (r.policy.Topology.Scope != policy.ScopeAll && certmanager.ShimOf(cert, store.View()) == "")
 		if !silent && got != string(want.Reason)+string(want.Action) {
@@ -171,7 +169,7 @@ func (r *rig) expectToCarryOut(checked engine.Result, cert *cmapi.Certificate, s
 		return mode == policy.Enforce && decision != nil && (decision.Action == policy.Hold || decision.Action == policy.Reject)
 	}
 	want := stops(checked.Topology, r.policy.Topology.Mode) || stops(checked.Preflight, r.policy.Preflight.Mode)
-	if denied := !r.send(r.validate, creation(cluster.Order, order)).Allowed; denied != want {
+	if denied := !r.send(r.validate, r.mutated(creation(cluster.Order, order))).Allowed; denied != want {
 		r.t.Errorf("%s: its Order is denied: %t; check foretold %t", cert.Name, denied, want)
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/webhooks/internal/metrics"
 )
 
@@ -27,10 +28,11 @@ var alreadyValid = json.JoinOptions(jsontext.AllowDuplicateNames(true), jsontext
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
-// decode reports whether there is something to judge.
+// decode reports whether there is something to evaluate.
 func (a *admission) decode(in *http.Request) bool {
 	body := buffers.Get().(*bytes.Buffer)
 	defer func() {
+		clear(body.Bytes()) // a Secret's review has private keys
 		body.Reset()
 		if body.Cap() <= maxPooledBytes {
 			buffers.Put(body)
@@ -56,8 +58,19 @@ func (a *admission) decode(in *http.Request) bool {
 	if err == nil && (a.request == nil || a.lacksObject()) {
 		err = errors.New("it has no object")
 	}
+	if err == nil && a.guarded() == cluster.Secret {
+		err = json.Unmarshal(body.Bytes(), &a.secret, alreadyValid)
+	}
 	if err != nil {
-		a.failOpen(metrics.Malformed, "the review is malformed: "+err.Error())
+		a.failOpen(metrics.Malformed, "the review is malformed"+a.quotable(err))
 	}
 	return err == nil
+}
+
+// quotable returns nothing if the review may be a Secret's, since a decoder's error can quote its input.
+func (a *admission) quotable(err error) string {
+	if a.request == nil || a.guarded() == "" || a.guarded() == cluster.Secret {
+		return ""
+	}
+	return ": " + err.Error()
 }

@@ -9,6 +9,7 @@ import (
 
 	admissionv1 "k8s.io/api/admission/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
@@ -28,6 +29,8 @@ type Webhooks struct {
 	Engine  func() (engine.Engine, error)
 	View    func(context.Context) *cluster.View
 	Auditor audit.Auditor
+	// Client records on a Certificate that it has replaced a copy.
+	Client client.Writer
 	// Namespace is certfence's own, where the canary is created.
 	Namespace string
 }
@@ -38,9 +41,11 @@ type steps map[cluster.Kind]func(*admission, context.Context)
 // Validate is the handler of /validate.
 func (w *Webhooks) Validate() http.Handler {
 	return w.handler("validate", canaryValidated, steps{
-		cluster.Certificate: (*admission).validateCertificate,
-		cluster.Order:       (*admission).validateOrder,
-		cluster.Challenge:   (*admission).validateChallenge,
+		cluster.Certificate:        (*admission).validateCertificate,
+		cluster.CertificateRequest: (*admission).validateRequest,
+		cluster.Order:              (*admission).validateOrder,
+		cluster.Challenge:          (*admission).validateChallenge,
+		cluster.Secret:             (*admission).validateSecret,
 	})
 }
 
@@ -48,6 +53,7 @@ func (w *Webhooks) Validate() http.Handler {
 func (w *Webhooks) Mutate() http.Handler {
 	return w.handler("mutate", canaryMutated, steps{
 		cluster.Certificate: (*admission).mutateCertificate,
+		cluster.Order:       (*admission).mutateOrder,
 		cluster.Challenge:   (*admission).mutateChallenge,
 	})
 }

@@ -69,11 +69,11 @@ func TestErrorsAndPanicsAdmit(t *testing.T) {
 		t.Run(what, func(t *testing.T) {
 			r := newRig(t, policy.Member, test.policy)
 			test.breakIt(r)
-			handler := r.validate
+			handler, file := r.validate, certificateCreate
 			if test.mutates {
-				handler = r.mutate
+				handler, file = r.mutate, orderCreate
 			}
-			response := r.send(handler, capture(certificateCreate))
+			response := r.send(handler, capture(file))
 			r.expectFailOpen(response, test.cause)
 			if response.Patch != nil {
 				t.Errorf("patched: %s", response.Patch)

@@ -2,12 +2,12 @@ package admit
 
 import (
 	"context"
-	"maps"
 	"slices"
 
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	admissionv1 "k8s.io/api/admission/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/policy"
@@ -19,50 +19,21 @@ import (
 	"github.com/certfence/certfence/webhooks/internal/metrics"
 )
 
+// mutateCertificate annotates the Certificate with the preflight's verdict. It never changes the spec.
 func (a *admission) mutateCertificate(ctx context.Context) {
-	var changes patch
+	if !a.engine.ChecksPreflight() {
+		return
+	}
 	var old *cmapi.Certificate
 	if a.Operation == admissionv1.Update {
 		old = a.OldObject.certificate(a.Namespace)
 	}
-	given := a.Object.certificate(a.Namespace)
-	cert := a.redirectIssuer(ctx, given, old)
-	if ref := cert.Spec.IssuerRef; ref != given.Spec.IssuerRef {
-		changes.set("/spec/issuerRef/group", ref.Group)
-		changes.set("/spec/issuerRef/kind", ref.Kind)
-		changes.set("/spec/issuerRef/name", ref.Name)
-		if old != nil && equality.Semantic.DeepEqual(old.Spec, cert.Spec) && maps.Equal(old.Labels, cert.Labels) {
-			changes.restoreManager(a.OldObject.Metadata.ManagedFields, a.Object.Metadata.ManagedFields)
-		}
+	cert := a.Object.certificate(a.Namespace)
+	if wanted := a.verdictFor(ctx, cert, old); wanted != stored.ReadPreflight(cert.Annotations) {
+		var changes patch
+		changes.annotate(cert.Annotations, wanted.Annotations())
+		changes.addTo(&a.response)
 	}
-	if a.engine.ChecksPreflight() {
-		if wanted := a.stampFor(ctx, cert, old); wanted != stored.ReadPreflight(cert.Annotations) {
-			changes.annotate(cert.Annotations, wanted.Annotations())
-		}
-	}
-	changes.addTo(&a.response)
-}
-
-// redirectIssuer runs on updates too, since the shim puts its own issuer back with each one.
-func (a *admission) redirectIssuer(ctx context.Context, cert, old *cmapi.Certificate) *cmapi.Certificate {
-	if a.engine.Policy.Topology.Redirect.Issuer == nil {
-		return cert
-	}
-	record, ok := a.judge(ctx, subjectOf(old, policy.TopologyCheck), itself(cert))
-	if !ok || record.Certificate.Spec.IssuerRef == cert.Spec.IssuerRef {
-		return cert
-	}
-	if old == nil || old.Spec.IssuerRef != record.Certificate.Spec.IssuerRef {
-		a.report(record)
-	}
-	return record.Certificate
-}
-
-func subjectOf(old *cmapi.Certificate, check policy.Check) engine.Subject {
-	if old == nil {
-		return engine.Subject{Stage: attempt.CertificateCreate, Only: check}
-	}
-	return engine.Subject{Stage: attempt.CertificateUpdate, Old: old, Only: check}
 }
 
 // sameOrder reports whether two Certificates ask the same issuer for the same names.
@@ -70,20 +41,23 @@ func sameOrder(a, b *cmapi.Certificate) bool {
 	return certmanager.IssuerOf(a) == certmanager.IssuerOf(b) && slices.Equal(certmanager.Names(a), certmanager.Names(b))
 }
 
-// stampFor asks DNS only about a new order, so that applying an unchanged Certificate shows no drift.
-func (a *admission) stampFor(ctx context.Context, cert, old *cmapi.Certificate) stored.Preflight {
+// verdictFor asks DNS only about a new order, so that applying an unchanged Certificate shows no drift.
+func (a *admission) verdictFor(ctx context.Context, cert, old *cmapi.Certificate) stored.Preflight {
 	if old != nil && sameOrder(old, cert) {
 		given, before := stored.ReadPreflight(cert.Annotations), stored.ReadPreflight(old.Annotations)
 		switch {
-		// Forging our field manager gains nothing: the refresher sees the write, and replaces it.
+		// Forging our field manager gains nothing: the leader sees the write, and replaces it.
 		case given == before, a.Options.FieldManager == stored.FieldManager:
 			return given
 		case before != stored.Preflight{}:
 			return before
 		}
 	}
-	record, _ := a.evaluate(ctx, subjectOf(old, policy.PreflightCheck), itself(cert), a.webhooks.View(ctx))
-	record.Later = true
+	subject := engine.Subject{Stage: attempt.CertificateCreate, Only: policy.PreflightCheck}
+	if old != nil {
+		subject.Stage = attempt.CertificateUpdate
+	}
+	record, _ := a.evaluate(ctx, subject, itself(cert), a.webhooks.View(ctx))
 	if record.Reason == finding.NotSynced {
 		a.failOpen(metrics.NotSynced, record.Cause.String())
 	} else {
@@ -92,14 +66,49 @@ func (a *admission) stampFor(ctx context.Context, cert, old *cmapi.Certificate) 
 	return stored.PreflightOf(record.Outcome)
 }
 
+// mutateOrder redirects to an issuer. cert-manager finds a request's Order by its name, and never compares the spec.
+func (a *admission) mutateOrder(ctx context.Context) {
+	if a.engine.Policy.Topology.Redirect.Issuer == nil || !a.engine.ChecksTopology() {
+		return
+	}
+	record, ok := a.decideOnOrder(ctx, policy.TopologyCheck)
+	if !ok || record.Action != policy.Redirect {
+		return
+	}
+	if record.Does == policy.Redirect {
+		target, _ := certmanager.ACMEIssuer(record.Certificate, a.webhooks.View(ctx))
+		if target == nil {
+			return // the cache is behind, and /validate holds the Order until it has caught up
+		}
+		a.rewriteOrder(record.Certificate, target.GetSpec().ACME).addTo(&a.response)
+	}
+	a.report(record)
+}
+
+// rewriteOrder returns the changes that make the Order what cert-manager would have placed with the target.
+func (a *admission) rewriteOrder(redirected *cmapi.Certificate, target *cmacme.ACMEIssuer) *patch {
+	changes, order, ref := &patch{}, &a.Object.Spec, redirected.Spec.IssuerRef
+	changes.set("/spec/issuerRef/group", ref.Group)
+	changes.set("/spec/issuerRef/kind", ref.Kind)
+	changes.set("/spec/issuerRef/name", ref.Name)
+	var duration *metav1.Duration
+	if target.EnableDurationFeature {
+		duration = redirected.Spec.Duration
+	}
+	replace(changes, "/spec/duration", order.Duration, duration)
+	replace(changes, "/spec/profile", order.Profile, target.Profile)
+	// A CA refuses to replace a certificate that another CA or account ordered.
+	replace(changes, "/spec/replaces", order.Replaces, "")
+	return changes
+}
+
 // mutateChallenge redirects to a Gateway. A Challenge's spec is immutable, so nothing can undo this.
 func (a *admission) mutateChallenge(ctx context.Context) {
 	target := a.engine.Policy.Topology.Redirect.Gateway
 	if target == nil {
 		return
 	}
-	challenge := a.Object.challenge(a.Namespace)
-	record, ok := a.judgeChallenge(ctx, challenge)
+	record, ok := a.decideOnChallenge(ctx)
 	if !ok || record.Action != policy.Redirect {
 		return
 	}

@@ -2,22 +2,20 @@ package admit_test
 
 import (
 	"bytes"
-	"context"
-	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	jsonpatch "github.com/evanphx/json-patch/v5"
 	admissionv1 "k8s.io/api/admission/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/cluster"
 )
 
 const (
@@ -47,32 +45,38 @@ func TestRedirectToAGateway(t *testing.T) {
 }
 
 func TestRedirectToAnIssuer(t *testing.T) {
-	r := newRig(t, policy.Member, toIssuer)
-	const shim, readiness = `{manager: cert-manager-gateway-shim, time: "2030-01-01T00:00:0%dZ"}`, `{manager: readiness, time: "2030-01-01T00:00:02Z"}`
-	stored := r.mutated(edited(capture(certificateCreate), fmt.Sprintf(`metadata: {managedFields: [`+shim+`, `+readiness+`]}`, 1)))
-	reverted := r.mutated(updating(stored, fmt.Sprintf(`{spec: {issuerRef: {name: bad}}, metadata: {managedFields: [`+readiness+`, `+shim+`]}}`, 3)))
-	if name := objectOf[cmapi.Certificate](stored).Spec.IssuerRef.Name; name != "good" || !jsonpatch.Equal(stored.Object.Raw, reverted.Object.Raw) {
-		t.Errorf("created with issuer %q; after the shim's update it is %s", name, reverted.Object.Raw)
-	}
-	if len(r.events) != 2 {
-		t.Errorf("want an Event on it and on its Gateway, and none for the update that changes nothing: %v", r.events)
-	}
-	if r.send(r.validate, capture(orderCreate)).Allowed {
-		t.Error("an Order for the doomed issuer was admitted")
+	const forOriginal = `spec: {profile: classic, duration: 1h0m0s, replaces: a.b}`
+	for what, test := range map[string]struct{ order, target, want string }{
+		"a plain Order":            {`{}`, `{}`, `{}`},
+		"the original's fields go": {forOriginal, `{}`, `{}`},
+		"the target's come":        {`{}`, `{profile: shortlived, enableDurationFeature: true}`, `spec: {profile: shortlived, duration: 48h0m0s}`},
+		"and replace them":         {forOriginal, `{profile: shortlived, enableDurationFeature: true}`, `spec: {profile: shortlived, duration: 48h0m0s}`},
+	} {
+		r := newRig(t, policy.Member, toIssuer)
+		r.storedCertificate().Spec.Duration = &metav1.Duration{Duration: 48 * time.Hour}
+		acme, settings := r.store.View().Issuer(policy.IssuerID{Kind: "ClusterIssuer", Name: "good"}).GetSpec().ACME, fromYAML[cmacme.ACMEIssuer]("%s", test.target)
+		acme.Profile, acme.EnableDurationFeature = settings.Profile, settings.EnableDurationFeature
+
+		got := r.mutated(edited(capture(orderCreate), test.order))
+		want := edited(edited(capture(orderCreate), test.want), `spec: {issuerRef: {group: cert-manager.io, name: good}}`)
+		if !jsonpatch.Equal(got.Object.Raw, want.Object.Raw) || !r.send(r.validate, got).Allowed {
+			t.Errorf("%s: the Order became %s", what, got.Object.Raw)
+		}
 	}
 }
 
-func TestARedirectStaysWhileTheClusterCannotBeRead(t *testing.T) {
+func TestAnIssuerRedirectLeavesTheCertificateAlone(t *testing.T) {
 	r := newRig(t, policy.Member, toIssuer)
-	stored := r.mutated(capture(certificateCreate))
-	r.webhooks.View = func(context.Context) *cluster.View {
-		return r.store.ViewWith(func(cluster.Key) (client.Object, error) { return nil, errors.New("timeout") })
+	if patch := r.send(r.mutate, capture(certificateCreate)).Patch; patch != nil {
+		t.Errorf("patched: %s", patch)
 	}
-	issuerAfter := func(request *admissionv1.AdmissionRequest) string {
-		return objectOf[cmapi.Certificate](r.mutated(request)).Spec.IssuerRef.Name
-	}
-	if kept, made := issuerAfter(updating(stored, `spec: {issuerRef: {name: bad}}`)), issuerAfter(capture(certificateCreate)); kept != "good" || made != "bad" {
-		t.Errorf("a redirected Certificate gets issuer %q, and a new one %q", kept, made)
+}
+
+func TestAnOrderThatWasNotRewrittenIsHeld(t *testing.T) {
+	r := newRig(t, policy.Member, toIssuer)
+	const want = `certfence held the Order of Certificate k-wh/k-wh (the mutating webhook did not redirect it to ClusterIssuer "good")`
+	if r.send(r.validate, capture(orderCreate)).Allowed || !strings.HasPrefix(r.events[0].Note, want) {
+		t.Errorf("it was admitted, or the Events are %+v", r.events)
 	}
 }
 
@@ -89,7 +93,7 @@ func TestAChallengeThatMayWorkKeepsItsParentsBesideTheTarget(t *testing.T) {
 }
 
 func TestAuditModeRedirectsNothing(t *testing.T) {
-	for file, policyText := range map[string]string{certificateCreate: toIssuer, challengeCreate: toGateway} {
+	for file, policyText := range map[string]string{orderCreate: toIssuer, challengeCreate: toGateway} {
 		r := newRig(t, policy.Member, strings.Replace(policyText, "enforce", "audit", 1))
 		if patch := r.send(r.mutate, capture(file)).Patch; patch != nil {
 			t.Errorf("%s: %s", file, patch)
@@ -127,7 +131,7 @@ func TestTheVerdictOnACertificate(t *testing.T) {
 
 func TestFieldsOfANewerCertManagerSurvive(t *testing.T) {
 	const newer = `spec: {quantum: kept, issuerRef: {tenant: kept}, solver: {http01: {gatewayHTTPRoute: {hint: kept}}}}`
-	for file, policyText := range map[string]string{certificateCreate: toIssuer, challengeCreate: toGateway} {
+	for file, policyText := range map[string]string{orderCreate: toIssuer, challengeCreate: toGateway} {
 		request := edited(capture(file), newer)
 		after := newRig(t, policy.Standalone, policyText).mutated(request).Object.Raw
 		if bytes.Count(after, []byte(`"kept"`)) != 3 || jsonpatch.Equal(after, request.Object.Raw) {
@@ -143,7 +147,7 @@ func TestAMutationAppliedTwiceChangesNothingMore(t *testing.T) {
 	for _, policyText := range []string{toGateway, toIssuer, enforce} {
 		r := newRig(t, policy.Standalone, policyText)
 		for range 60 {
-			request := edited(capture(pick(certificateCreate, challengeCreate)), fmt.Sprintf(
+			request := edited(capture(pick(certificateCreate, orderCreate, challengeCreate)), fmt.Sprintf(
 				`{metadata: {annotations: %s}, spec: {issuerRef: {name: %s, kind: %s}, dnsNames: [%s, %s]}}`,
 				pick("null", "{}", "{certfence.io/preflight: Pass}"), pick("bad", "bad", "good", "gone"), pick("ClusterIssuer", "ClusterIssuer", "null"),
 				pick("k-wh.test", "ok.test"), pick("ok.test", "gone.test", `"*.ok.test"`)))

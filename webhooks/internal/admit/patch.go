@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -16,7 +15,6 @@ type patch []operation
 
 type operation struct {
 	Op    string `json:"op"`
-	From  string `json:"from,omitempty"`
 	Path  string `json:"path"`
 	Value any    `json:"value,omitempty"`
 }
@@ -25,21 +23,13 @@ func (p *patch) set(path string, value any) {
 	*p = append(*p, operation{Op: "add", Path: path, Value: value})
 }
 
-// restoreManager puts a field manager's entry back to its old time and position, after we have undone
-// its update. The API server would otherwise store a new version for that change alone.
-func (p *patch) restoreManager(before, after []manager) {
-	at := func(i int) string { return "/metadata/managedFields/" + strconv.Itoa(i) }
-	for from, touched := range after {
-		to := slices.IndexFunc(before, func(m manager) bool {
-			return m.Name == touched.Name && m.Operation == touched.Operation && m.Subresource == touched.Subresource
-		})
-		if len(before) == len(after) && to >= 0 && before[to].Time != touched.Time && before[to].Time != "" {
-			p.set(at(from)+"/time", before[to].Time)
-			if from != to {
-				*p = append(*p, operation{Op: "move", From: at(from), Path: at(to)})
-			}
-			return
-		}
+// replace sets an optional field, or removes it if the value is the zero one.
+func replace[T comparable](p *patch, path string, old, value T) {
+	var zero T
+	if value != zero {
+		p.set(path, value)
+	} else if old != zero {
+		*p = append(*p, operation{Op: "remove", Path: path})
 	}
 }
 

@@ -30,7 +30,7 @@ type request struct {
 	OldObject *object `json:"oldObject"`
 }
 
-// An object is a Certificate, an Order or a Challenge.
+// An object is a Certificate, a CertificateRequest, an Order or a Challenge, or a Secret's metadata.
 type object struct {
 	Metadata struct {
 		Name              string                  `json:"name"`
@@ -45,8 +45,11 @@ type object struct {
 		ManagedFields     []manager               `json:"managedFields"`
 	} `json:"metadata"`
 	Spec struct {
-		// An Order's fields are among a Certificate's.
+		// A request's fields are among a Certificate's, as are an Order's but for the next two.
 		cmapi.CertificateSpec
+
+		Profile  string `json:"profile"`
+		Replaces string `json:"replaces"`
 
 		DNSName  string                     `json:"dnsName"`
 		Wildcard bool                       `json:"wildcard"`
@@ -57,10 +60,7 @@ type object struct {
 
 // A manager is an entry of managedFields, without the fields.
 type manager struct {
-	Name        string `json:"manager"`
-	Operation   string `json:"operation"`
-	Subresource string `json:"subresource"`
-	Time        string `json:"time"`
+	Name string `json:"manager"`
 }
 
 // lacksObject reports whether the request has no object, or is an update with no old one.
@@ -68,14 +68,20 @@ func (r *request) lacksObject() bool {
 	return r.Object == nil || (r.Operation == admissionv1.Update && r.OldObject == nil)
 }
 
-// guarded gives the request's kind, or "" if it is nothing that certfence
-// judges. However wide the registration, deletes and status writes pass.
+// guarded returns the request's kind, or "" if it is nothing that certfence
+// evaluates. However wide the registration, deletes and status writes pass.
 func (r *request) guarded() cluster.Kind {
 	kind := cluster.Kind(r.Kind.Kind)
-	known := kind == cluster.Certificate || kind == cluster.Order || kind == cluster.Challenge
-	creates := r.Operation == admissionv1.Create && known
-	updates := r.Operation == admissionv1.Update && kind == cluster.Certificate
-	if (!creates && !updates) || r.SubResource != "" || metav1.GroupVersionKind(kind.GroupVersionKind()) != r.Kind {
+	var guarded bool
+	switch kind {
+	case cluster.Certificate:
+		guarded = r.Operation == admissionv1.Create || r.Operation == admissionv1.Update
+	case cluster.CertificateRequest, cluster.Order, cluster.Challenge:
+		guarded = r.Operation == admissionv1.Create
+	case cluster.Secret:
+		guarded = r.Operation == admissionv1.Update
+	}
+	if !guarded || r.SubResource != "" || metav1.GroupVersionKind(kind.GroupVersionKind()) != r.Kind {
 		return ""
 	}
 	return kind
@@ -96,6 +102,11 @@ func (o *object) meta(namespace string) metav1.ObjectMeta {
 
 func (o *object) certificate(namespace string) *cmapi.Certificate {
 	return &cmapi.Certificate{ObjectMeta: o.meta(namespace), Spec: o.Spec.CertificateSpec, Status: o.Status}
+}
+
+func (o *object) certificateRequest(namespace string) *cmapi.CertificateRequest {
+	spec := cmapi.CertificateRequestSpec{IssuerRef: o.Spec.IssuerRef}
+	return &cmapi.CertificateRequest{ObjectMeta: o.meta(namespace), Spec: spec}
 }
 
 func (o *object) order(namespace string) *cmacme.Order {

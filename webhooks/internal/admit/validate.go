@@ -3,12 +3,12 @@ package admit
 import (
 	"context"
 
-	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	admissionv1 "k8s.io/api/admission/v1"
 
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/attempt"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/policy/finding"
@@ -21,33 +21,63 @@ func (a *admission) validateCertificate(ctx context.Context) {
 		return
 	}
 	subject := engine.Subject{Stage: attempt.CertificateCreate, Only: policy.TopologyCheck}
-	cert := a.Object.certificate(a.Namespace)
-	record, ok := a.judge(ctx, subject, itself(cert))
+	record, ok := a.decide(ctx, subject, itself(a.Object.certificate(a.Namespace)))
 	if !ok || !record.Verdict.WorseThan(finding.Unknown) {
 		return
-	}
-	if record.Certificate.Spec.IssuerRef != cert.Spec.IssuerRef {
-		// /mutate missed it, so its Order is held until the leader has it redirected.
-		record.Action, record.Does = policy.Hold, policy.Hold
 	}
 	if record.Does == policy.Reject {
 		a.deny(record.Cause.String())
 	}
-	toGateway := record.Action == policy.Redirect && a.engine.Policy.Topology.Redirect.Gateway != nil
-	record.Later = record.Action == policy.Hold || toGateway
 	a.report(record)
+}
+
+// validateRequest stops an issuance that will have no Order to stop it at. cert-manager retries within 30 s.
+func (a *admission) validateRequest(ctx context.Context) {
+	if !a.engine.ChecksTopology() {
+		return
+	}
+	request := a.Object.certificateRequest(a.Namespace)
+	find := func(view *cluster.View) *cmapi.Certificate {
+		cert := view.CertificateOfRequest(request)
+		if cert == nil {
+			return nil
+		}
+		cert = certmanager.AsRequested(cert, request)
+		if issuer, _ := certmanager.ACMEIssuer(cert, view); !stoppedAtRequest(cert, issuer) {
+			return nil
+		}
+		return cert
+	}
+	record, ok := a.decide(ctx, engine.Subject{Stage: attempt.OrderCreate, Only: policy.TopologyCheck}, find)
+	if !ok || record.Verdict != finding.Fail {
+		return
+	}
+	if record.Does != policy.Allow {
+		a.deny(record.Cause.String())
+	}
+	a.report(record)
+}
+
+// stoppedAtRequest includes an issuer that is missing, since it may turn out to sign at once.
+// A temporary certificate is written only once there is a request.
+func stoppedAtRequest(cert *cmapi.Certificate, acmeIssuer cmapi.GenericIssuer) bool {
+	return acmeIssuer == nil && !certmanager.WantsTemporary(cert)
 }
 
 // validateOrder runs the preflight again, since renewals and DNS changes never pass through a Certificate's admission.
 func (a *admission) validateOrder(ctx context.Context) {
-	order := a.Object.order(a.Namespace)
-	find := func(view *cluster.View) *cmapi.Certificate { return view.CertificateOfOrder(order) }
 	// The checks run one at a time, so that a denial does not wait for DNS,
 	// and a Gateway that cannot be read does not stop the preflight.
 	for _, check := range a.checks() {
-		record, ok := a.judge(ctx, engine.Subject{Stage: attempt.OrderCreate, Only: check}, find)
-		if !ok || record.Verdict != finding.Fail {
+		record, ok := a.decideOnOrder(ctx, check)
+		switch {
+		case !ok:
 			continue
+		case record.Does == policy.Redirect:
+			record.Action, record.Does = policy.Hold, policy.Hold
+			record.HeldBecause = "the mutating webhook did not redirect it to " + record.RedirectedTo
+		case record.Verdict != finding.Fail, record.Action == policy.Redirect:
+			continue // /mutate has reported a redirect that is only audited
 		}
 		if record.Does != policy.Allow {
 			a.deny(stored.HoldDenial(record.Cause.Reason, record.Certificate.Name))
@@ -57,6 +87,12 @@ func (a *admission) validateOrder(ctx context.Context) {
 			return
 		}
 	}
+}
+
+func (a *admission) decideOnOrder(ctx context.Context, check policy.Check) (audit.Record, bool) {
+	order := a.Object.order(a.Namespace)
+	find := func(view *cluster.View) *cmapi.Certificate { return view.CertificateOfOrder(order) }
+	return a.decide(ctx, engine.Subject{Stage: attempt.OrderCreate, Only: check}, find)
 }
 
 // checks lists those that the role and the policy enable, so that no owner is looked up for a disabled one.
@@ -72,7 +108,7 @@ func (a *admission) checks() (checks []policy.Check) {
 
 // validateChallenge carries out only a rejection: a hold would come too late to save the CA's order.
 func (a *admission) validateChallenge(ctx context.Context) {
-	record, ok := a.judgeChallenge(ctx, a.Object.challenge(a.Namespace))
+	record, ok := a.decideOnChallenge(ctx)
 	if !ok || record.Action != policy.Reject {
 		return
 	}
@@ -82,11 +118,12 @@ func (a *admission) validateChallenge(ctx context.Context) {
 	a.report(record)
 }
 
-func (a *admission) judgeChallenge(ctx context.Context, challenge *cmacme.Challenge) (audit.Record, bool) {
+func (a *admission) decideOnChallenge(ctx context.Context) (audit.Record, bool) {
 	if !a.engine.ChecksTopology() {
 		return audit.Record{}, false
 	}
+	challenge := a.Object.challenge(a.Namespace)
 	subject := engine.Subject{Stage: attempt.ChallengeCreate, Challenge: challenge, Only: policy.TopologyCheck}
 	find := func(view *cluster.View) *cmapi.Certificate { return view.CertificateOfChallenge(challenge) }
-	return a.judge(ctx, subject, find)
+	return a.decide(ctx, subject, find)
 }

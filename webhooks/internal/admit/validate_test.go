@@ -96,7 +96,7 @@ func TestWarningsSayWhatHappens(t *testing.T) {
 		{`topology: {action: hold}`, certificateCreate, "would hold the Order of Certificate"},
 		{`topology: {mode: enforce, action: hold}`, certificateCreate, "will hold the Order of Certificate"},
 		{`topology: {mode: enforce, ` + toSolver + `}`, certificateCreate, "will redirect the Challenge of Certificate k-wh/k-wh to Gateway edge/solver: GatewayNotFound"},
-		{`topology: {action: redirect, redirect: {issuer: {kind: ClusterIssuer, name: good}}}`, certificateCreate, `would redirect Certificate k-wh/k-wh to ClusterIssuer "good": GatewayNotFound`},
+		{`topology: {action: redirect, redirect: {issuer: {kind: ClusterIssuer, name: good}}}`, certificateCreate, `would redirect the Order of Certificate k-wh/k-wh to ClusterIssuer "good": GatewayNotFound`},
 		{`topology: {mode: enforce, action: redirect, redirect: {gateway: {name: gone}}}`, certificateCreate,
 			"will hold the Order of Certificate k-wh/k-wh (not redirected, since the target, Gateway k-wh/gone, gives GatewayNotFound): GatewayNotFound"},
 		{`exemptions: [{namespaces: [k-wh]}]`, certificateCreate, "admitted Certificate k-wh/k-wh (an exemption covers it)"},
@@ -104,6 +104,32 @@ func TestWarningsSayWhatHappens(t *testing.T) {
 		r := newRig(t, policy.Member, test.policy)
 		if response := r.send(r.validate, capture(test.file)); !response.Allowed || !strings.Contains(warnings(response), test.want) || len(r.events) == 0 {
 			t.Errorf("%s under %q: allowed %t, %d Events, warnings %q; want %q", test.file, test.policy, response.Allowed, len(r.events), response.Warnings, test.want)
+		}
+	}
+}
+
+func TestARequestIsStoppedWhereNoOrderWouldBe(t *testing.T) {
+	const reserved = `topology: {mode: enforce, action: hold, controlPlaneIssuers: [ClusterIssuer/bad, ClusterIssuer/ca, ClusterIssuer/later]}`
+	for what, test := range map[string]struct {
+		changes string
+		allowed bool
+	}{
+		"an ACME issuer":           {`{}`, true},
+		"another":                  {`spec: {issuerRef: {name: ca}}`, false},
+		"one that has yet to come": {`spec: {issuerRef: {name: later}}`, false},
+		"one that is not reserved": {`spec: {issuerRef: {name: local}}`, true},
+		"a temporary certificate":  {`{spec: {issuerRef: {name: ca}}, metadata: {annotations: {cert-manager.io/issue-temporary-certificate: "true"}}}`, true},
+		"no Certificate":           {`{spec: {issuerRef: {name: ca}}, metadata: {ownerReferences: null}}`, true},
+	} {
+		r := newRig(t, policy.Member, reserved)
+		r.store.Add(fromYAML[cmapi.ClusterIssuer](`{metadata: {name: ca}, spec: {ca: {}}}`))
+		r.storedCertificate().ManagedFields = []metav1.ManagedFieldsEntry{{Manager: "kubectl"}}
+		response := r.send(r.validate, edited(capture("karmada-member-certificaterequest-create.json"), test.changes))
+		if response.Allowed != test.allowed {
+			t.Errorf("%s: %+v", what, response)
+		}
+		if !test.allowed && !strings.HasPrefix(r.events[0].Note, "certfence held the CertificateRequest of Certificate k-wh/k-wh: IssuedByControlPlane") {
+			t.Errorf("%s: %+v", what, r.events)
 		}
 	}
 }

@@ -29,11 +29,11 @@ const maxWarningBytes = 1024
 type Record struct {
 	engine.Ruling
 	Check policy.Check
-	// Kind is that of the object under admission: the Certificate, or its Order or Challenge.
+	// Kind is that of the object under admission: the Certificate, or its request, Order, Challenge or Secret.
 	Kind        cluster.Kind
 	Certificate *cmapi.Certificate
-	// Later is true if this request is admitted, and the action falls on an Order or Challenge to come.
-	Later  bool
+	// Later is set if this request is admitted, and the action falls on an object of this kind that is yet to come.
+	Later  cluster.Kind
 	DryRun bool
 }
 
@@ -147,21 +147,18 @@ var pastTense = map[policy.Action]string{
 
 // describeAction says what is done to what, such as "would hold the Order of Certificate shop/web".
 func (r Record) describeAction() string {
-	verb, kind := pastTense[r.Action], r.Kind
+	verb, kind := pastTense[r.Action], cmp.Or(r.Later, r.Kind)
 	switch {
 	case r.Action == policy.Allow:
 	case r.Mode != policy.Enforce:
 		verb = "would " + string(r.Action)
-	case r.Later:
+	case r.Later != "":
 		verb = "will " + string(r.Action)
 	}
-	if r.Later && r.Action == policy.Hold {
-		kind = cluster.Order
-	} else if r.Later && r.Action == policy.Redirect {
-		kind = cluster.Challenge
-	}
 	object := "Certificate " + r.Certificate.Namespace + "/" + cmp.Or(r.Certificate.Name, r.Certificate.GenerateName)
-	if kind != cluster.Certificate {
+	if kind == cluster.Secret {
+		object = "the write to the Secret of " + object
+	} else if kind != cluster.Certificate {
 		object = "the " + string(kind) + " of " + object
 	}
 	if r.Action == policy.Redirect {

@@ -71,7 +71,7 @@ func (r *refresher) tookAnotherRoute(cert *cmapi.Certificate, challenge *cmacme.
 	eng, err := r.Engine()
 	asOrdered := *cert
 	asOrdered.Spec.IssuerRef = challenge.Spec.IssuerRef
-	if err != nil || !sameIssuer(&asOrdered, cert) {
+	if err != nil || certmanager.IssuerOf(&asOrdered) != certmanager.IssuerOf(cert) {
 		return true
 	}
 	if r.topology.reports.get(cluster.KeyOf(cert)).Verdict != finding.Fail {

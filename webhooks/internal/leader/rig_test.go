@@ -29,8 +29,7 @@ import (
 )
 
 const (
-	acme  = `{kind: ClusterIssuer, name: acme}`
-	local = `{kind: ClusterIssuer, name: local}`
+	acme = `{kind: ClusterIssuer, name: acme}`
 
 	// Statuses of a Certificate.
 	unissued = `{conditions: [{type: Ready, status: "False", reason: DoesNotExist}, {type: Issuing, status: "True", reason: DoesNotExist}]}`
@@ -53,7 +52,7 @@ spec:
   acme:
     server: https://acme-v02.api.letsencrypt.org/directory
     solvers: [{http01: {gatewayHTTPRoute: {parentRefs: [{namespace: edge, name: public}]}}}]`),
-		apitest.Decode[cmapi.ClusterIssuer](`{metadata: {name: local}, spec: {selfSigned: {}}}`),
+		apitest.Decode[cmapi.ClusterIssuer](`{metadata: {name: local}, spec: {acme: {server: "https://ca.example.net/dir"}}}`),
 	}
 }
 

@@ -16,7 +16,6 @@ import (
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
-	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/stored"
 )
 
@@ -40,49 +39,11 @@ func (r *refresher) refreshTopology(ctx context.Context, j *job) (again time.Dur
 
 func (r *refresher) refreshCertificate(ctx context.Context, j *job, cert *cmapi.Certificate) (time.Duration, error) {
 	result, decision := j.evaluate(ctx, engine.Subject{Certificate: cert}, r.Live.CacheView())
-	latest := reportOn(cert, j.name, decision)
-	latest.wake = r.pendingIssuer(ctx, j, cert, decision)
-	j.keep(latest)
+	j.keep(reportOn(cert, j.name, decision))
 	if j.unreadable {
 		return 0, errNotYet
 	}
 	return r.auditIssuance(ctx, j, cert, result, decision)
-}
-
-// pendingIssuer names the issuer that a shim's Certificate would get on its next write, if it is a different one.
-// The write passes through /mutate, which makes a redirect, and wakes the shim, which undoes one.
-func (r *refresher) pendingIssuer(ctx context.Context, j *job, cert *cmapi.Certificate, stored engine.Ruling) string {
-	view := r.Live.CacheView()
-	owner := certmanager.ControllerOf(cert, view)
-	j.read(view)
-	if owner == nil || !metav1.IsControlledBy(cert, owner) {
-		return ""
-	}
-	ref, named := owner.IssuerRef()
-	update := *cert
-	if named {
-		update.Spec.IssuerRef = ref
-	}
-	issuing := certmanager.Condition(cert, cmapi.CertificateConditionIssuing) != nil
-	// The stored decision was made without the Secret, which may yet allow a redirect.
-	mayRedirect := stored.Does == policy.Redirect || (stored.Verdict == finding.Fail && issuing)
-	if sameIssuer(&update, cert) && (!mayRedirect || !j.engine.RedirectsIssuers()) {
-		return ""
-	}
-	subject := engine.Subject{Certificate: &update, Old: cert, Stage: attempt.CertificateUpdate}
-	result, decision := j.evaluate(ctx, subject, r.Live.BackgroundView(ctx))
-	// An issuer that is missing for a moment is no reason to replace a serving certificate.
-	unsure := j.engine.RedirectsIssuers() && decision.Verdict == finding.Unknown
-	if unsure || sameIssuer(result.Certificate, cert) {
-		return ""
-	}
-	return certmanager.IssuerOf(result.Certificate).String()
-}
-
-// sameIssuer compares kind and name, as the shim does.
-func sameIssuer(a, b *cmapi.Certificate) bool {
-	first, second := certmanager.IssuerOf(a), certmanager.IssuerOf(b)
-	return first.Kind == second.Kind && first.Name == second.Name
 }
 
 // refreshRequest marks a held request for waking if the job's check would now admit its Order.
@@ -107,7 +68,8 @@ func (r *refresher) refreshRequest(
 		subject := engine.Subject{Certificate: certmanager.AsRequested(cert, request), Stage: attempt.OrderCreate}
 		result, decision = j.evaluate(ctx, subject, view)
 		latest = report{uid: request.UID, summary: summaryOf(decision), slow: j.slow}
-		if decision.Does == policy.Allow && result.Final && !j.unreadable {
+		admitted := decision.Does == policy.Allow || decision.Does == policy.Redirect
+		if admitted && result.Final && !j.unreadable {
 			latest.wake = string(policy.Allow)
 		}
 	}

@@ -62,7 +62,6 @@ func TestWakesFollowFromState(t *testing.T) {
 		"a rejected Challenge": {enforce, func() []client.Object {
 			return []client.Object{certificate(acme, unissued), request("waiting"), order()}
 		}, cluster.Order},
-		"a redirected issuer": {toIssuer, func() []client.Object { return []client.Object{certificate(local, issued)} }, cluster.Certificate},
 	} {
 		for cause, release := range causes {
 			t.Run(what+", when "+cause, func(t *testing.T) {
@@ -87,39 +86,18 @@ spec: {tls: [{hosts: [shop.example.com], secretName: web}]}`)),
 		if got := l.totals().Rejected; got != 1 {
 			t.Errorf("%d rejected, want 1", got)
 		}
-		l.setPolicy(`topology: {mode: enforce, controlPlaneIssuers: [ClusterIssuer/acme]}`)
+		l.setPolicy(`topology: {mode: enforce}`)
 		l.expectWakes(wakeTakes, cluster.Ingress)
 	})
 }
 
-func TestARedirectWaitsUntilTheCertificateIsIssuing(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		l := member(t, toIssuer, certificate(acme, issued), solverGateway())
-		l.expectWakes(time.Minute)
-		l.delete(solverGateway())
-		l.expectWakes(time.Hour)
-		l.setStatus(renewing)
-		l.expectWakes(wakeTakes, cluster.Certificate)
-	})
-}
-
-func TestARedirectOutlastsAMissingIssuer(t *testing.T) {
-	for _, issuer := range issuers() {
+func TestARedirectWakesAHeldRequest(t *testing.T) {
+	for _, redirect := range []string{toIssuer, toGateway} {
 		synctest.Test(t, func(t *testing.T) {
-			l := member(t, toIssuer, certificate(local, issued))
-			l.delete(issuer)
+			l := member(t, enforce, certificate(acme, unissued), heldRequest(), otherGateway())
 			l.expectWakes(time.Minute)
-		})
-	}
-}
-
-func TestAHoldForWantOfAStatusEndsWithIt(t *testing.T) {
-	for policyText, woken := range map[string]cluster.Kind{toIssuer: cluster.Certificate, toGateway: cluster.CertificateRequest} {
-		synctest.Test(t, func(t *testing.T) {
-			l := member(t, policyText, certificate(acme, "{}"), heldRequest(), otherGateway())
-			l.expectWakes(time.Minute)
-			l.setStatus(unissued)
-			l.expectWakes(wakeTakes, woken)
+			l.setPolicy(redirect)
+			l.expectWakes(wakeTakes, cluster.CertificateRequest)
 		})
 	}
 }
@@ -165,7 +143,7 @@ func TestOnlyWhatAChangeTouchesIsEvaluated(t *testing.T) {
 			want   int
 		}{
 			{"an unused Issuer", unused, label, 0},
-			{"a tenant's Gateway", owner(), label, 2},
+			{"a tenant's Gateway", owner(), label, 1},
 			{"the routes of the solver's Gateway", solverGateway(), `{"status": {"listeners": [{"name": "http", "attachedRoutes": 7}]}}`, 0},
 			{"the solver's Gateway", solverGateway(), label, 2 + others},
 		} {
