@@ -9,6 +9,7 @@ import (
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/certfence/certfence/policy/finding"
 )
@@ -32,6 +33,11 @@ func Names(cert *cmapi.Certificate) []string {
 		}
 	}
 	return distinct(names)
+}
+
+// SecretOf names the Secret that the Certificate writes.
+func SecretOf(cert *cmapi.Certificate) types.NamespacedName {
+	return types.NamespacedName{Namespace: cert.Namespace, Name: cert.Spec.SecretName}
 }
 
 // distinct keeps the first of each, in place.

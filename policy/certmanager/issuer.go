@@ -48,7 +48,7 @@ func ACMEIssuer(cert *cmapi.Certificate, cluster Cluster) (cmapi.GenericIssuer, 
 			tlsACMEAnnotation, cmapi.IngressClusterIssuerNameAnnotationKey)
 	case issuer == nil:
 		return nil, finding.IssuerNotFound.Because("%s does not exist, though it may still arrive; %s",
-			DescribeIssuer(id), missingIssuerAdvice(id, cert, cluster))
+			DescribeIssuer(id), MissingIssuerAdvice(id, cert, cluster))
 	case issuer.GetSpec().ACME == nil:
 		return nil, finding.NotACME.Because("%s is not an ACME issuer; there is nothing to check", DescribeIssuer(id))
 	default:
@@ -56,8 +56,8 @@ func ACMEIssuer(cert *cmapi.Certificate, cluster Cluster) (cmapi.GenericIssuer, 
 	}
 }
 
-// missingIssuerAdvice names the owner's annotation for a shim's Certificate, since the shim undoes edits of issuerRef.
-func missingIssuerAdvice(missing policy.IssuerID, cert *cmapi.Certificate, cluster Cluster) string {
+// MissingIssuerAdvice names the owner's annotation for a shim's Certificate, since the shim undoes edits of issuerRef.
+func MissingIssuerAdvice(missing policy.IssuerID, cert *cmapi.Certificate, cluster Cluster) string {
 	annotationFor := map[string]string{
 		cmapi.IssuerKind:        cmapi.IngressIssuerNameAnnotationKey,
 		cmapi.ClusterIssuerKind: cmapi.IngressClusterIssuerNameAnnotationKey,

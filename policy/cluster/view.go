@@ -194,5 +194,8 @@ func get[T any](v *View, kind Kind, namespace, name string) T {
 	return object
 }
 
+// Store returns the objects that have been listed.
+func (v *View) Store() *Store { return v.store }
+
 // Err is the first failure to read.
 func (v *View) Err() error { return v.err }

@@ -49,6 +49,12 @@ func (f Finding) For(actor Actor) Finding {
 	return f
 }
 
+// Quoting returns the finding with the text of cert-manager or the CA that its message quotes.
+func (f Finding) Quoting(upstream string) Finding {
+	f.Upstream = upstream
+	return f
+}
+
 // Who is who must act.
 func (f Finding) Who() Actor { return cmp.Or(f.Actor, f.Reason.Who()) }
 

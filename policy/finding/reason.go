@@ -52,6 +52,8 @@ const (
 	Inconclusive
 	// OfRequest is a fault in what is asked of cert-manager, which no way of serving challenges can make up for.
 	OfRequest
+	// OfIssuerChoice says that this issuer must not or cannot issue the name here, wherever its solver leads.
+	OfIssuerChoice
 	// OfRecord says that a DNS-01 solver writes its record to the wrong place. The record in public DNS refutes it.
 	OfRecord
 	// Blocking keeps a certificate from issuing even when its verdict is less than Fail.

@@ -27,12 +27,12 @@ var (
 		meaning: "The CA validates domains beforehand, so the order needs no challenge.",
 	})
 	NoSolver = declare("NoSolver", facts{
-		verdicts: fail, who: Platform, traits: OfSolver | OfChallenge | OfIssuer | OfRequest,
+		verdicts: fail, who: Platform, traits: OfSolver | OfChallenge | OfIssuer | OfRequest | OfIssuerChoice,
 		meaning: "No solver of the issuer matches the name.",
 		advice:  "add a solver for the name to the issuer",
 	})
 	WildcardNeedsDNS01 = declare("WildcardNeedsDNS01", facts{
-		verdicts: fail, who: Platform, traits: OfSolver | OfChallenge | OfIssuer | OfRequest,
+		verdicts: fail, who: Platform, traits: OfSolver | OfChallenge | OfIssuer | OfRequest | OfIssuerChoice,
 		meaning: "Only HTTP-01 solvers match a wildcard, and a CA validates wildcards by DNS-01 alone.",
 		advice:  "add a DNS-01 solver to the issuer, or list the names one by one",
 	})

@@ -3,7 +3,7 @@ package finding
 // Reasons of the topology check.
 var (
 	IssuedByControlPlane = declare("IssuedByControlPlane", facts{
-		verdicts: fail, who: Platform,
+		verdicts: fail, who: Platform, traits: OfIssuerChoice,
 		meaning: "The policy reserves this issuer for the control plane.",
 		advice:  "issue each name in one cluster only",
 	})
@@ -99,7 +99,7 @@ var (
 		meaning: "An HTTP listener accepts the route, on whatever port.",
 	})
 	SecretPropagated = declare("SecretPropagated", facts{
-		verdicts: failOrWarn, who: Platform,
+		verdicts: failOrWarn, who: Platform, traits: OfIssuerChoice,
 		meaning: "Issuing here would overwrite a Secret that Karmada or another copier delivers. " +
 			"A Warn if the Secret has another copier's mark, and it is not known who writes its certificate.",
 		advice: "issue each name in one cluster only",

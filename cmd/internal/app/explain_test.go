@@ -95,6 +95,8 @@ func TestExplainDrawsTheChain(t *testing.T) {
                  edge/public, which this cluster does not have (namespace edge has no Gateways);
                  issue it on the control plane, create the Gateway, or set topology.redirect
 
+Not looked at: HTTPRoutes, Pods on east (not in the dump).
+
 For the tenant:
 The certificate for shop.example.com is valid until 1 March 2099. The problem is on our side. You do
 not need to do anything.

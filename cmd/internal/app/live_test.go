@@ -75,7 +75,7 @@ func TestScanGoesOnPastMembersItCannotRead(t *testing.T) {
 			Ready         int
 		}
 	}
-	if err := json.Unmarshal([]byte(stdout), &report); err != nil || status != 0 {
+	if err := json.Unmarshal([]byte(stdout), &report); err != nil || status != 1 {
 		t.Fatalf("status %d, %v: %s", status, err, stderr)
 	}
 	got := map[string]string{}

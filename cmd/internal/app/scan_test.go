@@ -15,6 +15,8 @@ import (
 	"golang.org/x/net/html"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
 	"github.com/certfence/certfence/cmd/internal/app"
 	"github.com/certfence/certfence/policy/finding"
@@ -85,7 +87,7 @@ func TestScanFindsTheCause(t *testing.T) {
 			func(w *world) { w.mend(); w.unissue(); w.remove(w.edgePolicy); w.zone = elsewhere },
 			[]string{"Unknown StuckChallenge EdgeUnknown platform hub"},
 		},
-		"a Gateway missing on the control plane is only a suspect": {
+		"a Gateway missing on the control plane is only a Warn": {
 			func(w *world) { w.mend(); w.unissue(); w.remove(w.public) },
 			[]string{"Warn StuckChallenge GatewayNotFound platform hub"},
 		},
@@ -150,7 +152,8 @@ func TestScanFindsTheCause(t *testing.T) {
 			if diff := cmp.Diff(tt.want, got); diff != "" {
 				t.Errorf("(-want +got):\n%s", diff)
 			}
-			if fails := slices.ContainsFunc(got, func(line string) bool { return strings.HasPrefix(line, "Fail") }); fails != (status == 1) {
+			failing := func(line string) bool { return strings.HasPrefix(line, "Fail") || strings.Contains(line, "Stuck") }
+			if slices.ContainsFunc(got, failing) != (status == 1) {
 				t.Errorf("exit status %d", status)
 			}
 		})
@@ -441,4 +444,32 @@ func TestScanFindsTheOrphanThatHoldsAName(t *testing.T) {
 		t.Fatalf("got %+v", findings)
 	}
 	mentions(t, findings[0].Message, "waits for Challenge former/"+orphan.Name, "delete that Challenge")
+}
+
+func TestOneNameAtTwoCAsSharesNoLimit(t *testing.T) {
+	w := newWorld()
+	w.mend()
+	other := w.issuer.DeepCopy()
+	other.Name, other.Spec.ACME.Server = "other", "https://acme.zerossl.com/v2/DV90"
+	w.east = append(w.east, w.public, other, ready(lab.Certificate("blog", other, hostname)))
+	if findings := w.scan(t).findings; len(findings) > 0 {
+		t.Errorf("got %+v", findings)
+	}
+}
+
+func TestYAMLHoldsWhatJSONDoes(t *testing.T) {
+	empty, large := &world{controlPlane: []client.Object{lab.Namespace("a")}, east: []client.Object{lab.Namespace("b")}}, newWorld()
+	large.addIssued(450)
+	large.zone = ""
+	large.challenge.Status.Reason = "line one\n\nline three\x1b"
+	for _, w := range []*world{empty, large} {
+		var reports [2]any
+		for i, format := range []string{"json", "yaml"} {
+			text, _ := w.run(t, "scan", "-o", format, "--at", "2030-01-01T00:00:00Z")
+			must(t, yaml.UnmarshalStrict([]byte(text), &reports[i]))
+		}
+		if diff := cmp.Diff(reports[0], reports[1]); diff != "" {
+			t.Errorf("(-json +yaml):\n%s", diff)
+		}
+	}
 }

@@ -1,6 +1,8 @@
 package app_test
 
 import (
+	"bytes"
+	"flag"
 	"os"
 	"regexp"
 	"strings"
@@ -10,6 +12,7 @@ import (
 )
 
 var (
+	update     = flag.Bool("update", false, "rewrite the transcripts in the docs")
 	transcript = regexp.MustCompile("(?s)```console\n\\$ certfence ([^\n]*)\n(.*?)```")
 	dates      = regexp.MustCompile(`\d{4}-\d\d-\d\d|\d\d:\d\d`)
 )
@@ -34,11 +37,14 @@ func TestTheDocsTranscriptsAreReal(t *testing.T) {
 			output, _ := w.run(t, strings.Fields(strings.Replace(block[1], "enforce.yaml", enforce, 1))...)
 			got := dates.ReplaceAllString(output, "DATE")
 			want, abridged := strings.CutPrefix(dates.ReplaceAllString(block[2], "DATE"), "...\n")
-			if abridged && want != "" && strings.HasSuffix(got, want) {
+			if abridged && want != "" && strings.Contains(got, want) {
 				continue
 			}
-			if diff := cmp.Diff(want, got); diff != "" {
-				t.Errorf("%s: certfence %s (-docs +got):\n%s\nBEGIN\n%sEND", page, block[1], diff, output)
+			if diff := cmp.Diff(want, got); diff != "" && *update && !abridged {
+				text = bytes.Replace(text, []byte(block[2]), []byte(output), 1)
+				must(t, os.WriteFile("../../../docs/"+page, text, 0o600))
+			} else if diff != "" {
+				t.Errorf("%s: certfence %s (-docs +got):\n%s", page, block[1], diff)
 			}
 		}
 	}

@@ -3,7 +3,6 @@ package cli
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"strings"
@@ -11,22 +10,29 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
 	"go.yaml.in/yaml/v3"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
 )
 
+// jsonOptions are those of encoding/json, which cannot write a large value without holding all its text.
+var jsonOptions = json.JoinOptions(jsonv1.DefaultOptionsV1(), jsontext.EscapeForHTML(false))
+
 // WriteJSON writes indented JSON. Characters that could drive a terminal or
 // reorder a line are written as escapes, so a parser still gets the same text.
 func WriteJSON(w io.Writer, value any) error {
-	encoder := json.NewEncoder(escaper{w, escapeJSON})
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(value)
+	if err := json.MarshalWrite(escaper{w, escapeJSON}, value, jsonOptions, jsontext.WithIndent("  ")); err != nil {
+		return err
+	}
+	_, err := io.WriteString(w, "\n")
+	return err
 }
 
 // WriteYAML writes a value by its JSON tags, and escapes what WriteJSON does.
 func WriteYAML(w io.Writer, value any) error {
-	data, err := json.Marshal(value)
+	data, err := json.Marshal(value, jsonOptions)
 	if err != nil {
 		return err
 	}

@@ -8,14 +8,13 @@ import (
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
-	"github.com/certfence/certfence/cmd/internal/diagnosis"
-	"github.com/certfence/certfence/cmd/internal/history"
 	"github.com/certfence/certfence/policy/certmanager"
+	"github.com/certfence/certfence/policy/diagnose"
 )
 
 // drawAttempt draws cert-manager's latest attempt.
 // A dump may leave out the request or the Order, so each link hangs from the last one drawn.
-func (t *tracer) drawAttempt(d *drawing, c *diagnosis.Case) {
+func (t *tracer) drawAttempt(d *drawing, c *diagnose.Case) {
 	tail := d.root
 	extend := func(l *link) {
 		tail.add(l)
@@ -23,19 +22,19 @@ func (t *tracer) drawAttempt(d *drawing, c *diagnosis.Case) {
 	}
 	var challenges []*cmacme.Challenge
 	if c.Stored {
-		attempt := t.LatestAttempt(c.Certificate)
+		attempt := t.LatestIssuance(c.Certificate)
 		if attempt.Request != nil {
 			extend(requestLink(attempt.Request, attempt.Order != nil))
 		}
 		if order := attempt.Order; order != nil {
-			extend(acmeLink(cmacme.OrderKind, order.Name, order.Status.State, history.Quote(order.Status.Reason)))
+			extend(acmeLink(cmacme.OrderKind, order.Name, order.Status.State, diagnose.Quote(order.Status.Reason)))
 		}
 		challenges = t.ChallengesOf(c.Certificate)
 	}
 	names := t.namesIn(c.Certificate)
 	for _, challenge := range challenges {
 		ours := slices.Contains(names, certmanager.ChallengeName(challenge))
-		if !history.Unfinished(challenge) && (ours || challenge.Status.State != cmacme.Valid) {
+		if !diagnose.Unfinished(challenge) && (ours || challenge.Status.State != cmacme.Valid) {
 			tail.add(challengeLink(challenge))
 		}
 	}
@@ -54,7 +53,7 @@ func requestLink(request *cmapi.CertificateRequest, ordered bool) *link {
 			l.passedIf(issued).State = strings.ToLower(condition.Reason)
 			// Without an Order, this is where a hold or a refusal shows.
 			if !issued && !ordered {
-				l.State += ": " + history.Quote(condition.Message)
+				l.State += ": " + diagnose.Quote(condition.Message)
 			}
 		}
 	}
@@ -62,7 +61,7 @@ func requestLink(request *cmapi.CertificateRequest, ordered bool) *link {
 }
 
 func challengeLink(challenge *cmacme.Challenge) *link {
-	l := acmeLink(cmacme.ChallengeKind, challenge.Name, challenge.Status.State, history.ChallengeError(challenge))
+	l := acmeLink(cmacme.ChallengeKind, challenge.Name, challenge.Status.State, diagnose.ChallengeError(challenge))
 	if certmanager.Open(challenge) && !challenge.Status.Processing {
 		l.State = "waiting for a slot"
 	}

@@ -2,62 +2,63 @@ package explain
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"slices"
-	"time"
 
-	"github.com/certfence/certfence/cmd/internal/diagnosis"
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/policy/certmanager"
+	"github.com/certfence/certfence/policy/diagnose"
 )
 
 // conclude makes the report from the traced clusters, which are in the fleet's order.
-func conclude(f *fleet.Fleet, clusters []*traced, target target, now time.Time) (*report, error) {
+func (t target) conclude(ctx context.Context, f *fleet.Fleet, clusters []*traced) (*report, error) {
 	readable := slices.DeleteFunc(slices.Clone(clusters), func(c *traced) bool { return c == nil })
-	var evidence []diagnosis.EdgeEvidence
+	var evidence []diagnose.EdgeEvidence
 	var drawings []*drawing
 	for _, c := range readable {
 		evidence, drawings = append(evidence, c.edge), append(drawings, c.certificates...)
 	}
-	edge := diagnosis.InferEdge(evidence)
+	edge := diagnose.InferEdge(evidence)
 
-	r := &report{Hostname: target.hostname, Notes: diagnosis.Notes(f, edge)}
-	standing := diagnosis.Standing{Now: now, Requested: len(drawings) > 0}
+	r := &report{Hostname: t.hostname, Notes: f.Notes(edge), NotLookedAt: f.NotLookedAt()}
+	status := diagnose.TenantStatus{Now: f.Now, Requested: len(drawings) > 0}
 	switch home := readable[0]; {
-	case target.hostname == "" && !standing.Requested:
-		return nil, fmt.Errorf("no cluster has or asks for Certificate %s", target.certificate)
-	case target.hostname == "":
-		r.Certificate = target.certificate.String()
+	case t.hostname == "" && !status.Requested:
+		return nil, fmt.Errorf("no cluster has or asks for Certificate %s", t.certificate)
+	case t.hostname == "":
+		r.Certificate = t.certificate.String()
 		r.Hostname = cmp.Or(drawings[0].names...)
-	case !standing.Requested && home.assumedErr != nil:
+	case !status.Requested && home.assumedErr != nil:
 		return nil, home.assumedErr
-	case !standing.Requested:
+	case !status.Requested:
 		home.links, drawings = append(home.links, home.assumed.root), []*drawing{home.assumed}
 	}
-	standing.Hostname = cmp.Or(r.Hostname, r.Certificate)
+	status.Hostname = cmp.Or(r.Hostname, r.Certificate)
 
 	for _, d := range drawings {
-		causes, stuck := d.settle(edge)
-		standing.Causes, standing.Stuck = append(standing.Causes, causes...), standing.Stuck || stuck
-		if !standing.Issued && (d.issued || standing.NotAfter == nil) {
-			standing.Issued, standing.NotAfter = d.issued, d.notAfter
+		causes, stuck := d.settle(ctx, edge)
+		status.Causes, status.Stuck = append(status.Causes, causes...), status.Stuck || stuck
+		if !status.Issued && (d.issued || status.NotAfter == nil) {
+			status.Issued, status.NotAfter = d.issued, d.notAfter
 		}
 	}
 	for i, c := range f.Clusters {
 		root := &link{Kind: clusterKind, Name: c.Name, State: string(c.Role)}
 		if c.Err != nil {
-			root.judged(certmanager.Unreadable(c.Err))
-			standing.Causes = append(standing.Causes,
-				diagnosis.NewCause(diagnosis.FromFleet, "", certmanager.Unreadable(c.Err)))
+			root.showing(certmanager.Unreadable(c.Err))
+			status.Causes = append(status.Causes,
+				diagnose.NewCause(diagnose.FromFleet, "", certmanager.Unreadable(c.Err)))
 		} else {
 			root.add(clusters[i].links...)
-			standing.Causes = append(standing.Causes, clusters[i].listenerCauses...)
+			status.Causes = append(status.Causes, clusters[i].otherCauses...)
 		}
 		r.Chain = append(r.Chain, root)
 	}
 	r.markFirstBroken()
-	r.ForTenant = standing.ForTenant()
-	for _, c := range standing.Causes {
+	r.failing = r.FirstBroken != nil || status.Stuck || status.Expired() || f.ReadFailed()
+	r.ForTenant = status.Message()
+	for _, c := range status.Causes {
 		r.Remedy = cmp.Or(r.Remedy, c.Remedy)
 	}
 	return r, nil

@@ -1,12 +1,10 @@
 package explain
 
 import (
-	"context"
 	"slices"
 	"strings"
 
-	"github.com/certfence/certfence/cmd/internal/cli"
-	"github.com/certfence/certfence/cmd/internal/diagnosis"
+	"github.com/certfence/certfence/policy/diagnose"
 	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/preflight"
 )
@@ -14,14 +12,14 @@ import (
 const nameServersShown = 4
 
 // drawDNS draws where one name leads, and who may issue for it.
-func (t *tracer) drawDNS(ctx context.Context, d *drawing, checks *diagnosis.Checks, name string) {
+func (t *tracer) drawDNS(d *drawing, checks *diagnose.Checks, name string) {
 	i := slices.IndexFunc(checks.Preflight.Names, func(n finding.NameFinding) bool { return n.Name == name })
 	order, asked := checks.OrderOf(name)
 	if i < 0 || (!asked && len(checks.Order.Names) > 0) { // the issuer's link says why
 		return
 	}
 	f := checks.Preflight.Names[i].Finding
-	records := (&link{Kind: dnsKind, Name: name}).judged(f)
+	records := (&link{Kind: dnsKind, Name: name}).showing(f)
 	d.dns[name] = records
 	d.root.add(records)
 	if !asked {
@@ -29,7 +27,7 @@ func (t *tracer) drawDNS(ctx context.Context, d *drawing, checks *diagnosis.Chec
 		return
 	}
 
-	traces := t.Trace(ctx, order)
+	traces := t.Trace(order)
 	for _, trace := range traces {
 		links := slices.Concat(addressLinks(trace), challengeLinks(trace.Challenge))
 		if len(links) > 0 && f.Reason == finding.ResolversDisagree {
@@ -47,10 +45,10 @@ func (t *tracer) drawDNS(ctx context.Context, d *drawing, checks *diagnosis.Chec
 	case first.CAAFinding.Verdict == finding.Pass:
 		caa.passedIf(true)
 	case first.CAAFinding.Reason == f.Reason && first.AddressFinding.Reason != f.Reason:
-		caa.judged(f)
-		records.judged(first.AddressFinding)
+		caa.showing(f)
+		records.showing(first.AddressFinding)
 	case first.CAAFinding.Reason != first.AddressFinding.Reason:
-		caa.judged(first.CAAFinding)
+		caa.showing(first.CAAFinding)
 	}
 }
 
@@ -92,7 +90,7 @@ func challengeLinks(trace *preflight.ChallengeTrace) []*link {
 	record := &link{Kind: "TXT", Name: trace.Name}
 	switch {
 	case len(trace.TXT) > 0:
-		record.State = cli.Count(len(trace.TXT), "value")
+		record.State = finding.Count(len(trace.TXT), "value")
 	case trace.TXTKnown:
 		record.State = "no value now"
 	}
@@ -106,7 +104,7 @@ func challengeLinks(trace *preflight.ChallengeTrace) []*link {
 	if trace.Zone != "" {
 		zone := &link{Kind: "Zone", Name: trace.Zone}
 		if len(trace.Servers) > 0 {
-			zone.State = "served by " + cli.Abridge(trace.Servers, nameServersShown)
+			zone.State = "served by " + finding.Abridge(trace.Servers, nameServersShown)
 		}
 		record.add(zone)
 	}

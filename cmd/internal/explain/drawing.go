@@ -2,12 +2,12 @@ package explain
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"time"
 
-	"github.com/certfence/certfence/cmd/internal/diagnosis"
-	"github.com/certfence/certfence/cmd/internal/history"
 	"github.com/certfence/certfence/policy/certmanager"
+	"github.com/certfence/certfence/policy/diagnose"
 	"github.com/certfence/certfence/policy/finding"
 )
 
@@ -22,7 +22,7 @@ type drawing struct {
 	// dns has the link of each name.
 	dns map[string]*link
 
-	diagnosis  diagnosis.Diagnosis
+	diagnosis  diagnose.Diagnosis
 	challenges []drawnChallenge
 
 	names    []string
@@ -32,14 +32,14 @@ type drawing struct {
 
 type drawnChallenge struct {
 	link      *link
-	diagnosis diagnosis.Diagnosis
+	diagnosis diagnose.Diagnosis
 }
 
-func newDrawing(c *diagnosis.Case, root *link) *drawing {
+func newDrawing(c *diagnose.Case, root *link) *drawing {
 	cert := c.Certificate
 	d := &drawing{
 		root: root, dns: map[string]*link{}, diagnosis: c.Diagnosis,
-		names: certmanager.Names(cert), issued: history.Ready(cert),
+		names: certmanager.Names(cert), issued: diagnose.Ready(cert),
 	}
 	// A temporary certificate has an expiry too.
 	if status := cert.Status; status.NotAfter != nil && (d.issued || status.Revision != nil) {
@@ -50,32 +50,35 @@ func newDrawing(c *diagnosis.Case, root *link) *drawing {
 
 // settle marks the causes that scan gives: those of the stuck Challenges, or else the Certificate's.
 // It returns what the tenant is told of.
-func (d *drawing) settle(edge diagnosis.Edge) (told []diagnosis.Cause, stuck bool) {
-	for _, placed := range d.diagnosis.Placed(edge) {
-		if placed.Verdict != finding.Pass || d.dns[placed.Name] != nil {
-			d.linkOfName(placed.Name).judged(placed.Finding)
+func (d *drawing) settle(ctx context.Context, edge diagnose.Edge) (told []diagnose.Cause, stuck bool) {
+	whole, compared := edge.Recheck(ctx, d.diagnosis)
+	for _, name := range compared {
+		if name.Verdict != finding.Pass || d.dns[name.Name] != nil {
+			d.linkOfName(name.Name).showing(name.Finding)
 		}
 	}
 	for _, challenge := range d.challenges {
-		if faults := challenge.diagnosis.Faults(edge); len(faults) > 0 {
+		one, _ := edge.Recheck(ctx, challenge.diagnosis)
+		if faults := one.Faults(); len(faults) > 0 {
 			d.mark(faults[0], challenge.link)
-			told, stuck = append(told, worthTelling(faults)...), stuck || challenge.diagnosis.Stuck
+			told, stuck = append(told, worthTelling(faults)...), stuck || one.Stuck
 		}
 	}
 	if len(told) > 0 {
 		return told, stuck
 	}
-	if faults := d.diagnosis.Faults(edge); len(faults) > 0 {
+	faults := whole.Faults()
+	if len(faults) > 0 {
 		d.mark(faults[0], d.root)
 	}
-	if d.diagnosis.Harmless() {
+	if whole.Harmless {
 		return nil, false
 	}
-	return worthTelling(d.diagnosis.Causes(edge)), d.diagnosis.Stuck
+	return worthTelling(whole.Causes()), whole.Stuck && len(faults) > 0
 }
 
 // worthTelling keeps the first cause, and the others that are the tenant's. The rest are mostly its symptoms.
-func worthTelling(causes []diagnosis.Cause) (kept []diagnosis.Cause) {
+func worthTelling(causes []diagnose.Cause) (kept []diagnose.Cause) {
 	for i, c := range causes {
 		if i == 0 || c.Who() == finding.Tenant {
 			kept = append(kept, c)
@@ -85,7 +88,7 @@ func worthTelling(causes []diagnosis.Cause) (kept []diagnosis.Cause) {
 }
 
 // mark puts a cause on the link that it is about, or else on the one whose diagnosis it comes from.
-func (d *drawing) mark(cause diagnosis.Cause, diagnosed *link) {
+func (d *drawing) mark(cause diagnose.Cause, diagnosed *link) {
 	links := slices.Collect(d.root.all())
 	i := slices.IndexFunc(links, func(l *link) bool {
 		return l.Reason == cause.Reason && (l.Kind != dnsKind || cause.Name == "" || l.Name == cause.Name)
@@ -94,10 +97,10 @@ func (d *drawing) mark(cause diagnosis.Cause, diagnosed *link) {
 	switch {
 	case cause.Reason == finding.IssuerNotReady:
 		bearer = cmp.Or(d.issuer, diagnosed)
-	case cause.Source == diagnosis.FromHistory:
+	case cause.Source == diagnose.FromStatus:
 	case i >= 0:
 		bearer = links[i]
-	case cause.Source == diagnosis.FromPreflight && cause.Name != "":
+	case cause.Source == diagnose.FromPreflight && cause.Name != "":
 		bearer = d.linkOfName(cause.Name)
 	}
 	if !bearer.isCause || cause.Verdict.WorseThan(bearer.Verdict) {

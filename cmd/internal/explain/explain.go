@@ -2,14 +2,11 @@
 package explain
 
 import (
-	"context"
-	"time"
-
 	"github.com/spf13/cobra"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
-	"github.com/certfence/certfence/cmd/internal/diagnosis"
 	"github.com/certfence/certfence/cmd/internal/fleet"
+	"github.com/certfence/certfence/policy/diagnose"
 )
 
 type options struct {
@@ -29,7 +26,8 @@ and ends with text for the tenant. It works for a name that has no Certificate y
 nothing installed, and only reads. With -n, or given a Certificate, the permissions of that
 namespace are enough.
 
-Exit status: 0 if no link is broken, 1 if one is, 2 if no cluster can be read.`,
+Exit status: 1 if a link is broken, the certificate is stuck or expired, or something could not
+be read; 2 if no cluster can be read; otherwise 0.`,
 		Example: `  certfence explain shop.example.com --context karmada
   certfence explain shop/web-tls
   certfence explain new.example.com --cluster-issuer acme`,
@@ -55,30 +53,19 @@ func (o *options) run(cmd *cobra.Command, typed string) error {
 			return err
 		}
 	}
-	progress := cli.NewProgress(cmd.ErrOrStderr())
-	r, err := o.follow(cmd, target, progress)
-	progress.Clear()
+	r, err := fleet.Diagnose(cmd, &o.fleet,
+		func(p *diagnose.Pass) *traced {
+			return (&tracer{Pass: p, target: target, assumedIssuer: o.issuer}).trace()
+		},
+		target.conclude)
 	if err != nil {
 		return err
 	}
 	if err := o.output.Write(cmd.OutOrStdout(), r, r.print); err != nil {
 		return err
 	}
-	if r.FirstBroken != nil {
+	if r.failing {
 		return cli.ErrFaults
 	}
 	return nil
-}
-
-func (o *options) follow(cmd *cobra.Command, target target, progress *cli.Progress) (*report, error) {
-	diagnoser := diagnosis.New(time.Now())
-	defer diagnoser.Close()
-	f, clusters, err := fleet.Walk(cmd, &o.fleet, progress,
-		func(ctx context.Context, f *fleet.Fleet, c *fleet.Cluster) *traced {
-			return (&tracer{Examination: diagnoser.Examine(f, c), target: target, assumedIssuer: o.issuer}).trace(ctx)
-		})
-	if err != nil {
-		return nil, err
-	}
-	return conclude(f, clusters, target, diagnoser.Now)
 }

@@ -3,7 +3,7 @@ package explain
 import (
 	"iter"
 
-	"github.com/certfence/certfence/cmd/internal/diagnosis"
+	"github.com/certfence/certfence/policy/diagnose"
 	"github.com/certfence/certfence/policy/finding"
 )
 
@@ -18,6 +18,11 @@ type report struct {
 	// Remedy is the first DNS record that the tenant is asked to set.
 	Remedy finding.Remedy `json:"remedy,omitzero"`
 	Notes  []string       `json:"notes,omitempty"`
+	// NotLookedAt names what the report says nothing of.
+	NotLookedAt []string `json:"notLookedAt,omitempty"`
+
+	// failing is true if the certificate is failing, or could be without the report showing it.
+	failing bool
 }
 
 // A link is one thing that the certificate depends on. One that only waits on others has no verdict.
@@ -45,14 +50,14 @@ type brokenLink struct {
 	Remedy  finding.Remedy `json:"remedy,omitzero"`
 }
 
-func (l *link) judged(f finding.Finding) *link {
+func (l *link) showing(f finding.Finding) *link {
 	l.Verdict, l.Reason, l.Message, l.Remedy = f.Verdict, f.Reason, f.Message, f.Remedy
 	return l
 }
 
-func (l *link) bear(cause diagnosis.Cause) {
-	l.judged(cause.Finding)
-	l.isCause, l.who = true, cause.Who()
+func (l *link) bear(cause diagnose.Cause) {
+	l.showing(cause.Finding)
+	l.Message, l.isCause, l.who = cause.Describe(), true, cause.Who()
 }
 
 func (l *link) passedIf(ok bool) *link {
@@ -83,12 +88,12 @@ func (l *link) all() iter.Seq[*link] {
 	}
 }
 
-// markFirstBroken prefers any cause to a failed attempt, which is usually its symptom.
+// markFirstBroken prefers any cause to a symptom, such as a failed attempt.
 func (r *report) markFirstBroken() {
 	for _, symptom := range []bool{false, true} {
 		for _, cluster := range r.Chain {
 			for l := range cluster.all() {
-				if l.isCause && l.Verdict == finding.Fail && symptom == (l.Reason == finding.IssuanceFailed) {
+				if l.isCause && l.Verdict == finding.Fail && symptom == l.Reason.Is(finding.Symptom) {
 					l.firstBroken = true
 					r.FirstBroken = &brokenLink{cluster.Name, l.Kind, l.Name, l.Reason, l.who, l.Remedy}
 					return

@@ -2,18 +2,17 @@ package explain
 
 import (
 	"cmp"
-	"context"
 	"slices"
 	"strings"
 
-	"github.com/certfence/certfence/cmd/internal/diagnosis"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/certmanager"
+	"github.com/certfence/certfence/policy/diagnose"
 	"github.com/certfence/certfence/policy/finding"
 )
 
 // drawDependencies draws what an order for the Certificate depends on: its issuer and solver, and DNS.
-func (t *tracer) drawDependencies(ctx context.Context, d *drawing, c *diagnosis.Case) {
+func (t *tracer) drawDependencies(d *drawing, c *diagnose.Case) {
 	names := t.namesIn(c.Certificate)
 	if c.Refused || len(names) == 0 {
 		return
@@ -23,21 +22,21 @@ func (t *tracer) drawDependencies(ctx context.Context, d *drawing, c *diagnosis.
 		d.root.add(d.issuer)
 	}
 	// The control plane's look at DNS will do for a member that repeats its Certificate.
-	if hub := t.Fleet.ControlPlane; hub != nil && hub != t.Cluster && slices.ContainsFunc(hub.Certificates, t.matches) {
+	if source := t.IssuedOnControlPlane(certmanager.SecretOf(c.Certificate)); source != nil && t.matches(source) {
 		return
 	}
 	for _, name := range names {
-		t.drawDNS(ctx, d, checksOf(c, name), name)
+		t.drawDNS(d, checksOf(c, name), name)
 	}
 	for _, other := range c.Checks.Preflight.Names {
 		if other.Verdict == finding.Fail && !slices.Contains(names, other.Name) {
-			d.linkOfName(other.Name).judged(other.Finding)
+			d.linkOfName(other.Name).showing(other.Finding)
 		}
 	}
 }
 
 // checksOf prefers those of the name's open Challenge, whose solver is the one in use.
-func checksOf(c *diagnosis.Case, name string) *diagnosis.Checks {
+func checksOf(c *diagnose.Case, name string) *diagnose.Checks {
 	for _, open := range c.Open {
 		if certmanager.ChallengeName(open.Challenge) == name {
 			return open.Checks
@@ -46,7 +45,7 @@ func checksOf(c *diagnosis.Case, name string) *diagnosis.Checks {
 	return c.Checks
 }
 
-// findingOf gives the name's finding, unless another name's is worse and so decides for the Certificate.
+// findingOf returns the name's finding, unless another name's is worse and so decides for the Certificate.
 func findingOf(outcome finding.Outcome, name string) finding.Finding {
 	for _, found := range outcome.Names {
 		if found.Name == name && found.Verdict == outcome.Verdict {
@@ -56,27 +55,22 @@ func findingOf(outcome finding.Outcome, name string) finding.Finding {
 	return outcome.Finding
 }
 
-// ofIssuer are the topology's findings that are not about the solver's route or Ingress.
-var ofIssuer = []finding.Reason{
-	finding.IssuedByControlPlane, finding.SecretPropagated, finding.NoSolver, finding.WildcardNeedsDNS01,
-}
-
-func issuerLink(id policy.IssuerID, checks *diagnosis.Checks, name string) *link {
+func issuerLink(id policy.IssuerID, checks *diagnose.Checks, name string) *link {
 	l := &link{Kind: id.Kind, Name: id.Name, Verdict: finding.Pass}
 	topology := findingOf(checks.Topology, name)
 	i := slices.IndexFunc(checks.Names, func(n certmanager.Identifier) bool { return n.Value == name })
 	switch {
-	case slices.Contains(ofIssuer, topology.Reason):
-		return l.judged(topology)
+	case topology.Reason.Is(finding.OfIssuerChoice):
+		return l.showing(topology)
 	case checks.Issuer == nil && topology.Reason == finding.NotSynced:
 		l.Verdict, l.State = "", "out of sight"
 		return l
 	case checks.Issuer == nil:
-		return l.judged(checks.NoIssuer)
+		return l.showing(checks.NoIssuer)
 	case topology.Reason == finding.SecretTaken:
 		return l
 	case i < 0 || checks.Names[i].Solver == nil || topology.Reason == finding.PreAuthorized:
-		return l.judged(topology)
+		return l.showing(topology)
 	}
 	if checks.IssuerAssumed {
 		l.Verdict = ""
@@ -87,7 +81,7 @@ func issuerLink(id policy.IssuerID, checks *diagnosis.Checks, name string) *link
 	case solver.HTTP01.GatewayHTTPRoute == nil:
 		l.State = "HTTP-01 solver, through an Ingress"
 		if topology.Reason != finding.NoGatewaySolver {
-			l.add((&link{Kind: certmanager.IngressKind, State: "the solver's"}).judged(topology))
+			l.add((&link{Kind: certmanager.IngressKind, State: "the solver's"}).showing(topology))
 		}
 	default:
 		l.State = "HTTP-01 solver"
@@ -108,5 +102,5 @@ func parentLink(parents certmanager.Parents, topology finding.Finding) *link {
 		l.State = "out of sight"
 		return l
 	}
-	return l.judged(topology)
+	return l.showing(topology)
 }

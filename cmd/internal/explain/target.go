@@ -53,7 +53,7 @@ func (t target) matches(cert *cmapi.Certificate) bool {
 	return len(t.namesIn(cert)) > 0
 }
 
-// namesIn gives the names of a Certificate to draw: the one that covers the hostname, or else the first few.
+// namesIn returns the names of a Certificate to draw: the one that covers the hostname, or else the first few.
 func (t target) namesIn(cert *cmapi.Certificate) []string {
 	names := certmanager.Names(cert)
 	if t.hostname == "" {

@@ -20,6 +20,9 @@ func (r *report) print(p *cli.Printer) {
 	p.Line(cli.Bold.Of(cmp.Or(r.Certificate, r.Hostname)))
 	printLinks(p, "", foldClusters(r.Chain))
 	p.Notes(r.Notes)
+	if len(r.NotLookedAt) > 0 {
+		p.Notes([]string{"Not looked at: " + strings.Join(r.NotLookedAt, "; ") + "."})
+	}
 	p.Line()
 	p.Line(cli.Bold.Of("For the tenant:"))
 	p.Wrap(cli.Span{}, cli.Plain.Of(r.ForTenant))
@@ -41,7 +44,7 @@ func foldClusters(clusters []*link) (folded []*link) {
 		names[i] = append(names[i], c.Name)
 	}
 	for i, c := range folded {
-		c.Name = cli.Abridge(names[i], clustersNamed)
+		c.Name = finding.Abridge(names[i], clustersNamed)
 		if c.State == c.Name {
 			c.State = ""
 		}

@@ -46,6 +46,8 @@ type Cluster struct {
 
 	bySecret  map[types.NamespacedName]*cmapi.Certificate
 	byDNSName map[types.NamespacedName][]*cmapi.Certificate
+	// skipped are the kinds that a rule needed and could not see.
+	skipped []cluster.Kind
 	// mayLackProxy is true of a member in pull mode that is read through the control plane.
 	mayLackProxy bool
 }
@@ -55,7 +57,7 @@ func (c *Cluster) summary() *Cluster {
 	reader := c.Reader.Release()
 	return &Cluster{
 		Name: c.Name, KarmadaName: c.KarmadaName, Role: c.Role, Err: c.Err, Reader: reader, Store: reader.Store,
-		Client: c.Client, Config: c.Config, Policy: c.Policy, PolicyErr: c.PolicyErr,
+		Client: c.Client, Config: c.Config, Policy: c.Policy, PolicyErr: c.PolicyErr, skipped: c.skipped,
 	}
 }
 

@@ -2,126 +2,61 @@ package scan
 
 import (
 	"context"
-	"slices"
+	"time"
 
-	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
-	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-
-	"github.com/certfence/certfence/cmd/internal/diagnosis"
 	"github.com/certfence/certfence/cmd/internal/fleet"
-	"github.com/certfence/certfence/cmd/internal/history"
-	"github.com/certfence/certfence/cmd/internal/judge"
-	"github.com/certfence/certfence/policy/certmanager"
+	"github.com/certfence/certfence/policy/diagnose"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // An examined cluster is all that is kept of it until the whole fleet has been read.
 type examined struct {
+	*diagnose.Result
 	counts       *Counts
 	certificates []certificate
-	// suspects wait for the edge to be inferred.
-	suspects []suspect
-	findings []*entry
-	// underway names the Certificates that are not Ready, and have no finding yet.
-	underway []string
-	orders   []acmeOrder
-	edge     diagnosis.EdgeEvidence
 }
 
-// A suspect is a Certificate and its Challenges, each with the finding that it may become.
-type suspect struct {
-	// certificate is nil if it is Ready and clean, or gone.
-	certificate *candidate
-	challenges  []candidate
+func examine(p *diagnose.Pass) *examined {
+	cases := p.Cases(p.Subjects())
+	certificates := describeCertificates(p)
+	return &examined{Result: p.Result(cases), counts: count(p, certificates, cases), certificates: certificates}
 }
 
-// A candidate is a finding that waits for its cause.
-type candidate struct {
-	*entry
-	diagnosis diagnosis.Diagnosis
-}
-
-func (s suspect) needsEdge() bool {
-	return (s.certificate != nil && s.certificate.diagnosis.NeedsEdge()) ||
-		slices.ContainsFunc(s.challenges, func(c candidate) bool { return c.diagnosis.NeedsEdge() })
-}
-
-// examine judges one cluster. If the context ends, the walk reports that.
-func examine(ctx context.Context, e *diagnosis.Examination) *examined {
-	cases, err := e.Cases(ctx)
-	if err != nil {
-		return nil
-	}
-	result := &examined{edge: e.EdgeEvidence(ctx), certificates: describeCertificates(e)}
-	result.counts = count(e, result.certificates, cases)
-	for _, c := range cases {
-		if s := suspectOf(e, c); s.needsEdge() {
-			result.suspects = append(result.suspects, s)
-		} else {
-			result.settle(s, diagnosis.Edge{}, e.Now)
-		}
-		if order, found := acmeOrderOf(e, c); found {
-			result.orders = append(result.orders, order)
+// conclude makes the report from the examined clusters, which are in the fleet's order.
+func conclude(ctx context.Context, f *fleet.Fleet, clusters []*examined) *report {
+	var results []*diagnose.Result
+	total := 0
+	for _, c := range clusters {
+		if c != nil {
+			results, total = append(results, c.Result), total+len(c.certificates)
 		}
 	}
-	result.findings = append(result.findings, listenerFindings(ctx, e, cases)...)
-	return result
-}
+	edge, fleetWide := diagnose.Conclude(ctx, results)
 
-func suspectOf(e *diagnosis.Examination, c *diagnosis.Case) (s suspect) {
-	cert := c.Certificate
-	for _, open := range c.Open {
-		if !open.Diagnosis.Clean() {
-			f := about(e, c, stuckChallenge, cmacme.ChallengeKind, open.Challenge)
-			f.Hostname = certmanager.ChallengeName(open.Challenge)
-			f.HoldsSlot, f.stuck = open.Challenge.Status.Processing, open.Diagnosis.Stuck
-			s.challenges = append(s.challenges, candidate{f, open.Diagnosis})
-		}
+	r := &report{
+		Time: f.Now.UTC().Truncate(time.Second), Certificates: make([]certificate, 0, total),
+		NotLookedAt: f.NotLookedAt(), readFailed: f.ReadFailed(),
 	}
-	var f *entry
-	switch {
-	case c.Stored && !history.Ready(cert):
-		f = about(e, c, notReady, cmapi.CertificateKind, cert)
-	case c.Diagnosis.Clean():
-		return s
-	case c.Stored:
-		f = about(e, c, renewalAtRisk, cmapi.CertificateKind, cert)
-	default:
-		f = about(e, c, notCreated, cmapi.CertificateKind, cert)
-		if owner := metav1.GetControllerOfNoCopy(cert); owner != nil {
-			f.Kind, f.Name = owner.Kind, owner.Name
+	var problems []*diagnose.Problem
+	var underway []string
+	for i, c := range f.Clusters {
+		if c.Err != nil {
+			r.Clusters = append(r.Clusters, summary{Name: c.Name, Role: c.Role, Unknown: c.Err.Error()})
+			continue
 		}
+		e := clusters[i]
+		for _, cert := range e.Underway {
+			underway = append(underway, cert.Namespace+"/"+cert.Name+" on "+c.Name)
+		}
+		problems = append(problems, e.Problems...)
+		e.counts.addStuck(e.Problems)
+		r.Clusters = append(r.Clusters, summary{Name: c.Name, Role: c.Role, Counts: e.counts})
+		r.Certificates, e.certificates = append(r.Certificates, e.certificates...), nil
 	}
-	f.stuck = c.Diagnosis.Stuck
-	s.certificate = &candidate{f, c.Diagnosis}
-	return s
-}
-
-// about starts a finding about a Certificate, or about an object that belongs to one.
-func about(e *diagnosis.Examination, c *diagnosis.Case, p problem, kind string, object metav1.Object) *entry {
-	cert := c.Certificate
-	return &entry{
-		Cluster: e.Cluster.Name, Kind: kind, Namespace: object.GetNamespace(), Name: object.GetName(),
-		Certificate: cert.Name, Enforcement: c.Enforcement, NotAfter: notAfter(cert), Hostnames: certmanager.Names(cert),
-		problem: p, duplicate: c.Duplicate, issued: history.Ready(cert),
+	r.Causes = group(append(problems, fleetWide...), r.Time)
+	if len(underway) > 0 {
+		r.Notes = []string{"Not Ready yet, but only just requested: " + finding.Abridge(underway, 5) + "."}
 	}
-}
-
-func listenerFindings(ctx context.Context, e *diagnosis.Examination, cases []*diagnosis.Case) []*entry {
-	bySecret := diagnosis.BySecret(cases)
-	listeners := slices.DeleteFunc(e.Listeners(),
-		func(l fleet.TLSListener) bool { return e.IssuedHere(l, bySecret.Of(l)) })
-	findings, _ := judge.Each(ctx, listeners, func(listener fleet.TLSListener) *entry {
-		found, faulty := e.Listener(ctx, listener, bySecret.Of(listener))
-		if !faulty {
-			return nil
-		}
-		f := &entry{
-			Cluster: e.Cluster.Name, Kind: listener.Kind,
-			Namespace: listener.Owner.GetNamespace(), Name: listener.Owner.GetName(),
-			Enforcement: diagnosis.Unenforced, Hostnames: listener.Hostnames, problem: listenerLacking,
-		}
-		return f.because([]diagnosis.Cause{found}, e.Now)
-	})
-	return slices.DeleteFunc(findings, func(f *entry) bool { return f == nil })
+	r.Notes = append(r.Notes, f.Notes(edge)...)
+	return r
 }

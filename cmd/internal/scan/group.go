@@ -5,13 +5,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/certfence/certfence/policy/diagnose"
 	"github.com/certfence/certfence/policy/finding"
 )
 
-var problemsByUrgency = []problem{stuckChallenge, notReady, notCreated, listenerLacking, renewalAtRisk, duplicateName}
-
-func byUrgency(a, b problem) int {
-	return cmp.Compare(slices.Index(problemsByUrgency, a), slices.Index(problemsByUrgency, b))
+func byUrgency(a, b diagnose.Symptom) int {
+	return cmp.Compare(slices.Index(diagnose.ByUrgency, a), slices.Index(diagnose.ByUrgency, b))
 }
 
 // soonestFirst puts what has no expiry date last.
@@ -28,19 +27,19 @@ func soonestFirst(a, b *time.Time) int {
 	}
 }
 
-// group sorts findings into causes, the most pressing first.
-func group(findings []*entry) []*cause {
+// group sorts problems into causes, the most pressing first.
+func group(problems []*diagnose.Problem, now time.Time) []*cause {
 	causes := []*cause{}
-	for _, f := range onceForEachTenantFault(findings) {
-		who := cmp.Or(f.who, f.reason.Who())
+	for _, f := range onceForEachTenantFault(problems, now) {
+		who := f.Who()
 		i := slices.IndexFunc(causes, func(c *cause) bool {
-			return c.Problem == f.problem && c.Reason == f.reason && c.Verdict == f.verdict && c.Who == who
+			return c.Problem == f.Symptom && c.Reason == f.Reason && c.Verdict == f.Verdict && c.Who == who
 		})
 		if i < 0 {
 			i = len(causes)
 			causes = append(causes, &cause{
-				Problem: f.problem, Verdict: f.verdict, Reason: f.reason, Who: who,
-				Explanation: f.reason.Meaning(),
+				Problem: f.Symptom, Verdict: f.Verdict, Reason: f.Reason, Who: who,
+				Explanation: f.Reason.Meaning(),
 			})
 		}
 		causes[i].Findings = append(causes[i].Findings, f)
@@ -51,7 +50,7 @@ func group(findings []*entry) []*cause {
 	}
 	slices.SortStableFunc(causes, func(a, b *cause) int {
 		byExpiry := 0
-		if a.Problem == renewalAtRisk {
+		if a.Problem == diagnose.RenewalAtRisk {
 			byExpiry = soonestFirst(a.Findings[0].NotAfter, b.Findings[0].NotAfter)
 		}
 		return cmp.Or(b.Verdict.Compare(a.Verdict), byUrgency(a.Problem, b.Problem), byExpiry,
@@ -62,18 +61,22 @@ func group(findings []*entry) []*cause {
 
 // onceForEachTenantFault keeps the most pressing finding of a fault that several clusters show.
 // The tenant fixes it once.
-func onceForEachTenantFault(findings []*entry) (kept []*entry) {
+func onceForEachTenantFault(problems []*diagnose.Problem, now time.Time) (kept []*entry) {
 	type fault struct {
 		reason                           finding.Reason
 		namespace, certificate, hostname string
 	}
 	places := map[fault]int{}
-	for _, f := range findings {
-		if f.ForTenant == "" {
+	for _, problem := range problems {
+		f := &entry{Problem: problem, now: now}
+		if f.HoldsSlot {
+			f.slots = 1
+		}
+		if !f.TenantActs() {
 			kept = append(kept, f)
 			continue
 		}
-		key := fault{f.reason, f.Namespace, cmp.Or(f.Certificate, f.Name), f.Hostname}
+		key := fault{f.Reason, f.Object.Namespace, cmp.Or(f.Certificate, f.Object.Name), f.Hostname}
 		i, seen := places[key]
 		if !seen {
 			places[key] = len(kept)
@@ -81,7 +84,7 @@ func onceForEachTenantFault(findings []*entry) (kept []*entry) {
 			continue
 		}
 		first, second := kept[i], f
-		if cmp.Or(first.verdict.Compare(second.verdict), byUrgency(second.problem, first.problem)) < 0 {
+		if cmp.Or(first.Verdict.Compare(second.Verdict), byUrgency(second.Symptom, first.Symptom)) < 0 {
 			first, second = second, first
 		}
 		for _, name := range append(second.AlsoOn, second.Cluster) {

@@ -1,8 +1,10 @@
 package scan
 
 import (
+	"bufio"
 	"cmp"
 	"embed"
+	"errors"
 	"html/template"
 	"io"
 	"math"
@@ -73,7 +75,7 @@ func (t *tally) add(r *row) {
 
 func (r *report) writeHTML(w io.Writer) error {
 	// It is parsed here so that the server, which is the same binary, never pays for it.
-	functions := template.FuncMap{"printable": printable, "count": cli.Count, "mark": cli.Mark, "now": r.Time.UTC}
+	functions := template.FuncMap{"printable": printable, "count": finding.Count, "mark": cli.Mark, "now": r.Time.UTC}
 	tmpl, err := template.New("page.html").Funcs(functions).ParseFS(pageFiles, "*")
 	if err != nil {
 		return err
@@ -93,13 +95,14 @@ func (r *report) writeHTML(w io.Writer) error {
 	cards := r.cards(p.Rows)
 	shown := min(len(cards), cardsShown)
 	p.Cards, p.MoreCards = cards[:shown], cards[shown:]
-	return tmpl.Execute(w, p)
+	out := bufio.NewWriter(w)
+	return errors.Join(tmpl.Execute(out, p), out.Flush())
 }
 
 func (r *report) pageCause(c *cause) pageCause {
 	return pageCause{
 		cause: c, Action: strings.TrimSuffix(c.Advice, toSend),
-		Subjects: cli.Abridge(c.subjects(), 2), Expiry: c.Findings[0].Expiry(r.Time),
+		Subjects: finding.Abridge(c.subjects(), 2), Expiry: c.Findings[0].Expiry(r.Time),
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/certfence/certfence/policy/diagnose"
 	"github.com/certfence/certfence/policy/finding"
 )
 
@@ -60,9 +61,9 @@ func (r *report) rows() []*row {
 	for i, c := range r.Causes {
 		for _, f := range c.Findings {
 			for _, cluster := range append([]string{f.Cluster}, f.AlsoOn...) {
-				target := stored[key{cluster, f.Namespace, f.Certificate}]
+				target := stored[key{cluster, f.Object.Namespace, f.Certificate}]
 				if target == nil {
-					target = newRow(cluster, f.Kind+" "+f.Namespace+"/"+f.Name, f.Hostnames, f.NotAfter, r.Time)
+					target = newRow(cluster, f.describeObject(), f.Hostnames, f.NotAfter, r.Time)
 				}
 				if len(target.Findings) == 0 {
 					rows = append(rows, target)
@@ -103,8 +104,8 @@ func newRow(cluster, object string, hostnames []string, notAfter *time.Time, now
 // inRow words the finding for the row of one of the clusters that show it.
 func (f *entry) inRow(cause int, cluster string, now time.Time) rowFinding {
 	shown := rowFinding{
-		Cause: cause, Messages: []string{printable(f.Message)}, Hostname: printable(f.Hostname),
-		Tenant: printable(f.TenantText(now)), TenantActs: f.ForTenant != "", Repeat: cluster != f.Cluster,
+		Cause: cause, Messages: []string{printable(f.Describe())}, Hostname: printable(f.Hostname),
+		Tenant: printable(f.TenantMessage(now)), TenantActs: f.TenantActs(), Repeat: cluster != f.Cluster,
 	}
 	for _, name := range f.OtherNames {
 		shown.Messages = append(shown.Messages, printable(string(name.Reason)+": "+name.Message))
@@ -114,8 +115,8 @@ func (f *entry) inRow(cause int, cluster string, now time.Time) rowFinding {
 		return shown
 	}
 	remarks := []string{f.Treatment()}
-	if f.problem == stuckChallenge {
-		remarks = append(remarks, "Challenge "+f.Name)
+	if f.Symptom == diagnose.StuckChallenge {
+		remarks = append(remarks, "Challenge "+f.Object.Name)
 	}
 	if len(f.AlsoOn) > 0 {
 		remarks = append(remarks, "also on "+strings.Join(f.AlsoOn, ", "))

@@ -7,46 +7,39 @@ import (
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
-	"github.com/certfence/certfence/cmd/internal/diagnosis"
-	"github.com/certfence/certfence/cmd/internal/fleet"
-	"github.com/certfence/certfence/cmd/internal/history"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/diagnose"
 )
 
-func writerOf(e *diagnosis.Examination, cert *cmapi.Certificate) writer {
+func writerOf(p *diagnose.Pass, cert *cmapi.Certificate) writer {
 	switch {
-	case e.Cluster.Role == policy.Member && e.Fleet.Sends(e.Cluster, cmapi.CertificateKind, cert):
+	case p.Karmada != nil && p.Karmada.Sends(cmapi.CertificateKind, cert),
+		p.Karmada == nil && p.Role == policy.Member && certmanager.Propagated(cert):
 		return karmada
-	case e.MadeByShim(cert):
+	case p.MadeByShim(cert):
 		return shim
 	default:
 		return other
 	}
 }
 
-func describeCertificates(e *diagnosis.Examination) []certificate {
-	certs := make([]certificate, len(e.Cluster.Certificates))
-	for i, cert := range e.Cluster.Certificates {
+func describeCertificates(p *diagnose.Pass) []certificate {
+	stored := cluster.List[*cmapi.Certificate](p.View(), p.Namespace)
+	certs := make([]certificate, len(stored))
+	for i, cert := range stored {
 		certs[i] = certificate{
-			Cluster: e.Cluster.Name, Namespace: cert.Namespace, Name: cert.Name,
-			Hostnames: append([]string{}, certmanager.Names(cert)...), Ready: history.Ready(cert),
-			NotAfter: notAfter(cert), WrittenBy: writerOf(e, cert),
+			Cluster: p.ClusterName, Namespace: cert.Namespace, Name: cert.Name,
+			Hostnames: append([]string{}, certmanager.Names(cert)...), Ready: diagnose.Ready(cert),
+			NotAfter: diagnose.NotAfter(cert), WrittenBy: writerOf(p, cert),
 		}
 	}
 	return certs
 }
 
-func notAfter(cert *cmapi.Certificate) *time.Time {
-	if cert.Status.NotAfter == nil {
-		return nil
-	}
-	return new(cert.Status.NotAfter.UTC())
-}
-
 // count leaves the stuck Challenges to addStuck.
-func count(e *diagnosis.Examination, certs []certificate, cases []*diagnosis.Case) *Counts {
+func count(p *diagnose.Pass, certs []certificate, cases []*diagnose.Case) *Counts {
 	counts := &Counts{Certificates: len(certs), WrittenBy: map[writer]int{}}
 	for _, cert := range certs {
 		counts.WrittenBy[cert.WrittenBy]++
@@ -59,13 +52,13 @@ func count(e *diagnosis.Examination, certs []certificate, cases []*diagnosis.Cas
 			counts.Actions.add(c.Enforcement)
 		}
 	}
-	if last := lastValidOrder(e.Cluster); !last.IsZero() {
+	if last := lastValidOrder(p.View()); !last.IsZero() {
 		counts.LastValidOrder = new(last.UTC())
 	}
 	return counts
 }
 
-func (a *actions) add(e diagnosis.Enforcement) {
+func (a *actions) add(e diagnose.Enforcement) {
 	switch e.Action {
 	case policy.Reject:
 		a.Reject++
@@ -83,25 +76,27 @@ func (a *actions) add(e diagnosis.Enforcement) {
 	}
 }
 
-func (c *Counts) addStuck(findings []*entry) {
-	for _, f := range findings {
-		if f.problem == stuckChallenge {
+func (c *Counts) addStuck(problems []*diagnose.Problem) {
+	for _, p := range problems {
+		if p.Symptom == diagnose.StuckChallenge {
 			c.StuckChallenges++
-			c.SlotsHeld += f.slots
+		}
+		if p.HoldsSlot {
+			c.SlotsHeld++
 		}
 	}
 }
 
 // lastValidOrder goes by the request's condition where it can, since an Order records only its start.
-func lastValidOrder(c *fleet.Cluster) time.Time {
+func lastValidOrder(view *cluster.View) time.Time {
 	times := []time.Time{{}}
-	for _, order := range cluster.All[*cmacme.Order](c.Store) {
+	for _, order := range cluster.List[*cmacme.Order](view, "") {
 		if order.Status.State == cmacme.Valid {
 			times = append(times, order.CreationTimestamp.Time)
 		}
 	}
-	for _, request := range cluster.All[*cmapi.CertificateRequest](c.Store) {
-		valid := slices.ContainsFunc(fleet.Owned[*cmacme.Order](c, request),
+	for _, request := range cluster.List[*cmapi.CertificateRequest](view, "") {
+		valid := slices.ContainsFunc(cluster.Owned[*cmacme.Order](view, request),
 			func(o *cmacme.Order) bool { return o.Status.State == cmacme.Valid })
 		for _, condition := range request.Status.Conditions {
 			issued := condition.Reason == cmapi.CertificateRequestReasonIssued

@@ -4,12 +4,10 @@ package scan
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
-	"github.com/certfence/certfence/cmd/internal/diagnosis"
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/finding"
@@ -27,12 +25,12 @@ func Command() *cobra.Command {
 	var o options
 	cmd := &cobra.Command{
 		Use:   "scan",
-		Short: "Report what keeps a fleet's certificates from issuing, by cause",
+		Short: "Report what is wrong with a fleet's certificates, by cause",
 		Long: `Scan reads a Karmada control plane and its members, or any cluster with cert-manager, and
 groups what is wrong by its true cause. It needs nothing installed, and only reads.
 
-Exit status: 0 if no verdict is Fail, 1 if one is, 2 if no cluster can be read.
---fail-on chooses what else gives 1.`,
+Exit status: 1 if a verdict is Fail, a certificate is stuck or expired, or something could not
+be read; 2 if no cluster can be read; otherwise 0. With --fail-on, only its level decides.`,
 		Example: `  certfence scan --context karmada
   certfence scan --context karmada --context east --context west -o html > fleet.html
   certfence scan --policy new-policy.yaml
@@ -42,6 +40,7 @@ Exit status: 0 if no verdict is Fail, 1 if one is, 2 if no cluster can be read.
 	}
 	cmd.Flags().BoolVar(&o.all, "all", false, "print every finding, not one example of each cause")
 	o.failOn.AddFlag(cmd)
+	cmd.Flag("fail-on").DefValue = "" // the default is none of the levels
 	o.fleet.AddFlags(cmd)
 	o.fleet.Policy.AddDNSFlags(cmd)
 	o.output.AddFlag(cmd, cli.HTML)
@@ -49,46 +48,42 @@ Exit status: 0 if no verdict is Fail, 1 if one is, 2 if no cluster can be read.
 }
 
 func (o *options) run(cmd *cobra.Command) error {
-	progress := cli.NewProgress(cmd.ErrOrStderr())
-	r, err := o.examine(cmd, progress)
-	progress.Clear()
+	r, err := fleet.Diagnose(cmd, &o.fleet, examine,
+		func(ctx context.Context, f *fleet.Fleet, clusters []*examined) (*report, error) {
+			return conclude(ctx, f, clusters), nil
+		})
 	if err != nil {
 		return err
 	}
 	switch o.output.String() {
 	case cli.HTML:
 		err = r.writeHTML(cmd.OutOrStdout())
-	case cli.JSON:
-		err = r.writeJSON(cmd.OutOrStdout())
+	case cli.YAML:
+		err = r.writeYAML(cmd.OutOrStdout())
 	default:
 		err = o.output.Write(cmd.OutOrStdout(), r, func(p *cli.Printer) { r.print(p, o.all, o.fleet.Policy.Given()) })
 	}
-	if err == nil && r.fails(&o.failOn) {
+	fails := r.failing()
+	if cmd.Flags().Changed("fail-on") {
+		fails = r.reaches(&o.failOn)
+	}
+	if err == nil && fails {
 		return cli.ErrFaults
 	}
 	return err
 }
 
-func (o *options) examine(cmd *cobra.Command, progress *cli.Progress) (*report, error) {
-	diagnoser := diagnosis.New(time.Now())
-	defer diagnoser.Close()
-	f, clusters, err := fleet.Walk(cmd, &o.fleet, progress,
-		func(ctx context.Context, f *fleet.Fleet, c *fleet.Cluster) *examined {
-			return examine(ctx, diagnoser.Examine(f, c))
-		})
-	if err != nil {
-		return nil, err
-	}
-	return conclude(f, clusters, diagnoser.Now), nil
+// failing reports whether a certificate is failing, or could be without the report showing it.
+func (r *report) failing() bool {
+	return r.readFailed || r.any(func(f *entry) bool { return f.Failing(r.Time) })
 }
 
-// fails reports whether the report gives exit status 1. A cluster that could not be read counts as Unknown.
-func (r *report) fails(level *cli.FailOn) bool {
-	for _, c := range r.Causes {
-		if slices.ContainsFunc(c.Findings, func(f *entry) bool { return level.Fails(c.Verdict, f.Action) }) {
-			return true
-		}
-	}
-	return level.Fails(finding.Unknown, policy.Allow) &&
-		slices.ContainsFunc(r.Clusters, func(s summary) bool { return s.Unknown != "" })
+// reaches reports whether the report reaches a level of --fail-on. What could not be read counts as Unknown.
+func (r *report) reaches(level *cli.FailOn) bool {
+	return (r.readFailed && level.Fails(finding.Unknown, policy.Allow)) ||
+		r.any(func(f *entry) bool { return level.Fails(f.Verdict, f.Action) })
+}
+
+func (r *report) any(matches func(*entry) bool) bool {
+	return slices.ContainsFunc(r.Causes, func(c *cause) bool { return slices.ContainsFunc(c.Findings, matches) })
 }

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
+	"github.com/certfence/certfence/policy/diagnose"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // hostnamesShown keeps a cause to a few lines, so that a fleet's troubles fit on a screen.
@@ -20,18 +22,18 @@ func (r *report) print(p *cli.Printer, all, preview bool) {
 		p.Line()
 		c.print(p, all, r.Time)
 	}
-	if len(r.Causes) == 0 {
-		p.Line()
-		if slices.ContainsFunc(r.Clusters, func(s summary) bool { return s.Unknown != "" }) {
-			p.Line(cli.Yellow.Of("No faults in the clusters that could be read."))
-		} else {
-			p.Line(cli.Green.Of("No faults."))
-		}
-	}
 	if preview {
 		r.printPreview(p)
 	}
 	p.Notes(r.Notes)
+	style := cli.Green
+	if r.failing() {
+		style = cli.Red
+	} else if len(r.Causes)+len(r.NotLookedAt) > 0 {
+		style = cli.Yellow
+	}
+	p.Line()
+	p.Wrap(cli.Span{}, style.Of(r.Conclusion()))
 }
 
 func (r *report) printClusters(p *cli.Printer) {
@@ -98,29 +100,23 @@ func (c *cause) print(p *cli.Printer, all bool, now time.Time) {
 func (c *cause) printAll(p *cli.Printer, now time.Time) {
 	indent, deeper := cli.Plain.Of("  "), cli.Plain.Of("    ")
 	for _, f := range c.Findings {
-		p.Hang(indent, deeper, f.lead(f.Expiry(now), f.Treatment()), cli.Plain.Of(f.Message))
+		p.Hang(indent, deeper, f.lead(f.Expiry(now), f.Treatment()), cli.Plain.Of(f.Describe()))
 		for _, name := range f.OtherNames {
 			p.Hang(deeper, deeper, cli.Faint.Of(string(name.Reason)+": "), cli.Plain.Of(name.Message))
 		}
 	}
 }
 
-// printExample gives the first finding, which expires soonest, and a few of the other names.
+// printExample returns the first finding, which expires soonest, and a few of the other names.
 func (c *cause) printExample(p *cli.Printer, now time.Time) {
 	first := c.Findings[0]
-	if c.Problem == duplicateName { // its headline says it all, unless a limit is at stake
-		if i := slices.IndexFunc(c.Findings, func(f *entry) bool { return f.outruns }); i >= 0 {
-			p.Wrap(cli.Plain.Of("  "), cli.Plain.Of(c.Findings[i].Message))
-		}
-		return
-	}
-	example := []cli.Span{cli.Plain.Of(first.Message)}
-	expiry := first.Expiry(now)
-	if expiry != "" || first.Hostname == "" || !strings.Contains(first.Message, first.Hostname) {
-		example = append([]cli.Span{cli.Faint.Of(first.subject() + parenthesised(expiry) + ": ")}, example...)
+	example := []cli.Span{cli.Plain.Of(first.Describe())}
+	// A check's finding about one name says which.
+	if expiry := first.Expiry(now); expiry != "" || first.Name == "" || first.Source == diagnose.FromStatus {
+		example = slices.Insert(example, 0, cli.Faint.Of(first.Subject()+parenthesised(expiry)+": "))
 	}
 	if others := c.subjects()[1:]; len(others) > 0 {
-		example = append(example, cli.Faint.Of(". Likewise "+cli.Abridge(others, hostnamesShown-1)))
+		example = append(example, cli.Faint.Of(". Also affected: "+finding.Abridge(others, hostnamesShown-1)))
 	}
 	p.Wrap(cli.Plain.Of("  "), example...)
 }
@@ -129,15 +125,13 @@ func (c *cause) printExample(p *cli.Printer, now time.Time) {
 func (c *cause) subjects() []string {
 	var subjects []string
 	for _, f := range c.Findings {
-		subjects = append(subjects, f.subject())
+		subjects = append(subjects, f.Subject())
 	}
 	return distinct(subjects)
 }
 
-func (f *entry) subject() string { return cmp.Or(f.Hostname, f.Namespace+"/"+f.Name) }
-
 func (f *entry) lead(remarks ...string) cli.Span {
-	object := fmt.Sprintf("%s %s %s/%s", f.Cluster, f.Kind, f.Namespace, f.Name)
+	object := f.Cluster + " " + f.describeObject()
 	return cli.Faint.Of(object + parenthesised(remarks...) + ": ")
 }
 
@@ -146,4 +140,8 @@ func parenthesised(remarks ...string) string {
 		return ""
 	}
 	return " (" + strings.Join(remarks, "; ") + ")"
+}
+
+func (f *entry) describeObject() string {
+	return string(f.Object.Kind) + " " + strings.TrimPrefix(f.Object.Namespace+"/"+f.Object.Name, "/")
 }

@@ -10,8 +10,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/diagnose"
 	"github.com/certfence/certfence/policy/finding"
 )
 
@@ -22,7 +22,7 @@ const toSend = `; run "certfence explain HOSTNAME" for a message to send them`
 
 // advise says what to do about a whole cause. Each finding's message has the particulars.
 func advise(c *cause) string {
-	allDuplicates := !slices.ContainsFunc(c.Findings, func(f *entry) bool { return !f.duplicate })
+	allDuplicates := !slices.ContainsFunc(c.Findings, func(f *entry) bool { return !f.Duplicate })
 	switch {
 	case c.Who == finding.Tenant && c.Reason == finding.SecretNotIssued:
 		return finding.ShimRefuses.Advice() + toSend
@@ -35,38 +35,73 @@ func advise(c *cause) string {
 	}
 }
 
+// Conclusion is the report's last line. It says "No faults" only of what was looked at.
+func (r *report) Conclusion() string {
+	failing, others := 0, 0
+	for _, c := range r.Causes {
+		for _, f := range c.Findings {
+			if f.Failing(r.Time) {
+				failing++
+			} else {
+				others++
+			}
+		}
+	}
+	var text string
+	switch {
+	case failing > 0 && others > 0:
+		text = finding.Count(failing, "fault") + " and " + finding.Count(others, "warning") + "."
+	case failing > 0:
+		text = finding.Count(failing, "fault") + "."
+	case others > 0:
+		text = finding.Count(others, "warning") + "."
+	case r.readFailed:
+		text = "The scan is incomplete."
+	case len(r.NotLookedAt) > 0:
+		text = "No faults in what was looked at."
+	default:
+		return "No faults."
+	}
+	if len(r.NotLookedAt) > 0 {
+		text += " Not looked at: " + strings.Join(r.NotLookedAt, "; ") + "."
+	}
+	return text
+}
+
 // Headline says how many of what, and where.
 func (c *cause) Headline() string {
 	count, slots, rejected := len(c.Findings), 0, true
 	var clusters, hostnames []string
 	for _, f := range c.Findings {
 		slots += f.slots
-		rejected = rejected && f.Enforced && f.Action == policy.Reject
+		rejected = rejected && f.Rejected()
 		clusters = append(append(clusters, f.Cluster), f.AlsoOn...)
 		hostnames = append(hostnames, f.Hostname)
 	}
-	where := " on " + cli.Abridge(distinct(clusters), 3)
+	where := " on " + finding.Abridge(distinct(clusters), 3)
 	switch {
-	case c.Problem == stuckChallenge:
-		return cli.Count(count, "stuck Challenge") + where + ", holding " + cli.Count(slots, "slot")
-	case c.Problem == notReady:
-		return cli.Count(count, "Certificate") + " not Ready" + where
-	case c.Problem == notCreated && rejected:
-		return cli.Count(count, "Certificate") + " rejected by certfence" + where
-	case c.Problem == notCreated:
-		return cli.Count(count, "Certificate") + " asked for but not created" + where
-	case c.Problem == listenerLacking:
-		return cli.Count(count, "listener") + where
-	case c.Problem == duplicateName:
-		return cli.Count(len(distinct(hostnames)), "name") + " issued again" + where
+	case c.Problem == diagnose.ClusterFault:
+		return finding.Count(count, string(c.Findings[0].Object.Kind)) + where
+	case c.Problem == diagnose.StuckChallenge:
+		return finding.Count(count, "stuck Challenge") + where + ", holding " + finding.Count(slots, "slot")
+	case c.Problem == diagnose.NotReady:
+		return finding.Count(count, "Certificate") + " not Ready" + where
+	case c.Problem == diagnose.NotCreated && rejected:
+		return finding.Count(count, "Certificate") + " rejected by certfence" + where
+	case c.Problem == diagnose.NotCreated:
+		return finding.Count(count, "Certificate") + " asked for but not created" + where
+	case c.Problem == diagnose.ListenerSecret:
+		return finding.Count(count, "listener") + where
+	case c.Problem == diagnose.DuplicateName:
+		return finding.Count(len(distinct(hostnames)), "name") + " issued again" + where
 	case c.Reason == finding.RenewalOverdue:
-		return cli.Count(count, "Ready Certificate") + where + " not renewed in time"
+		return finding.Count(count, "Ready Certificate") + where + " not renewed in time"
 	case c.Reason == finding.IssuanceFailed || c.Reason == finding.RateLimited:
-		return cli.Count(count, "Ready Certificate") + where + " failed to renew"
+		return finding.Count(count, "Ready Certificate") + where + " failed to renew"
 	case c.Verdict == finding.Fail:
-		return cli.Count(count, "Ready Certificate") + where + " will fail to renew"
+		return finding.Count(count, "Ready Certificate") + where + " will fail to renew"
 	default:
-		return cli.Count(count, "Ready Certificate") + where + " may fail to renew"
+		return finding.Count(count, "Ready Certificate") + where + " may fail to renew"
 	}
 }
 
@@ -88,7 +123,7 @@ func distinct(values []string) []string {
 	})
 }
 
-// Expiry says when the finding's certificate expires, or gives "" if it has none.
+// Expiry says when the finding's certificate expires, or returns "" if it has none.
 func (f *entry) Expiry(now time.Time) string { return describeExpiry(f.NotAfter, now) }
 
 func describeExpiry(notAfter *time.Time, now time.Time) string {
@@ -102,7 +137,7 @@ func describeExpiry(notAfter *time.Time, now time.Time) string {
 	}
 }
 
-// Treatment says what the policy does about the finding, or gives "" if enforce would do nothing.
+// Treatment says what the policy does about the finding, or returns "" if enforce would do nothing.
 func (f *entry) Treatment() string {
 	switch {
 	case f.Exempt:

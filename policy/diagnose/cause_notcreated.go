@@ -1,0 +1,75 @@
+package diagnose
+
+import (
+	"slices"
+
+	"github.com/certfence/certfence/policy/certmanager"
+	"github.com/certfence/certfence/policy/finding"
+)
+
+// notCreated diagnoses a Certificate that a Gateway or an Ingress asks for, and that does not exist.
+// It has no statuses, so the other rules have nothing to read.
+func (p *Pass) notCreated(c *Case) Diagnosis {
+	cert, checks := c.Certificate, c.Checks
+	secret, known := p.View().TLSSecret(cert.Namespace, cert.Spec.SecretName)
+	owner := certmanager.ControllerOf(cert, p.View())
+
+	// The Secret comes from the control plane, so a duplicate that was never made breaks nothing.
+	if p.IssuedOnControlPlane(certmanager.SecretOf(cert)) != nil || (secret != nil && certmanager.Propagated(secret)) {
+		checks.Topology = derive(checks.Topology, finding.Finding.Likely)
+		checks.Preflight = derive(checks.Preflight, finding.Finding.Likely)
+		if !c.Rejected() {
+			return Diagnosis{}
+		}
+		causes := causesIn(derive(checks.Topology, asRejection), Cause{Source: FromTopology})
+		return Diagnosis{causes: causes, Harmless: true, certain: true}
+	}
+	late := owner == nil || overdue(owner.GetCreationTimestamp().Time, p.Now)
+	sure := func(f finding.Finding) Cause {
+		if !known || secret != nil {
+			f = f.Likely()
+		}
+		return NewCause(FromFleet, "", f)
+	}
+	// An Ingress that asks for the default issuer, and has not got a Certificate, has no such issuer.
+	if owner != nil && late && cert.Spec.IssuerRef.Name == "" && !c.Refused {
+		ignored := annotationIgnored(owner.String(), certmanager.SecretOf(cert), certmanager.MistakenAnnotation(owner))
+		return Diagnosis{Stuck: true, causes: []Cause{sure(ignored)}}
+	}
+	if p.isControlPlane() && checks.NoIssuer.Reason == finding.IssuerNotFound && !c.Refused {
+		return Diagnosis{} // the annotation is meant for the members
+	}
+
+	if c.Rejected() {
+		checks.Topology = derive(checks.Topology, asRejection)
+	}
+	d := p.fromChecks(checks)
+	d.Stuck = c.Refused || c.Rejected() || late
+	switch {
+	case c.Refused || c.Rejected() || !late || owner == nil:
+	case !p.isControlPlane():
+		d.causes = slices.Insert(d.causes, 0, sure(notCreatedByShim(owner, cert.Name)))
+	case p.issuesCertificates(): // a control plane may be meant to issue nothing
+		d.causes = slices.Insert(d.causes, 0, sure(notCreatedByShim(owner, cert.Name).Likely()))
+	}
+	return d
+}
+
+func (p *Pass) issuesCertificates() bool { return len(p.certificatesByName()) > 0 }
+
+func asRejection(f finding.Finding) finding.Finding {
+	if !f.Verdict.WorseThan(finding.Pass) {
+		return f
+	}
+	return f.Reason.Because("certfence rejects this Certificate: %s", f.Message).As(f.Verdict).For(f.Actor)
+}
+
+func notCreatedByShim(owner *certmanager.Owner, name string) finding.Finding {
+	cure := "check that cert-manager runs with config.enableGatewayAPI, " +
+		"and was started after the Gateway API CRDs were installed"
+	if owner.Kind == certmanager.IngressKind {
+		cure = "check that cert-manager and its webhook are running, and read its log"
+	}
+	return finding.SecretNotIssued.Because(
+		"%s asks for Certificate %s, but cert-manager has not created it; %s", owner, name, cure)
+}

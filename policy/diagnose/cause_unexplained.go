@@ -1,0 +1,72 @@
+package diagnose
+
+import (
+	"slices"
+
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+
+	"github.com/certfence/certfence/policy/certmanager"
+	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/finding"
+)
+
+// unexplained says how far a stuck issuance got.
+func unexplained(i *Issuance) finding.Finding {
+	if !i.Stuck() {
+		return finding.Finding{}
+	}
+	if i.Open != nil {
+		return finding.Unexplained.Because("the Challenge for %s does not finish: %s", i.Open.name(), i.progress())
+	}
+	return finding.Unexplained.Because("%s", i.progress())
+}
+
+// progress names the step at which the issuance stopped, and what usually stops it there.
+func (i *Issuance) progress() string {
+	const readLog = "read cert-manager's log"
+	unfinished := func(challenge *cmacme.Challenge) bool { return challenge.Status.State != cmacme.Valid }
+	external := certmanager.IssuerOf(i.Certificate).Group
+	stall, stallKnown := lookUp(stalled, i.Complaint())
+	unapproved := i.requestCondition(cmapi.CertificateRequestConditionApproved).Type == ""
+	switch {
+	case i.Open != nil:
+		if cure, known := lookUp(misanswered, i.Open.Status.Reason); known {
+			return cure
+		}
+		return readLog
+	case i.Unstored:
+		return "the certificate has been signed, but cert-manager has not stored it; " +
+			"check that it may write the Secret, and read its log"
+	case stallKnown:
+		return stall
+	case len(i.Challenges) > 0 && !slices.ContainsFunc(i.Challenges, unfinished):
+		return "every Challenge is valid, but the Order does not finish; delete the Order to place a new one"
+	case i.Order != nil && i.Order.Status.State == "":
+		return "the CA has not answered Order " + i.Order.Name +
+			"; check that cert-manager can reach it, and " + readLog
+	case i.Order != nil:
+		return "Order " + i.Order.Name + " is " + string(i.Order.Status.State) + "; read its Events"
+	case i.Request != nil && external != "" && i.awaitsApproval():
+		return "no issuer of the API group " + external + " has taken up CertificateRequest " + i.Request.Name +
+			"; correct the issuer's group, or check that its controller runs and that its requests are approved"
+	case i.Request != nil && unapproved && i.awaitsApproval():
+		return "nothing has approved CertificateRequest " + i.Request.Name +
+			"; check cert-manager's approver, or approver-policy"
+	case i.Request != nil:
+		return "CertificateRequest " + i.Request.Name + " waits for " + i.describeIssuer()
+	case len(i.Certificate.Status.Conditions) == 0:
+		return "cert-manager has written no status, so check that it is running"
+	case i.sees(cluster.CertificateRequest):
+		return "cert-manager has made no CertificateRequest; read the Certificate's Events, " +
+			"and check cert-manager's webhook"
+	default:
+		return "it has not issued"
+	}
+}
+
+// awaitsApproval reports whether no issuer has taken the request up, which none does before it is approved.
+func (i *Issuance) awaitsApproval() bool {
+	ready := i.requestCondition(cmapi.CertificateRequestConditionReady)
+	return ready.Type == "" || containsAny(ready.Message, "Approved", "approval")
+}

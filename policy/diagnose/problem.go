@@ -1,0 +1,143 @@
+package diagnose
+
+import (
+	"cmp"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/certfence/certfence/policy/certmanager"
+	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/finding"
+)
+
+// A Symptom is how a cause shows.
+type Symptom string
+
+// The symptoms.
+const (
+	ClusterFault   Symptom = "ClusterFault"
+	StuckChallenge Symptom = "StuckChallenge"
+	NotReady       Symptom = "NotReady"
+	NotCreated     Symptom = "NotCreated"
+	ListenerSecret Symptom = "ListenerSecret"
+	RenewalAtRisk  Symptom = "RenewalAtRisk"
+	DuplicateName  Symptom = "DuplicateName"
+)
+
+// ByUrgency has the symptoms, the most pressing first.
+var ByUrgency = []Symptom{
+	ClusterFault, StuckChallenge, NotReady, NotCreated, ListenerSecret, RenewalAtRisk, DuplicateName,
+}
+
+// A Problem is a cause, at the object that shows it.
+type Problem struct {
+	Symptom Symptom
+	Cluster string
+	Object  cluster.Key
+	// Certificate names the one in the object's namespace that it concerns, if any.
+	Certificate string
+	// Hostnames are all those of the Certificate or listener, and Hostname is the one at fault.
+	Hostnames []string
+	Hostname  string
+
+	Cause
+	// OtherNames are further names of the Certificate that the tenant must fix.
+	OtherNames []Cause
+	Enforcement
+
+	// NotAfter is when the current certificate expires, if there is one.
+	NotAfter *time.Time
+	// Issued is true if the Certificate is Ready, and Stuck if an attempt should have finished by now.
+	Issued, Stuck bool
+	HoldsSlot     bool
+	// Duplicate is true where a member's shim repeats the control plane's work.
+	Duplicate bool
+}
+
+// Failing reports whether a certificate is failing now or certainly will, however unsure the cause.
+func (p *Problem) Failing(now time.Time) bool {
+	// A Certificate that was never made is no failure where the Secret may come from elsewhere.
+	stuck := p.Stuck && p.Symptom != NotCreated
+	return p.Verdict == finding.Fail || stuck || (p.NotAfter != nil && p.NotAfter.Before(now))
+}
+
+// TenantActs reports whether the tenant must change something.
+func (p *Problem) TenantActs() bool { return p.Who() == finding.Tenant || len(p.OtherNames) > 0 }
+
+// Subject names what the problem is about, as briefly as possible.
+func (p *Problem) Subject() string {
+	if p.Hostname == "" && p.Object.Namespace != "" {
+		return p.Object.Namespace + "/" + p.Object.Name
+	}
+	return cmp.Or(p.Hostname, p.Object.Name)
+}
+
+// TenantMessage returns the text to send to the hostname's owner. It is empty if the problem does not concern them.
+func (p *Problem) TenantMessage(now time.Time) string {
+	if !p.TenantActs() && (p.Hostname == "" || p.Duplicate || p.Symptom == DuplicateName) {
+		return ""
+	}
+	return TenantStatus{
+		Now: now, Hostname: p.Subject(), Requested: true, Issued: p.Issued, NotAfter: p.NotAfter, Stuck: p.Stuck,
+		Causes: append([]Cause{p.Cause}, p.OtherNames...),
+	}.Message()
+}
+
+// because returns the problem with its causes, or nil if there are none.
+func (p Problem) because(causes ...Cause) *Problem {
+	if len(causes) == 0 {
+		return nil
+	}
+	p.Cause, p.OtherNames = causes[0], otherNames(causes)
+	p.Hostname = cmp.Or(p.Hostname, p.Name, cmp.Or(p.Hostnames...))
+	return &p
+}
+
+// clusterFault is a problem of the cluster as a whole, which shows at one object.
+func (p *Pass) clusterFault(object cluster.Key, f finding.Finding) *Problem {
+	problem := Problem{Symptom: ClusterFault, Cluster: p.ClusterName, Object: object, Enforcement: unenforced}
+	return problem.because(NewCause(FromFleet, "", f))
+}
+
+// Problem returns the listener's, or nil.
+func (l *Listener) Problem() *Problem {
+	return Problem{
+		Symptom: ListenerSecret, Cluster: l.pass.ClusterName, Hostnames: l.Hostnames, Enforcement: unenforced,
+		Object: cluster.Key{Kind: cluster.Kind(l.Kind), Namespace: l.Owner.GetNamespace(), Name: l.Owner.GetName()},
+	}.because(l.Diagnosis().Faults()...)
+}
+
+// A draft is a problem whose cause is not chosen yet, since that may depend on the fleet's edge.
+type draft struct {
+	Problem
+	diagnosis Diagnosis
+}
+
+// drafts returns one for each of the case's open Challenges, and last one for its Certificate.
+func (p *Pass) drafts(c *Case) (drafts []draft) {
+	cert := c.Certificate
+	whole := Problem{
+		Symptom: RenewalAtRisk, Cluster: p.ClusterName, Object: cluster.KeyOf(cert), Certificate: cert.Name,
+		Hostnames: certmanager.Names(cert), Enforcement: c.Enforcement,
+		NotAfter: NotAfter(cert), Issued: Ready(cert), Duplicate: c.Duplicate,
+	}
+	for _, open := range c.Open {
+		one := whole
+		one.Symptom, one.Object = StuckChallenge, cluster.KeyOf(open.Challenge)
+		one.Hostname = certmanager.ChallengeName(open.Challenge)
+		one.HoldsSlot, one.Stuck = open.Challenge.Status.Processing, open.Diagnosis.Stuck
+		drafts = append(drafts, draft{one, open.Diagnosis})
+	}
+	switch owner := metav1.GetControllerOfNoCopy(cert); {
+	case !c.Stored:
+		whole.Symptom = NotCreated
+		if owner != nil {
+			whole.Object.Kind, whole.Object.Name = cluster.Kind(owner.Kind), owner.Name
+		}
+	case !Ready(cert):
+		whole.Symptom = NotReady
+	}
+	whole.Stuck = c.Diagnosis.Stuck
+	return append(drafts, draft{whole, c.Diagnosis})
+}
