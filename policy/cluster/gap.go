@@ -28,14 +28,14 @@ const (
 
 // A Gap is a part of a cluster that a Snapshot lacks.
 type Gap struct {
-	Kind  Kind  `json:"kind"`
-	Cause Cause `json:"cause"`
+	Kind  Kind
+	Cause Cause
 	// Message is the error, if there was one. For reads by name it is that of the first object.
-	Message string `json:"message,omitempty"`
+	Message string
 	// ListedIn has the namespaces in which the kind could be listed all the same.
-	ListedIn []string `json:"listedIn,omitempty"`
+	ListedIn []string
 	// Objects has NAMESPACE/NAME for each read by name. It is empty if the gap is in a list.
-	Objects []string `json:"objects,omitempty"`
+	Objects []string
 
 	err error
 }

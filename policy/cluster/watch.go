@@ -12,6 +12,7 @@ import (
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metainternalversion "k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
@@ -106,10 +107,23 @@ func (w *kindWatch) list(ctx context.Context, options metav1.ListOptions) (runti
 	if err := w.client.List(ctx, page, w.options(options)...); err != nil {
 		return nil, err
 	}
-	return page, meta.EachListItem(page, func(item runtime.Object) error {
-		strip(item.(client.Object))
+	kept := &metainternalversion.List{
+		ListMeta: metav1.ListMeta{ResourceVersion: page.GetResourceVersion(), Continue: page.GetContinue()},
+	}
+	return kept, meta.EachListItemWithAlloc(page, func(item runtime.Object) error {
+		kept.Items = append(kept.Items, w.keep(item.(client.Object)))
 		return nil
 	})
+}
+
+// keep strips a listed object. For one that has not changed it returns the stored one,
+// so that a relist does not hold a second copy of the whole kind.
+func (w *kindWatch) keep(object client.Object) client.Object {
+	stored := w.live.Store.Get(KeyOf(object))
+	if stored != nil && stored.GetUID() == object.GetUID() && stored.GetResourceVersion() == object.GetResourceVersion() {
+		return stored
+	}
+	return strip(object)
 }
 
 func (w *kindWatch) watch(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
@@ -132,7 +146,7 @@ func endAfter(ttl time.Duration, events watch.Interface) watch.Interface {
 }
 
 func (w *kindWatch) Transformer() cache.TransformFunc {
-	return func(item any) (any, error) { return strip(item.(client.Object)), nil }
+	return func(item any) (any, error) { return w.keep(item.(client.Object)), nil }
 }
 
 func (w *kindWatch) Add(item any) error {

@@ -102,7 +102,12 @@ func (r *Resolver) newInquiry(addresses []string, count int) *inquiry {
 		in.upstreams = append(in.upstreams, u)
 		in.views = append(in.views, preflight.View{
 			Resolver: u.String(),
-			Answer:   func(question preflight.Question) preflight.Answer { return in.answer(i, question) },
+			Answer: func(question preflight.Question) preflight.Answer {
+				if intercept := r.options.Intercept; intercept != nil {
+					return intercept(address, question, func() preflight.Answer { return in.answer(i, question) })
+				}
+				return in.answer(i, question)
+			},
 		})
 	}
 	return in

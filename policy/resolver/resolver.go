@@ -34,6 +34,9 @@ type Options struct {
 	//	dropped   the question was never sent, because too many were waiting
 	//	          or those before it timed out
 	OnQuery func(result string)
+	// Intercept stands between the checks and DNS, to record answers or to repeat recorded ones.
+	// Nothing is sent unless it calls ask. The address is empty for the system's resolvers.
+	Intercept func(address string, question preflight.Question, ask func() preflight.Answer) preflight.Answer
 	// ResolvConf lists the system's resolvers; /etc/resolv.conf by default.
 	// A nameserver line may give a port.
 	ResolvConf string

@@ -13,6 +13,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/watch"
 	"k8s.io/client-go/rest"
@@ -100,7 +101,11 @@ func (s *Server) Get(ctx context.Context, key client.ObjectKey, object client.Ob
 	if err := s.request("get", object); err != nil {
 		return err
 	}
-	return s.WithWatch.Get(ctx, key, object, options...)
+	err := s.WithWatch.Get(ctx, key, object, options...)
+	if gvk, _ := s.GroupVersionKindFor(object); apierrors.IsNotFound(err) && gvk.Kind == string(cluster.Gateway) {
+		return apierrors.NewNotFound(cluster.Gateway.Resource(), key.Name) // the library's plural is "gatewaies"
+	}
+	return err
 }
 
 // List implements client.Reader.

@@ -20,6 +20,8 @@ type Flags struct {
 	Policy PolicyFlags
 	// Planning leaves unread what only a diagnosis needs: the certificates in Secrets, solvers and controllers.
 	Planning bool
+	// Record, if set, gets the DNS answers.
+	Record *AnswerLog
 
 	kubeconfig string
 	contexts   []string
@@ -50,7 +52,7 @@ func (f *Flags) AddFlags(cmd *cobra.Command) {
 	f.AddClusterFlags(cmd)
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&f.dumps, "filename", "f", nil,
-		"one cluster's dump as `[NAME=]PATH`, in place of live clusters (repeatable)")
+		"a folder that \"certfence dump\" wrote, or one cluster's files as `[NAME=]PATH` (repeatable)")
 	flags.TimeVar(&f.at, "at", time.Time{}, []string{time.RFC3339, time.DateOnly},
 		"`time` at which to evaluate the files, such as 2026-06-09T10:00:00Z (default: that of the dump, or now)")
 	flags.StringVarP(&f.namespace, "namespace", "n", "", "report on this `namespace` only")

@@ -77,7 +77,7 @@ func (f *PolicyFlags) validate() error {
 }
 
 // Given reports whether --policy stands in for the clusters' own.
-func (f *PolicyFlags) Given() bool { return len(f.paths) > 0 }
+func (f *PolicyFlags) Given() bool { return len(f.paths) > 0 || f.given != nil }
 
 // For returns the policy of a cluster with these ConfigMaps. With the error for
 // any that are invalid, it returns the policy that the others make.

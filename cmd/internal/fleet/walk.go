@@ -18,6 +18,7 @@ import (
 	"github.com/certfence/certfence/cmd/internal/manifest"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/preflight"
 	"github.com/certfence/certfence/policy/resolver"
 )
 
@@ -58,9 +59,10 @@ func Walk[T any](
 
 // A source is a live cluster or a dump.
 type source struct {
-	// cluster is nil for a dump that has not been visited.
+	// cluster is nil for files that have not been visited.
 	cluster *Cluster
-	dump    *dump
+	// read is nil for a live cluster.
+	read func() (*Cluster, error)
 	// first is true of the control plane, which the others are compared with.
 	first  bool
 	result any
@@ -74,6 +76,8 @@ type walker struct {
 	sources  []*source
 	now      time.Time
 	resolver *resolver.Resolver
+	// replay is nil unless DNS is answered from a dump.
+	replay replay
 	// room limits the live clusters in memory.
 	room chan struct{}
 }
@@ -91,7 +95,7 @@ func (w *walker) run(cmd *cobra.Command, visit visitor) (*Fleet, error) {
 	if err := w.findSources(cmd); err != nil {
 		return nil, err
 	}
-	w.now, w.resolver = cmp.Or(w.at, time.Now()), resolver.New(resolver.Options{})
+	w.now, w.resolver = cmp.Or(w.at, time.Now()), resolver.New(resolver.Options{Intercept: w.intercept})
 	context.AfterFunc(cmd.Context(), w.resolver.Close)
 	f, err := w.pass(cmd.Context(), visit)
 	for errors.Is(err, errLateControlPlane) {
@@ -110,6 +114,17 @@ func (w *walker) run(cmd *cobra.Command, visit visitor) (*Fleet, error) {
 	return f, cmd.Context().Err()
 }
 
+func (w *walker) intercept(address string, question preflight.Question, ask func() preflight.Answer) preflight.Answer {
+	if w.replay != nil {
+		ask = func() preflight.Answer { return w.replay.answer(address, question) }
+	}
+	answer := ask()
+	if w.Record != nil {
+		w.Record.record(address, question, answer)
+	}
+	return answer
+}
+
 func (w *walker) findSources(cmd *cobra.Command) error {
 	if len(w.dumps) == 0 {
 		w.room = make(chan struct{}, liveInMemory)
@@ -123,12 +138,17 @@ func (w *walker) findSources(cmd *cobra.Command) error {
 	reader := manifest.Reader{
 		Stdin: cmd.InOrStdin(), Namespace: metav1.NamespaceDefault, MaxDocumentMiB: w.maxDocumentMiB,
 	}
-	dumps, err := groupDumps(w.dumps, reader)
+	if folder, err := dumpFolder(w.dumps); err != nil {
+		return err
+	} else if folder != "" {
+		return w.openDump(cmd, folder, reader)
+	}
+	sets, err := groupFiles(w.dumps, reader)
 	if err != nil {
 		return err
 	}
-	for _, d := range dumps {
-		w.sources = append(w.sources, &source{dump: d, first: d.name == string(policy.ControlPlane)})
+	for _, files := range sets {
+		w.sources = append(w.sources, &source{read: files.read, first: files.name == string(policy.ControlPlane)})
 	}
 	if !slices.ContainsFunc(w.sources, func(s *source) bool { return s.first }) {
 		w.sources[0].first = true
@@ -210,8 +230,8 @@ func (w *walker) load(ctx context.Context, s *source) (c *Cluster, release func(
 	if err := ctx.Err(); err != nil {
 		return nil, release, err
 	}
-	if s.dump != nil {
-		c, err = s.dump.read()
+	if s.read != nil {
+		c, err = s.read()
 		return c, release, err
 	}
 	// A cluster that does not answer takes no room while it is waited for.

@@ -5,14 +5,12 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
-	"os"
 	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/spf13/cobra"
 	"go.uber.org/zap/zapcore"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/klog/v2"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -45,9 +43,6 @@ func Command() *cobra.Command {
 			}
 			options.Namespace = cmp.Or(options.Namespace, ownNamespace(loader))
 
-			if os.Getenv("GOGC") == "" {
-				go wait.UntilWithContext(cmd.Context(), tuneGC, tuneGCInterval)
-			}
 			logger := zap.New(zap.WriteTo(cmd.ErrOrStderr()), withoutStackTraces)
 			log.SetLogger(logger)
 			klog.SetLogger(logger)

@@ -21,8 +21,8 @@ import (
 	"github.com/certfence/certfence/policy/cluster"
 )
 
-// A dump is the files of one cluster.
-type dump struct {
+// A fileSet is the files of one cluster, as kubectl writes them.
+type fileSet struct {
 	name   string
 	paths  []string
 	reader manifest.Reader
@@ -30,15 +30,15 @@ type dump struct {
 	piped map[int][]client.Object
 }
 
-// groupDumps makes a dump of each path, or of all the paths that are given one name.
-func groupDumps(arguments []string, reader manifest.Reader) ([]*dump, error) {
-	var dumps []*dump
+// groupFiles makes a set of each path, or of all the paths that are given one name.
+func groupFiles(arguments []string, reader manifest.Reader) ([]*fileSet, error) {
+	var dumps []*fileSet
 	for _, argument := range arguments {
-		name, path, named := splitDump(argument)
-		i := slices.IndexFunc(dumps, func(d *dump) bool { return d.name == name })
+		name, path, named := splitArgument(argument)
+		i := slices.IndexFunc(dumps, func(d *fileSet) bool { return d.name == name })
 		if i < 0 {
 			i = len(dumps)
-			dumps = append(dumps, &dump{name: name, reader: reader, piped: map[int][]client.Object{}})
+			dumps = append(dumps, &fileSet{name: name, reader: reader, piped: map[int][]client.Object{}})
 		} else if !named {
 			return nil, fmt.Errorf("two dumps would be called %q; name each cluster, as in -f NAME=%s", name, path)
 		}
@@ -47,7 +47,7 @@ func groupDumps(arguments []string, reader manifest.Reader) ([]*dump, error) {
 	return dumps, nil
 }
 
-func (d *dump) read() (*Cluster, error) {
+func (d *fileSet) read() (*Cluster, error) {
 	c := &Cluster{Name: d.name, Store: &cluster.Store{}}
 	for i, path := range d.paths {
 		objects, kept := d.piped[i]
@@ -74,16 +74,16 @@ func isPipe(path string) bool {
 	return path == manifest.Stdin || err != nil || (!info.Mode().IsRegular() && !info.IsDir())
 }
 
-func splitDump(dump string) (name, path string, named bool) {
-	name, path, named = strings.Cut(dump, "=")
-	if _, err := os.Stat(dump); named && name != "" && err != nil {
+func splitArgument(argument string) (name, path string, named bool) {
+	name, path, named = strings.Cut(argument, "=")
+	if _, err := os.Stat(argument); named && name != "" && err != nil {
 		return name, path, true
 	}
-	if dump == manifest.Stdin {
-		return "stdin", dump, false
+	if argument == manifest.Stdin {
+		return "stdin", argument, false
 	}
-	base := filepath.Base(dump)
-	return strings.TrimSuffix(base, filepath.Ext(base)), dump, false
+	base := filepath.Base(argument)
+	return strings.TrimSuffix(base, filepath.Ext(base)), argument, false
 }
 
 func onlyOnControlPlane(object client.Object) bool {
