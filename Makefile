@@ -56,7 +56,7 @@ fuzz: ## Run each fuzz target for FUZZTIME
 lint: $(BIN)/golangci-lint ## Run go vet and golangci-lint on all code, tests too
 	go vet -tags $(TAGS) ./...
 	$(BIN)/golangci-lint run --build-tags $(TAGS) ./...
-	set -e; for module in config/image test/tools/acme; do \
+	set -e; for module in config/image test/tools/acme test/real/boulder; do \
 		(cd $$module && go vet ./... && $(BIN)/golangci-lint run ./...); \
 	done
 	go mod tidy -diff
