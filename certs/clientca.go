@@ -1,9 +1,7 @@
 package certs
 
 import (
-	"crypto/tls"
 	"crypto/x509"
-	"errors"
 	"fmt"
 
 	certutil "k8s.io/client-go/util/cert"
@@ -19,25 +17,4 @@ func (f clientCAFile) load() (*x509.CertPool, error) {
 		return nil, fmt.Errorf("load --client-ca-file: %w", err)
 	}
 	return pool, nil
-}
-
-func (f clientCAFile) verify(connection tls.ConnectionState) error {
-	chain := connection.PeerCertificates
-	if len(chain) == 0 {
-		return errors.New("the caller presented no certificate")
-	}
-	roots, err := f.load()
-	if err != nil {
-		return err
-	}
-	intermediates := x509.NewCertPool()
-	for _, certificate := range chain[1:] {
-		intermediates.AddCert(certificate)
-	}
-	_, err = chain[0].Verify(x509.VerifyOptions{
-		Roots:         roots,
-		Intermediates: intermediates,
-		KeyUsages:     []x509.ExtKeyUsage{x509.ExtKeyUsageClientAuth},
-	})
-	return err
 }

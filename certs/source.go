@@ -58,9 +58,12 @@ func (s *Source) Start(ctx context.Context) error { return s.provider.Start(ctx)
 func (s *Source) ConfigureTLS(config *tls.Config) {
 	config.GetCertificate = s.provider.GetCertificate
 	if s.clientCA != "" {
-		// ClientCAs is fixed for a server's life, so verification is ours.
-		config.ClientAuth = tls.RequireAnyClientCert
-		config.VerifyConnection = s.clientCA.verify
+		config.GetConfigForClient = func(*tls.ClientHelloInfo) (verifying *tls.Config, err error) {
+			verifying = config.Clone()
+			verifying.ClientAuth = tls.RequireAndVerifyClientCert
+			verifying.ClientCAs, err = s.clientCA.load()
+			return verifying, err
+		}
 	}
 }
 

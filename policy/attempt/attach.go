@@ -17,7 +17,8 @@ import (
 // progress orders reasons by how far a route gets towards being served.
 var progress = []finding.Reason{
 	finding.GatewayNotFound, finding.NoMatchingParent, finding.NotAllowedByListeners, finding.NoMatchingListenerHostname,
-	finding.NoHTTPListener, finding.UnsupportedParent, finding.HTTPSOnly, finding.GatewayNotReady, finding.Attachable,
+	finding.NoHTTPListener, finding.UnsupportedParent, finding.HTTPSOnly, finding.GatewayNotReady,
+	finding.ListenerMayNotServe, finding.Attachable,
 }
 
 // An Attachment is how far the solver's route for one name gets with one parent.
@@ -30,8 +31,8 @@ type Attachment struct {
 	Listeners []*gwapi.Listener
 	// Serves says whether a challenge would be answered there, if this cluster were to issue.
 	Serves Certainty
-	// Where the Reason is GatewayNotReady, one of these says why: Unready by the status, Caveat by the spec.
-	Unready, Caveat string
+	// Why explains GatewayNotReady and ListenerMayNotServe.
+	Why string
 }
 
 // Missing reports whether the parent does not exist.
@@ -92,12 +93,16 @@ func (a *Attempt) ServesNothing(parent certmanager.Parent) bool {
 // reach says whether the CA, which starts with plain HTTP, gets to one of the listeners that accept the route.
 func (a *Attempt) reach(at Attachment, name string) Attachment {
 	if plain := keep(at.Listeners, isHTTP); len(plain) > 0 {
-		at.Reason, at.Listeners, at.Serves = finding.GatewayNotReady, plain, Yes
-		sound := func(l *gwapi.Listener) bool { return unready(at.Host, l) == "" && caveat(at.Host, l, name) == "" }
-		if serving := keep(plain, sound); len(serving) > 0 {
+		at.Serves = Yes
+		ready := keep(plain, func(l *gwapi.Listener) bool { return unready(at.Host, l) == "" })
+		serving := keep(ready, func(l *gwapi.Listener) bool { return caveat(at.Host, l, name) == "" })
+		switch {
+		case len(ready) == 0:
+			at.Reason, at.Listeners, at.Why = finding.GatewayNotReady, plain, unready(at.Host, plain[0])
+		case len(serving) == 0:
+			at.Reason, at.Listeners, at.Why = finding.ListenerMayNotServe, ready, caveat(at.Host, ready[0], name)
+		default:
 			at.Reason, at.Listeners = finding.Attachable, serving
-		} else if at.Unready = unready(at.Host, plain[0]); at.Unready == "" {
-			at.Caveat = caveat(at.Host, plain[0], name)
 		}
 		return at
 	}

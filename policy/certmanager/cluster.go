@@ -27,6 +27,7 @@ type Cluster interface {
 	// Ingress gives known as false if certfence may not read Ingresses.
 	Ingress(namespace, name string) (ingress *networkingv1.Ingress, known bool)
 	IngressClasses() []*networkingv1.IngressClass
+	IngressClassUnused(class string) bool
 	Secret(namespace, name string) (secret metav1.Object, known bool)
 	// CertificatesOfSecret also gives a Certificate that is merely named after the Secret.
 	CertificatesOfSecret(namespace, name string) []*cmapi.Certificate

@@ -89,8 +89,8 @@ func ownHostnames(a *attempt.Attempt) (names []string) {
 		for _, address := range ingress.Status.LoadBalancer.Ingress {
 			names = append(names, canonical(address.Hostname))
 		}
-		for _, rule := range ingress.Spec.Rules {
-			names = append(names, rule.Host)
+		for _, block := range ingress.Spec.TLS {
+			names = append(names, block.Hosts...)
 		}
 	}
 	names = filter(names, func(name string) bool { return isBelow(name, suffixes) && askable(name) })

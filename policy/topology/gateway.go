@@ -36,7 +36,7 @@ func gatewayRoute(a *attempt.Attempt, name certmanager.Identifier) finding.Findi
 			"%s solves %s through %s, which this cluster does not have; "+
 				"it can issue through %s alone, so correct the solver's parentRefs",
 			a.DescribeIssuer(), name.Value, list(missing, " or ", describeMissing), *owner)
-	case viaOwner.Reason == finding.Attachable:
+	case viaOwner.Reason == finding.Attachable, viaOwner.Reason == finding.ListenerMayNotServe:
 		return notFound(a, name.Value, missing, owner)
 	default:
 		return notFound(a, name.Value, missing, nil)

@@ -71,21 +71,17 @@ func whatExists(a *attempt.Attempt, missing attempt.Attachment) string {
 func attached(a *attempt.Attempt, name string, attachments []attempt.Attachment) finding.Finding {
 	best := attachments[0]
 	through := fmt.Sprintf("%s solves %s through %s", a.DescribeIssuer(), name, best.Parent)
-	reason := best.Reason
-	if best.Caveat != "" {
-		reason = finding.ListenerMayNotServe
-	}
 	switch {
-	case reason.Verdict() != finding.Fail && best.Host != nil && !a.MayDescribe(best.Parent):
-		return reason.Because("%s. %s", through, strings.TrimSuffix(reason.Meaning(), "."))
-	case best.Caveat != "":
-		return reason.Because("%s, but %s", through, best.Caveat)
+	case best.Reason.Verdict() != finding.Fail && best.Host != nil && !a.MayDescribe(best.Parent):
+		return best.Reason.Because("%s. %s", through, strings.TrimSuffix(best.Reason.Meaning(), "."))
+	case best.Reason == finding.ListenerMayNotServe:
+		return best.Reason.Because("%s, but %s", through, best.Why)
 	case best.Reason == finding.Attachable:
 		return best.Reason.Because("%s, whose HTTP listener %q accepts the route", through, best.Listeners[0].Name)
 	case best.Reason == finding.GatewayNotReady:
 		return best.Reason.Because(
 			"%s, which would accept the route, but %s; check its status and its class's controller",
-			through, best.Unready)
+			through, best.Why)
 	case best.Reason == finding.HTTPSOnly:
 		return best.Reason.Because(
 			"%s, where only HTTPS listener %q accepts the route; "+

@@ -7,6 +7,7 @@ import (
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	networkingv1beta1 "k8s.io/api/networking/v1beta1"
 	"k8s.io/utils/ptr"
 
 	"github.com/certfence/certfence/policy/attempt"
@@ -14,10 +15,7 @@ import (
 	"github.com/certfence/certfence/policy/finding"
 )
 
-const (
-	classAnnotation    = "kubernetes.io/ingress.class"
-	albGroupAnnotation = "alb.ingress.kubernetes.io/group.name"
-)
+const albGroupAnnotation = "alb.ingress.kubernetes.io/group.name"
 
 // Ingress controllers, as IngressClasses name them.
 const (
@@ -47,9 +45,9 @@ func ingressClass(a *attempt.Attempt, name certmanager.Identifier) finding.Findi
 		return finding.Finding{}
 	}
 	classes := a.Cluster.IngressClasses()
-	slices.SortFunc(classes, func(x, y *networkingv1.IngressClass) int { return cmp.Compare(x.Name, y.Name) })
 	class, owner := classOf(solver, classes), a.OwnerIngress()
-	fault := cmp.Or(unservedClass(class, classes), ownAddress(class, owner, classes), otherClass(class, owner, classes))
+	fault := cmp.Or(unservedClass(class, classes), ownAddress(class, owner, classes), otherClass(class, owner, classes),
+		abandonedClass(a, class))
 	if fault == "" {
 		return finding.Finding{}
 	}
@@ -58,7 +56,7 @@ func ingressClass(a *attempt.Attempt, name certmanager.Identifier) finding.Findi
 
 func classOf(solver *cmacme.ACMEChallengeSolverHTTP01Ingress, classes []*networkingv1.IngressClass) solverClass {
 	template := ptr.Deref(solver.IngressTemplate, cmacme.ACMEChallengeSolverHTTP01IngressTemplate{})
-	legacy := cmp.Or(template.Annotations[classAnnotation], ptr.Deref(solver.Class, ""))
+	legacy := cmp.Or(template.Annotations[networkingv1beta1.AnnotationIngressClass], ptr.Deref(solver.Class, ""))
 	class := solverClass{
 		name:         cmp.Or(legacy, ptr.Deref(solver.IngressClassName, ""), defaultClass(classes)),
 		byAnnotation: legacy != "",
@@ -120,7 +118,7 @@ func ownAddress(class solverClass, owner *networkingv1.Ingress, classes []*netwo
 	const ownBalancer = " gives a load balancer of its own, where the name does not point; "
 	spec := ptr.Deref(class.object, networkingv1.IngressClass{}).Spec
 	// GCE serves an Ingress with no class too.
-	onGCE := isGCE(class.name) || (class.name == "" && isGCE(classOfIngress(owner)))
+	onGCE := isGCE(class.name) || (class.name == "" && isGCE(certmanager.ClassOfIngress(owner)))
 	// The AWS controller serves the legacy annotation with no IngressClass of its own.
 	onALB := spec.Controller == awsALB || (class.name == "alb" && class.object == nil && len(classes) > 0)
 	switch {
@@ -152,7 +150,7 @@ func isGCE(class string) bool { return class == "gce" || strings.HasPrefix(class
 
 // otherClass compares the solver's class with that of the site, which it does not inherit.
 func otherClass(class solverClass, owner *networkingv1.Ingress, classes []*networkingv1.IngressClass) string {
-	siteClass := classOfIngress(owner)
+	siteClass := certmanager.ClassOfIngress(owner)
 	site := classNamed(siteClass, classes)
 	// GCE needs no IngressClass. Another class without one may be there only to drive the shim.
 	served := site != nil || (isGCE(siteClass) && len(classes) > 0)
@@ -167,9 +165,20 @@ func otherClass(class solverClass, owner *networkingv1.Ingress, classes []*netwo
 		"; unless the name points at both, give the solver that class"
 }
 
-func classOfIngress(ingress *networkingv1.Ingress) string {
-	if ingress == nil {
+// abandonedClass finds a Gateway's Certificate that is still solved through an ingress controller, as after a migration.
+func abandonedClass(a *attempt.Attempt, class solverClass) string {
+	owner := certmanager.OwnerOf(a.Certificate, a.Cluster)
+	if class.object == nil || owner == nil || owner.Gateway == nil {
 		return ""
 	}
-	return cmp.Or(ingress.Annotations[classAnnotation], ptr.Deref(ingress.Spec.IngressClassName, ""))
+	// Only the class's name hints at the Gateway's controller. The two NGINX ingress controllers serve no Gateway.
+	controller, gatewayClass := class.object.Spec.Controller, string(owner.Gateway.Spec.GatewayClassName)
+	namesController := func(word string) bool { return len(word) > 3 && strings.Contains(controller, word) }
+	mayServeBoth := controller != ingressNginx && controller != f5Nginx &&
+		(gatewayClass == class.name || slices.ContainsFunc(strings.Split(gatewayClass, "-"), namesController))
+	if mayServeBoth || !a.Cluster.IngressClassUnused(class.name) {
+		return ""
+	}
+	return "of class " + class.name + ", which no other Ingress uses, while " + owner.GatewayRef.String() +
+		" is of class " + gatewayClass + "; unless the name points at both, give the issuer a gatewayHTTPRoute solver"
 }
