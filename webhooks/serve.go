@@ -27,6 +27,7 @@ import (
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/policy/resolver"
+	"github.com/certfence/certfence/policy/slots"
 	"github.com/certfence/certfence/policy/stored"
 	"github.com/certfence/certfence/webhooks/internal/admit"
 	"github.com/certfence/certfence/webhooks/internal/audit"
@@ -54,6 +55,7 @@ type Options struct {
 	ShutdownDelay  time.Duration
 	CanaryInterval time.Duration
 	ChallengeSlots int
+	Waits          slots.Waits
 }
 
 // A server holds what the webhooks and the leader's work share.
@@ -178,7 +180,7 @@ func (s *server) run(ctx context.Context) error {
 func (s *server) newLeader(ctx context.Context) manager.Runnable {
 	l := leader.New(leader.Options{
 		Role: s.Role, Version: s.Version, Namespace: s.Namespace, Instance: s.instance,
-		Elect: s.LeaderElect, Slots: s.ChallengeSlots,
+		Elect: s.LeaderElect, Slots: s.ChallengeSlots, Waits: s.Waits,
 		Config: s.config, Live: s.live, Client: s.writer, Own: s.own,
 		Engine: s.engine, Policies: s.policies, Auditor: s.auditor("leader"),
 		Replica: s.describe,

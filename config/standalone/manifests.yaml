@@ -51,9 +51,10 @@ rules:
   - apiGroups: [cert-manager.io]
     resources: [certificates, certificaterequests]
     verbs: [get, list, watch, patch]
+  # Deleting a stuck Order frees its challenge slots.
   - apiGroups: [acme.cert-manager.io]
     resources: [orders]
-    verbs: [get, list, watch, patch]
+    verbs: [get, list, watch, delete, patch]
   - apiGroups: [acme.cert-manager.io]
     resources: [challenges]
     verbs: [get, list, watch]

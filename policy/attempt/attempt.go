@@ -22,6 +22,8 @@ const maxNamesKept = 1000
 type Input struct {
 	Certificate *cmapi.Certificate
 	Stage       Stage
+	// Request is that of an Order, or nil.
+	Request *cmapi.CertificateRequest
 	// Challenge narrows the attempt to one name, whose solver is already picked.
 	Challenge *cmacme.Challenge
 	// ShimFault says why a predicted Certificate will never exist.

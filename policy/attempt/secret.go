@@ -101,11 +101,6 @@ func NotReady(cert *cmapi.Certificate) bool {
 	return ready.Status != cmmeta.ConditionTrue || stale
 }
 
-// IssuedHere reports whether this cluster's cert-manager issued the certificate that is serving.
-func IssuedHere(cert *cmapi.Certificate) bool {
-	return cert.Status.Revision != nil && readiness(cert) != nil && !NotReady(cert)
-}
-
 func readiness(cert *cmapi.Certificate) *cmapi.CertificateCondition {
 	for i, condition := range cert.Status.Conditions {
 		if condition.Type == cmapi.CertificateConditionReady {

@@ -30,12 +30,16 @@ var (
 		Requests:       letsEncryptRequests,
 		SetLimit:       SetLimit{Certificates: 5, Period: 7 * day},
 		profiles:       letsEncryptProfiles,
+
+		AuthorizationReuse: 30 * day,
 	}
 	letsEncryptStaging = Authority{
 		Name: "Let's Encrypt", AlwaysValidates: true, Boulder: true, Identities: []string{"letsencrypt.org"},
 		LegacyAccounts: "https://acme-staging.api.letsencrypt.org/acme/reg/",
 		Requests:       letsEncryptRequests,
 		profiles:       letsEncryptProfiles,
+
+		AuthorizationReuse: 30 * day,
 	}
 	letsEncryptRequests = &Requests{RSASizes: []int{2048, 3072, 4096}, ECDSASizes: []int{256, 384}}
 

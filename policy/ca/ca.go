@@ -31,6 +31,8 @@ type Authority struct {
 	// Requests is nil unless it is known which requests the CA refuses.
 	Requests *Requests
 	SetLimit SetLimit
+	// AuthorizationReuse is the longest that it is known to issue again without a new challenge.
+	AuthorizationReuse time.Duration
 
 	profiles map[string]Profile
 	entry    policy.Authority // the policy's

@@ -1,6 +1,7 @@
 package certmanager
 
 import (
+	"strings"
 	"time"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
@@ -24,6 +25,27 @@ func Open(challenge *cmacme.Challenge) bool {
 	default:
 		return true
 	}
+}
+
+// FailsSelfCheck reports whether a Challenge holds a slot, and cert-manager cannot fetch what it has presented.
+func FailsSelfCheck(challenge *cmacme.Challenge) bool {
+	return challenge.Status.Processing && Open(challenge) && challenge.DeletionTimestamp == nil &&
+		strings.Contains(challenge.Status.Reason, " challenge propagation: ")
+}
+
+// PresentedBy returns a time by which a presented Challenge had left the queue. Where cert-manager
+// does not record that, it is the last write that managedFields show, or else the creation.
+func PresentedBy(challenge *cmacme.Challenge) time.Time {
+	if at := challenge.Status.PresentedAt; at != nil {
+		return at.Time
+	}
+	latest := challenge.CreationTimestamp.Time
+	for _, entry := range challenge.ManagedFields {
+		if entry.Time != nil && entry.Time.After(latest) {
+			latest = entry.Time.Time
+		}
+	}
+	return latest
 }
 
 // StuckAt gives the symptom of a Challenge that has failed its self-check for too long, and otherwise "".

@@ -5,23 +5,19 @@ import (
 
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/attempt"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/finding"
+	"github.com/certfence/certfence/policy/stored"
 )
 
-// Exempt is how a Decision says that exemptions spared it.
+// Exempt is how a Decision says that exemptions cover the Fail.
 const Exempt = "an exemption covers it"
-
-const (
-	sparedByPause   = "the policy is paused"
-	sparedByBinding = "the issuer has an external account binding, so its CA may not validate; " +
-		"declare the CA in preflight.authorities to hold these"
-)
 
 // A ruling is a Ruling in the making.
 type ruling struct {
 	Ruling
 	attempt *attempt.Attempt
-	// failures are the failing names that nothing has spared so far.
+	// failures are the failing names that are left to act on.
 	failures []finding.NameFinding
 }
 
@@ -48,7 +44,41 @@ func rule(a *attempt.Attempt, outcome finding.Outcome, mode policy.Mode, act fun
 	if len(r.failures) > 0 && len(outcome.Names) > 0 {
 		r.Cause, r.Name = r.failures[0].Finding, r.failures[0].Name
 	}
+	r.tryBeforeExpiry()
+	r.holdIfCleared()
 	return applyMode(r.Ruling, a.Policy)
+}
+
+// remainsAfter drops the failures that are unsure, and reports whether a certain one is left.
+func (r *ruling) remainsAfter(uncertainties ...uncertainty) bool {
+	var why string
+	for _, uncertain := range uncertainties {
+		r.failures = slices.DeleteFunc(r.failures, func(f finding.NameFinding) bool {
+			why = uncertain(r.attempt, f.Reason)
+			return why != ""
+		})
+		if len(r.failures) == 0 {
+			r.Spared, r.Unsure = why, true
+			return false
+		}
+	}
+	return true
+}
+
+// tryBeforeExpiry keeps a wrong verdict from causing an outage. A duplicate's certificate is renewed elsewhere.
+func (r *ruling) tryBeforeExpiry() {
+	a, stopped := r.attempt, r.Action == policy.Hold || r.Action == policy.Reject
+	if stopped && certmanager.InLastSixth(a.Certificate, a.Now) && !a.Duplicate() {
+		r.Decision, r.Unsure = r.Sparing("its certificate is in the last sixth of its life, or has expired"), true
+	}
+}
+
+// holdIfCleared holds an unsure Fail that has been tried, and whose Order was deleted as stuck.
+func (r *ruling) holdIfCleared() {
+	if hold := stored.ReadHold(r.attempt.Request); r.Unsure && hold.AwaitsRetry() {
+		r.Action, r.Spared = policy.Hold, ""
+		r.HeldBecause = "its last Order got stuck, and it is tried again in turn from " + finding.Moment(hold.RetryAt)
+	}
 }
 
 // applyMode says what this policy does about the action that enforce would take.
@@ -58,7 +88,7 @@ func applyMode(r Ruling, p *policy.Policy) Ruling {
 	case r.Mode == policy.Disabled:
 		r.Decision = r.Sparing("this check does not run here")
 	case p.Paused:
-		r.Decision = r.Sparing(sparedByPause)
+		r.Decision = r.Sparing("the policy is paused")
 	case r.Mode == policy.Enforce:
 		r.Does = r.Action
 	}
@@ -80,40 +110,6 @@ func findingsByName(a *attempt.Attempt, outcome finding.Outcome) []finding.NameF
 	return findings
 }
 
-// spare drops the failures whose reason matches. If none is left, it records why.
-func (r *ruling) spare(why string, matches func(finding.NameFinding) bool) {
-	r.failures = slices.DeleteFunc(r.failures, matches)
-	if r.allSpared() {
-		r.Spared = why
-	}
-}
-
-// allSpared reports whether nothing is left to act on.
-func (r *ruling) allSpared() bool { return len(r.failures) == 0 }
-
-func having(trait finding.Trait) func(finding.NameFinding) bool {
-	return func(f finding.NameFinding) bool { return f.Reason.Is(trait) }
-}
-
 func failsIfPreAuthorized(f finding.NameFinding) bool {
 	return f.Verdict == finding.Fail && !f.Reason.Is(finding.OfChallenge)
-}
-
-// spareBoundAccount drops the failures that do not matter to a CA that may not validate.
-func (r *ruling) spareBoundAccount() {
-	if r.attempt.MayNotValidate() {
-		r.spare(sparedByBinding, having(finding.OfChallenge))
-	}
-}
-
-// spareRenewal lets a Certificate that has issued here try again: its solver has
-// worked, perhaps in a way that no object shows.
-func (r *ruling) spareRenewal() {
-	a := r.attempt
-	if a.Policy.Topology.HoldRenewals || !slices.ContainsFunc(r.failures, having(finding.OfSolver)) {
-		return
-	}
-	if attempt.IssuedHere(a.Certificate) && !a.Duplicate() {
-		r.spare("it has issued here before; topology.holdRenewals holds such renewals too", having(finding.OfSolver))
-	}
 }

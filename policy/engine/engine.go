@@ -31,6 +31,8 @@ type Subject struct {
 	// Certificate is, for an Order or a Challenge, the Certificate as the Order asks for it.
 	Certificate *cmapi.Certificate
 	Stage       attempt.Stage
+	// Request is that of an Order. Its status and annotations say whether it is held already.
+	Request *cmapi.CertificateRequest
 	// Challenge narrows the judgement to its name and solver.
 	Challenge *cmacme.Challenge
 
@@ -70,8 +72,9 @@ func (e Engine) Evaluate(ctx context.Context, subject Subject, cluster certmanag
 		result := preflight.Run(a, func(resolvers []string, count int, judge func(int, []preflight.View) bool) {
 			report.TTL, report.Final = e.Resolver.Ask(ctx, resolvers, count, judge)
 		})
-		ruling := ruleOnPreflight(a, result.Outcome, preflightMode)
+		ruling := ruleOnPreflight(a, result, preflightMode)
 		report.Preflight, report.Order = &ruling, result.Order
+		report.Unanswered, report.Resolvers = len(result.Unanswered) > 0, a.CA.Resolvers(a.Policy.Preflight)
 		report.Would, report.Does = stronger(report.Would, ruling.Action), stronger(report.Does, ruling.Does)
 	}
 	return report
@@ -109,7 +112,7 @@ func (e Engine) mode(check policy.Check) policy.Mode {
 
 func (e Engine) attempt(subject Subject, cluster certmanager.Cluster) *attempt.Attempt {
 	return attempt.New(attempt.Input{
-		Certificate: subject.Certificate, Stage: subject.Stage, Challenge: subject.Challenge,
+		Certificate: subject.Certificate, Stage: subject.Stage, Request: subject.Request, Challenge: subject.Challenge,
 		ShimFault: subject.shimFault, Role: e.Role, Policy: e.Policy, Now: e.Now,
 	}, cluster)
 }

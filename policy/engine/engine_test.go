@@ -80,8 +80,8 @@ status: %s`, test.name, test.issuer, test.status)
 					got += " " + string(decision.Reason)
 				}
 			}
-			if got != test.want || !strings.Contains(result.Preflight.Message, test.mentions) {
-				t.Errorf("got %s (%s), want %s", got, result.Preflight.Message, test.want)
+			if got != test.want || !strings.Contains(result.Preflight.Spared, test.mentions) {
+				t.Errorf("got %s (%s), want %s", got, result.Preflight.Spared, test.want)
 			}
 		})
 	}

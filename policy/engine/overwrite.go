@@ -71,7 +71,7 @@ func whyReplace(copied, next *x509.Certificate, now time.Time) string {
 		return "the copy is unreadable"
 	case now.After(copied.NotAfter):
 		return "the copy has expired"
-	case next == nil || copied.NotAfter.Sub(now) > copied.NotAfter.Sub(copied.NotBefore)/6:
+	case next == nil || now.Before(certmanager.LastSixthOf(copied.NotBefore, copied.NotAfter)):
 		return ""
 	case next.NotAfter.After(copied.NotAfter) && !selfSigned(next) && coversNamesOf(next, copied):
 		return "the copy is about to expire"

@@ -1,57 +1,58 @@
 package engine
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/attempt"
-	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/finding"
+	"github.com/certfence/certfence/policy/preflight"
+	"github.com/certfence/certfence/policy/stored"
 )
 
 const (
-	sparedForSystemResolvers = "no Order is held until preflight.resolvers is set, " +
-		"since the system's resolvers may have a private view"
-	sparedForUnknownCA = "no Order is held until its CA is declared in preflight.authorities, " +
-		"since that CA may see other DNS"
-	sparedAsRenewal = "it renews a valid certificate, which an undeclared CDN would let through; " +
-		"preflight.holdRenewals holds these too"
+	// longestUnconfirmedHold bounds how long failing lookups keep an Order held.
+	longestUnconfirmedHold = 6 * time.Hour
+	// wakeLasts is how long after a wake, by any replica's clock, its Order is admitted without an answer from DNS.
+	wakeLasts = 2 * time.Minute
 )
 
-// ruleOnPreflight rules on the outcome of the preflight checks.
-func ruleOnPreflight(a *attempt.Attempt, outcome finding.Outcome, mode policy.Mode) Ruling {
-	ruled := rule(a, outcome, mode, (*ruling).actOnPreflight)
-	ruled.CAUnsure = ruled.CAUnsure || (outcome.Verdict == finding.Fail && unknownCA(a))
-	// The annotation is all that most people see, and under enforce they expect a hold.
-	surprising := []string{sparedByBinding, sparedForUnknownCA, sparedForSystemResolvers}
-	if mode == policy.Enforce && slices.Contains(surprising, ruled.Spared) {
-		ruled.Message += " (" + ruled.Spared + ")"
-	}
+// ruleOnPreflight decides what to do about the result of the preflight checks.
+func ruleOnPreflight(a *attempt.Attempt, result preflight.Result, mode policy.Mode) Ruling {
+	outcome := withEarlierFail(a, result)
+	ruled := rule(a, outcome, mode, func(r *ruling) {
+		if r.remainsAfter(boundAccount, systemResolvers, undeclaredCA, undeclaredCDN, hiddenSolver, reusedAuthorization) {
+			r.Action = policy.Hold
+		}
+	})
+	ruled.CAUnsure = ruled.CAUnsure || (outcome.Verdict == finding.Fail && undeclaredCA(a, outcome.Reason) != "")
 	return ruled
 }
 
-func unknownCA(a *attempt.Attempt) bool { return a.Issuer != nil && !a.CA.BuiltIn && !a.CA.Declared }
-
-func (r *ruling) actOnPreflight() {
-	a := r.attempt
-	r.spareBoundAccount()
-	switch {
-	case r.allSpared():
-		return
-	case len(a.CA.Resolvers(a.Policy.Preflight)) == 0:
-		r.Spared = sparedForSystemResolvers
-		return
-	case unknownCA(a):
-		r.Spared = sparedForUnknownCA
-		return
+// withEarlierFail makes a hold end only on evidence. If the request is held for what DNS said,
+// each name that DNS has not answered for keeps that Fail.
+func withEarlierFail(a *attempt.Attempt, result preflight.Result) finding.Outcome {
+	if a.Request == nil || len(result.Unanswered) == 0 {
+		return result.Outcome
 	}
-
-	renewal := certmanager.Serving(a.Certificate, a.Now) && !attempt.NotReady(a.Certificate)
-	if renewal && !a.Policy.Preflight.HoldRenewals {
-		r.spare(sparedAsRenewal, func(f finding.NameFinding) bool { return f.Reason == finding.PointsElsewhere })
+	hold, reason := stored.ReadHold(a.Request), stored.HeldFor(a.Request)
+	if hold.AwaitsRetry() {
+		reason = cmp.Or(reason, hold.Reason) // the status does not show the denial yet
 	}
-	r.spareRenewal()
-	if !r.allSpared() {
-		r.Action = policy.Hold
+	timedOut := !hold.LookupsFailingSince.IsZero() && a.Now.Sub(hold.LookupsFailingSince) >= longestUnconfirmedHold
+	// The leader wakes a request only on a verdict that admits its Order.
+	woken := a.Now.Sub(stored.WokenAt(a.Certificate.Annotations)).Abs() < wakeLasts
+	if !reason.Is(finding.OfDNS) || timedOut || woken {
+		return result.Outcome
 	}
+	names := slices.Clone(result.Names)
+	for i, name := range names {
+		if lookup, unanswered := result.Unanswered[name.Name]; unanswered && name.Verdict != finding.Fail {
+			names[i].Finding = reason.Because(
+				"that was the last answer from DNS, and it counts for up to 6 hours without another: %s", lookup.Message)
+		}
+	}
+	return finding.Worst(names)
 }

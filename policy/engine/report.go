@@ -28,6 +28,9 @@ type Report struct {
 
 	// Order is what the preflight asked DNS about. It is empty if there was nothing to ask.
 	Order preflight.Order
+	// Unanswered is true if a lookup that was needed has failed or is pending, and Resolvers are those that were asked.
+	Unanswered bool
+	Resolvers  []string
 	// Final is false if the context ended before DNS had answered.
 	Final bool
 	// TTL is how long asking DNS again would give the same outcome.
@@ -44,7 +47,7 @@ type Result struct {
 	Preflight *Decision     `json:"preflight,omitempty"`
 }
 
-// Result gives the short form.
+// Result returns the short form.
 func (r Report) Result() Result {
 	result := Result{Namespace: r.Certificate.Namespace, Name: r.Certificate.Name, Action: r.Would}
 	if r.Topology != nil {

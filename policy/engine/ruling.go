@@ -3,6 +3,7 @@ package engine
 import (
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/finding"
+	"github.com/certfence/certfence/policy/stored"
 )
 
 // A Decision is an outcome together with what enforcement would do about it.
@@ -16,7 +17,7 @@ type Decision struct {
 	// RedirectedTo names the target of a redirect.
 	RedirectedTo string `json:"redirectedTo,omitempty"`
 	// Cause is the finding to report. It is the outcome's, unless that name is
-	// spared and another is not.
+	// exempt or unsure and another is not.
 	Cause finding.Finding `json:"-"`
 }
 
@@ -49,6 +50,21 @@ type Ruling struct {
 	Exempt bool
 	// Deliberate is true if it could issue, and fails only because that is not this cluster's job.
 	Deliberate bool
+	// Unsure is true if its Order is let through to be tried, and is held only after it has got stuck and been cleared.
+	Unsure bool
 	// CAUnsure is true if the CA may not validate, or may see other DNS, so that it may issue all the same.
 	CAUnsure bool
+}
+
+// Denies reports whether this policy keeps an Order from being placed.
+func (r Ruling) Denies() bool { return r.Does == policy.Hold || r.Does == policy.Reject }
+
+// Annotations returns the preflight's verdict as a Certificate carries it. That is all that
+// most people see, and under enforce they expect a hold, so it says why there is none.
+func (r Ruling) Annotations() stored.Preflight {
+	aside := ""
+	if r.Mode == policy.Enforce && r.Unsure {
+		aside = " (its Order is tried first, since " + r.Spared + ")"
+	}
+	return stored.PreflightOf(r.Outcome, aside)
 }

@@ -59,8 +59,7 @@ func (r *ruling) actOnTopology() {
 		r.OutOfScope, r.Spared = true, "the "+string(shim)+" shim made it, and topology.shims leaves that one out"
 		return
 	}
-	r.spareBoundAccount()
-	if r.allSpared() {
+	if !r.remainsAfter(boundAccount) {
 		return
 	}
 
@@ -72,8 +71,7 @@ func (r *ruling) actOnTopology() {
 			return
 		}
 	}
-	r.spareRenewal()
-	if r.allSpared() {
+	if !r.remainsAfter(hiddenSolver) {
 		return
 	}
 	if wanted == policy.Reject {

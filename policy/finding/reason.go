@@ -60,6 +60,8 @@ const (
 	Blocking
 	// Symptom says what has happened and not why, so any other cause of its verdict comes first.
 	Symptom
+	// OfDNS is a fault that DNS answers show, so that only other answers can show that it is gone.
+	OfDNS
 )
 
 var declared = map[Reason]*facts{}

@@ -11,47 +11,47 @@ var (
 		meaning: "The name is validated by DNS-01, and its records are in order.",
 	})
 	PointsElsewhere = declare("PointsElsewhere", facts{
-		verdicts: fail, who: Tenant, traits: OfChallenge,
+		verdicts: fail, who: Tenant, traits: OfChallenge | OfDNS,
 		meaning: "The name's addresses are not the platform's.",
 		advice:  "correct the name's DNS record",
 	})
 	NoSuchName = declare("NoSuchName", facts{
-		verdicts: failOrWarn, who: Tenant, traits: OfChallenge,
+		verdicts: failOrWarn, who: Tenant, traits: OfChallenge | OfDNS,
 		meaning: "The name does not exist in DNS. For DNS-01 at a cloud provider, its domain is not registered.",
 		advice:  "create the name's DNS record",
 	})
 	NoAddress = declare("NoAddress", facts{
-		verdicts: fail, who: Tenant, traits: OfChallenge,
+		verdicts: fail, who: Tenant, traits: OfChallenge | OfDNS,
 		meaning: "The name exists, but has no A or AAAA record.",
 		advice:  "add an address record for the name",
 	})
 	DanglingCNAME = declare("DanglingCNAME", facts{
-		verdicts: fail, who: Tenant, traits: OfChallenge,
+		verdicts: fail, who: Tenant, traits: OfChallenge | OfDNS,
 		meaning: "The name is an alias of one that does not exist.",
 		advice:  "correct the name's CNAME record",
 	})
 	CNAMELoop = declare("CNAMELoop", facts{
-		verdicts: fail, who: Tenant, traits: OfChallenge,
+		verdicts: fail, who: Tenant, traits: OfChallenge | OfDNS,
 		meaning: "The aliases of the name, or of its _acme-challenge, form a loop.",
 		advice:  "correct one of the CNAME records",
 	})
 	ReservedAddress = declare("ReservedAddress", facts{
-		verdicts: fail, who: Tenant, traits: OfChallenge,
+		verdicts: fail, who: Tenant, traits: OfChallenge | OfDNS,
 		meaning: "The name has only addresses that a public CA never dials.",
 		advice:  "point the name at a public address, or use a private CA",
 	})
 	DNSSECBogus = declare("DNSSECBogus", facts{
-		verdicts: fail, who: Tenant, traits: OfChallenge,
+		verdicts: fail, who: Tenant, traits: OfChallenge | OfDNS,
 		meaning: "The name's DNSSEC signatures do not validate.",
 		advice:  "sign the zone again, or correct its DS record at the registrar",
 	})
 	CAAForbids = declare("CAAForbids", facts{
-		verdicts: failOrWarn, who: Tenant,
+		verdicts: failOrWarn, who: Tenant, traits: OfDNS,
 		meaning: "A CAA record excludes this CA, method or account. A Warn if it may name the account's parent.",
 		advice:  "allow the CA in the CAA records",
 	})
 	InvalidName = declare("InvalidName", facts{
-		verdicts: failOrWarn, who: Tenant,
+		verdicts: failOrWarn, who: Tenant, traits: OfDNS,
 		meaning: "No public CA accepts the name. A Warn if only the list of public suffixes says so.",
 		advice:  "correct the name, or use a private CA",
 	})
@@ -81,7 +81,7 @@ var (
 		advice:  "renew later in the certificate's life",
 	})
 	ChallengeAliasIgnored = declare("ChallengeAliasIgnored", facts{
-		verdicts: failOrWarn, who: Platform, traits: OfChallenge | OfIssuer | OfRecord,
+		verdicts: failOrWarn, who: Platform, traits: OfChallenge | OfIssuer | OfRecord | OfDNS,
 		meaning: "_acme-challenge is an alias, and the solver does not follow aliases. " +
 			"A Warn with providers where that can still work.",
 		advice: "set cnameStrategy: Follow on the solver, or have the alias removed",

@@ -14,6 +14,8 @@ type Check struct {
 	resolvers []string
 	account   string
 	subjects  []subject
+	// unanswered becomes Result.Unanswered.
+	unanswered map[string]finding.Finding
 }
 
 // A subject is a name with what its checks need.
@@ -31,6 +33,7 @@ type subject struct {
 func NewCheck(order Order, config policy.Preflight) *Check {
 	authority := ca.Find(order.Directory, config.Authorities)
 	c := &Check{authority: authority, resolvers: authority.Resolvers(config), account: order.Account}
+	c.unanswered = map[string]finding.Finding{}
 	ordered := make(map[string]bool, len(order.Names))
 	for _, name := range order.Names {
 		ordered[name.Value] = true
@@ -108,10 +111,17 @@ func (c *Check) checkRecords(s subject, views []View) (f finding.Finding, final 
 		return f, address.final()
 	}
 	caa := reconcile(s, views, c.checkCAA)
+	c.noteIfUnanswered(s.Value, caa.Finding)
 	if caa.Verdict.WorseThan(f.Verdict) || (caa.Reason == finding.Pending && f.Verdict == finding.Unknown) {
 		f = caa.Finding
 	}
 	return f, address.final() && caa.final()
+}
+
+func (c *Check) noteIfUnanswered(name string, f finding.Finding) {
+	if f.Reason == finding.LookupFailed || f.Reason == finding.Pending {
+		c.unanswered[name] = f
+	}
 }
 
 func (s subject) needsAddress() bool { return s.Method == HTTP01 }

@@ -54,25 +54,30 @@ type Result struct {
 	finding.Outcome
 	// Order is empty if the outcome needed no DNS.
 	Order Order
+	// Unanswered has, by name, a lookup that was needed and has failed or is pending. A Warn may outrank it.
+	Unanswered map[string]finding.Finding
 }
 
 // Run asks whether the CA will reach the solvers, and whether it may issue.
 func Run(a *attempt.Attempt, ask Ask) (result Result) {
 	result.Outcome = a.Run(preflightOfCertificate, func() []finding.NameFinding {
 		result.Order = orderOf(a)
-		return askAboutNames(a, ask, result.Order)
+		records := NewCheck(result.Order, a.Policy.Preflight)
+		result.Unanswered = records.unanswered
+		return askAboutNames(a, ask, records)
 	})
 	return result
 }
 
-func askAboutNames(a *attempt.Attempt, ask Ask, order Order) []finding.NameFinding {
-	records := NewCheck(order, a.Policy.Preflight)
+func askAboutNames(a *attempt.Attempt, ask Ask, records *Check) []finding.NameFinding {
 	findings := make([]finding.NameFinding, len(a.Names))
 	ask(a.CA.Resolvers(a.Policy.Preflight), len(findings), func(i int, views []View) bool {
 		findings[i] = finding.NameFinding{Name: a.Names[i].Value}
+		delete(records.unanswered, a.Names[i].Value)
 		allFinal := true
 		for _, check := range preflightOfName {
 			f, final := check(dnsName{a, a.Names[i], records, i}, views)
+			records.noteIfUnanswered(a.Names[i].Value, f)
 			findings[i].Finding, allFinal = finding.Worse(findings[i].Finding, f), allFinal && final
 		}
 		return allFinal

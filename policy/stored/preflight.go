@@ -40,13 +40,13 @@ type nameDetail struct {
 	Remedy  finding.Remedy  `json:"remedy,omitzero"`
 }
 
-// PreflightOf makes the annotations for an outcome.
-func PreflightOf(outcome finding.Outcome) Preflight {
+// PreflightOf makes the annotations for an outcome. The aside follows its message.
+func PreflightOf(outcome finding.Outcome, aside string) Preflight {
 	names := slices.Clone(outcome.Names)
 	slices.SortStableFunc(names, func(a, b finding.NameFinding) int { return b.Verdict.Compare(a.Verdict) })
 	d := detail{Names: []nameDetail{}}
-	if len(names) == 0 || names[0].Message != outcome.Message {
-		d.Message = outcome.Message
+	if message := outcome.Message + aside; len(names) == 0 || names[0].Message != message {
+		d.Message = message
 	}
 	room := maxNamesBytes
 	for _, name := range names {

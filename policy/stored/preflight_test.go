@@ -15,7 +15,7 @@ func name(name string, reason finding.Reason, message string) finding.NameFindin
 }
 
 func of(names ...finding.NameFinding) stored.Preflight {
-	return stored.PreflightOf(finding.Worst(names))
+	return stored.PreflightOf(finding.Worst(names), "")
 }
 
 // These are the annotations as released, which programs read.
@@ -25,7 +25,7 @@ func TestFormat(t *testing.T) {
 			Verdict: "Fail", Reason: "NoSuchName",
 			Detail: `{"names":[{"name":"b.example.com","verdict":"Fail","reason":"NoSuchName","message":"add it"},{"name":"a.example.com","verdict":"Pass","reason":"AtEdge"}]}`,
 		},
-		stored.PreflightOf(finding.Whole(finding.NotACME.Because("nothing to check"))): {
+		stored.PreflightOf(finding.Whole(finding.NotACME.Because("nothing to check")), ""): {
 			Verdict: "NotApplicable", Reason: "NotACME", Detail: `{"message":"nothing to check","names":[]}`,
 		},
 	} {

@@ -33,6 +33,12 @@ type Status struct {
 	Held         int `json:"held"`
 	Rejected     int `json:"rejected"`
 	Contradicted int `json:"contradicted"`
+
+	// FailingResolvers names each list of resolvers in which none answers.
+	FailingResolvers []string `json:"failingResolvers,omitempty"`
+	// SlotsUsed and Slots are set only while cert-manager's slots are nearly full, so that issuing causes no writes.
+	SlotsUsed int `json:"slotsUsed,omitempty"`
+	Slots     int `json:"slots,omitempty"`
 }
 
 // A Replica is what the leader's own process reports, apart from its work as the leader.

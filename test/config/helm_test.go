@@ -84,6 +84,7 @@ func TestPermissions(t *testing.T) {
 		patchIngress = request{Verb: "patch", Group: "networking.k8s.io", Resource: "ingresses", Namespace: "shop"}
 		publish      = request{Verb: "patch", Resource: "configmaps", Namespace: namespace, Name: "certfence-status"}
 		patchOrder   = request{Verb: "patch", Group: acme, Resource: "orders", Namespace: "shop"}
+		deleteOrder  = request{Verb: "delete", Group: acme, Resource: "orders", Namespace: "shop"}
 		inject       = request{Verb: "patch", Group: admission, Resource: "mutatingwebhookconfigurations", Name: "certfence"}
 	)
 	never := []request{
@@ -100,9 +101,9 @@ func TestPermissions(t *testing.T) {
 	}
 
 	for values, test := range map[string]struct{ allowed, denied []request }{
-		"role=member":              {[]request{readCA, inject, patchOrder, publish}, []request{readSecret, patchGateway, patchIngress}},
+		"role=member":              {[]request{readCA, inject, patchOrder, deleteOrder, publish}, []request{readSecret, patchGateway, patchIngress}},
 		"rbac.patchIngresses=true": {[]request{patchIngress}, []request{patchGateway}},
-		"role=control-plane,controlPlane.part=karmada":  {[]request{readCA, inject}, []request{readSecret, patchGateway, patchOrder}},
+		"role=control-plane,controlPlane.part=karmada":  {[]request{readCA, inject, deleteOrder}, []request{readSecret, patchGateway, patchOrder}},
 		"rbac.readSecrets=true,rbac.patchGateways=true": {[]request{readSecret, patchGateway}, nil},
 		"tls.secretName=own,tls.caBundle=pem":           {[]request{patchOrder}, []request{readCA, inject}},
 	} {

@@ -35,7 +35,13 @@ type solvingSite struct {
 // startSolvingSite is the first call of a top-level test. It calls t.Parallel.
 func startSolvingSite(t *testing.T) *solvingSite {
 	t.Helper()
-	s := &solvingSite{site: startSite(t, lab.CertManagerOptions{})}
+	return solving(t, startSite(t, lab.CertManagerOptions{}))
+}
+
+// solving gives a site its issuer.
+func solving(t *testing.T, plain *site) *solvingSite {
+	t.Helper()
+	s := &solvingSite{site: plain}
 	s.issuer = s.lab.CA.ClusterIssuer("acme", lab.GatewaySolver("edge", "public"))
 	create(t, s.Cluster, lab.Namespace("edge"), lab.Gateway("edge", "public", lab.HTTPListener()), s.issuer)
 	eventually(t, s.IssuerReady(s.issuer))

@@ -21,6 +21,8 @@ type CertManagerOptions struct {
 	OwnSecrets bool
 	// ChallengeSlots is --max-concurrent-challenges, 60 if zero.
 	ChallengeSlots int
+	// Unthrottled raises --kube-api-qps tenfold, for a test of many Certificates.
+	Unthrottled bool
 }
 
 // StartControllers starts both cert-manager and the garbage collector.
@@ -61,6 +63,9 @@ func (c *Cluster) StartCertManager(ctx context.Context, options CertManagerOptio
 	}
 	if options.ChallengeSlots > 0 {
 		args = append(args, fmt.Sprint("--max-concurrent-challenges=", options.ChallengeSlots))
+	}
+	if options.Unthrottled {
+		args = append(args, "--kube-api-qps=200", "--kube-api-burst=500")
 	}
 	if err := c.lab.serveAtEdge(ctx, c); err != nil {
 		return nil, err

@@ -2,8 +2,10 @@ package app_test
 
 import (
 	"testing"
+	"time"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certfence/certfence/test/lab"
 )
@@ -33,6 +35,21 @@ func TestFixPlansToClearOrders(t *testing.T) {
 			}
 			w.plans(t, tt.want, "--clear-orders", "--resolver", serveZone(t, atEdge).Addr())
 		})
+	}
+}
+
+func TestFixClearsADepartedTenantsRenewalOnceItIsStuck(t *testing.T) {
+	for presented, want := range map[time.Duration]string{
+		time.Hour:   "clear " + secret + "-1-2 PointsElsewhere",
+		time.Minute: "leave " + secret + "-1-2 SparedByPolicy",
+	} {
+		w := newWorld()
+		w.mend()
+		renewal := w.attempt(w.issued)
+		status := &renewal[2].(*cmacme.Challenge).Status
+		status.Reason, status.PresentedAt = "Waiting for HTTP-01 challenge propagation: "+lab.StuckAt404, new(metav1.NewTime(time.Now().Add(-presented)))
+		w.controlPlane = append(append(w.controlPlane, renewal...), lab.PolicyConfigMap("local", "preflight: {mode: enforce}"))
+		w.plans(t, want, "--clear-orders", "--resolver", serveZone(t, elsewhere).Addr())
 	}
 }
 

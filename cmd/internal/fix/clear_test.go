@@ -3,7 +3,6 @@ package fix
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -14,27 +13,30 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/client/interceptor"
 
+	"github.com/certfence/certfence/policy/finding"
+	"github.com/certfence/certfence/policy/slots"
+	"github.com/certfence/certfence/policy/stored"
 	"github.com/certfence/certfence/test/lab"
 )
 
 // A reaction stands in for cert-manager and the webhooks, once an Order has been deleted.
 type reaction func(ctx context.Context, c client.Client, name string) error
 
-func deniedBy(webhook string) reaction {
+func deniedWith(message string) reaction {
 	return func(ctx context.Context, c client.Client, name string) error {
 		var request cmapi.CertificateRequest
 		if err := c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &request); err != nil {
 			return err
 		}
-		request.Status = denial(webhook)
+		request.Status = denial(message)
 		return c.Update(ctx, &request)
 	}
 }
 
-func denial(webhook string) cmapi.CertificateRequestStatus {
+func denial(message string) cmapi.CertificateRequestStatus {
 	return cmapi.CertificateRequestStatus{Conditions: []cmapi.CertificateRequestCondition{{
-		Type:    cmapi.CertificateRequestConditionReady,
-		Message: fmt.Sprintf("Failed create new order resource: admission webhook %q denied the request: GatewayNotFound", webhook),
+		Type: cmapi.CertificateRequestConditionReady, Reason: cmapi.CertificateRequestReasonPending,
+		Message: "Failed create new order resource: admission webhook denied the request: " + message,
 	}}}
 }
 
@@ -43,7 +45,8 @@ func admitted(ctx context.Context, c client.Client, name string) error {
 }
 
 func TestClearingOrders(t *testing.T) {
-	held, stopped := deniedBy("validate.certfence.io"), errStopped.Error()
+	hold := stored.HoldDenial(finding.GatewayNotFound, "web")
+	held, stopped := deniedWith(hold), errStopped.Error()
 	nothing := func(context.Context, client.Client, string) error { return nil }
 	for name, tt := range map[string]struct {
 		react reaction
@@ -53,7 +56,7 @@ func TestClearingOrders(t *testing.T) {
 		want    []string
 	}{
 		"each replacement is held": {react: held, deleted: 3, want: []string{"", "", ""}},
-		"the first is admitted":    {react: admitted, deleted: 1, want: []string{errNotHeld.Error(), stopped, stopped}},
+		"the first is admitted":    {react: admitted, deleted: 1, want: []string{slots.ErrNotHeld.Error(), stopped, stopped}},
 		"a later one is admitted": {
 			react: func(ctx context.Context, c client.Client, name string) error {
 				if name == "b" {
@@ -61,21 +64,21 @@ func TestClearingOrders(t *testing.T) {
 				}
 				return held(ctx, c, name)
 			},
-			deleted: 2, want: []string{"", errNotHeld.Error(), stopped},
+			deleted: 2, want: []string{"", slots.ErrNotHeld.Error(), stopped},
 		},
-		"cert-manager is silent": {react: nothing, deleted: 1, want: []string{errNoReplacement.Error(), stopped, stopped}},
-		"another webhook denies": {react: deniedBy("other.example.com"), deleted: 1, want: []string{errNoReplacement.Error(), stopped, stopped}},
+		"cert-manager is silent": {react: nothing, deleted: 1, want: []string{slots.ErrNoReplacement.Error(), stopped, stopped}},
+		"another webhook denies": {react: deniedWith("no Orders today"), deleted: 1, want: []string{slots.ErrNoReplacement.Error(), stopped, stopped}},
 		"the denial is an old one": {
-			react: nothing, change: func(_ *cmacme.Order, r *cmapi.CertificateRequest) { r.Status = denial("validate.certfence.io") },
-			deleted: 1, want: []string{errNoReplacement.Error(), stopped, stopped},
+			react: nothing, change: func(_ *cmacme.Order, r *cmapi.CertificateRequest) { r.Status = denial(hold) },
+			deleted: 1, want: []string{slots.ErrNoReplacement.Error(), stopped, stopped},
 		},
 		"one has been solved": {
 			react: held, change: func(o *cmacme.Order, _ *cmapi.CertificateRequest) { o.Status.State = cmacme.Ready },
-			deleted: 2, want: []string{errMovedOn.Error(), "", ""},
+			deleted: 2, want: []string{slots.ErrMovedOn.Error(), "", ""},
 		},
 		"one has been replaced": {
 			react: held, change: func(o *cmacme.Order, _ *cmapi.CertificateRequest) { o.UID = "later" },
-			deleted: 2, want: []string{errMovedOn.Error(), "", ""},
+			deleted: 2, want: []string{slots.ErrMovedOn.Error(), "", ""},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -85,7 +88,7 @@ func TestClearingOrders(t *testing.T) {
 				stuck := &cmacme.Order{ObjectMeta: lab.Meta(namespace, name), Status: cmacme.OrderStatus{State: cmacme.Pending}}
 				stuck.UID = types.UID(name)
 				request := &cmapi.CertificateRequest{ObjectMeta: lab.Meta(namespace, name)}
-				p.Orders = append(p.Orders, &order{Cluster: "east", Namespace: namespace, Name: name, UID: stuck.UID, request: name})
+				p.Orders = append(p.Orders, &order{Cluster: "east", candidate: slots.Candidate{Namespace: namespace, Name: name, UID: stuck.UID, Request: name}})
 				if i == 0 && tt.change != nil {
 					tt.change(stuck, request)
 				}

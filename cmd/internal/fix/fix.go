@@ -113,7 +113,7 @@ func (o *options) makePlan(cmd *cobra.Command, progress *cli.Progress) (*fleet.F
 		return o.planMembers(cmd, progress, planPruning, planMember)
 	}
 	return o.planClusters(cmd, progress, func(ctx context.Context, f *fleet.Fleet, c *fleet.Cluster) *plan {
-		return planOrders(ctx, c, f.Resolver, o.fleet.Policy.Namespace)
+		return planOrders(ctx, f, c, o.fleet.Policy.Namespace)
 	})
 }
 

@@ -1,39 +1,32 @@
 package fix
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
 	"time"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
-	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/cmd/internal/status"
-	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
-	"github.com/certfence/certfence/policy/finding"
-	"github.com/certfence/certfence/policy/resolver"
+	"github.com/certfence/certfence/policy/slots"
 )
 
-// A pendingOrder is an Order with an unsolved Challenge, which cert-manager would replace if it were deleted.
-type pendingOrder struct {
-	*cmacme.Order
-	cert       *cmapi.Certificate
-	request    *cmapi.CertificateRequest
-	challenges []*cmacme.Challenge
-}
-
 // planOrders finds a cluster's stuck Orders whose replacements certfence would hold. It writes nothing.
-func planOrders(ctx context.Context, c *fleet.Cluster, dns *resolver.Resolver, policyNamespace string) *plan {
-	made, pending := &plan{}, pendingOrders(c)
+func planOrders(ctx context.Context, f *fleet.Fleet, c *fleet.Cluster, policyNamespace string) *plan {
+	made := &plan{}
 	if c.Client == nil {
 		made.Notes = []string{"A dump does not show whether certfence is running, so this plan goes by the policy alone."}
+	}
+	var pending []slots.Order
+	for _, o := range cluster.List[*cmacme.Order](c.Reader.View(ctx), "") {
+		if o, found := slots.Pending(c.Reader.View(ctx), o); found {
+			pending = append(pending, o)
+		}
 	}
 	if len(pending) == 0 {
 		return made
@@ -43,44 +36,38 @@ func planOrders(ctx context.Context, c *fleet.Cluster, dns *resolver.Resolver, p
 		made.LeftAlone = []leftAlone{leave(c.Name, cluster.Key{}, blocker)}
 		return made
 	}
-	e.Resolver = dns
+	e.Resolver, e.Now = f.Resolver, f.Now
 	// The walk reports a context that has ended.
-	rulings, _ := fleet.Each(ctx, pending, func(o pendingOrder) orderRuling { return judgeOrder(ctx, e, c, o) })
-	for i, o := range pending {
-		switch ruling := rulings[i]; {
-		case ruling.held:
-			made.Orders = append(made.Orders, o.step(c, ruling.reason))
-		case ruling.spared != "":
-			blocker := because(spared, "it fails with %s, but %s", ruling.reason, ruling.spared)
+	candidates, _ := fleet.Each(ctx, pending, func(o slots.Order) slots.Candidate {
+		return o.Evaluate(ctx, e, c.Reader.View(ctx))
+	})
+	for i, candidate := range candidates {
+		o := pending[i]
+		if candidate.Unsure && !confirmed(o, e.Now) {
+			candidate.Skipped = "it may issue all the same, and has not failed its self-check for 5 minutes yet"
+		}
+		if candidate.Clearable() {
+			made.Orders = append(made.Orders, newOrder(c, o, candidate))
+		} else if candidate.Skipped != "" {
+			blocker := because(spared, "it fails with %s, but %s", candidate.Reason, candidate.Skipped)
 			made.LeftAlone = append(made.LeftAlone, leave(c.Name, cluster.KeyOf(o.Order), blocker))
 		}
 	}
 	return made
 }
 
-func pendingOrders(c *fleet.Cluster) (pending []pendingOrder) {
-	for _, cert := range c.Certificates {
-		for _, request := range cluster.Owned[*cmapi.CertificateRequest](c.Store.View(), cert) {
-			for _, o := range cluster.Owned[*cmacme.Order](c.Store.View(), request) {
-				challenges := cluster.Owned[*cmacme.Challenge](c.Store.View(), o)
-				deleting := cert.DeletionTimestamp != nil || request.DeletionTimestamp != nil ||
-					o.DeletionTimestamp != nil
-				if !deleting && o.Status.State == cmacme.Pending && slices.ContainsFunc(challenges, certmanager.Open) {
-					pending = append(pending, pendingOrder{
-						Order: o, cert: cert, request: request, challenges: challenges,
-					})
-				}
-			}
-		}
-	}
-	return pending
+// confirmed reports whether cert-manager has been stuck on the Order for long enough to bear its Fail out.
+func confirmed(o slots.Order, now time.Time) bool {
+	return slices.ContainsFunc(o.Challenges, func(c *cmacme.Challenge) bool {
+		return certmanager.FailsSelfCheck(c) && now.Sub(certmanager.PresentedBy(c)) >= slots.DefaultWaits.Stuck
+	})
 }
 
-// webhookEngine judges as the cluster's webhook does, with the role and the modes that its leader reports.
-// It objects if nothing is held there.
+// webhookEngine evaluates as the cluster's webhook does, with the role and the modes that its leader reports.
+// It returns a blocker if nothing is held there.
 func webhookEngine(ctx context.Context, c *fleet.Cluster, namespace string) (engine.Engine, *why) {
 	p := *c.Policy
-	e := engine.Engine{Role: c.Role, Policy: &p, Now: time.Now()}
+	e := engine.Engine{Role: c.Role, Policy: &p}
 	if c.Client != nil {
 		s := status.Read(ctx, c, namespace)
 		switch {
@@ -100,39 +87,13 @@ func webhookEngine(ctx context.Context, c *fleet.Cluster, namespace string) (eng
 	return e, nil
 }
 
-// An orderRuling says what the webhook would do with an Order's replacement. It is zero if no check fails.
-type orderRuling struct {
-	reason finding.Reason
-	held   bool
-	spared string
-}
-
-func judgeOrder(ctx context.Context, e engine.Engine, c *fleet.Cluster, o pendingOrder) (ruled orderRuling) {
-	subject := engine.Subject{Certificate: certmanager.AsOrdered(o.cert, o.Order), Stage: attempt.OrderCreate}
-	report := e.Evaluate(ctx, subject, c.Reader.View(ctx))
-	for _, ruling := range []*engine.Ruling{report.Topology, report.Preflight} {
-		switch {
-		case ruling == nil || ruling.Verdict != finding.Fail:
-		case ruling.Does == policy.Hold || ruling.Does == policy.Reject: // either denies an Order
-			return orderRuling{reason: ruling.Cause.Reason, held: true}
-		case ruled.spared == "":
-			ruled.reason = ruling.Cause.Reason
-			ruled.spared = cmp.Or(ruling.Spared, "the mode is "+string(ruling.Mode))
-		}
-	}
-	return ruled
-}
-
-func (o pendingOrder) step(c *fleet.Cluster, reason finding.Reason) *order {
+func newOrder(c *fleet.Cluster, o slots.Order, candidate slots.Candidate) *order {
 	step := &order{
-		Cluster: c.Name, Namespace: o.Namespace, Name: o.Name, UID: o.UID, Certificate: o.cert.Name,
-		Reason: reason, Challenges: len(o.challenges), request: o.request.Name,
+		Cluster: c.Name, Namespace: o.Namespace, Name: o.Name, UID: o.UID, Certificate: o.Certificate.Name,
+		Reason: candidate.Reason, Challenges: len(o.Challenges), Slots: slots.Used(o.Challenges), candidate: candidate,
 	}
-	for _, challenge := range o.challenges {
+	for _, challenge := range o.Challenges {
 		step.challengeUIDs = append(step.challengeUIDs, challenge.UID)
-		if challenge.Status.Processing {
-			step.Slots++
-		}
 	}
 	return step
 }

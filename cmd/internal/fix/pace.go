@@ -15,11 +15,8 @@ type pace struct {
 	timeout time.Duration
 }
 
-// The intervals between reads of a whole kind, and of one object.
-const (
-	listInterval = time.Second
-	getInterval  = 100 * time.Millisecond
-)
+// listInterval is the time between reads of a whole kind.
+const listInterval = time.Second
 
 // A throttle runs the writes to one cluster.
 type throttle struct{ limiter *rate.Limiter }

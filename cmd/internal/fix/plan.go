@@ -11,6 +11,7 @@ import (
 
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/finding"
+	"github.com/certfence/certfence/policy/slots"
 )
 
 // A plan is fix's JSON. docs/fix.md describes each field.
@@ -140,8 +141,7 @@ type order struct {
 	Held        bool           `json:"held"`
 	Error       string         `json:"error,omitempty"`
 
-	// request is the CertificateRequest that makes the replacement.
-	request       string
+	candidate     slots.Candidate
 	challengeUIDs []types.UID
 }
 

@@ -3,6 +3,7 @@ package serve
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"log/slog"
 	"time"
@@ -18,6 +19,7 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/version"
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/slots"
 	"github.com/certfence/certfence/webhooks"
 )
 
@@ -27,12 +29,16 @@ func Command() *cobra.Command {
 	options := webhooks.Options{Version: version.String()}
 	cmd := &cobra.Command{
 		Use:   "serve --role ROLE",
-		Short: "Run the admission webhooks and the refresher",
+		Short: "Run the admission webhooks and the leader's work",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			options.Role, err = policy.ParseRole(role)
 			if err != nil {
 				return err
+			}
+			if options.ChallengeSlots < 1 || min(options.Waits.Stuck, options.Waits.Retry) < time.Second {
+				return errors.New("--challenge-slots must be at least 1, " +
+					"and --stuck-challenge-wait and --order-retry-wait at least 1s")
 			}
 			rules := clientcmd.NewDefaultClientConfigLoadingRules()
 			rules.ExplicitPath = kubeconfig
@@ -69,7 +75,11 @@ func Command() *cobra.Command {
 	flags.DurationVar(&options.CanaryInterval, "canary-interval", 30*time.Second,
 		"how often to prove that the API server reaches the webhooks, or 0 for never")
 	flags.IntVar(&options.ChallengeSlots, "challenge-slots", 60,
-		"cert-manager's --max-concurrent-challenges, for the metrics")
+		"cert-manager's --max-concurrent-challenges; under enforce, the leader keeps half of them free")
+	flags.DurationVar(&options.Waits.Stuck, "stuck-challenge-wait", slots.DefaultWaits.Stuck,
+		"how long a Challenge must fail its self-check before its Order may be cleared")
+	flags.DurationVar(&options.Waits.Retry, "order-retry-wait", slots.DefaultWaits.Retry,
+		"how long until a cleared Order is first tried again; the later waits are in proportion")
 	options.TLS.AddFlags(flags)
 	cobra.CheckErr(cmd.MarkFlagRequired("role"))
 	return cmd

@@ -40,6 +40,7 @@ func assess(name string, role policy.Role, seen *observation) *Cluster {
 	c.assessState(seen)
 	if c.Published != nil {
 		c.assessPolicy(seen.now)
+		c.assessIssuance(seen.status)
 		c.Notes = slices.Concat(c.Notes, seen.status.Warnings, policy.Unlabelled(seen.unlabelled...))
 	} else if c.State == Running {
 		c.notef("publishes no status: it runs an older version, or may not write ConfigMap %s/%s; "+
@@ -97,6 +98,18 @@ func (c *Cluster) assessPolicy(now time.Time) {
 		if left := end.Sub(now); ends && left > 0 && left <= exemptionNotice {
 			c.notef("the exemption %s ends at %s", describeExemption(exemption), finding.Moment(end))
 		}
+	}
+}
+
+func (c *Cluster) assessIssuance(status *stored.Status) {
+	for _, resolvers := range status.FailingResolvers {
+		c.problemf("its resolvers fail (%s), so new Orders are admitted unchecked, and held ones stay held "+
+			"for up to 6 hours; check that its pods can reach them, or change preflight.resolvers",
+			finding.Printable(resolvers, 200))
+	}
+	if status.SlotsUsed > 0 {
+		c.problemf("%d of cert-manager's %d challenge slots are taken, and no ACME certificate issues when all are; "+
+			`run "certfence scan" to see what holds them`, status.SlotsUsed, status.Slots)
 	}
 }
 

@@ -97,6 +97,16 @@ func TestAMembersState(t *testing.T) {
 		"uninstalled": {state: Absent, change: func(o, _ *observation) {
 			o.mutating, o.validating, o.lease.Spec.RenewTime = nil, nil, ago(time.Minute)
 		}},
+		"failing resolvers": {
+			change: func(o, _ *observation) { o.status.FailingResolvers = []string{"192.0.2.53"} },
+			state:  Running, problem: "its resolvers fail (192.0.2.53), so new Orders are admitted unchecked, and held ones stay held " +
+				"for up to 6 hours; check that its pods can reach them, or change preflight.resolvers",
+		},
+		"nearly full slots": {
+			change: func(o, _ *observation) { o.status.SlotsUsed, o.status.Slots = 48, 60 },
+			state:  Running, problem: "48 of cert-manager's 60 challenge slots are taken, and no ACME certificate issues when all are; " +
+				`run "certfence scan" to see what holds them`,
+		},
 		"failing over": {state: Running, change: func(o, _ *observation) { o.lease.Spec.RenewTime = ago(20 * time.Second) }},
 		"killed": {
 			change: func(o, _ *observation) { o.lease.Spec.RenewTime, o.status.Sources = ago(31*time.Second), nil },

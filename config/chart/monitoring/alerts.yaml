@@ -38,7 +38,7 @@ groups:
         labels:
           severity: warning
         annotations:
-          summary: certfence keeps admitting requests that it cannot judge ({{ $labels.cause }}).
+          summary: certfence keeps admitting requests that it cannot check ({{ $labels.cause }}).
           runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencefailingopen
       # A cluster need not have Gateway API's kinds, so they count only if they were there within a day.
       - alert: CertfenceCacheNotSynced
@@ -59,6 +59,14 @@ groups:
         annotations:
           summary: No certfence replica leads, so holds are not released and issuance is not watched.
           runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencenoleader
+      - alert: CertfenceResolversFailing
+        expr: max without (instance, pod) (certfence_resolvers_failing) > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: certfence's resolvers fail, so new Orders are admitted unchecked, and holds end within 6 hours.
+          runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfenceresolversfailing
       - alert: CertfencePolicyInvalid
         expr: max without (instance, pod) (certfence_policy_invalid_configmaps) > 0
         for: 5m

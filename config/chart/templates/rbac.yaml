@@ -28,9 +28,10 @@ rules:
   - apiGroups: [cert-manager.io]
     resources: [certificates, certificaterequests]
     verbs: [get, list, watch, patch]
+  # Deleting a stuck Order frees its challenge slots.
   - apiGroups: [acme.cert-manager.io]
     resources: [orders]
-    verbs: [get, list, watch{{ if include "certfence.checksTopology" . }}, patch{{ end }}]
+    verbs: [get, list, watch, delete{{ if include "certfence.checksTopology" . }}, patch{{ end }}]
   - apiGroups: [acme.cert-manager.io]
     resources: [challenges]
     verbs: [get, list, watch]

@@ -53,9 +53,10 @@ rules:
   - apiGroups: [cert-manager.io]
     resources: [certificates, certificaterequests]
     verbs: [get, list, watch, patch]
+  # Deleting a stuck Order frees its challenge slots.
   - apiGroups: [acme.cert-manager.io]
     resources: [orders]
-    verbs: [get, list, watch]
+    verbs: [get, list, watch, delete]
   - apiGroups: [acme.cert-manager.io]
     resources: [challenges]
     verbs: [get, list, watch]

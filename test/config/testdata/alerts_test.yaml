@@ -119,7 +119,7 @@ tests:
         exp_alerts:
           - exp_labels: {cause: panic, cluster: east, severity: warning}
             exp_annotations:
-              summary: "certfence keeps admitting requests that it cannot judge (panic)."
+              summary: "certfence keeps admitting requests that it cannot check (panic)."
               runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencefailingopen
   - name: one replica's cache never syncs, which is not the same as a CRD that was never installed
     interval: 1m
@@ -250,3 +250,16 @@ tests:
             exp_annotations:
               summary: "Certificates that were issued although certfence says that they cannot be: 2."
               runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfenceverdictcontradicted
+  - name: the resolvers fail, and not for one moment
+    interval: 1m
+    input_series:
+      - {series: 'certfence_resolvers_failing{cluster="east", pod="a"}', values: 1x10}
+      - {series: 'certfence_resolvers_failing{cluster="west", pod="a"}', values: 1x2 0x8}
+    alert_rule_test:
+      - eval_time: 6m
+        alertname: CertfenceResolversFailing
+        exp_alerts:
+          - exp_labels: {cluster: east, severity: warning}
+            exp_annotations:
+              summary: "certfence's resolvers fail, so new Orders are admitted unchecked, and holds end within 6 hours."
+              runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfenceresolversfailing

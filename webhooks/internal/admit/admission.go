@@ -68,6 +68,9 @@ func (a *admission) evaluate(
 	if subject.Certificate == nil {
 		return audit.Record{}, false
 	}
+	if a.guarded() == cluster.Order {
+		subject.Request = cluster.Controller[*cmapi.CertificateRequest](view, a.Object.order(a.Namespace))
+	}
 	if subject.Only == policy.PreflightCheck {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithDeadline(ctx, a.started.Add(a.engine.Policy.Preflight.Budget.Value()))

@@ -63,7 +63,7 @@ func (a *admission) verdictFor(ctx context.Context, cert, old *cmapi.Certificate
 	} else {
 		a.report(record)
 	}
-	return stored.PreflightOf(record.Outcome)
+	return record.Annotations()
 }
 
 // mutateOrder redirects to an issuer. cert-manager finds a request's Order by its name, and never compares the spec.

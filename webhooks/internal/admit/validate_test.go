@@ -1,6 +1,7 @@
 package admit_test
 
 import (
+	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -15,6 +16,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/finding"
+	"github.com/certfence/certfence/policy/stored"
 	"github.com/certfence/certfence/webhooks/internal/audit"
 )
 
@@ -215,15 +219,16 @@ func TestAnOrdersDenialNeverVaries(t *testing.T) {
 }
 
 func TestRenewals(t *testing.T) {
+	const month = 30 * 24 * time.Hour
 	for _, test := range []struct {
 		policy, name string
 		expiresIn    time.Duration
 		allowed      bool
 	}{
-		{`preflight: {mode: enforce}`, "k-wh.test", time.Hour, true},
-		{`preflight: {mode: enforce}`, "k-wh.test", -time.Hour, false},
-		{`preflight: {mode: enforce}`, "gone.test", time.Hour, false},
-		{`preflight: {mode: enforce, holdRenewals: true}`, "k-wh.test", time.Hour, false},
+		{`preflight: {mode: enforce}`, "k-wh.test", month, true},
+		{`preflight: {mode: enforce}`, "gone.test", time.Hour, true},
+		{`preflight: {mode: enforce}`, "gone.test", month, false},
+		{`preflight: {mode: enforce, holdRenewals: true}`, "k-wh.test", month, false},
 	} {
 		r := newRig(t, policy.ControlPlane, test.policy)
 		r.storedCertificate().Status.NotAfter = &metav1.Time{Time: time.Now().Add(test.expiresIn)}
@@ -233,7 +238,26 @@ func TestRenewals(t *testing.T) {
 	}
 }
 
-func TestPendingNeverHolds(t *testing.T) {
+func TestAFailedLookupKeepsAHoldUntilAWake(t *testing.T) {
+	r := newRig(t, policy.ControlPlane, `preflight: {mode: enforce}`)
+	if err := r.dns.SetFaults("* * SERVFAIL"); err != nil {
+		t.Fatal(err)
+	}
+	denial := stored.HoldDenial(finding.PointsElsewhere, "k-wh")
+	for _, request := range cluster.All[*cmapi.CertificateRequest](&r.store) {
+		request.Status.Conditions = []cmapi.CertificateRequestCondition{{Type: "Ready", Reason: "Pending", Message: denial}}
+	}
+	// Any other text would change the request's status, and bring on the next attempt.
+	if response := r.send(r.validate, capture(orderCreate)); response.Allowed || response.Result.Message != denial {
+		t.Errorf("got %+v", response)
+	}
+	woken := edited(capture(orderCreate), fmt.Sprintf(`metadata: {annotations: {certfence.io/wake: %q}}`, time.Now().Format(time.RFC3339Nano)))
+	if response := r.send(r.validate, woken); !response.Allowed {
+		t.Errorf("after a wake, got %+v", response)
+	}
+}
+
+func TestPendingStartsNoHold(t *testing.T) {
 	r := newRig(t, policy.ControlPlane, `preflight: {mode: enforce, budget: 20ms}`)
 	if err := r.dns.SetFaults("* * TIMEOUT"); err != nil {
 		t.Fatal(err)

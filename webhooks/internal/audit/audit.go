@@ -108,7 +108,7 @@ func onOwner(event Event, cert *cmapi.Certificate) Event {
 	return event
 }
 
-// FailedOpen reports that a request is admitted unjudged. It makes no Event,
+// FailedOpen reports that a request is admitted unchecked. It makes no Event,
 // since the API server may be what failed.
 func (a Auditor) FailedOpen(response *admissionv1.AdmissionResponse, cause metrics.FailOpenCause, why string) {
 	annotate(response, "fail-open", string(cause))
@@ -164,8 +164,7 @@ func (r Record) describeAction() string {
 	if r.Action == policy.Redirect {
 		object += " to " + r.RedirectedTo
 	}
-	// The preflight's message may say it already.
-	if aside := cmp.Or(r.Spared, r.HeldBecause); aside != "" && !strings.Contains(r.Cause.Message, aside) {
+	if aside := cmp.Or(r.Spared, r.HeldBecause); aside != "" {
 		object += " (" + aside + ")"
 	}
 	return verb + " " + object

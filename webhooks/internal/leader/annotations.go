@@ -114,9 +114,9 @@ func (r *refresher) keepAndAnnotate(
 	return !contested && !fresh.SameVerdicts(existing), 0, nil
 }
 
-// annotate returns errNotYet if the Certificate has changed since it was read.
-func (r *refresher) annotate(ctx context.Context, cert *cmapi.Certificate, annotations map[string]string) error {
-	err := patchAnnotations(ctx, r.Client, cert, annotations)
+// annotate returns errNotYet if the object has changed since it was read.
+func (r *refresher) annotate(ctx context.Context, object client.Object, annotations map[string]string) error {
+	err := patchAnnotations(ctx, r.Client, object, annotations)
 	if apierrors.IsConflict(err) {
 		return errNotYet
 	}

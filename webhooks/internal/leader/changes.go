@@ -140,6 +140,7 @@ func (r *refresher) sweepIfChanged(last globals) globals {
 	}
 	if !last.equal(current) {
 		r.swept.Store(true)
+		r.resolvers.reset()
 		r.sweep()
 	}
 	return current

@@ -13,6 +13,7 @@ import (
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/finding"
+	"github.com/certfence/certfence/policy/slots"
 	"github.com/certfence/certfence/policy/stored"
 )
 
@@ -34,6 +35,7 @@ var (
 	slotsUsedGauge = describe("certfence_challenge_slots_used", "Challenges that hold one of cert-manager's slots.")
 	slotsGauge     = describe("certfence_challenge_slots",
 		"The number of Challenges that cert-manager works on at once.")
+	resolversGauge = describe("certfence_resolvers_failing", "Lists of resolvers in which none answers.")
 )
 
 func describe(name, help string, labels ...string) *prometheus.Desc {
@@ -48,7 +50,7 @@ type gauges struct{ *refresher }
 func (g gauges) Describe(out chan<- *prometheus.Desc) {
 	for _, desc := range []*prometheus.Desc{
 		certificatesGauge, contradictedGauge, failingGauge, stalledGauge, heldGauge, rejectedGauge,
-		soonestExpiryGauge, stuckGauge, slotsUsedGauge, slotsGauge,
+		soonestExpiryGauge, stuckGauge, slotsUsedGauge, slotsGauge, resolversGauge,
 	} {
 		out <- desc
 	}
@@ -63,6 +65,7 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	totals := g.totals()
 	out <- gauge(rejectedGauge, totals.Rejected)
 	out <- gauge(contradictedGauge, totals.Contradicted)
+	out <- gauge(resolversGauge, len(g.resolvers.failing()))
 }
 
 func gauge[N int | int64](desc *prometheus.Desc, value N, labels ...string) prometheus.Metric {
@@ -129,18 +132,16 @@ func issuanceState(cert *cmapi.Certificate, isHeld bool, now time.Time) *prometh
 }
 
 func (g gauges) countChallenges(out chan<- prometheus.Metric, now time.Time) {
-	used, symptoms := 0, map[certmanager.Symptom]int{}
-	for _, challenge := range cluster.All[*cmacme.Challenge](&g.Live.Store) {
-		if challenge.Status.Processing {
-			used++
-		}
+	challenges, symptoms := cluster.All[*cmacme.Challenge](&g.Live.Store), map[certmanager.Symptom]int{}
+	for _, challenge := range challenges {
 		symptoms[certmanager.StuckAt(challenge, now)]++
 	}
 	for _, symptom := range []certmanager.Symptom{
-		certmanager.SymptomDNS, certmanager.Symptom404, certmanager.Symptom5xx, certmanager.SymptomTimeout, certmanager.SymptomOther,
+		certmanager.SymptomDNS, certmanager.Symptom404, certmanager.Symptom5xx,
+		certmanager.SymptomTimeout, certmanager.SymptomOther,
 	} {
 		out <- gauge(stuckGauge, symptoms[symptom], string(symptom))
 	}
-	out <- gauge(slotsUsedGauge, used)
+	out <- gauge(slotsUsedGauge, slots.Used(challenges))
 	out <- gauge(slotsGauge, g.Slots)
 }

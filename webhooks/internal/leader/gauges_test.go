@@ -94,6 +94,7 @@ certfence_issuance_failing 1
 certfence_issuance_held 1
 certfence_issuance_rejected 3
 certfence_issuance_stalled 1
+certfence_resolvers_failing 0
 `, float64(time.Date(2030, 1, 3, 0, 0, 0, 0, time.UTC).Unix()))
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Error(diff)

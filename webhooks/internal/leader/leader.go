@@ -1,5 +1,6 @@
 // Package leader does the work that only one replica may do: it keeps verdicts up to date,
-// wakes cert-manager when a hold ends, and publishes the status and the cluster's gauges.
+// wakes cert-manager when a hold ends, frees the slots of stuck Orders, and publishes the
+// status and the cluster's gauges.
 package leader
 
 import (
@@ -7,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -15,10 +17,14 @@ import (
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/policy/slots"
 	"github.com/certfence/certfence/policy/stored"
 	"github.com/certfence/certfence/webhooks/internal/audit"
 	"github.com/certfence/certfence/webhooks/internal/policies"
 )
+
+// nearlyFull is the percentage of slots from which the status shows them, as the alert does.
+const nearlyFull = 80
 
 // Options are what a Leader works with.
 type Options struct {
@@ -28,6 +34,7 @@ type Options struct {
 	Elect bool
 	// Slots is how many Challenges cert-manager works on at once.
 	Slots int
+	Waits slots.Waits
 
 	Config *rest.Config
 	Live   *cluster.Live
@@ -103,7 +110,8 @@ func newTerm(options *Options) *term {
 // run returns once the context has ended and all work has stopped.
 func (t *term) run(ctx context.Context) {
 	var working sync.WaitGroup
-	for _, work := range []func(context.Context){t.refresher.run, t.waker.run} {
+	clearer := &clearer{refresher: t.refresher}
+	for _, work := range []func(context.Context){t.refresher.run, t.waker.run, t.resolvers.run, clearer.run} {
 		working.Go(func() { work(ctx) })
 	}
 	working.Wait()
@@ -116,9 +124,14 @@ func (t *term) status() (stored.Status, bool) {
 	}
 	inForce, sources := t.Policies.Describe()
 	counts := t.totals()
-	return stored.Status{
+	status := stored.Status{
 		Version: t.Version, Role: t.Role, Replica: t.Replica(),
 		Policy: *inForce, PolicyHash: inForce.Hash(), Sources: sources,
 		Held: counts.Held, Rejected: counts.Rejected, Contradicted: counts.Contradicted,
-	}, true
+		FailingResolvers: t.resolvers.failing(),
+	}
+	if used := slots.Used(cluster.All[*cmacme.Challenge](&t.Live.Store)); used > 0 && used*100 >= t.Slots*nearlyFull {
+		status.SlotsUsed, status.Slots = used, t.Slots
+	}
+	return status, true
 }

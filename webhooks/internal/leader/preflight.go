@@ -7,7 +7,6 @@ import (
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
-	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/stored"
@@ -37,27 +36,15 @@ func (r *refresher) refreshPreflight(ctx context.Context, j *job) (again time.Du
 	}
 }
 
-func (r *refresher) preflightRequest(
-	ctx context.Context, j *job, request *cmapi.CertificateRequest,
-) (time.Duration, error) {
-	result, err := r.refreshRequest(ctx, j, request, r.Live.CacheView(), j.engine.Enforces(policy.PreflightCheck))
-	if result.Preflight == nil {
-		return 0, err
-	}
-	// The Certificate's verdict is rechecked less often, and should not lag behind the hold.
-	certificate := controllerOf(request)
-	if reason := result.Preflight.Reason; reason != j.last.Reason && reason != j.reports.get(certificate).Reason {
-		j.queue.add(certificate, j.priority(certificate, normalPriority), 0)
-	}
-	return min(max(fastestRecheck, result.TTL), slowestRecheck), err
-}
-
 func (r *refresher) preflightCertificate(ctx context.Context, j *job, cert *cmapi.Certificate) (time.Duration, error) {
 	if cert.DeletionTimestamp != nil || j.engine.Policy.Paused {
 		j.forget()
 		return 0, nil
 	}
 	result, decision := j.evaluate(ctx, engine.Subject{Certificate: cert}, r.Live.CacheView())
+	if result.Unanswered {
+		r.resolvers.lookupFailed(result.Resolvers)
+	}
 	if j.unreadable || !result.Final {
 		unsettled := j.last
 		unsettled.uid, unsettled.slow = cert.UID, j.slow
@@ -83,7 +70,7 @@ func (r *refresher) preflightCertificate(ctx context.Context, j *job, cert *cmap
 	// With the check off, the annotations are removed, since nothing would keep them up to date.
 	var fresh stored.Preflight
 	if result.Preflight != nil {
-		fresh = stored.PreflightOf(decision.Outcome)
+		fresh = decision.Annotations()
 	}
 	changed, overwriteIn, err := r.keepAndAnnotate(ctx, j, current, latest, fresh)
 	if err != nil || result.Preflight == nil {

@@ -31,6 +31,8 @@ type refresher struct {
 	// reported is called when waiting may have a new answer for the object. It must not block.
 	reported            func(cluster.Key)
 	topology, preflight *check
+	resolvers           *resolverHealth
+	started             time.Time
 	// swept is false until the first sweep, which covers every change before it.
 	swept      atomic.Bool
 	changes    atomic.Int64
@@ -50,7 +52,8 @@ type check struct {
 }
 
 func newRefresher(options *Options) *refresher {
-	r := &refresher{Options: options, lateWrites: semaphore.NewWeighted(lateWriters)}
+	r := &refresher{Options: options, started: time.Now(), lateWrites: semaphore.NewWeighted(lateWriters)}
+	r.resolvers = &resolverHealth{Options: options, lists: map[string]*resolverList{}}
 	r.topology = &check{name: policy.TopologyCheck, queue: newQueue(), reports: newReports(), refresh: r.refreshTopology}
 	r.preflight = &check{name: policy.PreflightCheck, queue: newQueue(), reports: newReports(), refresh: r.refreshPreflight}
 	return r
@@ -104,7 +107,7 @@ func (r *refresher) refresh(ctx context.Context, c *check, key cluster.Key, keep
 		return
 	}
 	if !errors.Is(err, errNotYet) && ctx.Err() == nil {
-		r.Auditor.Log.Error(err, "cannot annotate a Certificate", "namespace", key.Namespace, "certificate", key.Name)
+		r.Auditor.Log.Error(err, "cannot annotate", "kind", key.Kind, "namespace", key.Namespace, "name", key.Name)
 	}
 	c.queue.retry(key, priority)
 }
@@ -134,8 +137,9 @@ func (r *refresher) rejected() map[summary]int {
 }
 
 func (r *refresher) totals() totals {
-	sum := r.topology.reports.currentTotals()
-	sum.Contradicted += r.preflight.reports.currentTotals().Contradicted
+	sum, preflight := r.topology.reports.currentTotals(), r.preflight.reports.currentTotals()
+	sum.Contradicted += preflight.Contradicted
+	sum.AwaitingRetry += preflight.AwaitingRetry
 	return sum
 }
 

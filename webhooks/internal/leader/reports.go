@@ -24,6 +24,8 @@ type report struct {
 	uid types.UID
 	// wake is the decision that frees an object that cert-manager has left waiting, or "".
 	wake string
+	// awaitsRetry is true if a request is held only because its last Order was cleared.
+	awaitsRetry bool
 	// rejected has a finding for each Certificate that an owner's shim is denied.
 	rejected []summary
 	// failedNames lists the names that a Certificate's Fail says cannot be validated.
@@ -38,7 +40,7 @@ type report struct {
 
 // totals count Certificates. They are kept as reports change, so that reading them costs nothing.
 type totals struct {
-	Held, Rejected, Contradicted int
+	Held, Rejected, Contradicted, AwaitingRetry int
 }
 
 // reports holds one check's reports, and knows which of them a change touches.
@@ -184,6 +186,9 @@ func (r *reports) index(e *entry, reads []uint64) {
 
 func (r *reports) count(e *entry, sign int) {
 	r.totals.Rejected += sign * len(e.rejected)
+	if e.awaitsRetry {
+		r.totals.AwaitingRetry += sign
+	}
 	if e.contradicted {
 		r.totals.Contradicted += sign
 	}

@@ -22,6 +22,7 @@ import (
 	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/resolver"
+	"github.com/certfence/certfence/policy/slots"
 	"github.com/certfence/certfence/policy/stored"
 	"github.com/certfence/certfence/test/apitest"
 	"github.com/certfence/certfence/webhooks/internal/audit"
@@ -101,6 +102,10 @@ type rig struct {
 
 	mu     sync.Mutex
 	events []audit.Event
+	// deleted names the tenants whose Orders the leader has tried to delete. See replacing.
+	deleted   []string
+	deleteErr error
+	failOpen  bool
 }
 
 // newServer has the issuers and the objects. Its Certificates are the gateway shim's.
@@ -120,7 +125,8 @@ func lead(t *testing.T, server *apitest.Server, role policy.Role, policyText str
 	l.setPolicy(policyText)
 	live, dns, auditor := cluster.NewLive(server, "certfence"), resolver.New(resolver.Options{}), audit.Auditor{Events: l, Metrics: l.metrics}
 	l.term = newTerm(&Options{
-		Role: role, Live: live, Client: server, Auditor: auditor,
+		Role: role, Live: live, Client: replacing{server, l}, Auditor: auditor, Slots: testSlots, Waits: slots.DefaultWaits,
+		Replica: func() stored.Replica { return stored.Replica{} },
 		Engine: func() (engine.Engine, error) {
 			if l.panicking.Load() {
 				panic("on purpose")
@@ -196,13 +202,17 @@ func (l *rig) evaluations() (all int) {
 	return all
 }
 
+func (l *rig) wakes(kind cluster.Kind) int {
+	return int(testutil.ToFloat64(l.metrics.Wakes.WithLabelValues(string(kind))))
+}
+
 // expectWakes lets time pass, and then expects these to be all the kinds woken so far.
 func (l *rig) expectWakes(after time.Duration, want ...cluster.Kind) {
 	l.t.Helper()
 	apitest.Pass(after)
 	var got []cluster.Kind
 	for _, kind := range []cluster.Kind{cluster.Gateway, cluster.Ingress, cluster.Certificate, cluster.CertificateRequest, cluster.Order} {
-		got = append(got, slices.Repeat([]cluster.Kind{kind}, int(testutil.ToFloat64(l.metrics.Wakes.WithLabelValues(string(kind)))))...)
+		got = append(got, slices.Repeat([]cluster.Kind{kind}, l.wakes(kind))...)
 	}
 	if !slices.Equal(got, want) {
 		l.t.Fatalf("woke %v, want %v", got, want)

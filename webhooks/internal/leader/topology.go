@@ -8,7 +8,6 @@ import (
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/certfence/certfence/policy"
@@ -16,7 +15,6 @@ import (
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
-	"github.com/certfence/certfence/policy/stored"
 )
 
 // refreshTopology reads Secrets only where they could change whom to wake.
@@ -28,10 +26,10 @@ func (r *refresher) refreshTopology(ctx context.Context, j *job) (again time.Dur
 	case *cmapi.Certificate:
 		return r.refreshCertificate(ctx, j, object)
 	case *cmapi.CertificateRequest:
-		_, err = r.refreshRequest(ctx, j, object, r.Live.BackgroundView(ctx), j.engine.Enforces(policy.TopologyCheck))
-		return 0, err
+		_, again, err = r.refreshRequest(ctx, j, object, r.Live.BackgroundView(ctx))
+		return again, err
 	case *cmacme.Order:
-		return 0, r.refreshOrder(ctx, j, object)
+		return r.refreshOrder(ctx, j, object)
 	default:
 		return 0, r.refreshOwner(ctx, j)
 	}
@@ -46,42 +44,11 @@ func (r *refresher) refreshCertificate(ctx context.Context, j *job, cert *cmapi.
 	return r.auditIssuance(ctx, j, cert, result, decision)
 }
 
-// refreshRequest marks a held request for waking if the job's check would now admit its Order.
-// It returns the zero Report if there was nothing to evaluate.
-func (r *refresher) refreshRequest(
-	ctx context.Context, j *job, request *cmapi.CertificateRequest, view *cluster.View, enforced bool,
-) (engine.Report, error) {
-	if !stored.Held(request) {
-		j.forget()
-		return engine.Report{}, nil
-	}
-	cert := view.CertificateOfRequest(request)
-	j.read(view)
-	var result engine.Report
-	var latest report
-	switch {
-	case cert == nil:
-	case !enforced:
-		latest = report{uid: request.UID, wake: string(policy.Allow)}
-	default:
-		var decision engine.Ruling
-		subject := engine.Subject{Certificate: certmanager.AsRequested(cert, request), Stage: attempt.OrderCreate}
-		result, decision = j.evaluate(ctx, subject, view)
-		latest = report{uid: request.UID, summary: summaryOf(decision), slow: j.slow}
-		admitted := decision.Does == policy.Allow || decision.Does == policy.Redirect
-		if admitted && result.Final && !j.unreadable {
-			latest.wake = string(policy.Allow)
-		}
-	}
-	j.keep(latest)
-	return result, j.err()
-}
-
 // refreshOrder marks an Order for waking if it lacks Challenges that would now be admitted.
-func (r *refresher) refreshOrder(ctx context.Context, j *job, order *cmacme.Order) error {
+func (r *refresher) refreshOrder(ctx context.Context, j *job, order *cmacme.Order) (again time.Duration, err error) {
 	if order.Status.State != cmacme.Pending || !r.synced(cluster.Challenge) || !r.lacksChallenges(order) {
 		j.forget()
-		return nil
+		return 0, nil
 	}
 	view := r.Live.BackgroundView(ctx)
 	cert := view.CertificateOfOrder(order)
@@ -91,28 +58,25 @@ func (r *refresher) refreshOrder(ctx context.Context, j *job, order *cmacme.Orde
 		_, decision := j.evaluate(ctx, engine.Subject{Certificate: cert, Stage: attempt.ChallengeCreate}, view)
 		if decision.Does != policy.Reject && !j.unreadable {
 			latest.wake = decisionOf(decision)
+		} else {
+			again = untilLastSixth(cert, j.engine.Now)
 		}
 	}
 	j.keep(latest)
-	return j.err()
+	return again, j.err()
 }
 
 // synced reports whether the kind is cached. When that changes, a sweep evaluates everything again.
 func (r *refresher) synced(kind cluster.Kind) bool { return r.Live.Synced(kind) == nil }
 
 func (r *refresher) lacksChallenges(order *cmacme.Order) bool {
-	lacking := 0
+	needed := 0
 	for _, authorization := range order.Status.Authorizations {
 		if authorization.InitialState != cmacme.Valid {
-			lacking++
+			needed++
 		}
 	}
-	for _, challenge := range cluster.All[*cmacme.Challenge](&r.Live.Store) {
-		if metav1.IsControlledBy(challenge, order) {
-			lacking--
-		}
-	}
-	return lacking > 0
+	return needed > len(cluster.Owned[*cmacme.Challenge](r.Live.CacheView(), order))
 }
 
 // refreshOwner evaluates the Certificates that an owner asks for and lacks. It is woken

@@ -27,6 +27,8 @@ type Metrics struct {
 	EventsDropped     prometheus.Counter
 	Evaluations       *prometheus.CounterVec
 	Wakes             *prometheus.CounterVec
+	OrdersCleared     prometheus.Counter
+	OrdersRetried     prometheus.Counter
 	InvalidPolicies   prometheus.Gauge
 	PolicyInfo        *prometheus.GaugeVec
 	// CanarySuccess has no labels. It is a vector so that it is absent until first set.
@@ -59,6 +61,10 @@ func New(registry prometheus.Registerer) *Metrics {
 		Evaluations: counters("certfence_judgements_total",
 			"Objects that the leader has evaluated, or evaluated again.", "check"),
 		Wakes: counters("certfence_wakes_total", "Objects touched to make cert-manager try again.", "kind"),
+		OrdersCleared: counters("certfence_orders_cleared_total",
+			"Stuck Orders that the leader deleted to free their slots.").WithLabelValues(),
+		OrdersRetried: counters("certfence_orders_retried_total",
+			"Cleared Orders that the leader let cert-manager place again.").WithLabelValues(),
 		InvalidPolicies: gauges("certfence_policy_invalid_configmaps",
 			"Policy ConfigMaps whose current version is invalid.").WithLabelValues(),
 		PolicyInfo: gauges("certfence_policy_info",

@@ -84,7 +84,7 @@ func TestAGatewaysStatus(t *testing.T) {
 	})
 }
 
-func TestARenewalIsSparedForAFaultOfItsSolver(t *testing.T) {
+func TestARenewalIsTriedInSpiteOfAFaultOfItsSolver(t *testing.T) {
 	// This owner cannot take the route itself.
 	local := `Gateway {metadata: {namespace: shop, name: gw, annotations: {cert-manager.io/cluster-issuer: acme}}, spec: {listeners: [
 		{name: web, protocol: TLS, port: 443, hostname: shop.example.com, tls: {certificateRefs: [{name: web}]}}]}}`
@@ -92,11 +92,11 @@ func TestARenewalIsSparedForAFaultOfItsSolver(t *testing.T) {
 		s.Certificate.Generation, s.Certificate.Status.Conditions[0].ObservedGeneration = 2, 1
 	}
 	checkRows(t, map[string]row{
-		"issued here":            {world{objects: []string{local}, status: issued}, "Fail/GatewayNotFound allow", "topology.holdRenewals holds such renewals too"},
-		"at its Order":           {world{objects: []string{local}, status: renewing, stage: attempt.OrderCreate}, "Fail/GatewayNotFound allow", ""},
-		"with no solver":         {world{objects: []string{local, acmeIssuer("acme", letsEncrypt)}, status: issued}, "Fail/NoSolver allow", ""},
-		"holdRenewals":           {world{objects: []string{local}, status: issued, policy: `topology: {holdRenewals: true, action: hold}`}, "Fail/GatewayNotFound hold", ""},
-		"no revision":            {world{objects: []string{local}, status: delivered}, "Fail/GatewayNotFound reject", ""},
+		"issued here":    {world{objects: []string{local}, status: issued}, "Fail/GatewayNotFound allow", "topology.holdRenewals holds such renewals too"},
+		"at its Order":   {world{objects: []string{local}, status: renewing, stage: attempt.OrderCreate}, "Fail/GatewayNotFound allow", ""},
+		"with no solver": {world{objects: []string{local, acmeIssuer("acme", letsEncrypt)}, status: issued}, "Fail/NoSolver allow", ""},
+		"holdRenewals":   {world{objects: []string{local}, status: issued, policy: `topology: {holdRenewals: true, action: hold}`}, "Fail/GatewayNotFound hold", ""},
+		"restored from a backup, without its revision": {world{objects: []string{local}, status: delivered}, "Fail/GatewayNotFound allow", ""},
 		"not Ready":              {world{objects: []string{local}, status: reissuing("RequestChanged", "")}, "Fail/GatewayNotFound reject", ""},
 		"Ready before its edit":  {world{objects: []string{local}, status: issued, edit: edited}, "Fail/GatewayNotFound reject", ""},
 		"a propagated owner":     {world{status: issued}, "Fail/GatewayNotFound reject", ""},
@@ -151,8 +151,8 @@ func TestThePreflightHoldsOnlyForACAThatSeesOurDNS(t *testing.T) {
 	for what, test := range map[string]row{
 		"built in":           {world{policy: preflight("")}, "Fail/PointsElsewhere hold", ""},
 		"declared":           {world{objects: at(privateCA, viaOwner), policy: declared}, "Fail/PointsElsewhere hold", ""},
-		"neither":            {world{objects: at(privateCA, viaOwner), policy: preflight("")}, "Fail/PointsElsewhere allow", "(no Order is held until its CA is declared in preflight.authorities"},
-		"neither, audited":   {world{objects: at(privateCA, viaOwner), policy: preflight("mode: audit")}, "Fail/PointsElsewhere allow", "| no Order is held until its CA is declared"},
+		"neither":            {world{objects: at(privateCA, viaOwner), policy: preflight("")}, "Fail/PointsElsewhere allow", "its CA may see other DNS; declare the CA in preflight.authorities"},
+		"neither, audited":   {world{objects: at(privateCA, viaOwner), policy: preflight("mode: audit")}, "Fail/PointsElsewhere allow", "| its CA may see other DNS"},
 		"a bound account":    {world{objects: at(`server: "https://acme.ssl.com/rsa", externalAccountBinding: {keyID: k}`, viaOwner), policy: preflight("")}, "Fail/PointsElsewhere allow", "external account binding"},
 		"bound at ZeroSSL":   {world{objects: at(`server: "https://acme.zerossl.com/v2/DV90", externalAccountBinding: {keyID: k}`, viaOwner), policy: preflight("")}, "Fail/PointsElsewhere hold", ""},
 		"a renewal":          {world{policy: preflight(""), status: renewing}, "Fail/PointsElsewhere allow", "preflight.holdRenewals"},
@@ -200,7 +200,7 @@ func TestAFailIsDeliberateIfItCouldIssue(t *testing.T) {
 	}
 }
 
-// The leader must not count such an issuance as a contradiction, whatever else spares the Fail.
+// The leader must not count such an issuance as a contradiction, whatever else lets the Fail through.
 func TestAFailIsUnsureAtACAThatMayNotValidate(t *testing.T) {
 	boundIssuer := []string{acmeIssuer("acme", bound, otherZone)}
 	for what, test := range map[string]struct {
