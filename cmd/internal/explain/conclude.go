@@ -29,6 +29,8 @@ func (t target) conclude(ctx context.Context, f *fleet.Fleet, clusters []*traced
 	case t.hostname == "":
 		r.Certificate = t.certificate.String()
 		r.Hostname = cmp.Or(drawings[0].names...)
+	case !status.Requested && slices.ContainsFunc(readable, func(c *traced) bool { return c.supplied }):
+		status.Issued = true
 	case !status.Requested && home.assumedErr != nil:
 		return nil, home.assumedErr
 	case !status.Requested:

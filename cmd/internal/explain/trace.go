@@ -26,6 +26,8 @@ type traced struct {
 	certificates []*drawing
 	// otherCauses are those of listeners and of the cluster, which are already on their links.
 	otherCauses []diagnose.Cause
+	// supplied is true if a listener has a sound copy of a Secret that is issued outside the fleet.
+	supplied bool
 	// assumed is drawn if no cluster has a Certificate for the name.
 	assumed    *drawing
 	assumedErr error
@@ -59,6 +61,10 @@ func (t *tracer) trace() *traced {
 		}
 		l, causes := t.listener(listener)
 		result.links, result.otherCauses = append(result.links, l), append(result.otherCauses, causes...)
+		if secret, _ := t.View().TLSSecret(listener.Secret.Namespace, listener.Secret.Name); secret != nil {
+			_, copied := certmanager.CopierOf(secret)
+			result.supplied = result.supplied || (copied && len(causes) == 0)
+		}
 		if i := slices.Index(cases, listener.Case); i >= 0 {
 			l.add(draw(listener.Case))
 			cases = slices.Delete(cases, i, i+1)
