@@ -10,28 +10,25 @@ import (
 	"github.com/certfence/certfence/policy/finding"
 )
 
-// A Set composes a cluster's policy ConfigMaps, keeping the last good version
-// of each. The zero Set is empty. It is not safe for concurrent use.
-type Set struct {
-	members map[string]member
-}
+// A Set holds the documents of a cluster's policy ConfigMaps, by name.
+type Set map[string]*Document
 
-type member struct {
-	lastGood *Document
-	invalid  bool
-}
-
-// Put adds or replaces a ConfigMap, and says what is wrong with it, if anything.
-func (s *Set) Put(configMap *corev1.ConfigMap) error {
-	if s.members == nil {
-		s.members = map[string]member{}
-	}
+// Put adds or replaces a ConfigMap. An invalid one changes nothing, and the error says what is wrong with it.
+func (s Set) Put(configMap *corev1.ConfigMap) error {
 	document, err := parseConfigMap(configMap)
-	if err != nil {
-		document = s.members[configMap.Name].lastGood
+	if err == nil {
+		s[configMap.Name] = document
 	}
-	s.members[configMap.Name] = member{lastGood: document, invalid: err != nil}
 	return err
+}
+
+// Policy merges the documents in name order.
+func (s Set) Policy() *Policy {
+	var documents []*Document
+	for _, name := range slices.Sorted(maps.Keys(s)) {
+		documents = append(documents, s[name])
+	}
+	return Merge(documents...)
 }
 
 func parseConfigMap(configMap *corev1.ConfigMap) (*Document, error) {
@@ -55,31 +52,4 @@ func Unlabelled(configMaps ...corev1.ConfigMap) (warnings []string) {
 		}
 	}
 	return warnings
-}
-
-// Clone returns a Set that changes independently.
-func (s *Set) Clone() *Set { return &Set{members: maps.Clone(s.members)} }
-
-// Remove forgets a ConfigMap.
-func (s *Set) Remove(name string) { delete(s.members, name) }
-
-// Invalid counts the ConfigMaps whose current version is not in force.
-func (s *Set) Invalid() (count int) {
-	for _, m := range s.members {
-		if m.invalid {
-			count++
-		}
-	}
-	return count
-}
-
-// Policy merges the ConfigMaps in name order. One that has no good version is left out.
-func (s *Set) Policy() *Policy {
-	var documents []*Document
-	for _, name := range slices.Sorted(maps.Keys(s.members)) {
-		if document := s.members[name].lastGood; document != nil {
-			documents = append(documents, document)
-		}
-	}
-	return Merge(documents...)
 }

@@ -10,30 +10,29 @@ import (
 )
 
 func TestSetKeepsTheLastGoodVersionOfEach(t *testing.T) {
-	var set policy.Set
+	set := policy.Set{}
 	for _, step := range []struct {
 		what, name, text string
 		mode             policy.Mode
 		paused           bool
-		invalid          int
 	}{
-		{"a later name", "50-region", "topology: {mode: enforce}", policy.Enforce, false, 0},
-		{"an earlier name loses", "00-fleet", "topology: {mode: disabled}", policy.Enforce, false, 0},
-		{"a bad edit changes nothing", "50-region", "topology: {mode: nonsense}", policy.Enforce, false, 1},
-		{"one that was never good is left out", "99-local", "pausd: true", policy.Enforce, false, 2},
-		{"a pause applies beside a bad one", "99-local", "paused: true", policy.Enforce, true, 1},
-		{"removal forgets the last good version", "50-region", "", policy.Disabled, true, 0},
+		{"a later name", "50-region", "topology: {mode: enforce}", policy.Enforce, false},
+		{"an earlier name loses", "00-fleet", "topology: {mode: disabled}", policy.Enforce, false},
+		{"a bad edit changes nothing", "50-region", "topology: {mode: nonsense}", policy.Enforce, false},
+		{"one that was never good is left out", "99-local", "pausd: true", policy.Enforce, false},
+		{"a pause applies beside a bad one", "99-local", "paused: true", policy.Enforce, true},
+		{"removal forgets the last good version", "50-region", "", policy.Disabled, true},
 	} {
 		if step.text == "" {
-			set.Remove(step.name)
+			delete(set, step.name)
 		} else {
 			err := set.Put(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: step.name}, Data: map[string]string{policy.ConfigMapKey: step.text}})
 			if _, want := policy.Parse(step.text); (err == nil) != (want == nil) {
 				t.Errorf("%s: Put gave %v, want %v", step.what, err, want)
 			}
 		}
-		if p := set.Policy(); p.Topology.Mode != step.mode || p.Paused != step.paused || set.Invalid() != step.invalid {
-			t.Errorf("%s: mode %s, paused %t, %d invalid; want %+v", step.what, p.Topology.Mode, p.Paused, set.Invalid(), step)
+		if p := set.Policy(); p.Topology.Mode != step.mode || p.Paused != step.paused {
+			t.Errorf("%s: mode %s, paused %t; want %+v", step.what, p.Topology.Mode, p.Paused, step)
 		}
 	}
 }
@@ -47,7 +46,7 @@ func TestSetSaysWhyAConfigMapHasNoPolicy(t *testing.T) {
 			BinaryData: map[string][]byte{policy.ConfigMapKey: []byte("\xff\xfe{\x00}\x00")},
 		},
 	} {
-		var set policy.Set
+		set := policy.Set{}
 		if err := set.Put(configMap); err == nil || err.Error() != want {
 			t.Errorf("got %v, want %s", err, want)
 		}

@@ -101,7 +101,7 @@ func (w challengeWalk) ask(name string, recordType RecordType) (lookup, bool) {
 	return l, false
 }
 
-// followAliases asks for one CNAME after another, and gives the end, or "" if it reaches none.
+// followAliases asks for one CNAME after another, and returns the end, or "" if it reaches none.
 func (w challengeWalk) followAliases() (end string) {
 	t := w.trace
 	for len(t.Aliases) <= maxChallengeAliases && askable(t.End()) {

@@ -137,7 +137,7 @@ func (q *queue) leaveExpress(s *slot) {
 
 // release frees the slot of a lookup that ran from started to now. If it failed
 // slowly and nothing else was answered lately, the lookups waiting behind it
-// would only do the same: release removes and gives them.
+// would only do the same: release removes and returns them.
 func (q *queue) release(s *slot, found resolution, started, now time.Time) (hopeless []*lookup) {
 	saturated := q.running >= maxRunning
 	q.leaveExpress(s)
@@ -192,7 +192,7 @@ func (q *queue) dropCreatedBy(moment time.Time) (dropped []*lookup) {
 	return dropped
 }
 
-// drop empties a group's backlog, and gives the lookups that wait in no other.
+// drop empties a group's backlog, and returns the lookups that wait in no other.
 func (q *queue) drop(g *group) (dropped []*lookup) {
 	for _, l := range g.backlog {
 		if !l.waiting() {

@@ -52,7 +52,7 @@ func (f *Certfence) PolicyInForce(ctx context.Context) error {
 	if err := f.cluster.List(ctx, &configMaps, client.InNamespace(CertfenceNamespace), policyLabels()); err != nil {
 		return err
 	}
-	var set policy.Set
+	set := policy.Set{}
 	for i := range configMaps.Items {
 		if err := set.Put(&configMaps.Items[i]); err != nil {
 			return fmt.Errorf("policy %s: %w", configMaps.Items[i].Name, err)

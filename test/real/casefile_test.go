@@ -64,6 +64,6 @@ func (tr *trial) wantLine() string {
 	case tr.progress.issued:
 		return "topology!=Fail/* preflight!=Fail/* action=allow"
 	default:
-		return "action=" + string(tr.judged.Action)
+		return "action=" + string(tr.checked.Action)
 	}
 }

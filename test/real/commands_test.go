@@ -33,9 +33,9 @@ func (r result) worst() finding.Finding {
 	return r.Topology
 }
 
-// judge runs "certfence check" on the cluster as it will be once every set-up
+// check runs "certfence check" on the cluster as it will be once every set-up
 // has asked for its certificate. It returns the objects that it was given.
-func (s *site) judge(trials []*trial) []unstructured.Unstructured {
+func (s *site) check(trials []*trial) []unstructured.Unstructured {
 	objects := s.dump("namespaces,secrets,gatewayclasses,gateways,httproutes,ingressclasses,ingresses," +
 		"clusterissuers,issuers,certificates")
 	for _, tr := range trials {
@@ -50,7 +50,7 @@ func (s *site) judge(trials []*trial) []unstructured.Unstructured {
 	for _, tr := range trials {
 		i := slices.IndexFunc(report.Results, func(r result) bool { return r.Namespace == tr.name && r.Name == subject })
 		if i >= 0 {
-			tr.judged = report.Results[i]
+			tr.checked = report.Results[i]
 		}
 	}
 	return objects
@@ -77,7 +77,7 @@ func (s *site) scan() map[string][]finding.Finding {
 			Findings []struct{ Namespace, Certificate, Message string }
 		}
 	}
-	// scan gives a Challenge some minutes to succeed, which this test cannot spare.
+	// scan gives a Challenge some minutes to succeed, which this test cannot wait for.
 	s.command(&report, "scan", "-f", s.writeFile("logs/site.json", backdate(dump, 20*time.Minute)))
 
 	findings := map[string][]finding.Finding{}

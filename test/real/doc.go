@@ -2,6 +2,6 @@
 //
 // Its one test builds many set-ups side by side on Traefik, BIND, Unbound,
 // cert-manager and Pebble, none of which share code or assumptions with
-// certfence. It judges each set-up, then lets it try to issue with the webhooks
+// certfence. It checks each set-up, then lets it try to issue with the webhooks
 // enforcing. Run it with "make test-real"; docs/lab.md has the details.
 package real

@@ -24,8 +24,8 @@ func TestVerdictsAgainstReality(t *testing.T) {
 	s := startSite(t, setups)
 	step(fmt.Sprintf("the site is up; creating %d set-ups", len(setups)))
 	trials := s.prepare(setups)
-	cluster := s.judge(trials)
-	step("judged; letting them issue")
+	cluster := s.check(trials)
+	step("checked; letting them issue")
 	s.try(trials)
 	step("all have issued or are stuck")
 	findings := s.scan()
@@ -34,7 +34,7 @@ func TestVerdictsAgainstReality(t *testing.T) {
 	for _, tr := range trials {
 		t.Run(tr.name, func(t *testing.T) {
 			t.Logf("%3.0f s: %s; check: %s; scan: %s",
-				tr.changed.Sub(start).Seconds(), tr.describe(), brief(tr.judged.worst()), brief(findings[tr.name]...))
+				tr.changed.Sub(start).Seconds(), tr.describe(), brief(tr.checked.worst()), brief(findings[tr.name]...))
 			tr.compareVerdict(t)
 			if t.Failed() {
 				dir, err := caseDir()
@@ -73,14 +73,14 @@ func chooseSetups(t *testing.T) []*setup {
 
 // compareVerdict holds what "certfence check" and the webhooks said against what happened.
 func (tr *trial) compareVerdict(t *testing.T) {
-	worst := tr.judged.worst()
+	worst := tr.checked.worst()
 	switch {
 	case tr.outcome() == "":
 		t.Errorf("it neither issued nor got stuck; the webhooks said %q", tr.denial)
 	case tr.want.outcome != "" && tr.outcome() != tr.want.outcome:
 		t.Errorf("the table says %s, but it is %s", tr.want.outcome, tr.outcome())
 	}
-	if tr.judged.Name == "" {
+	if tr.checked.Name == "" {
 		t.Error("check has no result for it")
 	}
 
@@ -99,7 +99,7 @@ func (tr *trial) compareVerdict(t *testing.T) {
 }
 
 func (tr *trial) falselyBlocked() bool {
-	blocked := tr.judged.worst().Verdict == finding.Fail || tr.denial != ""
+	blocked := tr.checked.worst().Verdict == finding.Fail || tr.denial != ""
 	return tr.progress.issued && blocked && tr.want.fail == ""
 }
 

@@ -45,8 +45,8 @@ type setup struct {
 	editCertificate func(*cmapi.CertificateSpec)
 	editIngress     func(*networkingv1.IngressSpec)
 
-	// mend is a record to put right once certfence has held the Order.
-	mend string
+	// correction is a record to put right once certfence has held the Order.
+	correction string
 	// needsCurrent leaves the set-up out of runs on cert-manager 1.19.
 	needsCurrent bool
 }

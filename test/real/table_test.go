@@ -238,10 +238,10 @@ func aliasTarget(name string) string { return name + "." + string(aliasZone) + "
 var dns01s = []setup{
 	// It comes first, so that its hold does not depend on how busy the machine is.
 	{
-		name: "dns-alias-mended", want: blockedOnPurpose(finding.CNAMELoop), zone: dynamicZone,
-		solvers: viaDNS(dns01{follow: true}),
-		records: []string{"_acme-challenge.www CNAME a", "a CNAME _acme-challenge.www"},
-		mend:    "_acme-challenge.www CNAME " + aliasTarget("mended"),
+		name: "dns-alias-corrected", want: blockedOnPurpose(finding.CNAMELoop), zone: dynamicZone,
+		solvers:    viaDNS(dns01{follow: true}),
+		records:    []string{"_acme-challenge.www CNAME a", "a CNAME _acme-challenge.www"},
+		correction: "_acme-challenge.www CNAME " + aliasTarget("corrected"),
 	},
 	{name: "dns-no-records", want: issues, zone: dynamicZone, records: []string{}, solvers: viaDNS(dns01{})},
 	{name: "dns-wildcard-and-apex", want: issues, zone: dynamicZone, names: []string{"*", "@"}, solvers: viaDNS(dns01{})},

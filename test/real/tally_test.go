@@ -13,8 +13,8 @@ import (
 
 // tally counts the set-ups by what happened and what certfence said, as docs/lab.md shows it.
 func tally(trials []*trial, findings map[string][]finding.Finding) string {
-	judged := func(tr *trial, verdicts ...finding.Verdict) bool {
-		return !tr.progress.issued && slices.Contains(verdicts, tr.judged.worst().Verdict)
+	stuckWith := func(tr *trial, verdicts ...finding.Verdict) bool {
+		return !tr.progress.issued && slices.Contains(verdicts, tr.checked.worst().Verdict)
 	}
 	explains := func(f finding.Finding) bool { return f.Verdict.WorseThan(finding.Unknown) }
 	rows := []struct {
@@ -27,9 +27,9 @@ func tally(trials []*trial, findings map[string][]finding.Finding) string {
 		{"  blocked on purpose", func(tr *trial) bool { return tr.progress.issued && tr.want.fail != "" }},
 		{"  falsely blocked", (*trial).falselyBlocked},
 		{"Stuck", func(tr *trial) bool { return !tr.progress.issued }},
-		{"  with a Fail beforehand", func(tr *trial) bool { return judged(tr, finding.Fail) }},
-		{"  with a Warn", func(tr *trial) bool { return judged(tr, finding.Warn) }},
-		{"  missed", func(tr *trial) bool { return judged(tr, finding.Unknown, finding.Pass, finding.NotApplicable) }},
+		{"  with a Fail beforehand", func(tr *trial) bool { return stuckWith(tr, finding.Fail) }},
+		{"  with a Warn", func(tr *trial) bool { return stuckWith(tr, finding.Warn) }},
+		{"  missed", func(tr *trial) bool { return stuckWith(tr, finding.Unknown, finding.Pass, finding.NotApplicable) }},
 		{"  with no cause from scan", func(tr *trial) bool {
 			return !tr.progress.issued && !slices.ContainsFunc(findings[tr.name], explains)
 		}},

@@ -29,7 +29,7 @@ const (
 
 const (
 	pollInterval = time.Second
-	// admittedAtOnce paces the start. An API server that is swamped answers certfence too late for it to judge.
+	// admittedAtOnce paces the start. An API server that is swamped answers certfence too late for it to decide.
 	admittedAtOnce = 10
 )
 
@@ -37,8 +37,8 @@ const (
 type trial struct {
 	*setup
 
-	asker  client.Object // the Certificate, Gateway or Ingress, as written
-	judged result        // by "certfence check", beforehand
+	asker   client.Object // the Certificate, Gateway or Ingress, as written
+	checked result        // by "certfence check", beforehand
 
 	admission
 	progress       progress
@@ -120,8 +120,8 @@ func (s *site) follow(trials []*trial) (denied []string) {
 		newlyDenied := tr.denial == "" && admissions[tr.name].denial != ""
 		tr.progress, tr.admission = now, admissions[tr.name]
 		switch {
-		case newlyDenied && tr.mend != "":
-			must(s.t, replaceRecord(s.t.Context(), tr.zone, tr.zoneText([]string{tr.mend})))
+		case newlyDenied && tr.correction != "":
+			must(s.t, replaceRecord(s.t.Context(), tr.zone, tr.zoneText([]string{tr.correction})))
 		case newlyDenied:
 			denied = append(denied, tr.name)
 		case tr.denial != "" && !tr.progress.certificate:

@@ -85,11 +85,11 @@ func (f *PolicyFlags) For(configMaps []*corev1.ConfigMap) (*policy.Policy, error
 	if f.given != nil {
 		return f.override(f.given), nil
 	}
-	var set policy.Set
+	set := policy.Set{}
 	var faults []error
 	for _, configMap := range configMaps {
 		if configMap.Namespace == f.Namespace && isPolicy(configMap) {
-			faults = append(faults, put(&set, configMap))
+			faults = append(faults, put(set, configMap))
 		}
 	}
 	return f.override(set.Policy()), errors.Join(faults...)
@@ -119,7 +119,7 @@ func isPolicy(configMap *corev1.ConfigMap) bool {
 	return configMap.Labels[policy.ConfigMapLabel] == "true"
 }
 
-func put(set *policy.Set, configMap *corev1.ConfigMap) error {
+func put(set policy.Set, configMap *corev1.ConfigMap) error {
 	if err := set.Put(configMap); err != nil {
 		return fmt.Errorf("ConfigMap %q: %w", configMap.Name, err)
 	}

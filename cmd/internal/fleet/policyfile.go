@@ -21,7 +21,7 @@ const maxPolicyMiB = 16
 // readPolicy merges files as a cluster would: ConfigMaps in name order. Bare
 // policies have no name, so they come last, in the order given.
 func readPolicy(reader manifest.Reader, paths []string) (*policy.Policy, error) {
-	var set policy.Set
+	set := policy.Set{}
 	for i, path := range paths {
 		text, err := reader.Text(path, maxPolicyMiB)
 		if err != nil {
@@ -30,7 +30,7 @@ func readPolicy(reader manifest.Reader, paths []string) (*policy.Policy, error) 
 		objects, hasObjects, err := reader.Decode(text)
 		switch {
 		case hasObjects && err == nil:
-			err = putConfigMaps(&set, objects)
+			err = putConfigMaps(set, objects)
 		case !hasObjects && isBlank(text):
 			// An empty file usually means that the command that wrote it failed.
 			err = errors.New("it is empty; for the default policy, write {} in it")
@@ -61,7 +61,7 @@ func isBlank(text []byte) bool {
 	}
 }
 
-func putConfigMaps(set *policy.Set, objects []client.Object) error {
+func putConfigMaps(set policy.Set, objects []client.Object) error {
 	var outcomes []error
 	for _, object := range objects {
 		configMap, ok := object.(*corev1.ConfigMap)

@@ -71,7 +71,7 @@ func (k *Keeper) Start(ctx context.Context) error {
 func (k *Keeper) syncInterval() time.Duration {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if k.set.Invalid() > 0 {
+	if k.countInvalid() > 0 {
 		return whileInvalid
 	}
 	return whileValid
@@ -136,7 +136,6 @@ func (k *Keeper) adopt(e *entry, stored version) {
 	if err := k.set.Put(good); err == nil {
 		e.lastGood = &stored
 	}
-	e.invalid = k.set.Put(e.configMap)
 }
 
 // storedVersion blocks the watch and retries, because a moment without the ConfigMap could wake every held Order.

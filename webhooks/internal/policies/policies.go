@@ -49,7 +49,7 @@ type entry struct {
 func New(auditor audit.Auditor, store Store, listed func() bool) *Keeper {
 	k := &Keeper{
 		auditor: auditor, store: store, listed: listed,
-		changed: make(chan struct{}, 1), entries: map[string]*entry{},
+		changed: make(chan struct{}, 1), entries: map[string]*entry{}, set: policy.Set{},
 	}
 	k.merge()
 	return k
@@ -94,7 +94,7 @@ func (k *Keeper) Observe(key cluster.Key, _, current client.Object) {
 }
 
 func (k *Keeper) remove(name string) {
-	k.set.Remove(name)
+	delete(k.set, name)
 	delete(k.entries, name)
 }
 
@@ -124,6 +124,15 @@ func (k *Keeper) put(configMap *corev1.ConfigMap) {
 	})
 }
 
+func (k *Keeper) countInvalid() (count int) {
+	for _, e := range k.entries {
+		if e.invalid != nil {
+			count++
+		}
+	}
+	return count
+}
+
 func (e *entry) explain() string {
 	return finding.Printable(e.invalid.Error(), maxErrorBytes) + "; " + e.consequence()
 }
@@ -138,7 +147,7 @@ func (e *entry) consequence() string {
 // merge puts the set in force. An unchanged policy keeps its pointer, by which others tell a change.
 func (k *Keeper) merge() {
 	m := k.auditor.Metrics
-	m.InvalidPolicies.Set(float64(k.set.Invalid()))
+	m.InvalidPolicies.Set(float64(k.countInvalid()))
 	merged := k.set.Policy()
 	if reflect.DeepEqual(merged, k.Current()) {
 		return

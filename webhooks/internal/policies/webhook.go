@@ -2,6 +2,7 @@ package policies
 
 import (
 	"encoding/json"
+	"maps"
 	"net/http"
 
 	admissionv1 "k8s.io/api/admission/v1"
@@ -51,12 +52,12 @@ func (w *Webhook) warnings(request *admissionv1.AdmissionRequest) []string {
 	if configMap.Labels[policy.ConfigMapLabel] != "true" {
 		return policy.Unlabelled(*configMap)
 	}
-	var alone policy.Set
+	alone := policy.Set{}
 	if err := alone.Put(configMap); err != nil {
 		fault := finding.Printable(err.Error(), maxErrorBytes)
 		return []string{"invalid policy: " + fault + "; " + w.Keeper.consequenceFor(configMap)}
 	}
-	warnings := Warnings(w.Keeper.mergedWith(configMap), w.Role, w.Issuers)
+	warnings := Warnings(w.Keeper.mergedWith(alone), w.Role, w.Issuers)
 	if issuers, known := w.Issuers(); known {
 		warnings = append(warnings, missingIssuers(alone.Policy(), issuers)...)
 	}
@@ -70,11 +71,11 @@ func (k *Keeper) consequenceFor(configMap *corev1.ConfigMap) string {
 	return k.entries[configMap.Name].consequence()
 }
 
-// mergedWith returns the policy that is in force if a valid version of the ConfigMap is stored.
-func (k *Keeper) mergedWith(configMap *corev1.ConfigMap) *policy.Policy {
+// mergedWith returns the policy that is in force if the documents are stored.
+func (k *Keeper) mergedWith(documents policy.Set) *policy.Policy {
 	k.mu.Lock()
-	set := k.set.Clone()
+	set := maps.Clone(k.set)
 	k.mu.Unlock()
-	_ = set.Put(configMap) // the caller has parsed it
+	maps.Copy(set, documents)
 	return set.Policy()
 }
