@@ -74,6 +74,7 @@ type Diagnosis struct {
 	uncompared *uncompared
 	// complaint is what cert-manager says of an attempt that has failed or is stuck.
 	complaint string
+	advice    *Advice
 }
 
 // Faults returns the causes that are worth reporting, the most telling first.

@@ -26,6 +26,7 @@ type acmeOrder struct {
 	notAfter    *time.Time
 	enforcement Enforcement
 	duplicate   bool
+	advice      *Advice
 }
 
 // A setLimit is how many certificates a CA issues for one set of names in a period. Its count is zero if none is known.
@@ -43,7 +44,7 @@ func (p *Pass) acmeOrderOf(c *Case) (order acmeOrder, found bool) {
 	order = acmeOrder{
 		cluster: p.ClusterName, namespace: cert.Namespace, name: cert.Name, names: certmanager.Names(cert),
 		directory: issuer.GetSpec().ACME.Server, notAfter: NotAfter(cert), enforcement: c.Enforcement,
-		duplicate: c.Duplicate,
+		duplicate: c.Duplicate, advice: c.Diagnosis.advice,
 	}
 	order.limit.count, order.limit.period = preflight.SetLimit(order.directory, p.Policy.Preflight)
 	if status := cert.Status; status.NotBefore != nil && status.RenewalTime != nil {
@@ -131,6 +132,6 @@ func (o *acmeOrder) problem(hostname string, f finding.Finding) *Problem {
 	return Problem{
 		Symptom: DuplicateName, Cluster: o.cluster, Certificate: o.name, Hostnames: o.names,
 		Object:      cluster.Key{Kind: cluster.Certificate, Namespace: o.namespace, Name: o.name},
-		Enforcement: o.enforcement, NotAfter: o.notAfter, Duplicate: o.duplicate,
+		Enforcement: o.enforcement, NotAfter: o.notAfter, Duplicate: o.duplicate, Advice: o.advice,
 	}.because(NewCause(FromFleet, hostname, f))
 }

@@ -14,15 +14,15 @@ func (p *Pass) notCreated(c *Case) Diagnosis {
 	secret, known := p.View().TLSSecret(cert.Namespace, cert.Spec.SecretName)
 	owner := certmanager.ControllerOf(cert, p.View())
 
-	// The Secret comes from the control plane, so a duplicate that was never made breaks nothing.
-	if p.IssuedOnControlPlane(certmanager.SecretOf(cert)) != nil || (secret != nil && certmanager.Propagated(secret)) {
+	// The Secret comes from elsewhere, so a duplicate that was never made breaks nothing.
+	if p.isDuplicate(cert) {
 		checks.Topology = derive(checks.Topology, finding.Finding.Likely)
 		checks.Preflight = derive(checks.Preflight, finding.Finding.Likely)
 		if !c.Rejected() {
 			return Diagnosis{}
 		}
 		causes := causesIn(derive(checks.Topology, asRejection), Cause{Source: FromTopology})
-		return Diagnosis{causes: causes, Harmless: true, certain: true}
+		return Diagnosis{causes: causes, Harmless: true, certain: true, advice: checks.advice}
 	}
 	late := owner == nil || overdue(owner.GetCreationTimestamp().Time, p.Now)
 	sure := func(f finding.Finding) Cause {
@@ -34,6 +34,9 @@ func (p *Pass) notCreated(c *Case) Diagnosis {
 	// An Ingress that asks for the default issuer, and has not got a Certificate, has no such issuer.
 	if owner != nil && late && cert.Spec.IssuerRef.Name == "" && !c.Refused {
 		ignored := annotationIgnored(owner.String(), certmanager.SecretOf(cert), certmanager.MistakenAnnotation(owner))
+		if p.writtenByOperator(owner.Kind, owner) {
+			ignored = ignored.For(finding.Platform)
+		}
 		return Diagnosis{Stuck: true, causes: []Cause{sure(ignored)}}
 	}
 	if p.isControlPlane() && checks.NoIssuer.Reason == finding.IssuerNotFound && !c.Refused {

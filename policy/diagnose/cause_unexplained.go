@@ -30,6 +30,10 @@ func (i *Issuance) progress() string {
 	stall, stallKnown := lookUp(stalled, i.Complaint())
 	unapproved := i.requestCondition(cmapi.CertificateRequestConditionApproved).Type == ""
 	switch {
+	case i.Open != nil && !i.Open.byDNS() && !i.Open.routedHere() && i.Open.selfCheckFails():
+		// Such a solver has no Pod, and its route is not cert-manager's.
+		return "another controller answers this cluster's challenges; " +
+			"check that it has made a route for this one, and that the route has reached the edge"
 	case i.Open != nil:
 		if cure, known := lookUp(misanswered, i.Open.Status.Reason); known {
 			return cure

@@ -30,6 +30,8 @@ type Checks struct {
 	topologySecondary bool
 	// notHeld says why the policy, which enforces the preflight, does not act on its Fail.
 	notHeld string
+	// advice is set for a duplicate that has a Fail in the topology.
+	advice *Advice
 }
 
 // An Enforcement is what the policy makes of a Certificate.
@@ -67,7 +69,7 @@ func (p *Pass) check(subject engine.Subject, depth depth) *Checks {
 	}
 	if topology := report.Topology; topology != nil {
 		ofChallenge := subject.Challenge != nil
-		checks.Topology, checks.engineTopology = topology.Outcome, topology.Finding
+		checks.Topology, checks.engineTopology = p.unexcused(subject, topology.Outcome), topology.Finding
 		checks.topologySecondary = topology.Deliberate && ofChallenge
 		switch {
 		case topology.Does == policy.Redirect && !ofChallenge:
@@ -86,6 +88,9 @@ func (p *Pass) check(subject engine.Subject, depth depth) *Checks {
 			checks.notHeld = dns.Spared
 		}
 	}
+	checks.Topology = p.forOperator(subject.Certificate, checks.Topology)
+	checks.Preflight = p.forOperator(subject.Certificate, checks.Preflight)
+	p.adviseOnDuplicate(subject.Certificate, checks)
 	return checks
 }
 
@@ -129,7 +134,7 @@ func (p *Pass) fromChecks(checks *Checks) Diagnosis {
 		causes: slices.Concat(
 			causesIn(checks.Topology, Cause{Source: FromTopology, secondary: checks.topologySecondary}),
 			causesIn(checks.Preflight, Cause{Source: FromPreflight, notHeld: checks.notHeld})),
-		uncompared: p.uncomparedIn(checks),
+		uncompared: p.uncomparedIn(checks), advice: checks.advice,
 	}
 }
 

@@ -105,7 +105,7 @@ func (l *Listener) issuedHere() bool {
 	if l.pass.IssuedOnControlPlane(l.Secret) != nil {
 		return l.Case != nil && l.Case.Stored && l.Case.topology.Verdict != finding.Fail
 	}
-	return l.Case != nil || writerOf(l.pass.View(), l.Secret) != nil
+	return l.Case != nil || certmanager.WriterOf(l.pass.View(), l.Secret) != nil
 }
 
 type secretIndex map[types.NamespacedName]*Case

@@ -42,6 +42,12 @@ type Karmada interface {
 	// Undelivered says what keeps the control plane's Secret from reaching the member, if anything does.
 	// The user is the object that needs it.
 	Undelivered(ctx context.Context, secret types.NamespacedName, user string) finding.Finding
+	// Original returns the control plane's object, or nil.
+	Original(key cluster.Key) metav1.Object
+	// Removal returns the override policy that takes the issuer annotation off the member's copy of an owner.
+	Removal(owner cluster.Key) (Removal, bool)
+	// Advice returns what ends a shim's Certificate, or nil if nothing that its owner serves is supplied from elsewhere.
+	Advice(cert *cmapi.Certificate) *Advice
 }
 
 // A Pass diagnoses one cluster at one moment. It is safe for concurrent use.
@@ -84,20 +90,10 @@ func (p *Pass) IssuedOnControlPlane(secret types.NamespacedName) *cmapi.Certific
 	if p.Karmada == nil {
 		return nil
 	}
-	return writerOf(p.Karmada.View(p.ctx), secret)
+	return certmanager.WriterOf(p.Karmada.View(p.ctx), secret)
 }
 
 func (p *Pass) isControlPlane() bool { return p.Role == policy.ControlPlane }
-
-// writerOf returns a Certificate that writes the Secret, or nil.
-func writerOf(view *cluster.View, secret types.NamespacedName) *cmapi.Certificate {
-	for _, cert := range view.CertificatesOfSecret(secret.Namespace, secret.Name) {
-		if cert.Spec.SecretName == secret.Name {
-			return cert
-		}
-	}
-	return nil
-}
 
 // lookupsAtOnce is high because a diagnosis mostly waits for DNS.
 const lookupsAtOnce = 256

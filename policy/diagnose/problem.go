@@ -53,6 +53,8 @@ type Problem struct {
 	HoldsSlot     bool
 	// Duplicate is true where a member's shim repeats the control plane's work.
 	Duplicate bool
+	// Advice is set where the cure is to stop the shim from asking.
+	Advice *Advice
 }
 
 // Failing reports whether a certificate is failing now or certainly will, however unsure the cause.
@@ -75,7 +77,7 @@ func (p *Problem) Subject() string {
 
 // TenantMessage returns the text to send to the hostname's owner. It is empty if the problem does not concern them.
 func (p *Problem) TenantMessage(now time.Time) string {
-	if !p.TenantActs() && (p.Hostname == "" || p.Duplicate || p.Symptom == DuplicateName) {
+	if !p.TenantActs() && (p.Hostname == "" || p.Duplicate || p.Advice != nil || p.Symptom == DuplicateName) {
 		return ""
 	}
 	return TenantStatus{
@@ -127,6 +129,7 @@ func (p *Pass) drafts(c *Case) (drafts []draft) {
 		one.Symptom, one.Object = StuckChallenge, cluster.KeyOf(open.Challenge)
 		one.Hostname = certmanager.ChallengeName(open.Challenge)
 		one.HoldsSlot, one.Stuck = open.Challenge.Status.Processing, open.Diagnosis.Stuck
+		one.Advice = open.Diagnosis.advice
 		drafts = append(drafts, draft{one, open.Diagnosis})
 	}
 	switch owner := metav1.GetControllerOfNoCopy(cert); {
@@ -138,6 +141,6 @@ func (p *Pass) drafts(c *Case) (drafts []draft) {
 	case !Ready(cert):
 		whole.Symptom = NotReady
 	}
-	whole.Stuck = c.Diagnosis.Stuck
+	whole.Stuck, whole.Advice = c.Diagnosis.Stuck, c.Diagnosis.advice
 	return append(drafts, draft{whole, c.Diagnosis})
 }

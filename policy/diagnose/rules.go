@@ -42,6 +42,7 @@ var rules = []rule{
 	{certificate: unexplained},
 
 	{listener: withoutTLS},
+	{listener: annotationRemoved},
 	{listener: secretNotPropagated},
 	{listener: secretNotIssued, needs: []cluster.Kind{cluster.Certificate}},
 
@@ -97,6 +98,9 @@ func (l *Listener) Diagnosis() Diagnosis {
 	for _, r := range rules {
 		if r.listener != nil && l.pass.canRun(r, l.Secret.Namespace) {
 			if f := r.listener(l); f.Found() {
+				if l.pass.writtenByOperator(l.Kind, l.Owner) {
+					f = f.For(finding.Platform)
+				}
 				d.causes = append(d.causes, NewCause(FromFleet, "", f))
 			}
 		}

@@ -12,6 +12,8 @@ type Finding struct {
 	Verdict Verdict `json:"verdict"`
 	Reason  Reason  `json:"reason"`
 	Message string  `json:"message"`
+	// Seen is the Message without its advice, if that was added by Advising.
+	Seen string `json:"-"`
 	// Remedy is given for a fault that one DNS record fixes.
 	Remedy Remedy `json:"remedy,omitzero"`
 	// Upstream is cert-manager's or the CA's own text, where the finding rests on one.
@@ -40,6 +42,13 @@ func (f Finding) Likely() Finding {
 // As returns the finding with another of its reason's verdicts.
 func (f Finding) As(verdict Verdict) Finding {
 	f.Verdict = verdict
+	return f
+}
+
+// Advising returns the finding with advice after what was seen, in place of any that Advising added before.
+func (f Finding) Advising(advice string) Finding {
+	f.Seen = cmp.Or(f.Seen, f.Message)
+	f.Message = Printable(f.Seen+"; "+advice, maxMessageBytes)
 	return f
 }
 

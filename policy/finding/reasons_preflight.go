@@ -56,17 +56,17 @@ var (
 		advice:  "correct the name, or use a private CA",
 	})
 	RedundantName = declare("RedundantName", facts{
-		verdicts: fail, who: Tenant,
+		verdicts: fail, who: Tenant, traits: OfRequest,
 		meaning: "A wildcard in the same certificate covers the name, and the CA refuses such an order.",
 		advice:  "remove one of the two names",
 	})
 	InvalidRequest = declare("InvalidRequest", facts{
-		verdicts: fail, who: Tenant,
+		verdicts: fail, who: Tenant, traits: OfRequest,
 		meaning: "cert-manager itself refuses the request, as when the common name is not among the names.",
 		advice:  "correct what the certificate asks for",
 	})
 	RefusedByCA = declare("RefusedByCA", facts{
-		verdicts: fail, who: Tenant,
+		verdicts: fail, who: Tenant, traits: OfRequest,
 		meaning: "The CA refuses such a request: too many names, or a key, profile or field that it does not take.",
 		advice:  "ask only for what the CA issues",
 	})
@@ -76,7 +76,7 @@ var (
 		advice:  "move the issuer to another CA",
 	})
 	RenewsTooOften = declare("RenewsTooOften", facts{
-		verdicts: warn, who: Tenant,
+		verdicts: warn, who: Tenant, traits: OfRequest,
 		meaning: "Renewals come faster than the CA's limit for one set of names allows.",
 		advice:  "renew later in the certificate's life",
 	})

@@ -15,9 +15,8 @@ func issuedByControlPlane(a *attempt.Attempt) finding.Finding {
 		return finding.Finding{}
 	}
 	return finding.IssuedByControlPlane.Because(
-		"%s issues on the control plane (topology.controlPlaneIssuers), so this cluster must not; "+
-			"%s, or use a local issuer",
-		a.DescribeIssuer(), stopAsking(a.Certificate))
+		"%s issues on the control plane (topology.controlPlaneIssuers), so this cluster must not",
+		a.DescribeIssuer()).Advising(stopAsking(a.Certificate) + ", or use a local issuer")
 }
 
 // secretPropagated says nothing while the issuer is missing, since nothing would be written.
@@ -40,9 +39,8 @@ func OverwritesCopy(cert *cmapi.Certificate, copier certmanager.Copier) finding.
 				"if its managed fields show that %[2]s writes tls.crt, %s",
 			secret, copier.Name, stopAsking(cert)).Likely()
 	}
-	return finding.SecretPropagated.Because(
-		"%s delivers Secret %s, and issuing here would overwrite it; %s, or stop propagating the Secret",
-		copier.Name, secret, stopAsking(cert))
+	return finding.SecretPropagated.Because("%s delivers Secret %s, and issuing here would overwrite it", copier.Name, secret).
+		Advising(stopAsking(cert) + ", or stop propagating the Secret")
 }
 
 func stopAsking(cert *cmapi.Certificate) string {

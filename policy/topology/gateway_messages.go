@@ -23,9 +23,8 @@ func notFound(
 ) finding.Finding {
 	if len(missing) == 0 {
 		return finding.GatewayNotFound.Because(
-			"%s solves %s through an HTTPRoute, but neither its solver nor the Certificate names a parent; "+
-				"add parentRefs to the solver",
-			a.DescribeIssuer(), name)
+			"%s solves %s through an HTTPRoute, but neither its solver nor the Certificate names a parent",
+			a.DescribeIssuer(), name).Advising("add parentRefs to the solver")
 	}
 	remedy := "issue it on the control plane, create the Gateway, or set topology.redirect"
 	switch {
@@ -37,8 +36,8 @@ func notFound(
 	case a.Policy.Topology.Redirect != policy.RedirectTarget{}:
 		remedy = "issue it on the control plane, or create the Gateway"
 	}
-	return finding.GatewayNotFound.Because("%s solves %s through %s, which this cluster does not have%s; %s",
-		a.DescribeIssuer(), name, list(missing, " or ", describeMissing), whatExists(a, missing[0]), remedy)
+	return finding.GatewayNotFound.Because("%s solves %s through %s, which this cluster does not have%s",
+		a.DescribeIssuer(), name, list(missing, " or ", describeMissing), whatExists(a, missing[0])).Advising(remedy)
 }
 
 func describeMissing(at attempt.Attachment) string {
@@ -95,8 +94,8 @@ func attached(a *attempt.Attempt, name string, attachments []attempt.Attachment)
 			through, best.Listeners[0].Name, best.Listeners[0].Protocol)
 	default:
 		refusals := list(attachments, "; ", func(at attempt.Attachment) string { return describeRefusal(a, at) })
-		return best.Reason.Because("%s cannot solve %s: %s; %s",
-			a.DescribeIssuer(), name, refusals, refusalAdvice(best, a.Certificate.Namespace, name))
+		return best.Reason.Because("%s cannot solve %s: %s", a.DescribeIssuer(), name, refusals).
+			Advising(refusalAdvice(best, a.Certificate.Namespace, name))
 	}
 }
 

@@ -1,7 +1,6 @@
 package topology
 
 import (
-	"cmp"
 	"slices"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
@@ -11,8 +10,7 @@ import (
 	"github.com/certfence/certfence/policy/finding"
 )
 
-// secretTaken follows cert-manager's rule for Certificates that share a Secret: the
-// one that the Secret names has it, or else the oldest. The others never start to issue.
+// secretTaken finds a Certificate that never starts to issue, because another has its Secret.
 func secretTaken(a *attempt.Attempt) finding.Finding {
 	cert := a.Certificate
 	// An Order shows that cert-manager has started.
@@ -50,32 +48,13 @@ func secretTaken(a *attempt.Attempt) finding.Finding {
 }
 
 func holderOfSecret(a *attempt.Attempt, rivals []*cmapi.Certificate) (holder *cmapi.Certificate, certain bool) {
-	slices.SortFunc(rivals, byAge)
+	slices.SortFunc(rivals, certmanager.ByAge)
 	all := slices.Concat(rivals, []*cmapi.Certificate{a.Certificate})
 	if a.Stage != attempt.Predicted && a.Stage != attempt.CertificateCreate {
-		slices.SortFunc(all, byAge)
+		slices.SortFunc(all, certmanager.ByAge)
 	}
 	secret, readable := a.Cluster.Secret(a.Certificate.Namespace, a.Certificate.Spec.SecretName)
-	if secret != nil {
-		named := secret.GetAnnotations()[cmapi.CertificateNameKey]
-		i := slices.IndexFunc(all, func(cert *cmapi.Certificate) bool { return cert.Name == named })
-		return all[max(0, i)], true // the oldest, if the Secret names none of them
-	}
-	isReady := func(cert *cmapi.Certificate) bool {
-		return certmanager.Condition(cert, cmapi.CertificateConditionReady) != nil
-	}
-	if i := slices.IndexFunc(all, isReady); i >= 0 {
-		return all[i], true
-	}
+	holder, shown := certmanager.HolderOf(secret, all)
 	// Files may leave out a Secret that exists, and that may name any of them.
-	return all[0], readable && !slices.ContainsFunc(all, attempt.StatusShowsSecret)
-}
-
-// byAge takes a Certificate with no creation time, as in a manifest, to be the youngest.
-func byAge(a, b *cmapi.Certificate) int {
-	order := a.CreationTimestamp.Compare(b.CreationTimestamp.Time)
-	if a.CreationTimestamp.IsZero() || b.CreationTimestamp.IsZero() {
-		order = -order
-	}
-	return cmp.Or(order, cmp.Compare(a.Name, b.Name))
+	return holder, shown || (readable && !slices.ContainsFunc(all, attempt.StatusShowsSecret))
 }

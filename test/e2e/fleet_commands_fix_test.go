@@ -68,6 +68,7 @@ func TestFix(t *testing.T) {
 			"a new Ingress is stopped":                        f.testIngressIsStopped,
 			"a new tenant needs nothing after a lasting fix":  f.testLasting,
 			"other overrides are minded, and ours cleaned up": f.testOverrides,
+			"members get what check predicts":                 f.testModel,
 			"a Work is no proof of delivery":                  f.testDeliveryStopped,
 		} {
 			t.Run(name, func(t *testing.T) {

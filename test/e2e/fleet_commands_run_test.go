@@ -17,35 +17,40 @@ import (
 	"github.com/certfence/certfence/test/lab"
 )
 
-// certfence runs a command against the control plane, 100 columns wide, and expects an exit status.
-func (f *fleet) certfence(t *testing.T, status int, args ...string) string {
-	t.Helper()
+// runCertfence runs a command against the control plane, 100 columns wide.
+func (f *fleet) runCertfence(ctx context.Context, args ...string) (stdout, stderr string, status int) {
 	root, err := lab.Root()
-	must(t, err)
-	var stdout, stderr bytes.Buffer
-	cmd := exec.CommandContext(t.Context(), filepath.Join(root, "bin", "certfence"), args...)
-	cmd.Env, cmd.Stdout, cmd.Stderr = []string{"KUBECONFIG=" + f.ControlPlane.Kubeconfig, "COLUMNS=100"}, &stdout, &stderr
-	if err := cmd.Run(); cmd.ProcessState.ExitCode() != status || stderr.Len() > 0 {
-		t.Fatalf("certfence %v: %v, want status %d and a quiet standard error\n%s%s", args, err, status, &stdout, &stderr)
+	if err != nil {
+		return "", err.Error(), -1
 	}
-	return stdout.String()
+	var out, errOut bytes.Buffer
+	cmd := exec.CommandContext(ctx, filepath.Join(root, "bin", "certfence"), args...)
+	cmd.Env, cmd.Stdout, cmd.Stderr = []string{"KUBECONFIG=" + f.ControlPlane.Kubeconfig, "COLUMNS=100"}, &out, &errOut
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		return "", err.Error(), -1
+	}
+	return out.String(), errOut.String(), cmd.ProcessState.ExitCode()
+}
+
+// certfence runs a command, and expects an exit status and a quiet standard error.
+func (f *fleet) certfence(t *testing.T, want int, args ...string) string {
+	t.Helper()
+	stdout, stderr, status := f.runCertfence(t.Context(), args...)
+	if status != want || stderr != "" {
+		t.Fatalf("certfence %v: status %d, want %d and a quiet standard error\n%s%s", args, status, want, stdout, stderr)
+	}
+	return stdout
 }
 
 // commandPrints checks that a command prints a phrase, whatever its exit status.
 func (f *fleet) commandPrints(phrase string, args ...string) lab.Check {
 	return func(ctx context.Context) error {
-		root, err := lab.Root()
-		if err != nil {
-			return err
-		}
-		cmd := exec.CommandContext(ctx, filepath.Join(root, "bin", "certfence"), args...)
-		cmd.Env = []string{"KUBECONFIG=" + f.ControlPlane.Kubeconfig}
-		output, err := cmd.CombinedOutput()
-		if strings.Contains(string(output), phrase) {
+		stdout, stderr, status := f.runCertfence(ctx, args...)
+		if strings.Contains(stdout+stderr, phrase) {
 			return nil
 		}
-		time.Sleep(time.Second)                                                                 // a run costs too much to repeat at the usual pace
-		return fmt.Errorf("certfence %v (%v) did not print %q:\n%s", args, err, phrase, output) //nolint:errorlint // it may be nil
+		time.Sleep(time.Second) // a run costs too much to repeat at the usual pace
+		return fmt.Errorf("certfence %v (status %d) did not print %q:\n%s%s", args, status, phrase, stdout, stderr)
 	}
 }
 

@@ -60,7 +60,8 @@ func (l *Lab) startKarmada(ctx context.Context, name string) (*Cluster, error) {
 	controllers, ctx := errgroup.WithContext(ctx)
 	controllers.Go(func() error { return k.startController(ctx, "karmada-scheduler") })
 	controllers.Go(func() error {
-		return k.startController(ctx, "karmada-controller-manager", "--cluster-status-update-frequency=2s")
+		return k.startController(ctx, "karmada-controller-manager", "--cluster-status-update-frequency=2s",
+			"--feature-gates=PropagationPolicyPreemption=true")
 	})
 	return c, controllers.Wait()
 }

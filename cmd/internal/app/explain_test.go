@@ -92,8 +92,9 @@ func TestExplainDrawsTheChain(t *testing.T) {
          └─ ✓ ClusterIssuer acme (HTTP-01 solver)
             └─ ✗ Parent edge/public  ← first broken link
                  GatewayNotFound: ClusterIssuer "acme" solves shop.example.com through Gateway
-                 edge/public, which this cluster does not have (namespace edge has no Gateways);
-                 issue it on the control plane, create the Gateway, or set topology.redirect
+                 edge/public, which this cluster does not have (namespace edge has no Gateways); the
+                 issuer annotation of Gateway shop/web comes from the control plane; run "certfence
+                 fix"
 
 Not looked at: HTTPRoutes, Pods on east (not in the dump).
 

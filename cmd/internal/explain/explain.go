@@ -5,6 +5,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
+	"github.com/certfence/certfence/cmd/internal/fix"
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/policy/diagnose"
 )
@@ -53,7 +54,7 @@ func (o *options) run(cmd *cobra.Command, typed string) error {
 			return err
 		}
 	}
-	r, err := fleet.Diagnose(cmd, &o.fleet,
+	r, err := fleet.Diagnose(cmd, &o.fleet, fix.Advise,
 		func(p *diagnose.Pass) *traced {
 			return (&tracer{Pass: p, target: target, assumedIssuer: o.issuer}).trace()
 		},

@@ -85,22 +85,27 @@ func (p *planner) unsupplied(ctx context.Context, cert *cmapi.Certificate) *why 
 	if err != nil && !errors.Is(err, fleet.ErrNoSecretsInDump) {
 		return because(unreadable, "Secret %s could not be checked: %v", name, err)
 	}
-	if copier, copied := certmanager.CopierOf(secret); copied && copier.Name != certmanager.Karmada {
+	copier, copied := certmanager.CopierOf(secret)
+	issuing := certmanager.WriterOf(p.ControlPlane.Reader.View(ctx), name)
+	switch stored := p.member.Certificate(cert.Namespace, cert.Name); {
+	case copied && copier.Name != certmanager.Karmada:
 		// A mark may outlive its copier, but nothing is lost with a Certificate that has never issued.
-		stored := p.member.Certificate(cert.Namespace, cert.Name)
 		if copier.Certain || stored == nil || stored.Status.Revision == nil {
 			return nil
 		}
-	}
-	issuing := p.ControlPlane.Issuing(name)
-	if issuing == nil || issuing.DeletionTimestamp != nil {
+		return because(notIssuedByControlPlane, "Certificate %s has issued here, and it is not known whether %s still "+
+			"writes Secret %s; dump the Secret with --show-managed-fields", cert.Name, copier.Name, name)
+	case issuing == nil && (secret != nil || foundSecret(cert)):
+		return because(notIssuedByControlPlane, "no Certificate on the control plane issues Secret %s, and no copier "+
+			"is seen to supply it; once you know what renews it, take the issuer annotation off the member's copy", name)
+	case issuing == nil:
 		return because(notIssuedByControlPlane,
 			"no Certificate on the control plane issues Secret %s; create one, and propagate its Secret", name)
 	}
 	if b := p.fallsShort(issuing, cert); b != nil {
 		return b
 	}
-	switch d := p.Delivery(ctx, p.member, name); d.State {
+	switch d := p.Karmada.Delivery(p.member.KarmadaName, issuing, secret); d.State {
 	case karmada.Delivered, karmada.Awaited:
 		return nil
 	case karmada.Stopped:
@@ -114,6 +119,12 @@ func (p *planner) unsupplied(ctx context.Context, cert *cmapi.Certificate) *why 
 		return because(secretNotPropagated,
 			"nothing is known to propagate Secret %s to this member; select it in a PropagationPolicy", name)
 	}
+}
+
+// foundSecret reports whether a Certificate's status shows a Secret that it did not issue itself.
+func foundSecret(cert *cmapi.Certificate) bool {
+	return cert.Status.Revision == nil && !attempt.ShowsNoSecret(cert) &&
+		(attempt.NotReady(cert) || attempt.StatusShowsSecret(cert))
 }
 
 // fallsShort returns nil if the control plane's Certificate covers the member's, and is renewed.
@@ -150,7 +161,7 @@ func (p *planner) overrideBlocker(template client.Object) *why {
 }
 
 func (p *planner) conflict(template client.Object) *why {
-	for _, key := range triggers(cluster.KeyOf(template).Kind) {
+	for _, key := range certmanager.Triggers(cluster.KeyOf(template).Kind) {
 		if other := p.Karmada.Overriding(p.member.KarmadaName, template, key).Needs; other.Name != "" {
 			return because(otherOverride,
 				"%s also overrides the annotation %s; take that out of it first", describe(other), key)

@@ -17,12 +17,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 
+	"github.com/certfence/certfence/cmd/internal/karmada"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
-)
-
-const (
-	managedByLabel = "app.kubernetes.io/managed-by"
-	managedBy      = "certfence"
 )
 
 var errNotOurs = errors.New("an OverridePolicy of that name exists, and is not certfence's")
@@ -38,7 +35,7 @@ func policyName(owner cluster.Key) string {
 
 // writtenFor returns the object for which fix wrote a policy. It returns false for anyone else's policy.
 func writtenFor(p *policyv1alpha1.OverridePolicy) (owner cluster.Key, ours bool) {
-	if p.Labels[managedByLabel] != managedBy || len(p.Spec.ResourceSelectors) == 0 {
+	if p.Labels[karmada.ManagedByLabel] != karmada.ManagedBy || len(p.Spec.ResourceSelectors) == 0 {
 		return owner, false
 	}
 	first := p.Spec.ResourceSelectors[0]
@@ -74,10 +71,10 @@ func (o *override) write(ctx context.Context, controlPlane client.Client) error 
 	return retry.RetryOnConflict(retry.DefaultRetry, func() error {
 		stored := &policyv1alpha1.OverridePolicy{ObjectMeta: metav1.ObjectMeta{Namespace: o.Namespace, Name: o.Policy}}
 		_, err := controllerutil.CreateOrUpdate(ctx, controlPlane, stored, func() error {
-			if stored.ResourceVersion != "" && stored.Labels[managedByLabel] != managedBy {
+			if stored.ResourceVersion != "" && stored.Labels[karmada.ManagedByLabel] != karmada.ManagedBy {
 				return errNotOurs
 			}
-			metav1.SetMetaDataLabel(&stored.ObjectMeta, managedByLabel, managedBy)
+			metav1.SetMetaDataLabel(&stored.ObjectMeta, karmada.ManagedByLabel, karmada.ManagedBy)
 			stored.OwnerReferences = []metav1.OwnerReference{{
 				APIVersion: apiVersion(o.Kind), Kind: string(o.Kind), Name: o.Name, UID: o.uid,
 			}}
@@ -127,7 +124,7 @@ func removalRules(kind cluster.Kind, members *policyv1alpha1.ClusterAffinity) []
 	remove := policyv1alpha1.LabelAnnotationOverrider{
 		Operator: policyv1alpha1.OverriderOpRemove, Value: map[string]string{},
 	}
-	for _, key := range triggers(kind) {
+	for _, key := range certmanager.Triggers(kind) {
 		remove.Value[key] = ""
 	}
 	overriders := policyv1alpha1.Overriders{AnnotationsOverrider: []policyv1alpha1.LabelAnnotationOverrider{remove}}

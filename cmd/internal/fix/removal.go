@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/cmd/internal/fleet"
+	"github.com/certfence/certfence/cmd/internal/karmada"
 	"github.com/certfence/certfence/policy/cluster"
 )
 
@@ -29,18 +30,6 @@ func writtenOverrides(f *fleet.Fleet) (written []writtenOverride) {
 	return written
 }
 
-// Outlived reports whether fix wrote the policy for an earlier object of the template's name.
-// A policy with no owner reference, which the garbage collector never deletes, is told by its age.
-func Outlived(p *policyv1alpha1.OverridePolicy, template client.Object) bool {
-	if _, ours := writtenFor(p); !ours {
-		return false
-	}
-	if len(p.OwnerReferences) > 0 {
-		return template.GetUID() != "" && !ownedBy(p, template.GetUID())
-	}
-	return !p.CreationTimestamp.IsZero() && template.GetCreationTimestamp().After(p.CreationTimestamp.Time)
-}
-
 // planPruning returns the control plane's share of the plan: the overrides whose object is gone.
 func planPruning(f *fleet.Fleet) *plan {
 	made := &plan{}
@@ -48,7 +37,7 @@ func planPruning(f *fleet.Fleet) *plan {
 		switch {
 		case w.template == nil && f.ControlPlane.Reader.Visible(w.owner.Kind, w.owner.Namespace):
 			made.Removals = append(made.Removals, w.removal(because(ownerGone, "%s is gone", describe(w.owner))))
-		case w.template != nil && Outlived(w.OverridePolicy, w.template):
+		case w.template != nil && karmada.Outlived(w.OverridePolicy, w.template):
 			made.Removals = append(made.Removals, w.removal(because(ownerGone,
 				"it was written for an earlier %s; the next run examines the new one", describe(w.owner))))
 		}
@@ -60,7 +49,7 @@ func planPruning(f *fleet.Fleet) *plan {
 func (p *planner) planTakeBacks(made *plan) {
 	for _, w := range writtenOverrides(p.Fleet) {
 		copied := p.member.Store.Get(w.owner)
-		if copied == nil || w.template == nil || Outlived(w.OverridePolicy, w.template) ||
+		if copied == nil || w.template == nil || karmada.Outlived(w.OverridePolicy, w.template) ||
 			!membersOf(w.OverridePolicy).Has(p.member.KarmadaName) {
 			continue
 		}

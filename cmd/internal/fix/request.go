@@ -90,6 +90,10 @@ func shimCertificates(member *fleet.Cluster, owner *certmanager.Owner) (certs []
 	return certs, unpredicted
 }
 
+func annotated(kind cluster.Kind, owner metav1.Object) bool {
+	return len(certmanager.ActiveTriggers(kind, owner)) > 0
+}
+
 // exists is false of a Certificate that is only predicted.
 func exists(member *fleet.Cluster, cert *cmapi.Certificate) bool {
 	return member.Certificate(cert.Namespace, cert.Name) == cert

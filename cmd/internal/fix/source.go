@@ -3,8 +3,9 @@ package fix
 import (
 	"context"
 	"fmt"
-	"time"
+	"slices"
 
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -12,6 +13,7 @@ import (
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/cmd/internal/karmada"
 	"github.com/certfence/certfence/policy/certmanager"
+	"github.com/certfence/certfence/policy/diagnose"
 )
 
 // A source is what puts the issuer annotation on a member's object.
@@ -38,7 +40,7 @@ func (p *planner) template(r *request) client.Object {
 // source returns the first source that an override cannot undo, or else the last. It has no name if the annotation is off.
 func (p *planner) source(r *request) (s source) {
 	template := p.template(r)
-	for _, key := range activeTriggers(r.key.Kind, r.owner) {
+	for _, key := range certmanager.ActiveTriggers(r.key.Kind, r.owner) {
 		if s = p.sourceOf(r, template, key); s.blocker != nil {
 			break
 		}
@@ -54,54 +56,64 @@ func (p *planner) sourceOf(r *request, template client.Object, key string) sourc
 				"stop %s from adding the annotation %s; %s", describe(adds), key, thenDelete)}
 		}
 		if _, found := template.GetAnnotations()[key]; found {
-			return source{name: "the control plane's " + string(r.key.Kind)}
+			return source{name: "the control plane"}
 		}
 		if manager == "" {
 			return source{name: "an override policy that was not read, or an earlier version of the " + string(r.key.Kind)}
 		}
 	}
-	name := "something on the member, which its managedFields would show"
+	name := "whatever edits the member's copy (its managedFields show that)"
 	if manager != "" {
 		name = fmt.Sprintf("the field manager %q on the member", manager)
 	} else if len(r.owner.GetManagedFields()) > 0 {
 		name = "a mutating webhook or admission policy on the member"
 	}
 	return source{name, because(notFromControlPlane,
-		"the annotation %s comes from %s, so no override removes it; stop it there and take it off; %s", key, name, thenDelete)}
+		"stop %s from adding the annotation %s, and take it off there, as no override can; %s", name, key, thenDelete)}
 }
 
-// Advice says how to stop a member's shim from asking for a Certificate.
-type Advice struct {
-	// Source says where the issuer annotation comes from.
-	Source string
-	// Change is the next thing to do. It is to run fix only if fix would act.
-	Change string
-}
-
-// Advise plans for one member, and returns the advice for each Certificate that its shims have made or ask for.
-// The fleet must have a control plane.
-func Advise(ctx context.Context, f *fleet.Fleet, member *fleet.Cluster, now time.Time) map[types.NamespacedName]Advice {
-	p, advised := newPlanner(f, member, now), map[types.NamespacedName]Advice{}
-	unread := notRead(member, f.Namespace)
+// Advise plans for one member, and returns what ends each Certificate of an owner
+// that serves a Secret from elsewhere. It recommends fix only where fix would act.
+func Advise(ctx context.Context, f *fleet.Fleet, member *fleet.Cluster) map[types.NamespacedName]*diagnose.Advice {
+	p, advised := newPlanner(f, member, f.Now), map[types.NamespacedName]*diagnose.Advice{}
+	readable := notRead(member, f.Namespace) == nil
 	for _, r := range p.requests(ctx) {
-		advice := Advice{
-			Source: describe(r.key) + " has lost its issuer annotation, but cert-manager keeps the Certificate",
-			Change: `the control plane or a copier supplies these too; run "certfence fix"`,
+		if !slices.ContainsFunc(r.certs, func(cert *cmapi.Certificate) bool { return p.suppliedElsewhere(ctx, cert) }) {
+			continue
 		}
-		if s := p.source(r); s.name != "" {
-			advice.Source = "the issuer annotation of " + describe(r.key) + " comes from " + s.name
-		}
-		if r.blocker != nil {
-			advice.Change = r.blocker.Message
-		} else if unread != nil {
-			advice.Change = "take the annotation off the member's copy"
-		}
+		advice := p.advise(r, readable)
 		for _, cert := range r.certs {
-			name := client.ObjectKeyFromObject(cert)
-			if _, found := advised[name]; !found || exists(member, cert) {
+			if name := client.ObjectKeyFromObject(cert); advised[name] == nil || exists(member, cert) {
 				advised[name] = advice
 			}
 		}
 	}
 	return advised
+}
+
+// suppliedElsewhere reports whether the member, by issuing the Certificate, may overwrite what another cluster issues.
+func (p *planner) suppliedElsewhere(ctx context.Context, cert *cmapi.Certificate) bool {
+	name := certmanager.SecretOf(cert)
+	secret, known := p.member.Reader.View(ctx).Secret(name.Namespace, name.Name)
+	_, copied := certmanager.CopierOf(secret)
+	return copied || (!known && foundSecret(cert)) || certmanager.WriterOf(p.ControlPlane.Reader.View(ctx), name) != nil
+}
+
+func (p *planner) advise(r *request, readable bool) *diagnose.Advice {
+	s, advice := p.source(r), &diagnose.Advice{}
+	switch {
+	case s.name == "":
+		advice.Source = describe(r.key) + " no longer asks for it"
+	case r.blocker == nil || s.blocker == nil || *r.blocker != *s.blocker:
+		advice.Source = "the issuer annotation of " + describe(r.key) + " comes from " + s.name
+	}
+	switch {
+	case r.blocker != nil:
+		advice.Change = r.blocker.Message
+	case readable:
+		advice.Change, advice.ByFix = `run "certfence fix"`, true
+	default:
+		advice.Change = "take the annotation off the member's copy, and delete the Certificate"
+	}
+	return advice
 }

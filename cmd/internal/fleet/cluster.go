@@ -44,7 +44,6 @@ type Cluster struct {
 	Hosts        []*certmanager.Host
 	Ingresses    []*networkingv1.Ingress
 
-	bySecret  map[types.NamespacedName]*cmapi.Certificate
 	byDNSName map[types.NamespacedName][]*cmapi.Certificate
 	// skipped are the kinds that a rule needed and could not see.
 	skipped []cluster.Kind
@@ -67,10 +66,8 @@ func (c *Cluster) index(namespace string) {
 	c.Hosts = within(namespace, hosts(c.Store))
 	c.Ingresses = within(namespace, cluster.All[*networkingv1.Ingress](c.Store))
 
-	c.bySecret = map[types.NamespacedName]*cmapi.Certificate{}
 	c.byDNSName = map[types.NamespacedName][]*cmapi.Certificate{}
 	for _, cert := range cluster.All[*cmapi.Certificate](c.Store) {
-		c.bySecret[types.NamespacedName{Namespace: cert.Namespace, Name: cert.Spec.SecretName}] = cert
 		for _, name := range certmanager.Names(cert) {
 			key := types.NamespacedName{Namespace: cert.Namespace, Name: name}
 			c.byDNSName[key] = append(c.byDNSName[key], cert)
@@ -102,9 +99,6 @@ func Owned[T client.Object](c *Cluster, owner metav1.Object) []T {
 func (c *Cluster) Certificate(namespace, name string) *cmapi.Certificate {
 	return cluster.Get[*cmapi.Certificate](c.Store.View(), namespace, name)
 }
-
-// Issuing gives the Certificate that writes a Secret, or nil.
-func (c *Cluster) Issuing(secret types.NamespacedName) *cmapi.Certificate { return c.bySecret[secret] }
 
 // CertificateOf gives the Certificate as a Challenge's Order asks for it. Where
 // the chain of owners is broken, as in a dump without Orders, it goes by name

@@ -4,13 +4,12 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
-	"github.com/certfence/certfence/cmd/internal/karmada"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/diagnose"
@@ -21,13 +20,13 @@ import (
 // Diagnose walks the fleet with a pass for each readable cluster, and then has the results concluded.
 // They are in the order of the Fleet's Clusters, and zero for those that could not be read.
 func Diagnose[T, Report any](
-	cmd *cobra.Command, flags *Flags,
+	cmd *cobra.Command, flags *Flags, advise Adviser,
 	examine func(*diagnose.Pass) T, conclude func(context.Context, *Fleet, []T) (Report, error),
 ) (report Report, err error) {
 	progress := cli.NewProgress(cmd.ErrOrStderr())
 	defer progress.Clear()
 	f, results, err := Walk(cmd, flags, progress, func(ctx context.Context, f *Fleet, c *Cluster) T {
-		pass := diagnose.NewPass(ctx, f.inputFor(c))
+		pass := diagnose.NewPass(ctx, f.inputFor(ctx, c, advise))
 		defer func() { c.skipped = pass.Skipped() }()
 		return examine(pass)
 	})
@@ -40,13 +39,14 @@ func Diagnose[T, Report any](
 	return report, cmd.Context().Err()
 }
 
-func (f *Fleet) inputFor(c *Cluster) diagnose.Input {
+func (f *Fleet) inputFor(ctx context.Context, c *Cluster, advise Adviser) diagnose.Input {
 	in := diagnose.Input{
 		Engine:      engine.Engine{Role: c.Role, Policy: c.Policy, Resolver: f.Resolver, Now: f.Now},
 		ClusterName: c.Name, Reader: c.Reader, PolicyIncomplete: c.PolicyErr != nil, Namespace: f.Namespace,
 	}
 	if hub := f.ControlPlane; hub != nil && hub != c {
-		in.Policy, in.Karmada = withDNSOf(hub.Policy, *c.Policy), seenFrom{hub.Reader, f, c}
+		advice := sync.OnceValue(func() map[types.NamespacedName]*diagnose.Advice { return advise(ctx, f, c) })
+		in.Policy, in.Karmada = withDNSOf(hub.Policy, *c.Policy), seenFrom{hub.Reader, f, c, advice}
 	}
 	return in
 }
@@ -64,32 +64,6 @@ func withDNSOf(hub *policy.Policy, member policy.Policy) *policy.Policy {
 		own.Authorities = hub.Preflight.Authorities
 	}
 	return &member
-}
-
-// seenFrom is the control plane as one member's rules see it.
-type seenFrom struct {
-	cluster.Reader
-	fleet  *Fleet
-	member *Cluster
-}
-
-func (s seenFrom) Sends(kind string, object metav1.Object) bool {
-	return s.fleet.Sends(s.member, kind, object)
-}
-
-func (s seenFrom) Undelivered(ctx context.Context, secret types.NamespacedName, user string) finding.Finding {
-	switch d := s.fleet.Delivery(ctx, s.member, secret); d.State {
-	case karmada.Undelivered:
-		return finding.SecretNotPropagated.Because(
-			"the control plane issues Secret %s for %s, but nothing propagates it to this member; "+
-				"select it in a PropagationPolicy", secret, user)
-	case karmada.Obstructed:
-		return finding.SecretNotPropagated.Because(
-			"the control plane issues Secret %s for %s, but a Secret of the member's own "+
-				"keeps Karmada's out; set conflictResolution: Overwrite in its PropagationPolicy", secret, user)
-	default:
-		return d.Finding
-	}
 }
 
 // ReadFailed reports whether a cluster could not be read, or a read that was allowed got no answer.

@@ -55,6 +55,23 @@ func needs(overriders policyv1alpha1.Overriders, annotation string) bool {
 	})
 }
 
+// The label of the override policies that fix writes.
+const ManagedByLabel, ManagedBy = "app.kubernetes.io/managed-by", "certfence"
+
+// Outlived reports whether fix wrote an override policy for an earlier object of the template's name.
+// A policy with no owner reference, which the garbage collector never deletes, is told by its age.
+func Outlived(policy, template metav1.Object) bool {
+	owners, written := policy.GetOwnerReferences(), policy.GetCreationTimestamp()
+	switch {
+	case policy.GetLabels()[ManagedByLabel] != ManagedBy || policy.GetNamespace() == "":
+		return false
+	case len(owners) > 0:
+		return template.GetUID() != "" && owners[0].UID != template.GetUID()
+	default:
+		return !written.IsZero() && template.GetCreationTimestamp().After(written.Time)
+	}
+}
+
 // AddedOnMember reports whether a copy's annotation is one that Karmada did not send, and so cannot take off.
 func AddedOnMember(copied metav1.Object, annotation string) bool {
 	sent, recorded := copied.GetAnnotations()[workv1alpha2.ManagedAnnotation]

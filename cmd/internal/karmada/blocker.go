@@ -72,7 +72,7 @@ func (cp *ControlPlane) workBlocker(m member, key cluster.Key) *blocker {
 }
 
 func (cp *ControlPlane) bindingBlocker(m member, binding *workv1alpha2.ResourceBinding) *blocker {
-	name, spec, status := describe(cluster.KeyOf(binding)), &binding.Spec, statusOn(binding, m.Name)
+	name, spec, status := Describe(cluster.KeyOf(binding)), &binding.Spec, statusOn(binding, m.Name)
 	// Karmada takes these off when no policy selects the object.
 	claim := cmp.Or(binding.Labels[policyv1alpha1.PropagationPolicyPermanentIDLabel],
 		binding.Labels[policyv1alpha1.ClusterPropagationPolicyPermanentIDLabel],

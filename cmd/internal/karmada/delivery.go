@@ -83,7 +83,7 @@ func (cp *ControlPlane) Delivery(member string, cert *cmapi.Certificate, copied 
 	case (state != Undelivered || stop != nil) && copied != nil && !certmanager.Propagated(copied):
 		return Delivery{State: Obstructed}
 	case stop != nil:
-		return Delivery{Stopped, stop.finding("renewals of " + describe(key))}
+		return Delivery{Stopped, stop.finding("renewals of " + Describe(key))}
 	default:
 		return Delivery{State: state}
 	}
@@ -115,7 +115,7 @@ func (cp *ControlPlane) UpdatesStopped(member string, template client.Object) (f
 	if stop == nil {
 		return f, false
 	}
-	return stop.finding("changes to " + describe(key)), true
+	return stop.finding("changes to " + Describe(key)), true
 }
 
 // secretOf is the metadata that cert-manager gives a Certificate's Secret.

@@ -39,9 +39,10 @@ func overridePolicy(object client.Object, spec policyv1alpha1.OverrideSpec) *pol
 	return &policy{Object: object, selectors: spec.ResourceSelectors, rules: rules}
 }
 
-func (p *policy) String() string { return describe(cluster.KeyOf(p.Object)) }
+func (p *policy) String() string { return Describe(cluster.KeyOf(p.Object)) }
 
-func describe(key cluster.Key) string {
+// Describe names an object in a message.
+func Describe(key cluster.Key) string {
 	return string(key.Kind) + " " + strings.TrimPrefix(key.Namespace+"/"+key.Name, "/")
 }
 

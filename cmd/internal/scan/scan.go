@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
+	"github.com/certfence/certfence/cmd/internal/fix"
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/finding"
@@ -48,7 +49,7 @@ be read; 2 if no cluster can be read; otherwise 0. With --fail-on, only its leve
 }
 
 func (o *options) run(cmd *cobra.Command) error {
-	r, err := fleet.Diagnose(cmd, &o.fleet, examine,
+	r, err := fleet.Diagnose(cmd, &o.fleet, fix.Advise, examine,
 		func(ctx context.Context, f *fleet.Fleet, clusters []*examined) (*report, error) {
 			return conclude(ctx, f, clusters), nil
 		})

@@ -22,14 +22,26 @@ const toSend = `; run "certfence explain HOSTNAME" for a message to send them`
 
 // advise says what to do about a whole cause. Each finding's message has the particulars.
 func advise(c *cause) string {
-	allDuplicates := !slices.ContainsFunc(c.Findings, func(f *entry) bool { return !f.Duplicate })
+	first, fixable, alike := c.Findings[0].Advice, 0, true
+	for _, f := range c.Findings {
+		alike = alike && first != nil && f.Advice != nil && f.Advice.Change == first.Change
+		if f.Advice != nil && f.Advice.ByFix {
+			fixable++
+		}
+	}
 	switch {
 	case c.Who == finding.Tenant && c.Reason == finding.SecretNotIssued:
 		return finding.ShimRefuses.Advice() + toSend
 	case c.Who == finding.Tenant:
 		return c.Reason.Advice() + toSend
-	case allDuplicates:
-		return `the control plane issues these too; run "certfence fix"`
+	case fixable == len(c.Findings):
+		return `these are issued elsewhere too; run "certfence fix"`
+	case fixable > 0:
+		return fmt.Sprintf(`run "certfence fix" for %d of these; --all says what to change for the others`, fixable)
+	case alike:
+		return first.Change
+	case slices.ContainsFunc(c.Findings, func(f *entry) bool { return f.Advice != nil }):
+		return "stop the members from asking for what is issued elsewhere; --all says what to change for each"
 	default:
 		return cmp.Or(c.Reason.Advice(), finding.Unexplained.Advice())
 	}
