@@ -32,17 +32,21 @@ type crowdedSite struct {
 }
 
 // startCrowdedSite is the first call of a top-level test. It calls t.Parallel.
-func startCrowdedSite(t *testing.T, options lab.CertfenceOptions) *crowdedSite {
+func startCrowdedSite(t *testing.T, certManager lab.CertManagerOptions) *crowdedSite {
 	t.Helper()
-	s := &crowdedSite{solvingSite: solving(t, startSite(t, lab.CertManagerOptions{Unthrottled: true}))}
+	s := &crowdedSite{solvingSite: solving(t, startSite(t, certManager))}
 	var err error
 	s.resolver, err = dnstest.Start("")
 	must(t, err)
 	t.Cleanup(s.resolver.Close)
+	return s
+}
+
+func (s *crowdedSite) install(t *testing.T, options lab.CertfenceOptions) {
+	t.Helper()
 	options.Role = lab.Standalone
 	options.Policy = fmt.Sprintf("{version: 1, preflight: {mode: enforce, resolvers: [%q]}}", s.resolver.Addr())
 	s.certfence = startCertfence(t, s.Cluster, options)
-	return s
 }
 
 // point gives names the address that requests end up at, and the one that certfence sees.

@@ -18,7 +18,8 @@ import (
 // TestPreflightHoldsUnderFaults holds more Orders than cert-manager has slots, and then breaks what the holds rest on.
 func TestPreflightHoldsUnderFaults(t *testing.T) {
 	const doomed = 64
-	s := startCrowdedSite(t, lab.CertfenceOptions{Replicas: 2, Args: []string{"--shutdown-delay=1s"}})
+	s := startCrowdedSite(t, lab.CertManagerOptions{})
+	s.install(t, lab.CertfenceOptions{Replicas: 2, Args: []string{"--shutdown-delay=1s"}})
 
 	// This name is at the edge, but certfence's resolver does not know it. Its last sixth begins in 30 s.
 	wrongName := newNamespace(t, s.Cluster) + ".example.com"

@@ -19,20 +19,17 @@ func TestPreflightFreesSlots(t *testing.T) {
 		departed   = 80
 		slots      = 60
 		life, left = 90 * 24 * time.Hour, 25 * 24 * time.Hour
-		// The waits are 5 minutes and 1 hour by default. These allow one retry a second.
-		stuckWait, retryWait = 30 * time.Second, 30 * time.Second
 	)
-	s := startCrowdedSite(t, lab.CertfenceOptions{
-		Args: []string{fmt.Sprint("--stuck-challenge-wait=", stuckWait), fmt.Sprint("--order-retry-wait=", retryWait)},
-	})
+	s := startCrowdedSite(t, lab.CertManagerOptions{QPS: 50})
+	s.install(t, lab.CertfenceOptions{Args: stopAtOnce})
 	namespace := newNamespace(t, s.Cluster)
 	hostnames := lab.Hostnames("departed%d."+namespace+".example.com", departed)
 	s.point(t, lab.ElsewhereAddress, lab.ElsewhereAddress, hostnames...)
 	for _, hostname := range hostnames {
 		s.renewing(t, namespace, hostname, life, left)
 	}
-	eventually(t, s.slotsInUse(slots, slots), s.hasChallenges(namespace, departed), s.statusSays(1, "challenge slots are taken"))
-	filled := time.Now()
+	within(t, 2*patience, distinctAttempts(attemptsToCreate(s.Cluster, "challenges", namespace), departed))
+	eventually(t, s.slotsInUse(slots, slots), s.statusSays(1, "60 of cert-manager's 60 challenge slots are taken"))
 
 	others := newNamespace(t, s.Cluster)
 	good, behindCDN := "good."+others+".example.com", "cdn."+others+".example.com"
@@ -41,8 +38,17 @@ func TestPreflightFreesSlots(t *testing.T) {
 	first, renewal := lab.Certificate(others, s.issuer, good), s.renewing(t, others, behindCDN, life, left)
 	create(t, s.Cluster, first)
 	must(t, carriesVerdict(renewal, "Fail", "PointsElsewhere"))
-	within(t, stuckWait+patience, s.CertificateReady(first))
-	t.Logf("a good certificate issued %s after the slots filled", time.Since(filled).Round(time.Second))
+	eventually(t, s.waitsForSlot(others, good), s.waitsForSlot(others, behindCDN))
+
+	// The queue is complete, so shorten the waits from 5 minutes and 1 hour. These allow one retry a second.
+	const stuckWait, retryWait = 5 * time.Second, 30 * time.Second
+	must(t, s.certfence.Replicas[0].Stop(t.Context()))
+	restarted := time.Now()
+	s.install(t, lab.CertfenceOptions{
+		Args: append([]string{fmt.Sprint("--stuck-challenge-wait=", stuckWait), fmt.Sprint("--order-retry-wait=", retryWait)}, stopAtOnce...),
+	})
+	within(t, 2*patience, s.CertificateReady(first))
+	t.Logf("a good certificate issued %s after the restart", time.Since(restarted).Round(time.Second))
 	eventually(t, s.hasRenewed(renewal), s.slotsInUse(0, slots/2), s.metricAtLeast("certfence_orders_retried_total", 2))
 
 	ordered := 0
@@ -55,7 +61,7 @@ func TestPreflightFreesSlots(t *testing.T) {
 	if placed := s.ordersPlaced(t, namespace); placed > departed+s.metric(t, "certfence_orders_retried_total") || ordered > 2*placed {
 		t.Errorf("%d Orders were placed, want one for each tenant and each retry", placed)
 	}
-	if most := int(time.Since(filled) / (retryWait / 30)); cleared < departed-slots/2 || retried > most {
+	if most := int(time.Since(restarted) / (retryWait / 30)); cleared < departed-slots/2 || retried > most {
 		t.Errorf("want at least %d cleared, and at most %d tried again", departed-slots/2, most)
 	}
 }
@@ -70,9 +76,14 @@ func (s *crowdedSite) slotsInUse(least, most int) lab.Check {
 	}
 }
 
-// hasChallenges checks that cert-manager has made so many Challenges, whether or not they are still there.
-func (s *crowdedSite) hasChallenges(namespace string, want int) lab.Check {
-	return distinctAttempts(attemptsToCreate(s.Cluster, "challenges", namespace), want)
+func (s *crowdedSite) waitsForSlot(namespace, hostname string) lab.Check {
+	return func(ctx context.Context) error {
+		challenge, err := s.Challenge(ctx, namespace, hostname)
+		if err == nil && (challenge.Status.Processing || challenge.Status.State != "") {
+			return fmt.Errorf("%s got a slot: %+v", hostname, challenge.Status)
+		}
+		return err
+	}
 }
 
 func (s *crowdedSite) ordersPlaced(t *testing.T, namespace string) (placed int) {

@@ -21,8 +21,8 @@ type CertManagerOptions struct {
 	OwnSecrets bool
 	// ChallengeSlots is --max-concurrent-challenges, 60 if zero.
 	ChallengeSlots int
-	// Unthrottled raises --kube-api-qps tenfold, for a test of many Certificates.
-	Unthrottled bool
+	// QPS is --kube-api-qps, 20 if zero. Much more can starve the API server of a small machine.
+	QPS int
 }
 
 // StartControllers starts both cert-manager and the garbage collector.
@@ -64,8 +64,8 @@ func (c *Cluster) StartCertManager(ctx context.Context, options CertManagerOptio
 	if options.ChallengeSlots > 0 {
 		args = append(args, fmt.Sprint("--max-concurrent-challenges=", options.ChallengeSlots))
 	}
-	if options.Unthrottled {
-		args = append(args, "--kube-api-qps=200", "--kube-api-burst=500")
+	if options.QPS > 0 {
+		args = append(args, fmt.Sprint("--kube-api-qps=", options.QPS))
 	}
 	if err := c.lab.serveAtEdge(ctx, c); err != nil {
 		return nil, err
