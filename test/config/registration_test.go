@@ -11,16 +11,25 @@ import (
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	applycorev1 "k8s.io/client-go/applyconfigurations/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/certs"
+	"github.com/certfence/certfence/policy/certmanager"
 )
 
 func TestOnlyRelevantRequestsReachTheWebhooks(t *testing.T) {
 	mutateOnly := []string{"/mutate"}
-	for name, onChallenge := range map[string][]string{"member": bothWebhooks, "standalone": bothWebhooks, "control-plane/karmada": nil} {
+	for name, checksTopology := range map[string]bool{"member": true, "standalone": true, "control-plane/karmada": false} {
+		ifTopology := func(webhooks ...string) []string {
+			if checksTopology {
+				return webhooks
+			}
+			return nil
+		}
 		t.Run(name, func(t *testing.T) {
 			install(t, name)
 			pointAt(t, serveStandIn(t, startSource(t, certs.Options{})))
@@ -30,6 +39,8 @@ func TestOnlyRelevantRequestsReachTheWebhooks(t *testing.T) {
 			order := &cmacme.Order{ObjectMeta: named("web"), Spec: cmacme.OrderSpec{Request: []byte("csr")}}
 			challenge := &cmacme.Challenge{ObjectMeta: named("web"), Spec: cmacme.ChallengeSpec{Type: cmacme.ACMEChallengeTypeHTTP01}}
 			request := &cmapi.CertificateRequest{ObjectMeta: named("web"), Spec: cmapi.CertificateRequestSpec{Request: []byte("csr")}}
+			owned := request.DeepCopy()
+			owned.OwnerReferences = []metav1.OwnerReference{{APIVersion: "cert-manager.io/v1", Kind: "Certificate", Name: "web", UID: "web"}}
 			create := func(o client.Object) func(client.Client) error {
 				return func(c client.Client) error { return c.Create(ctx, o) }
 			}
@@ -65,10 +76,12 @@ func TestOnlyRelevantRequestsReachTheWebhooks(t *testing.T) {
 				{"remove the finalizer", patch(web, `{"metadata": {"finalizers": null}}`), nil},
 				{"create a CertificateRequest", create(request), nil},
 				{"delete the CertificateRequest", remove(request), nil},
-				{"create an Order", create(order), []string{"/validate"}},
+				{"create a Certificate's request", create(owned), ifTopology("/validate")},
+				{"delete that one", remove(owned), nil},
+				{"create an Order", create(order), append(ifTopology("/mutate"), "/validate")},
 				{"annotate the Order", patch(order, annotate), nil},
 				{"delete the Order", remove(order), nil},
-				{"create a Challenge", create(challenge), onChallenge},
+				{"create a Challenge", create(challenge), ifTopology(bothWebhooks...)},
 				{"annotate the Challenge", patch(challenge, annotate), nil},
 				{"delete the Challenge", remove(challenge), nil},
 			} {
@@ -77,6 +90,60 @@ func TestOnlyRelevantRequestsReachTheWebhooks(t *testing.T) {
 				}
 			}
 		})
+	}
+}
+
+func TestOnlyAnOverwriteOfACopyCarriesAKeyToTheWebhook(t *testing.T) {
+	install(t, "member")
+	port := serveStandIn(t, startSource(t, certs.Options{}))
+	must(t, admin.Patch(t.Context(), registrations()["/validate"],
+		jsonPatch(`{"op": "replace", "path": "/webhooks/1/clientConfig", "value": {"url": "https://127.0.0.1:%d/validate"}}`, port)))
+	pointAt(t, port)
+	awaitAnswers(t)
+
+	reaches := func(mark certmanager.CopyMark, manager, key string) bool {
+		secret := &corev1.Secret{ObjectMeta: named("copy")}
+		if mark.Annotation != "" {
+			secret.Annotations = map[string]string{mark.Annotation: "set"}
+		}
+		if mark.Label != "" {
+			secret.Labels = map[string]string{mark.Label: "set"}
+		}
+		if mark.OwnerKind != "" {
+			secret.OwnerReferences = []metav1.OwnerReference{{APIVersion: "example.com/v1", Kind: mark.OwnerKind, Name: "a", UID: "a"}}
+		}
+		must(t, admin.Create(t.Context(), secret))
+		defer func() { must(t, admin.Delete(t.Context(), secret)) }()
+		awaitWatchCache(t, secret)
+		change := applycorev1.Secret(secret.Name, secret.Namespace).WithData(map[string][]byte{key: []byte("new")})
+		return len(webhooksCalled(t, func(c client.Client) error { return c.Apply(t.Context(), change, client.FieldOwner(manager)) })) > 0
+	}
+	for _, mark := range certmanager.CopyMarks {
+		if !reaches(mark, certmanager.SecretManager, corev1.TLSCertKey) {
+			t.Errorf("the match conditions lack %+v", mark)
+		}
+	}
+	karmada := certmanager.CopyMarks[0]
+	for what, reached := range map[string]bool{
+		"a Secret with no mark":  reaches(certmanager.CopyMark{}, certmanager.SecretManager, corev1.TLSCertKey),
+		"a copy's source":        reaches(certmanager.CopyMark{Annotation: "replicator.v1.mittwald.de/replicate-to"}, certmanager.SecretManager, corev1.TLSCertKey),
+		"the copier's own write": reaches(karmada, "karmada-controller-manager", corev1.TLSCertKey),
+		"another key":            reaches(karmada, certmanager.SecretManager, "keystore.p12"),
+	} {
+		if reached {
+			t.Errorf("%s reached the webhook", what)
+		}
+	}
+}
+
+func TestTheSecretWebhookCanBeRemoved(t *testing.T) {
+	// null is how "helm upgrade --reuse-values" leaves a value that the earlier chart lacked.
+	for value, want := range map[string]bool{"true": true, "null": true, "false": false} {
+		rendered, err := try("helm", "template", "certfence", root+"/config/chart", "--set", "guardSecrets="+value)
+		must(t, err)
+		if got := strings.Contains(rendered, "validate-secret.certfence.io"); got != want {
+			t.Errorf("with %s, the webhook is there: %t", value, got)
+		}
 	}
 }
 

@@ -91,10 +91,10 @@ func TestInstallSurvives(t *testing.T) {
 	})
 
 	t.Run("with every replica dead, Certificates are admitted and the alert fires", func(t *testing.T) {
-		must(t, certfence.SetPolicy(t.Context(), "{version: 1, topology: {mode: enforce, scope: all, controlPlaneIssuers: [ClusterIssuer/acme]}}"))
+		must(t, certfence.SetPolicy(t.Context(), "{version: 1, topology: {mode: enforce, controlPlaneIssuers: [ClusterIssuer/acme]}}"))
 		must(t, certfence.Start(t.Context()))
 		doomed := lab.Certificate("default", issuer, "doomed.example.com")
-		if err := s.Create(t.Context(), doomed, client.DryRunAll); err == nil {
+		if err := s.Create(t.Context(), doomed, client.DryRunAll, client.FieldOwner(lab.ShimManager)); err == nil {
 			t.Fatal("a live certfence should reject this Certificate")
 		}
 		eventually(t, canariesReport(certfence, 1))
@@ -104,7 +104,7 @@ func TestInstallSurvives(t *testing.T) {
 		for _, replica := range certfence.Replicas {
 			must(t, replica.Kill(t.Context()))
 		}
-		create(t, s.Cluster, doomed)
+		must(t, s.Create(t.Context(), doomed, client.FieldOwner(lab.ShimManager)))
 		expectWebhookDeadAlert(t, s.lab, alive, scrapeReplicas(t, certfence), true)
 	})
 

@@ -4,16 +4,12 @@ package e2e
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"testing"
 	"time"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
-	"github.com/google/go-cmp/cmp"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/rand"
-	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/certfence/certfence/test/lab"
 )
@@ -26,103 +22,57 @@ func topologyRedirected(target string) string {
 
 // These tests run under the chart's default permissions, which include no Secrets.
 
-func TestTopologyRedirectsToGateway(t *testing.T) {
-	s := startSite(t, lab.CertManagerOptions{})
-	certfence := startCertfence(t, s.Cluster, lab.CertfenceOptions{Role: lab.Member, Policy: topologyHeld})
-	create(t, s.Cluster, lab.Namespace("edge"), lab.Gateway("edge", "public", lab.HTTPListener()))
+const (
+	toPublicGateway = "{gateway: {namespace: edge, name: public}}"
+	toLocalIssuer   = "{issuer: {kind: ClusterIssuer, name: local}}"
+)
 
-	tenants := testRedirect(t, s, certfence, "{gateway: {namespace: edge, name: public}}", func(tenant *strandedTenant) cmapi.GenericIssuer { return tenant.issuer })
-	eventually(t, toldOf(s.Cluster, tenants[0].gateway, "redirected the Challenge of Certificate", " to Gateway edge/public: GatewayNotFound"))
-
-	t.Run("a renewal is redirected too", func(t *testing.T) {
-		eventually(t, startRenewal(t, s.Cluster, tenants[0].certificate))
-	})
+// A redirectSite has both targets, and a cert-manager that can be restarted.
+type redirectSite struct {
+	*site
+	certManager *lab.Process
 }
 
-func TestTopologyRedirectsToIssuer(t *testing.T) {
-	s := startSite(t, lab.CertManagerOptions{})
-	certfence := startCertfence(t, s.Cluster, lab.CertfenceOptions{Role: lab.Member, Policy: topologyHeld, Args: stopAtOnce})
+func startRedirectSite(t *testing.T) redirectSite {
+	t.Helper()
+	s := redirectSite{site: &site{}}
+	s.lab = startLab(t, func(l *lab.Lab) (err error) {
+		if s.Cluster, err = l.StartCluster(t.Context(), "site", lab.ClusterOptions{}); err != nil {
+			return err
+		}
+		if s.certManager, err = s.StartCertManager(t.Context(), lab.CertManagerOptions{}); err != nil {
+			return err
+		}
+		_, err = s.StartGarbageCollector(t.Context())
+		return err
+	})
 	local := s.lab.CA.ClusterIssuer("local", lab.GatewaySolver("edge", "public"))
 	create(t, s.Cluster, lab.Namespace("edge"), lab.Gateway("edge", "public", lab.HTTPListener()), local)
 	eventually(t, s.IssuerReady(local))
-	const target = "{issuer: {kind: ClusterIssuer, name: local}}"
-
-	// This one's Gateway cannot take the route itself, so it fails whenever the solver's is gone.
-	healthy := newStrandedTenant(t, s)
-	healthy.gateway.Spec.Listeners[0].Protocol = gatewayv1.TLSProtocolType
-	create(t, s.Cluster, healthy.missing)
-	healthy.arrive(t)
-
-	tenants := testRedirect(t, s, certfence, target, func(*strandedTenant) cmapi.GenericIssuer { return local })
-	eventually(t, toldOf(s.Cluster, tenants[0].gateway, "redirected Certificate", ` to ClusterIssuer "local": GatewayNotFound`), issuedBy(healthy, healthy.issuer))
-
-	var checks []lab.Check
-	for _, tenant := range append(tenants, healthy) {
-		checks = append(checks, watchKeyPair(t, s.Cluster, lab.SecretFor(tenant.namespace, tenant.hostname)), watchOrdersAtCA(s.lab, tenant.hostname))
-	}
-	undisturbed := allOf(checks...)
-	// Each sync of the shim tries to put its own issuer back.
-	resyncShim := func(t *testing.T) {
-		for _, gateway := range []*gatewayv1.Gateway{tenants[0].gateway, healthy.gateway} {
-			must(t, s.Edit(t.Context(), gateway, func() { metav1.SetMetaDataLabel(&gateway.ObjectMeta, "sync", rand.String(5)) }))
-		}
-	}
-
-	t.Run("a Gateway that is gone for a few seconds changes no Secret and causes no order", func(t *testing.T) {
-		for _, gateway := range []*gatewayv1.Gateway{healthy.missing, lab.Gateway("edge", "public")} {
-			must(t, s.Delete(t.Context(), gateway))
-		}
-		resyncShim(t)
-		consistently(t, recoveryLimit, undisturbed)
-		create(t, s.Cluster, lab.Gateway(healthy.namespace, "public", lab.HTTPListener()), lab.Gateway("edge", "public", lab.HTTPListener()))
-		consistently(t, recoveryLimit/2, undisturbed)
-	})
-
-	t.Run("nor does a bad policy with a restart", func(t *testing.T) {
-		for _, replica := range certfence.Replicas {
-			must(t, replica.Stop(t.Context()))
-		}
-		must(t, s.Update(t.Context(), lab.PolicyConfigMap(lab.PolicyName, "{version: 1, topology: {mode: enforcing}}")))
-		must(t, certfence.Start(t.Context()))
-		eventually(t, func(ctx context.Context) error {
-			metrics, err := certfence.Metrics(ctx)
-			if err != nil || (metrics.Sum("certfence_leader", nil) == 1 && metrics.Sum("certfence_policy_invalid_configmaps", nil) > 0) {
-				return err
-			}
-			return errors.New("no leader has seen the invalid policy")
-		})
-		resyncShim(t)
-		consistently(t, recoveryLimit, undisturbed)
-		must(t, certfence.SetPolicy(t.Context(), topologyRedirected(target)))
-		consistently(t, recoveryLimit, undisturbed)
-		must(t, allOf(hasIssuer(tenants[0], local), hasIssuer(healthy, healthy.issuer))(t.Context()))
-	})
-
-	t.Run("the original issuer comes back when its Gateway appears", func(t *testing.T) {
-		tenant := tenants[0]
-		create(t, s.Cluster, tenant.missing)
-		expectIssuerSoon(t, tenant, tenant.issuer)
-		for _, other := range tenants[1:] {
-			must(t, hasIssuer(other, local)(t.Context()))
-		}
-	})
-
-	t.Run("and when the policy is lifted", func(t *testing.T) {
-		must(t, certfence.SetPolicy(t.Context(), topologyAudited))
-		for _, tenant := range tenants[1:] {
-			expectIssuerSoon(t, tenant, tenant.issuer)
-		}
-	})
-
-	// The mended tenant is issued once more, now by its own issuer.
-	eventually(t, issuedBy(tenants[0], tenants[0].issuer))
+	return s
 }
 
-// testRedirect changes the policy from a hold to a redirect, and returns the
-// tenants that were issued under it. issuerFor says who should sign for each.
-func testRedirect(t *testing.T, s *site, certfence *lab.Certfence, target string, issuerFor func(*strandedTenant) cmapi.GenericIssuer) []*strandedTenant {
+// resync restarts cert-manager, so that its shim looks at every Gateway again.
+func (s redirectSite) resync(t *testing.T) {
 	t.Helper()
-	held := newStrandedTenant(t, s).arrive(t)
+	must(t, s.certManager.Kill(t.Context()))
+	must(t, s.certManager.Start(t.Context()))
+}
+
+func TestTopologyRedirectsToGateway(t *testing.T) {
+	testRedirect(t, toPublicGateway, "redirected the Challenge of Certificate", " to Gateway edge/public: GatewayNotFound")
+}
+
+func TestTopologyRedirectsToIssuer(t *testing.T) {
+	testRedirect(t, toLocalIssuer, "redirected the Order of Certificate", ` to ClusterIssuer "local": GatewayNotFound`)
+}
+
+func testRedirect(t *testing.T, target string, event ...string) {
+	t.Helper()
+	s := startRedirectSite(t)
+	certfence := startCertfence(t, s.Cluster, lab.CertfenceOptions{Role: lab.Member, Policy: topologyHeld, Args: stopAtOnce})
+
+	held := newStrandedTenant(t, s.site).arrive(t)
 	heldOrders := attemptsToCreate(s.Cluster, "orders", held.namespace)
 	heldOrders.pushBackoff(t, &cmapi.CertificateRequestList{})
 	eventually(t, heldOrders.backedOff)
@@ -130,77 +80,100 @@ func testRedirect(t *testing.T, s *site, certfence *lab.Certfence, target string
 	must(t, certfence.SetPolicy(t.Context(), topologyRedirected(target)))
 	heldOrders.expectRecovery(t, changed)
 
-	gateway, listenerSet := newStrandedTenant(t, s).arrive(t), newStrandedTenant(t, s)
-	listenerSet.arriveAsListenerSet(t)
-	rekeyed := newStrandedTenant(t, s).arrive(t)
-	must(t, s.Delete(t.Context(), privateKeyOf(awaitChallenge(t, s.Cluster, rekeyed.certificate))))
+	local, inSet := newStrandedTenant(t, s.site).arrive(t), newStrandedTenant(t, s.site)
+	inSet.arriveAsListenerSet(t)
+	propagated := newStrandedTenant(t, s.site).asIfPropagated().arrive(t)
+	must(t, s.Delete(t.Context(), privateKeyOf(awaitChallenge(t, s.Cluster, propagated.certificate))))
+	tenants := []*strandedTenant{held, local, inSet, propagated}
 
-	t.Run("is issued and then left alone", func(t *testing.T) {
-		for name, tenant := range map[string]*strandedTenant{
-			"a Gateway's Certificate": gateway, "a ListenerSet's": listenerSet, "one that was held before": held,
-			"one whose key is replaced in mid-order": rekeyed,
-		} {
-			t.Run(name, func(t *testing.T) {
-				t.Parallel()
-				eventually(t, issuedBy(tenant, issuerFor(tenant)))
-				expectNoMoreWrites(t, tenant)
-				expectOneOrder(t, s.Cluster, tenant.certificate)
-				if changes := tenant.certificate.Generation - 1; changes > 1 {
-					t.Errorf("the Certificate's spec changed %d times, want once at most", changes)
-				}
-			})
+	var checks []lab.Check
+	for _, tenant := range tenants {
+		expectOneOrder(t, s.Cluster, tenant.certificate)
+		checks = append(checks, undisturbed(t, tenant))
+	}
+	eventually(t, toldOf(s.Cluster, local.gateway, event...))
+
+	t.Run("a pause causes no order", func(t *testing.T) {
+		must(t, certfence.SetPolicy(t.Context(), "{version: 1, paused: true}"))
+		s.resync(t)
+		consistently(t, recoveryLimit, allOf(checks...))
+		must(t, certfence.SetPolicy(t.Context(), topologyRedirected(target)))
+	})
+
+	t.Run("nor does an outage", func(t *testing.T) {
+		must(t, certfence.Replicas[0].Stop(t.Context()))
+		s.resync(t)
+		consistently(t, recoveryLimit, allOf(checks...))
+		must(t, certfence.Start(t.Context()))
+	})
+
+	t.Run("nor a restore from backup, which has no status", func(t *testing.T) {
+		for _, tenant := range []*strandedTenant{held, propagated} {
+			must(t, s.Delete(t.Context(), tenant.certificate))
+			eventually(t, s.CertificateReady(tenant.certificate))
+			if tenant.certificate.Status.Revision != nil {
+				t.Errorf("the new Certificate has revision %d", *tenant.certificate.Status.Revision)
+			}
+		}
+		consistently(t, recoveryLimit, allOf(checks...))
+	})
+
+	t.Run("renewals go on, and a new key algorithm is issued", func(t *testing.T) {
+		must(t, s.Edit(t.Context(), local.gateway, func() { local.gateway.Annotations[cmapi.PrivateKeyAlgorithmAnnotationKey] = "ECDSA" }))
+		eventually(t,
+			startRenewal(t, s.Cluster, held.certificate), startRenewal(t, s.Cluster, propagated.certificate),
+			startRenewal(t, s.Cluster, inSet.certificate), hasRevision(local, 2))
+		for _, tenant := range tenants {
+			if got, want := tenant.certificate.Spec.IssuerRef.Name, tenant.issuer.Name; got != want {
+				t.Errorf("the Certificate in %s has the issuer %s, want %s", tenant.namespace, got, want)
+			}
 		}
 	})
-	return []*strandedTenant{gateway, listenerSet, held}
 }
 
-func hasIssuer(tenant *strandedTenant, issuer cmapi.GenericIssuer) lab.Check {
-	return func(ctx context.Context) error {
-		if err := tenant.site.Has(tenant.certificate)(ctx); err != nil {
-			return err
+// TestTopologyUpgradesAnIssuerRedirect starts from the release, which rewrote the Certificates' issuers.
+func TestTopologyUpgradesAnIssuerRedirect(t *testing.T) {
+	s := startRedirectSite(t)
+	options := lab.CertfenceOptions{Role: lab.Member, Policy: topologyRedirected(toLocalIssuer), Args: stopAtOnce, Release: true}
+	released := startCertfence(t, s.Cluster, options)
+	tenants := []*strandedTenant{newStrandedTenant(t, s.site).arrive(t), newStrandedTenant(t, s.site).asIfPropagated().arrive(t)}
+	for _, tenant := range tenants {
+		eventually(t, hasRevision(tenant, 1))
+		if issuer := tenant.certificate.Spec.IssuerRef.Name; issuer != "local" {
+			t.Fatalf("the release left the issuer %s", issuer)
 		}
-		if got, want := tenant.certificate.Spec.IssuerRef, lab.IssuerRef(issuer); got.Kind != want.Kind || got.Name != want.Name {
-			return fmt.Errorf("the Certificate in %s has the issuer %+v, want %+v", tenant.namespace, got, want)
-		}
-		return nil
 	}
-}
 
-func expectIssuerSoon(t *testing.T, tenant *strandedTenant, issuer cmapi.GenericIssuer) {
-	t.Helper()
-	start := time.Now()
-	within(t, recoveryLimit, hasIssuer(tenant, issuer))
-	t.Logf("the issuer is %s after %s", issuer.GetName(), time.Since(start).Round(time.Millisecond))
-}
+	// The lab points the new registrations at the new replica alone, so that one must be up first.
+	must(t, s.certManager.Kill(t.Context()))
+	options.Release = false
+	startCertfence(t, s.Cluster, options)
+	must(t, released.Replicas[0].Stop(t.Context()))
+	must(t, s.certManager.Start(t.Context()))
 
-// issuedBy checks that the Certificate is Ready, and whose certificate its Secret holds.
-func issuedBy(tenant *strandedTenant, issuer cmapi.GenericIssuer) lab.Check {
-	return func(ctx context.Context) error {
-		if err := issuanceOver(tenant.site.Cluster, tenant.certificate)(ctx); err != nil {
-			return err
-		}
-		return tenant.site.HasAnnotation(lab.SecretFor(tenant.namespace, tenant.hostname), cmapi.IssuerNameAnnotationKey, issuer.GetName())(ctx)
+	var checks []lab.Check
+	for _, tenant := range tenants {
+		eventually(t, hasRevision(tenant, 2), s.HasAnnotation(lab.SecretFor(tenant.namespace, tenant.hostname), cmapi.IssuerNameAnnotationKey, tenant.issuer.Name))
+		checks = append(checks, undisturbed(t, tenant), hasRevision(tenant, 2))
 	}
+	s.resync(t)
+	consistently(t, recoveryLimit, allOf(checks...))
 }
 
-// expectNoMoreWrites follows an issuance. It counts attempts too, since an
-// update by the shim stores nothing once certfence has redirected it.
-func expectNoMoreWrites(t *testing.T, tenant *strandedTenant) {
+// undisturbed returns a check that the tenant has had no new certificate, and no order at the CA, since this call.
+func undisturbed(t *testing.T, tenant *strandedTenant) lab.Check {
 	t.Helper()
-	// The shim answers the issuance's last write with such an update, and after a conflict repeats it in 5 s.
-	const echo = 8 * time.Second
-	issued, quietFrom := tenant.certificate.DeepCopy(), time.Now().Add(echo)
-	consistently(t, echo+loopWindow, func(ctx context.Context) error {
-		if err := tenant.site.Has(tenant.certificate)(ctx); err != nil {
-			return err
+	s := tenant.site
+	return allOf(watchKeyPair(t, s.Cluster, lab.SecretFor(tenant.namespace, tenant.hostname)), watchOrdersAtCA(s.lab, tenant.hostname))
+}
+
+// hasRevision checks that the Certificate is at rest, after so many issuances.
+func hasRevision(tenant *strandedTenant, want int) lab.Check {
+	return func(ctx context.Context) error {
+		err := issuanceOver(tenant.site.Cluster, tenant.certificate)(ctx)
+		if got := ptr.Deref(tenant.certificate.Status.Revision, 0); err == nil && got != want {
+			return fmt.Errorf("the Certificate in %s has revision %d, want %d", tenant.namespace, got, want)
 		}
-		if diff := cmp.Diff(issued, tenant.certificate); diff != "" {
-			return errors.New("the Ready Certificate changed:\n" + diff)
-		}
-		late, err := tenant.site.Writes(lab.WriteFilter{Resource: "certificates", Namespace: tenant.namespace, Since: quietFrom})
-		if err != nil || len(late) == 0 {
-			return err
-		}
-		return fmt.Errorf("%s is still at the Ready Certificate: %s %s", late[0].UserAgent, late[0].Verb, late[0].RequestURI)
-	})
+		return err
+	}
 }

@@ -19,13 +19,13 @@ import (
 // longerThanIssuance gives an issuance that slipped through the time to reach the Secret.
 const longerThanIssuance = 15 * time.Second
 
-// TestTopologySparesPropagatedSecrets has the control plane issue and Karmada
-// deliver, and then gives the member a reason to issue under each action.
+// TestTopologyOrdersNothingForAVisibleCopy has the control plane issue and Karmada deliver, and
+// then gives a member that may read Secrets a reason to issue under each action.
 // Earlier tenants stay, so they live through the later policies too.
-func TestTopologySparesPropagatedSecrets(t *testing.T) {
+func TestTopologyOrdersNothingForAVisibleCopy(t *testing.T) {
 	f := startFleet(t, lab.FleetOptions{})
 	issuer := f.shareIssuer(t)
-	create(t, f.Member, lab.Namespace("local"), lab.Gateway("local", "public", lab.HTTPListener()), lab.SelfSignedIssuer("self-signed"))
+	create(t, f.Member, lab.Namespace("local"), lab.Gateway("local", "public", lab.HTTPListener()), f.lab.CA.ClusterIssuer("local", lab.GatewaySolver("local", "public")))
 
 	steps := []struct {
 		name, policy string
@@ -36,7 +36,7 @@ func TestTopologySparesPropagatedSecrets(t *testing.T) {
 		{name: "reject", policy: topologyEnforced, denies: "certificates", reason: "GatewayNotFound"},
 		{name: "hold", policy: topologyHeld, denies: "orders", reason: "GatewayNotFound"},
 		{name: "redirect to a Gateway", policy: topologyRedirected("{gateway: {namespace: local, name: public}}"), denies: "orders", reason: "GatewayNotFound"},
-		{name: "redirect to an issuer", policy: topologyRedirected("{issuer: {kind: ClusterIssuer, name: self-signed}}"), denies: "orders", reason: "GatewayNotFound"},
+		{name: "redirect to an issuer", policy: topologyRedirected(toLocalIssuer), denies: "orders", reason: "GatewayNotFound"},
 		{
 			name: "a solver that would work", policy: topologyEnforced, denies: "orders", reason: "SecretPropagated",
 			onMember: []client.Object{lab.Gateway("edge", "public", lab.HTTPListener())},

@@ -41,6 +41,8 @@ type CertfenceOptions struct {
 	ReadSecrets, PatchGateways bool
 	// Values are more of the chart's, each as for helm's --set.
 	Values []string
+	// Release installs the last release, with its own chart. `make test-e2e` builds it into bin/.release.
+	Release bool
 	// Args follow the Deployment's own, and so override them.
 	Args []string
 }
@@ -95,8 +97,12 @@ func (c *Cluster) newCertfence(pod corev1.PodSpec, options CertfenceOptions) (*C
 	var none endpoint
 	f := &Certfence{cluster: c, Kubeconfig: c.kubeconfigPath("certfence")}
 	f.args = slices.Concat(pod.Containers[0].Args, []string{"--kubeconfig=" + f.Kubeconfig}, options.Args)
+	name, program := "certfence", "certfence"
+	if options.Release {
+		name, program = "release", ".release/certfence"
+	}
 	for i := range max(1, options.Replicas) {
-		replica, err := c.lab.newReplica(fmt.Sprintf("%s-certfence-%d", c.Name, i), "certfence", f.args)
+		replica, err := c.lab.newReplica(fmt.Sprintf("%s-%s-%d", c.Name, name, i), program, f.args)
 		if err != nil {
 			return nil, none, err
 		}

@@ -30,8 +30,12 @@ func (l *Lab) renderInstallation(ctx context.Context, options *CertfenceOptions)
 		fmt.Sprint("rbac.patchGateways=", options.PatchGateways),
 	}, options.Values)
 
+	chart := "config/chart"
+	if options.Release {
+		chart = "bin/.release/config/chart"
+	}
 	if options.Role != ControlPlane {
-		objects, err := l.renderChart(ctx, string(options.Role), values)
+		objects, err := l.renderChart(ctx, chart, string(options.Role), values)
 		if err != nil {
 			return nil, err
 		}
@@ -39,12 +43,12 @@ func (l *Lab) renderInstallation(ctx context.Context, options *CertfenceOptions)
 		return &installation{objects: objects, pod: pod}, err
 	}
 
-	objects, err := l.renderChart(ctx, "control-plane/karmada", append(slices.Clip(values), "controlPlane.part=karmada"))
+	objects, err := l.renderChart(ctx, chart, "control-plane/karmada", append(slices.Clip(values), "controlPlane.part=karmada"))
 	if err != nil {
 		return nil, err
 	}
 	// The lab has no host cluster, and wants only the Pod from that part.
-	host, err := l.renderChart(ctx, "control-plane/host", append(values, "controlPlane.part=host"))
+	host, err := l.renderChart(ctx, chart, "control-plane/host", append(values, "controlPlane.part=host"))
 	if err != nil {
 		return nil, err
 	}
@@ -53,7 +57,7 @@ func (l *Lab) renderInstallation(ctx context.Context, options *CertfenceOptions)
 }
 
 // renderChart returns the Namespace of a plain install in config/, then the chart's objects for it.
-func (l *Lab) renderChart(ctx context.Context, install string, values []string) ([]*unstructured.Unstructured, error) {
+func (l *Lab) renderChart(ctx context.Context, chart, install string, values []string) ([]*unstructured.Unstructured, error) {
 	manifest, err := os.ReadFile(filepath.Join(l.root, "config", install, "namespace.yaml"))
 	if err != nil {
 		return nil, err
@@ -62,7 +66,7 @@ func (l *Lab) renderChart(ctx context.Context, install string, values []string) 
 	if err != nil {
 		return nil, err
 	}
-	args := []string{"template", "certfence", "config/chart", "--namespace", namespace[0].GetName()}
+	args := []string{"template", "certfence", chart, "--namespace", namespace[0].GetName()}
 	for _, value := range values {
 		args = append(args, "--set", value)
 	}

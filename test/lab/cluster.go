@@ -54,6 +54,7 @@ type Cluster struct {
 	lab       *Lab
 	plane     *envtest.ControlPlane
 	apiServer *tether
+	karmada   *Process // its controller manager, on a control plane
 }
 
 // ClusterOptions adjust a cluster. The zero value suits most tests.

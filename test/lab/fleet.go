@@ -99,6 +99,9 @@ func (f *Fleet) Register(ctx context.Context, member *Cluster) error {
 	return err
 }
 
+// StopKarmada kills the controller that writes to members. What it has delivered stays there.
+func (f *Fleet) StopKarmada(ctx context.Context) error { return f.ControlPlane.karmada.Kill(ctx) }
+
 // administratorKubeconfig makes an administrator, and returns the path of its kubeconfig.
 func (c *Cluster) administratorKubeconfig(ctx context.Context, namespace, name string) (string, error) {
 	config, err := c.newAdministrator(ctx, namespace, name)

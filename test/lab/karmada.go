@@ -58,10 +58,14 @@ func (l *Lab) startKarmada(ctx context.Context, name string) (*Cluster, error) {
 	}
 
 	controllers, ctx := errgroup.WithContext(ctx)
-	controllers.Go(func() error { return k.startController(ctx, "karmada-scheduler") })
 	controllers.Go(func() error {
-		return k.startController(ctx, "karmada-controller-manager", "--cluster-status-update-frequency=2s",
+		_, err := k.startController(ctx, "karmada-scheduler")
+		return err
+	})
+	controllers.Go(func() (err error) {
+		c.karmada, err = k.startController(ctx, "karmada-controller-manager", "--cluster-status-update-frequency=2s",
 			"--feature-gates=PropagationPolicyPreemption=true")
+		return err
 	})
 	return c, controllers.Wait()
 }
@@ -136,18 +140,17 @@ func (k *karmada) startWebhook(ctx context.Context) error {
 		"timeoutSeconds: 3", "timeoutSeconds: 30") // They fail closed, and the machine may be busy.
 }
 
-func (k *karmada) startController(ctx context.Context, program string, args ...string) error {
+func (k *karmada) startController(ctx context.Context, program string, args ...string) (*Process, error) {
 	var health endpoint
 	if err := reserve(&health); err != nil {
-		return err
+		return nil, err
 	}
-	_, err := k.lab.startProcess(ctx, command{
+	return k.lab.startProcess(ctx, command{
 		name: k.Name + "-" + program, program: program,
 		args: append(args, "--kubeconfig="+k.kubeconfig, "--leader-elect=false",
 			"--metrics-bind-address=0", "--health-probe-bind-address="+health.String()),
 		ready: answers(http.DefaultClient, "http://"+health.String()+"/healthz"),
 	})
-	return err
 }
 
 // applyUpstream applies one of Karmada's own manifests, with our CA bundle and

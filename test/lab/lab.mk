@@ -11,6 +11,13 @@ build-demo: build lab-tools
 	@echo "Building the demo"
 	@go build -v -o $(BIN)/demo ./test/demo $(progress)
 
+# The release that the upgrade test starts from. It comes from the repository's history.
+RELEASE := d3a37dd
+
+$(BIN)/.release/certfence:
+	@mkdir -p $(@D) && git archive $(RELEASE) | tar -x -C $(@D)
+	$(call go-build,$(@D),-buildvcs=false ./cmd/certfence)
+
 .PHONY: test-e2e
-test-e2e: build lab-tools ## Run the end-to-end tests, or those matching RUN
+test-e2e: build lab-tools $(BIN)/.release/certfence ## Run the end-to-end tests, or those matching RUN
 	go test -count=1 -tags e2e -timeout 20m -run '$(RUN)' ./test/e2e ./test/lab
