@@ -14,7 +14,10 @@ import (
 	"github.com/certfence/certfence/test/lab"
 )
 
-const topologyHeld = "{version: 1, topology: {mode: enforce, action: hold}}"
+const (
+	topologyHeld   = "{version: 1, topology: {mode: enforce, action: hold}}"
+	topologyPaused = "{version: 1, paused: true}"
+)
 
 func topologyRedirected(target string) string {
 	return fmt.Sprintf("{version: 1, topology: {mode: enforce, action: redirect, redirect: %s}}", target)
@@ -70,7 +73,7 @@ func TestTopologyRedirectsToIssuer(t *testing.T) {
 func testRedirect(t *testing.T, target string, event ...string) {
 	t.Helper()
 	s := startRedirectSite(t)
-	certfence := startCertfence(t, s.Cluster, lab.CertfenceOptions{Role: lab.Member, Policy: topologyHeld, Args: stopAtOnce})
+	certfence := startCertfence(t, s.Cluster, lab.CertfenceOptions{Role: lab.Member, Policy: topologyHeld, Args: append([]string{"--stuck-challenge-wait=2s"}, stopAtOnce...)})
 
 	held := newStrandedTenant(t, s.site).arrive(t)
 	heldOrders := attemptsToCreate(s.Cluster, "orders", held.namespace)
@@ -94,7 +97,7 @@ func testRedirect(t *testing.T, target string, event ...string) {
 	eventually(t, toldOf(s.Cluster, local.gateway, event...))
 
 	t.Run("a pause causes no order", func(t *testing.T) {
-		must(t, certfence.SetPolicy(t.Context(), "{version: 1, paused: true}"))
+		must(t, certfence.SetPolicy(t.Context(), topologyPaused))
 		s.resync(t)
 		consistently(t, recoveryLimit, allOf(checks...))
 		must(t, certfence.SetPolicy(t.Context(), topologyRedirected(target)))
@@ -118,11 +121,16 @@ func testRedirect(t *testing.T, target string, event ...string) {
 		consistently(t, recoveryLimit, allOf(checks...))
 	})
 
-	t.Run("renewals go on, and a new key algorithm is issued", func(t *testing.T) {
+	t.Run("renewals go on, even one begun in a pause, and a new key algorithm is issued", func(t *testing.T) {
+		must(t, certfence.SetPolicy(t.Context(), topologyPaused))
+		begunInPause := startRenewal(t, s.Cluster, inSet.certificate)
+		eventually(t, s.ChallengeStuck(inSet.namespace, inSet.hostname, lab.StuckAt404))
+		must(t, certfence.SetPolicy(t.Context(), topologyRedirected(target)))
+
 		must(t, s.Edit(t.Context(), local.gateway, func() { local.gateway.Annotations[cmapi.PrivateKeyAlgorithmAnnotationKey] = "ECDSA" }))
 		eventually(t,
 			startRenewal(t, s.Cluster, held.certificate), startRenewal(t, s.Cluster, propagated.certificate),
-			startRenewal(t, s.Cluster, inSet.certificate), hasRevision(local, 2))
+			begunInPause, hasRevision(local, 2))
 		for _, tenant := range tenants {
 			if got, want := tenant.certificate.Spec.IssuerRef.Name, tenant.issuer.Name; got != want {
 				t.Errorf("the Certificate in %s has the issuer %s, want %s", tenant.namespace, got, want)

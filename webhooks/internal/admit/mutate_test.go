@@ -78,6 +78,11 @@ func TestAnOrderThatWasNotRewrittenIsHeld(t *testing.T) {
 	if r.send(r.validate, capture(orderCreate)).Allowed || !strings.HasPrefix(r.events[0].Note, want) {
 		t.Errorf("it was admitted, or the Events are %+v", r.events)
 	}
+	status := &r.storedCertificate().Status
+	status.NotBefore, status.NotAfter = new(metav1.NewTime(time.Now().AddDate(0, 0, -80))), new(metav1.NewTime(time.Now().AddDate(0, 0, 10)))
+	if !r.send(r.validate, capture(orderCreate)).Allowed {
+		t.Error("it is held in the last sixth of its certificate's life")
+	}
 }
 
 func TestAChallengeThatMayWorkKeepsItsParentsBesideTheTarget(t *testing.T) {

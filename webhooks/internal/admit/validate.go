@@ -70,14 +70,16 @@ func (a *admission) validateOrder(ctx context.Context) {
 	// and a Gateway that cannot be read does not stop the preflight.
 	for _, check := range a.checks() {
 		record, ok := a.decideOnOrder(ctx, check)
-		switch {
-		case !ok:
+		if !ok || record.Verdict != finding.Fail {
 			continue
-		case record.Does == policy.Redirect:
+		}
+		if record.Action == policy.Redirect {
+			// /mutate has missed it, or has only audited it. As with any hold, a certificate must not expire untried.
+			if record.Does == policy.Allow || certmanager.InLastSixth(record.Certificate, a.engine.Now) {
+				continue
+			}
 			record.Action, record.Does = policy.Hold, policy.Hold
 			record.HeldBecause = "the mutating webhook did not redirect it to " + record.RedirectedTo
-		case record.Verdict != finding.Fail, record.Action == policy.Redirect:
-			continue // /mutate has reported a redirect that is only audited
 		}
 		if record.Does != policy.Allow {
 			a.deny(stored.HoldDenial(record.Cause.Reason, record.Certificate.Name))

@@ -19,6 +19,7 @@ import (
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/slots"
 )
 
@@ -36,6 +37,8 @@ type clearer struct {
 	// failingSince has, for each Challenge that holds a slot and fails its self-check, when this
 	// term first saw that. A Challenge's own age would count its time in the queue.
 	failingSince map[types.UID]time.Time
+	// redirected has the requests for which redirectStuck has deleted an Order.
+	redirected map[cluster.Key]types.UID
 	// nextClear and nextRetry are the earliest times for each.
 	nextClear, nextRetry time.Time
 }
@@ -61,6 +64,7 @@ func (c *clearer) run(ctx context.Context) {
 		}
 		enforcing := eng.Enforces(policy.TopologyCheck) || eng.Enforces(policy.PreflightCheck)
 		if enforcing && !eng.Now.Before(c.nextClear) && c.synced(cluster.Challenge) {
+			c.redirectStuck(ctx, eng, challenges)
 			c.freeSlots(ctx, eng, challenges)
 		}
 		if !time.Now().Before(c.nextRetry) && c.totals().AwaitingRetry > 0 {
@@ -86,7 +90,7 @@ func (c *clearer) freeSlots(ctx context.Context, eng engine.Engine, challenges [
 		return
 	}
 	var freed []*cmacme.Challenge
-	for _, o := range c.stuckOrders(ctx, eng, challenges) {
+	for _, o := range c.evaluate(ctx, eng, c.stuckOrders(eng.Now, challenges)) {
 		// Those before it took time, in which the policy or the Challenge may have changed.
 		if current, err := c.Engine(); err != nil || current.Policy != eng.Policy || slots.Used(freed) >= excess {
 			break
@@ -98,7 +102,11 @@ func (c *clearer) freeSlots(ctx context.Context, eng engine.Engine, challenges [
 		deleted, err := slots.Clearer{Client: c.Client, Waits: c.Waits, Timeout: clearTimeout}.Clear(ctx, o.candidate)
 		if deleted {
 			freed = append(freed, o.Challenges...)
-			c.announceCleared(o)
+			why := "because over half of cert-manager's slots were taken; the next Order is held until the fault is fixed"
+			if o.candidate.Unsure {
+				why += ", or its turn comes to be tried again"
+			}
+			c.announceCleared(o, o.candidate.Reason, why)
 		}
 		if err != nil && !errors.Is(err, slots.ErrMovedOn) {
 			c.pause(ctx, o, err)
@@ -113,12 +121,12 @@ func (c *clearer) freeSlots(ctx context.Context, eng engine.Engine, challenges [
 	})
 }
 
-// stuckOrders returns them evaluated, and oldest first. There is at most one for each slot.
-func (c *clearer) stuckOrders(ctx context.Context, eng engine.Engine, challenges []*cmacme.Challenge) []*stuckOrder {
+// stuckOrders returns them oldest first. There is at most one for each slot.
+func (c *clearer) stuckOrders(now time.Time, challenges []*cmacme.Challenge) []*stuckOrder {
 	var orders []*stuckOrder
 	seen := map[types.UID]bool{}
 	for _, challenge := range challenges {
-		if since, failing := c.failingSince[challenge.UID]; !failing || eng.Now.Sub(since) < c.Waits.Stuck {
+		if since, failing := c.failingSince[challenge.UID]; !failing || now.Sub(since) < c.Waits.Stuck {
 			continue
 		}
 		view := c.Live.CacheView()
@@ -126,6 +134,14 @@ func (c *clearer) stuckOrders(ctx context.Context, eng engine.Engine, challenges
 			orders, seen[o.UID] = append(orders, &stuckOrder{Order: o, challenge: challenge}), true
 		}
 	}
+	slices.SortFunc(orders, func(a, b *stuckOrder) int {
+		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.UID, b.UID))
+	})
+	return orders
+}
+
+// evaluate sets each Order's candidate, and returns them.
+func (c *clearer) evaluate(ctx context.Context, eng engine.Engine, orders []*stuckOrder) []*stuckOrder {
 	ctx, cancel := context.WithTimeout(ctx, clearTimeout)
 	defer cancel()
 	var evaluating sync.WaitGroup
@@ -136,9 +152,6 @@ func (c *clearer) stuckOrders(ctx context.Context, eng engine.Engine, challenges
 		})
 	}
 	evaluating.Wait()
-	slices.SortFunc(orders, func(a, b *stuckOrder) int {
-		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.UID, b.UID))
-	})
 	return orders
 }
 
@@ -156,15 +169,11 @@ func (c *clearer) pause(ctx context.Context, o *stuckOrder, err error) {
 	}
 }
 
-func (c *clearer) announceCleared(o *stuckOrder) {
+func (c *clearer) announceCleared(o *stuckOrder, reason finding.Reason, why string) {
 	c.Auditor.Metrics.OrdersCleared.Inc()
 	c.Auditor.Log.Info("cleared a stuck Order",
-		"namespace", o.Namespace, "certificate", o.Certificate.Name, "order", o.Name, "reason", o.candidate.Reason)
-	note := fmt.Sprintf("%s: certfence deleted Order %s, whose Challenge for %s had failed its self-check for %s, "+
-		"because over half of cert-manager's slots were taken; the next Order is held until the fault is fixed",
-		o.candidate.Reason, o.Name, certmanager.ChallengeName(o.challenge), duration.HumanDuration(c.Waits.Stuck))
-	if o.candidate.Unsure {
-		note += ", or its turn comes to be tried again"
-	}
+		"namespace", o.Namespace, "certificate", o.Certificate.Name, "order", o.Name, "reason", reason)
+	note := fmt.Sprintf("%s: certfence deleted Order %s, whose Challenge for %s had failed its self-check for %s, %s",
+		reason, o.Name, certmanager.ChallengeName(o.challenge), duration.HumanDuration(c.Waits.Stuck), why)
 	c.Auditor.Tell(warning(o.Certificate, "OrderCleared", note), o.Certificate)
 }

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -110,7 +111,7 @@ func newTerm(options *Options) *term {
 // run returns once the context has ended and all work has stopped.
 func (t *term) run(ctx context.Context) {
 	var working sync.WaitGroup
-	clearer := &clearer{refresher: t.refresher}
+	clearer := &clearer{refresher: t.refresher, redirected: map[cluster.Key]types.UID{}}
 	for _, work := range []func(context.Context){t.refresher.run, t.waker.run, t.resolvers.run, clearer.run} {
 		working.Go(func() { work(ctx) })
 	}
