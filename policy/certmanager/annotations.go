@@ -70,15 +70,15 @@ func meantKey(key string) string {
 		}
 	}
 	for _, right := range []string{clusterIssuerKey, issuerKey} {
-		if withinEdits(key, right, maxTypos) {
+		if WithinEdits(key, right, maxTypos) {
 			return right
 		}
 	}
 	return ""
 }
 
-// withinEdits reports whether at most that many insertions, deletions and replacements turn a into b.
-func withinEdits(a, b string, edits int) bool {
+// WithinEdits reports whether at most that many insertions, deletions and replacements turn a into b.
+func WithinEdits(a, b string, edits int) bool {
 	for a != "" && b != "" && a[0] == b[0] {
 		a, b = a[1:], b[1:]
 	}
@@ -88,6 +88,6 @@ func withinEdits(a, b string, edits int) bool {
 	case edits == 0:
 		return false
 	default:
-		return withinEdits(a[1:], b, edits-1) || withinEdits(a, b[1:], edits-1) || withinEdits(a[1:], b[1:], edits-1)
+		return WithinEdits(a[1:], b, edits-1) || WithinEdits(a, b[1:], edits-1) || WithinEdits(a[1:], b[1:], edits-1)
 	}
 }

@@ -205,6 +205,6 @@ func (s *Snapshot) Objects() (objects []client.Object) {
 			objects = append(objects, object)
 		}
 	}
-	slices.SortFunc(objects, func(a, b client.Object) int { return compareKeys(KeyOf(a), KeyOf(b)) })
+	slices.SortFunc(objects, func(a, b client.Object) int { return CompareKeys(KeyOf(a), KeyOf(b)) })
 	return objects
 }

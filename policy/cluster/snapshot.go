@@ -169,7 +169,7 @@ func (s *Snapshot) Gaps() (gaps []Gap) {
 			gaps = append(gaps, *gap)
 		}
 	}
-	for _, key := range slices.SortedFunc(maps.Keys(s.unread), compareKeys) {
+	for _, key := range slices.SortedFunc(maps.Keys(s.unread), CompareKeys) {
 		unread := s.unread[key]
 		i := slices.IndexFunc(gaps, func(g Gap) bool {
 			return g.Kind == unread.Kind && g.Cause == unread.Cause && len(g.Objects) > 0
@@ -183,6 +183,7 @@ func (s *Snapshot) Gaps() (gaps []Gap) {
 	return gaps
 }
 
-func compareKeys(a, b Key) int {
+// CompareKeys orders keys by kind, namespace and name.
+func CompareKeys(a, b Key) int {
 	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))
 }

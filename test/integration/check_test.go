@@ -10,16 +10,21 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
+	"time"
 
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	corev1 "k8s.io/api/core/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/tools/clientcmd"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
 	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/test/dnstest"
 	"github.com/certfence/certfence/test/lab"
 )
 
@@ -80,6 +85,63 @@ func TestCheckRecipeInTheManual(t *testing.T) {
 	}
 }
 
+const prodCluster = `
+apiVersion: cert-manager.io/v1
+kind: ClusterIssuer
+metadata: {name: letsencrypt}
+spec:
+  acme:
+    server: https://acme-v02.api.letsencrypt.org/directory
+    privateKeySecretRef: {name: account}
+    solvers: [{http01: {ingress: {ingressClassName: nginx}}}]
+`
+
+// The shop's name suits each change in the manual, and the blog's suits none.
+func TestWhatIfInTheManual(t *testing.T) {
+	t.Parallel()
+	prod, err := sharedLab.StartCluster(t.Context(), "prod", lab.ClusterOptions{})
+	must(t, err)
+	dns, err := dnstest.Start("shop.example.com. A 192.0.2.20\nblog.example.org. A " + lab.EdgeAddress +
+		"\nblog.example.org. CAA 0 issue \"letsencrypt.org\"")
+	must(t, err)
+	defer dns.Close()
+	issuer := &cmapi.ClusterIssuer{}
+	must(t, yaml.Unmarshal([]byte(prodCluster), issuer))
+	shop, blog := lab.Certificate("shop", issuer, "shop.example.com"), lab.Certificate("blog", issuer, "blog.example.org")
+	policy := lab.PolicyConfigMap("00-fleet",
+		fmt.Sprintf("preflight: {resolvers: [%q], edge: {addresses: [%s, 192.0.2.20]}}", dns.Addr(), lab.EdgeAddress))
+	must(t, prod.CreateAll(t.Context(), lab.Namespace("shop"), lab.Namespace("blog"), lab.Namespace(policy.Namespace), issuer, shop, blog, policy))
+	for _, cert := range []*cmapi.Certificate{shop, blog} {
+		cert.Status = cmapi.CertificateStatus{
+			Revision: new(1), NotBefore: new(metav1.Now()), NotAfter: &metav1.Time{Time: time.Now().AddDate(0, 0, 90)},
+			Conditions: []cmapi.CertificateCondition{{Type: cmapi.CertificateConditionReady, Status: "True"}},
+		}
+		must(t, prod.Status().Update(t.Context(), cert))
+	}
+	config, err := clientcmd.LoadFromFile(prod.Kubeconfig)
+	must(t, err)
+	config.Contexts["prod"] = config.Contexts[config.CurrentContext]
+	kubeconfig := filepath.Join(t.TempDir(), "config")
+	must(t, clientcmd.WriteToFile(*config, kubeconfig))
+	listener := lab.HTTPListener()
+	listener.Hostname = lab.HTTPSListener("*.example.com").Hostname
+
+	manual, err := os.ReadFile("../../docs/check.md")
+	must(t, err)
+	_, howTos, _ := strings.Cut(string(manual), "## What if?")
+	blocks := regexp.MustCompile("(?s)```(?:sh|text)\n(.*?)```").FindAllStringSubmatch(howTos, -1)
+	const changed = "prod has 2 Certificates that the files do not, and they change the verdict of 1"
+	for command, want := range map[string]string{
+		blocks[0][1]: blocks[1][1], blocks[2][1]: "Fail     blog/blog-example-org  CAAForbids", blocks[3][1]: "Fail     blog/blog-example-org  PointsElsewhere",
+	} {
+		setUp := fmt.Sprintf("export HOME=$PWD KUBECONFIG=%q COLUMNS=110; mv app.yaml gateway.yaml\n", kubeconfig)
+		_, output, status := inRepository(t, setUp+command, lab.Gateway("edge", "public", listener))
+		if status != 1 || !strings.HasPrefix(output, want) || !strings.Contains(output, changed) {
+			t.Errorf("%s\ngave status %d and\n%s", command, status, output)
+		}
+	}
+}
+
 func TestCheckWithContext(t *testing.T) {
 	s := member(t, "{version: 1, topology: {action: hold}}")
 	edge, shop := s.newNamespace(t), s.newNamespace(t)
@@ -124,12 +186,13 @@ func TestCheckWithContext(t *testing.T) {
 			s.Kubeconfig, []client.Object{renamed}, 1, []string{"cannot solve new.test", "enforce would hold", "1 Certificate: 1 Fail"},
 		},
 		"the files' Gateway counts": {
-			s.Kubeconfig, []client.Object{renamed, lab.Gateway(edge, "public", lab.HTTPListener())}, 0, []string{"1 Certificate: 1 Pass"},
+			s.Kubeconfig, []client.Object{renamed, lab.Gateway(edge, "public", lab.HTTPListener())}, 0,
+			[]string{"not-in-the-files-test  Attachable, was Fail", "2 Certificates: 2 Pass"},
 		},
 		"the least permissions": {
-			kubeconfigOf("ci"), []client.Object{unchanged}, 0, []string{"1 Certificate: 1 Pass", "The Ingress objects of", "give it with --policy"},
+			kubeconfigOf("ci"), []client.Object{unchanged}, 0, []string{"1 Certificate: 1 Pass", "The Ingresses of", "give it with --policy"},
 		},
-		"too few": {kubeconfigOf("nobody"), []client.Object{unchanged}, 2, []string{"cannot list the Namespace objects of", "forbidden"}},
+		"too few": {kubeconfigOf("nobody"), []client.Object{unchanged}, 2, []string{"cannot list the ", "forbidden"}},
 	} {
 		config, err := clientcmd.LoadFromFile(tt.kubeconfig)
 		must(t, err)

@@ -50,7 +50,6 @@ func TestUnusableInput(t *testing.T) {
 	misnamed.Data = map[string]string{"policy.yml": "topology: {action: hold}"}
 	misnamedKey := writeDump(t, "misnamed.json", []client.Object{misnamed})
 	for line, want := range map[string]string{
-		"check -f " + east: "--role is required: use standalone",
 		check + " --policy " + writeFile(t, "empty.yaml", "# nothing\n"): "empty.yaml: it is empty; for the default policy, write {} in it",
 		"check --role hub -f " + east:                                    `--role: unknown role "hub"`,
 		"check --role standalone --from-control-plane -f " + east:        "it needs --role member",
@@ -114,8 +113,8 @@ func BenchmarkCheck(b *testing.B) {
 			for b.Loop() {
 				var report strings.Builder
 				status := app.Run(b.Context(), args, strings.NewReader(manifests.String()), &report, b.Output())
-				if passed := strings.Count(report.String(), "Attachable, AtEdge"); status != 0 || passed != count {
-					b.Fatalf("exit status %d, and %d passed", status, passed)
+				if passed := fmt.Sprint(": ", count, " Pass"); status != 0 || !strings.Contains(report.String(), passed) {
+					b.Fatalf("exit status %d, with\n%s", status, &report)
 				}
 			}
 			b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*count), "µs/cert")

@@ -4,8 +4,6 @@ package check
 import (
 	"errors"
 	"fmt"
-	"os"
-	"runtime/debug"
 
 	"github.com/spf13/cobra"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,8 +13,6 @@ import (
 	"github.com/certfence/certfence/cmd/internal/manifest"
 	"github.com/certfence/certfence/policy"
 )
-
-const judgingGCPercent = 40
 
 type options struct {
 	role             string
@@ -34,15 +30,17 @@ type options struct {
 func Command() *cobra.Command {
 	var o options
 	cmd := &cobra.Command{
-		Use:   "check --role ROLE -f PATH...",
-		Short: "Judge the Certificates in manifests, with no cluster",
-		Long: `Check takes its files to be a whole cluster. It judges their Certificates as the webhook would,
-along with those that cert-manager would make for annotated Gateways, ListenerSets and Ingresses.
+		Use:   "check -f PATH...",
+		Short: "Say whether the certificates in manifests will issue",
+		Long: `Check reads manifests, builds their kustomizations, and joins those into clusters as Flux and Argo CD do.
+It evaluates their Certificates as the webhook would, along with those that cert-manager would make for
+annotated Gateways, ListenerSets and Ingresses. With --context, it also shows which of a live cluster's
+own Certificates the files would break.
 
 Exit status: 0 if no verdict is Fail, 1 if one is (see --fail-on), 2 if the input is unusable.`,
-		Example: `  certfence check --role standalone -f manifests/
-  kustomize build overlays/prod | certfence check --role standalone -f - --context prod
-  certfence check --role member --from-control-plane -f karmada/ -o sarif > certfence.sarif`,
+		Example: `  certfence check -f .
+  certfence check -f new-issuer.yaml --context prod
+  certfence check --from-control-plane -f karmada/ -o sarif > certfence.sarif`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(o.paths) == 0 {
 				return errors.New("name the manifests with -f, or standard input with -f -")
@@ -53,7 +51,7 @@ Exit status: 0 if no verdict is Fail, 1 if one is (see --fail-on), 2 if the inpu
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&o.role, "role", "", "the cluster's `role`: member, control-plane or standalone (required)")
+	flags.StringVar(&o.role, "role", "", "the cluster's `role`: standalone (the default), member or control-plane")
 	flags.StringArrayVarP(&o.paths, "filename", "f", nil,
 		"`path` of a YAML or JSON file or of a folder, or - for standard input (repeatable)")
 	flags.StringArrayVar((*[]string)(&o.exclude), "exclude", nil,
@@ -61,7 +59,7 @@ Exit status: 0 if no verdict is Fail, 1 if one is (see --fail-on), 2 if the inpu
 	flags.StringVarP(&o.reader.Namespace, "namespace", "n", metav1.NamespaceDefault,
 		"`namespace` of objects that name none")
 	flags.BoolVar(&o.fromControlPlane, "from-control-plane", false,
-		"the files are a Karmada control plane's: judge what their propagation policies send to members")
+		"the files are a Karmada control plane's: check what their propagation policies send to members")
 	cli.Complete(cmd, "role", string(policy.Member), string(policy.ControlPlane), string(policy.Standalone))
 	manifest.AddLimitFlag(cmd, &o.reader.MaxDocumentMiB)
 	o.context.addFlags(cmd)
@@ -81,22 +79,14 @@ func (o *options) run(cmd *cobra.Command) error {
 		return err
 	}
 	o.reader.Stdin = cmd.InOrStdin()
-	in, err := o.read(cmd.Context())
-	if err != nil {
-		return err
-	}
-	// What was read stays to the end, so letting the heap double would only raise the peak.
-	if os.Getenv("GOGC") == "" {
-		defer debug.SetGCPercent(debug.SetGCPercent(judgingGCPercent))
-	}
-	r, err := o.judge(cmd.Context(), role, in)
+	r, err := o.check(cmd.Context(), role)
 	if err != nil {
 		return err
 	}
 	if o.output.String() == cli.SARIF {
 		err = cli.WriteJSON(cmd.OutOrStdout(), r.sarif(o.failOn))
 	} else {
-		err = o.output.Write(cmd.OutOrStdout(), r, r.print)
+		err = o.output.Write(cmd.OutOrStdout(), r, func(p *cli.Printer) { r.print(p, o.failOn) })
 	}
 	if err == nil && r.fails(o.failOn) {
 		return cli.ErrFaults
@@ -114,10 +104,9 @@ func (o *options) validate() (policy.Role, error) {
 	case o.fromControlPlane && (o.role == "" || o.role == string(policy.Member)):
 		return policy.Member, nil
 	case o.fromControlPlane:
-		return "", errors.New("--from-control-plane judges the members, so it needs --role member")
+		return "", errors.New("--from-control-plane checks the members, so it needs --role member")
 	case o.role == "":
-		return "", errors.New("--role is required: " +
-			"use standalone for a cluster without Karmada, or else member or control-plane")
+		return policy.Standalone, nil
 	}
 	role, err := policy.ParseRole(o.role)
 	if err != nil {

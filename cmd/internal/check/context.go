@@ -5,15 +5,13 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strings"
 	"time"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
-	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
-	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	"github.com/spf13/cobra"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -21,8 +19,7 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/cmd/internal/karmada"
-	"github.com/certfence/certfence/cmd/internal/manifest"
-	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/cmd/internal/tree"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 )
@@ -36,117 +33,79 @@ type contextFlags struct {
 func (f *contextFlags) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&f.name, "context", "",
-		"kubeconfig `context` of a live cluster, which supplies what the files lack")
+		"kubeconfig `context` of a live cluster, to supply what the files lack and show what they change")
 	flags.StringVar(&f.kubeconfig, "kubeconfig", "", "`path` of the kubeconfig file, for --context")
 	flags.DurationVar(&f.timeout, "request-timeout", 10*time.Second,
 		"how long to wait for one answer from the API server")
 }
 
-// A listing is one kind that is read from the live cluster.
-type listing struct {
-	kind  cluster.Kind
-	empty client.ObjectList
-	// local kinds matter only in the files' own namespaces, so permission for those is enough.
-	local bool
+// live is the cluster of --context.
+type live struct {
+	*cluster.Snapshot
+	// staying are its objects but for the Certificates that the files replace, or have a shim rewrite.
+	staying []client.Object
+	notes   []string
 }
 
-var (
-	listings = []listing{
-		{kind: cluster.Namespace, empty: &corev1.NamespaceList{}},
-		{kind: cluster.Gateway, empty: &gwapi.GatewayList{}},
-		{kind: cluster.ListenerSet, empty: &gwapi.ListenerSetList{}},
-		{kind: cluster.ClusterIssuer, empty: &cmapi.ClusterIssuerList{}},
-		{kind: cluster.IngressClass, empty: &networkingv1.IngressClassList{}},
-		{kind: cluster.Issuer, empty: &cmapi.IssuerList{}, local: true},
-		{kind: cluster.Certificate, empty: &cmapi.CertificateList{}, local: true},
-		{kind: cluster.Ingress, empty: &networkingv1.IngressList{}, local: true},
-	}
-	karmadaListings = []listing{
-		{kind: "Cluster", empty: &clusterv1alpha1.ClusterList{}},
-		{kind: "PropagationPolicy", empty: &policyv1alpha1.PropagationPolicyList{}},
-		{kind: "ClusterPropagationPolicy", empty: &policyv1alpha1.ClusterPropagationPolicyList{}},
-		{kind: "OverridePolicy", empty: &policyv1alpha1.OverridePolicyList{}},
-		{kind: "ClusterOverridePolicy", empty: &policyv1alpha1.ClusterOverridePolicyList{}},
-	}
-)
-
-// addLive completes the files from the cluster of --context.
-func (o *options) addLive(ctx context.Context, in *input) error {
-	live, err := fleet.ConnectTo(o.context.kubeconfig, o.context.name, o.context.timeout)
+// connect reads the cluster, and gives the files' objects what they keep of those that they replace.
+func (c *checker) connect(ctx context.Context) error {
+	connected, err := fleet.ConnectTo(c.context.kubeconfig, c.context.name, c.context.timeout)
 	if err != nil {
 		return fmt.Errorf("--context: %w", err)
 	}
-	in.live = live
-	wanted := listings
-	if o.fromControlPlane {
-		wanted = slices.Concat(listings, karmadaListings)
-	}
-	var objects []client.Object
-	for _, l := range wanted {
-		listed, err := in.list(ctx, l)
-		switch {
-		case err == nil:
-			objects = append(objects, listed...)
-		case l.kind.Optional() && apierrors.IsForbidden(err):
-			in.unlisted = append(in.unlisted, l.kind)
-			in.note("The %s objects of %s were left out: %v", l.kind, live.Name, err)
-		default:
-			return fmt.Errorf("cannot list the %s objects of %s: %w", l.kind, live.Name, err)
+	c.live = &live{Snapshot: connected.Reader}
+	declared, namespaces := map[cluster.Key]bool{}, sets.New[string]()
+	for _, root := range c.tree.Roots {
+		for _, o := range root.Objects {
+			declared[cluster.KeyOf(o.Object)] = true
+			namespaces.Insert(o.Object.GetNamespace())
 		}
 	}
-	if !o.policy.Given() {
-		configMaps, err := fleet.List(ctx, live.Client, &corev1.ConfigMapList{},
-			client.InNamespace(o.policy.Namespace), client.MatchingLabels{policy.ConfigMapLabel: "true"})
-		if err != nil {
-			in.note("The policy of %s was left out, so give it with --policy: %v", live.Name, err)
-		}
-		objects = append(objects, configMaps...)
+	uses := cluster.ForChecks
+	if !c.policy.Given() {
+		uses |= cluster.ForPolicy
 	}
-	in.merge(objects)
+	if c.fromControlPlane {
+		uses |= cluster.ForPlacement
+	}
+	// The errors are among the gaps.
+	_ = c.live.Load(ctx, cluster.Scope{
+		Kinds: cluster.Kinds(uses), Fallback: sets.List(namespaces.Delete("")), PolicyNamespace: c.policy.Namespace,
+	})
+	if err := c.live.checkGaps(c.context.name); err != nil {
+		return err
+	}
+	for _, root := range c.tree.Roots {
+		for _, o := range root.Objects {
+			if old := c.live.Store.Get(cluster.KeyOf(o.Object)); old != nil {
+				o.Object = applied(old, o.Object)
+			}
+		}
+	}
+	c.live.staying = slices.DeleteFunc(c.live.Objects(), func(object client.Object) bool {
+		cert, ok := object.(*cmapi.Certificate)
+		return ok && (declared[cluster.KeyOf(cert)] || (declared[ownerKey(cert)] && followsOwner(cert, c.live.Store)))
+	})
 	return nil
 }
 
-func (in *input) list(ctx context.Context, l listing) ([]client.Object, error) {
-	objects, err := fleet.List(ctx, in.live.Client, l.empty)
-	if !l.local || !apierrors.IsForbidden(err) {
-		return objects, err
-	}
-	namespaces := sets.New[string]()
-	for key := range in.declared {
-		if key.Kind == cluster.Certificate || key.Kind.IsOwner() {
-			namespaces.Insert(key.Namespace)
-		}
-	}
-	for _, namespace := range sets.List(namespaces) {
-		listed, err := fleet.List(ctx, in.live.Client, l.empty, client.InNamespace(namespace))
-		if err != nil {
-			return nil, err
-		}
-		objects = append(objects, listed...)
-	}
-	return objects, nil
-}
-
-// merge gives the cluster as it will be once the files are applied.
-func (in *input) merge(live []client.Object) {
-	var current cluster.Store
-	current.Add(live...)
-	for i, object := range in.objects {
-		if old := current.Get(cluster.KeyOf(object)); old != nil {
-			in.objects[i] = applied(old, object)
-		}
-	}
-	for _, object := range live {
-		key := cluster.KeyOf(object)
-		cert, isCertificate := object.(*cmapi.Certificate)
+// checkGaps notes what could not be listed, or returns an error if verdicts need it.
+func (l *live) checkGaps(name string) error {
+	for _, gap := range l.Gaps() {
 		switch {
-		case in.declared[key] != nil:
-		case isCertificate && in.declared[ownerKey(cert)] != nil && followsOwner(cert, &current):
-			in.rewritten[key] = cert
+		case gap.Cause == cluster.NotServed:
+		case gap.Kind == cluster.ConfigMap:
+			l.notes = append(l.notes, fmt.Sprintf("The policy of %s was left out, so give it with --policy: %v", name, gap))
+		case len(gap.ListedIn) > 0:
+			l.notes = append(l.notes, fmt.Sprintf("The %s of %s were listed only in %s: %v",
+				gap.Kind.Plural(), name, strings.Join(gap.ListedIn, ", "), gap))
+		case gap.Cause == cluster.Forbidden && gap.Kind.Optional():
+			l.notes = append(l.notes, fmt.Sprintf("The %s of %s were left out: %v", gap.Kind.Plural(), name, gap))
 		default:
-			in.objects = append(in.objects, object)
+			return fmt.Errorf("cannot list the %s of %s: %w", gap.Kind.Plural(), name, gap)
 		}
 	}
+	return nil
 }
 
 // followsOwner reports whether a shim will rewrite the Certificate when its owner changes, whoever created it.
@@ -157,7 +116,7 @@ func followsOwner(cert *cmapi.Certificate, current *cluster.Store) bool {
 
 // applied is the files' object, with what stays of the live one that it replaces.
 func applied(old, object client.Object) client.Object {
-	if manifest.IsPatch(object) {
+	if tree.IsPatch(object) {
 		return old
 	}
 	karmada.KeepClaim(old, object)
@@ -176,8 +135,10 @@ func applied(old, object client.Object) client.Object {
 		}
 	case cmapi.GenericIssuer:
 		was, acme := old.(cmapi.GenericIssuer), o.GetSpec().ACME
-		sameServer := acme != nil && was.GetSpec().ACME != nil && acme.Server == was.GetSpec().ACME.Server
-		if sameServer && o.GetStatus().ACME == nil {
+		// The account belongs to the server.
+		if acme == nil || was.GetSpec().ACME == nil || acme.Server != was.GetSpec().ACME.Server {
+			o.GetStatus().ACME = nil
+		} else if o.GetStatus().ACME == nil {
 			o.GetStatus().ACME = was.GetStatus().ACME
 		}
 	case *cmapi.Certificate:

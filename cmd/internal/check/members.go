@@ -6,7 +6,6 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/cmd/internal/karmada"
 	"github.com/certfence/certfence/cmd/internal/manifest"
 	"github.com/certfence/certfence/policy"
@@ -23,40 +22,40 @@ type delivery struct {
 	controlPlane *cluster.Store
 }
 
-func suggestControlPlane(in *input) {
-	isPolicy := func(object client.Object) bool {
-		key := cluster.KeyOf(object)
-		return key.Kind == "PropagationPolicy" || key.Kind == "ClusterPropagationPolicy"
-	}
-	if slices.ContainsFunc(in.objects, isPolicy) {
-		const note = "The files hold propagation policies, so they may be the control plane's, " +
-			"yet the member was taken to have all of them. " +
-			"To judge only what the policies send, add --from-control-plane"
-		in.notes = slices.Insert(in.notes, 0, note)
+func (s *site) suggestControlPlane() {
+	if len(s.store.Objects(cluster.PropagationPolicy))+len(s.store.Objects(cluster.ClusterPropagationPolicy)) > 0 {
+		s.note("The files hold propagation policies, so they may be the control plane's, " +
+			"yet the member was taken to have all of them. To check only what the policies send, add --from-control-plane")
 	}
 }
 
-func memberSites(in *input, controlPlane *cluster.Store) (sites []site) {
-	fleet := karmada.New(controlPlane, func(cluster.Kind) bool { return true })
+func (s *site) memberSites() (sites []*site) {
+	fleet := karmada.New(s.store, func(cluster.Kind) bool { return true })
 	if !fleet.HasPolicies() {
-		in.note("There is no propagation policy, so members get nothing to judge. " +
+		s.note("There is no propagation policy, so members get nothing to check. " +
 			"Add the policies with -f or --context")
 	}
-	predicted := fleet.Predict(in.objects, func(value any) bool { return manifest.PlaceholderIn(value) != "" })
-	if names := predicted.Unregistered; len(names) > 0 {
-		in.note("The members are taken to be those that policies name: %s. "+
-			"To judge others too, and to match cluster labels, add the Cluster objects with -f or --context",
-			cli.Abridge(names, membersListed))
+	var objects []client.Object
+	for _, kind := range cluster.Kinds(cluster.ForChecks | cluster.ForPolicy | cluster.ForPlacement) {
+		objects = append(objects, s.store.Objects(kind)...)
 	}
-	in.notes = append(in.notes, predicted.Notes...)
+	predicted := fleet.Predict(append(objects, s.store.Objects(cluster.Secret)...), func(value any) bool { return manifest.PlaceholderIn(value) != "" })
+	if names := predicted.Unregistered; len(names) > 0 {
+		s.note("The members are taken to be those that policies name: %s. "+
+			"To check others too, and to match cluster labels, add the Cluster objects with -f or --context",
+			finding.Abridge(names, membersListed))
+	}
+	*s.notes = append(*s.notes, predicted.Notes...)
 	for _, group := range predicted.Groups {
-		sites = append(sites, site{input: in, store: group.Store, delivery: &delivery{group, fleet, controlPlane}})
+		member := *s
+		member.store, member.asking, member.delivery = group.Store, group.Store, &delivery{group, fleet, s.store}
+		sites = append(sites, &member)
 	}
 	return sites
 }
 
 // withheld says which of the objects that the checks looked for stay on the control plane, and why.
-func (s site) withheld(reads []cluster.Key) (notes []string) {
+func (s *site) withheld(reads []cluster.Key) (notes []string) {
 	for _, key := range reads {
 		object := s.delivery.controlPlane.Get(key)
 		if object == nil || s.store.Get(key) != nil || key.Kind == cluster.Secret || key.Kind == cluster.Certificate ||
@@ -68,7 +67,7 @@ func (s site) withheld(reads []cluster.Key) (notes []string) {
 			note += " (" + entry.Source.String() + ")"
 		}
 		if by := s.delivery.fleet.Claimant(object); by != "" && len(s.delivery.Members) > 0 {
-			note += " is not sent to " + cli.Abridge(s.delivery.Members, membersListed) + " by " + by
+			note += " is not sent to " + finding.Abridge(s.delivery.Members, membersListed) + " by " + by
 		} else {
 			note += " stays on the control plane: no propagation policy sends it to members"
 		}
@@ -78,7 +77,7 @@ func (s site) withheld(reads []cluster.Key) (notes []string) {
 }
 
 // worstOfMembers leaves one result for each Certificate: its worst, with all the members that have it.
-func worstOfMembers(in *input, results []result) []result {
+func (s *site) worstOfMembers(results []result) []result {
 	acted := func(r result) int {
 		if r.Action == policy.Allow {
 			return 0
@@ -102,7 +101,7 @@ func worstOfMembers(in *input, results []result) []result {
 			kept[last].Members = slices.Sorted(slices.Values(slices.Concat(kept[last].Members, r.Members)))
 		}
 	}
-	in.notes = append(notes, in.notes...)
+	*s.notes = append(notes, *s.notes...)
 	return kept
 }
 
@@ -111,5 +110,5 @@ func (r result) where() string {
 	if len(r.Members) == 0 {
 		return ""
 	}
-	return " on " + cli.Abridge(r.Members, membersListed)
+	return " on " + finding.Abridge(r.Members, membersListed)
 }

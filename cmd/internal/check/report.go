@@ -1,11 +1,14 @@
 package check
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/cmd/internal/manifest"
+	"github.com/certfence/certfence/cmd/internal/tree"
+	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/policy/finding"
 )
@@ -13,17 +16,46 @@ import (
 type report struct {
 	Results []result `json:"results"`
 	Notes   []string `json:"notes"`
+
+	tree *tree.Tree
 }
 
 type result struct {
 	engine.Result
-	// Source is where the Certificate stands, or the Gateway, ListenerSet or Ingress that asks for it.
+	// Root is the kustomization, cluster or folder that the Certificate belongs to.
+	Root string `json:"root"`
+	// Source is the line to edit, or else the first of the object that asks for the Certificate.
 	Source manifest.Source `json:"source"`
+	// Was is set for a live cluster's own Certificate, to its verdict without the files.
+	Was finding.Verdict `json:"was,omitempty"`
 	// Members are those with this result, under --from-control-plane.
 	Members []string `json:"members,omitempty"`
 
-	// withheld are notes on what the judgement missed because the members do not get it.
+	// object asks for the Certificate, with that issuer or mistaken annotation.
+	object             *tree.Object
+	issuer, annotation string
+	reads              []cluster.Key
+	// withheld are notes on what the checks missed because the members do not get it.
 	withheld []string
+}
+
+func (r result) title() string {
+	if r.Name == "" {
+		return "Helm values"
+	}
+	return r.Namespace + "/" + r.Name
+}
+
+// locate returns the line that has the value at fault, or else the first line of the object.
+func (r report) locate(result result, p problem) manifest.Source {
+	switch {
+	case result.Was != "" || !p.Verdict.WorseThan(finding.Unknown) || p.Reason.Is(finding.OfRoute):
+		return result.object.Source
+	case p.Reason == finding.IssuerNotFound:
+		return r.tree.Locate(result.object, result.issuer)
+	default:
+		return r.tree.Locate(result.object, cmp.Or(result.annotation, p.Name))
+	}
 }
 
 func (r report) fails(failOn cli.FailOn) bool {
@@ -62,6 +94,8 @@ type problem struct {
 	finding.NameFinding
 	decision *engine.Decision
 }
+
+func byVerdict(a, b problem) int { return a.Verdict.Compare(b.Verdict) }
 
 func (r result) problems() (problems []problem) {
 	for _, decision := range r.decisions() {

@@ -83,6 +83,7 @@ func (r report) sarif(failOn cli.FailOn) sarifLog {
 	for _, note := range r.Notes {
 		invocation.Notifications = append(invocation.Notifications, sarifNotification{"note", plainText(note)})
 	}
+	seen := map[string]bool{} // several roots may have a Certificate of one name
 	for _, result := range r.Results {
 		for _, problem := range result.problems() {
 			level := sarifLevels[problem.Verdict]
@@ -90,10 +91,14 @@ func (r report) sarif(failOn cli.FailOn) sarifLog {
 				level = sarifLevels[finding.Warn]
 			}
 			identity := fmt.Appendf(nil, "%s/%s %s %s", result.Namespace, result.Name, problem.Reason, problem.Name)
+			if seen[string(identity)] {
+				identity = fmt.Appendf(identity, " %s %s", result.Root, result.Source.File)
+			}
+			seen[string(identity)] = true
 			run.Results = append(run.Results, sarifResult{
 				RuleID: problem.Reason, RuleIndex: driver.ruleIndex(problem.Reason), Level: level,
 				Message:      plainText(result.describe(problem)),
-				Locations:    []sarifLocation{locate(result.Source)},
+				Locations:    []sarifLocation{locate(r.locate(result, problem))},
 				Fingerprints: map[string]string{"certfence/v1": fmt.Sprintf("%x", sha256.Sum256(identity))},
 			})
 		}
@@ -102,7 +107,10 @@ func (r report) sarif(failOn cli.FailOn) sarifLog {
 }
 
 func (r result) describe(p problem) string {
-	text := fmt.Sprintf("Certificate %s/%s%s: %s", r.Namespace, r.Name, r.where(), p.Message)
+	text := fmt.Sprintf("%s%s, in %s: %s", r.title(), r.where(), r.Root, p.Message)
+	if r.Name != "" {
+		text = "Certificate " + text
+	}
 	if p.Verdict == finding.Fail && p.decision.Spared != "" {
 		text += ". Not acted on: " + p.decision.Spared
 	}

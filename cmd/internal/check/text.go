@@ -1,7 +1,6 @@
 package check
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,20 +11,49 @@ import (
 )
 
 // notesPrinted keeps a large repository's notes from burying its results.
-const notesPrinted = 20
+const notesPrinted = 10
 
-// print gives each Certificate a line, and spells out only what needs attention.
-func (r report) print(p *cli.Printer) {
-	counts := map[finding.Verdict]int{}
+// A group is the results that are printed as one.
+type group struct {
+	result
+	roots []string
+}
+
+// print spells out what is wrong, worst first, gives one example of each kind of Unknown, and counts the rest.
+func (r report) print(p *cli.Printer, failOn cli.FailOn) {
+	counts, roots := map[finding.Verdict]int{}, map[string]bool{}
+	var groups []*group
+	byText := map[string]*group{}
 	for _, result := range r.Results {
-		counts[result.verdict()]++
-		result.print(p)
+		verdict := result.verdict()
+		counts[verdict]++
+		roots[result.Root] = true
+		var text string
+		switch {
+		case verdict.WorseThan(finding.Unknown) || failOn.Fails(verdict, result.Action) || result.Was != "":
+			text = fmt.Sprint(result.title(), result.Source, result.Action, result.Members, result.messages())
+		case verdict == finding.Unknown:
+			text = string(slices.MaxFunc(result.problems(), byVerdict).Reason)
+		default:
+			continue
+		}
+		if byText[text] == nil {
+			byText[text] = &group{result: result}
+			groups = append(groups, byText[text])
+		}
+		byText[text].roots = append(byText[text].roots, result.Root)
+	}
+	slices.SortStableFunc(groups, func(a, b *group) int { return b.verdict().Compare(a.verdict()) })
+	for _, g := range groups {
+		g.print(p, len(roots) > 1)
+	}
+	if len(groups) > 0 {
+		p.Line()
 	}
 	if len(r.Results) == 0 {
-		p.Line(cli.Plain.Of("No Certificates, and no Gateway or Ingress that asks cert-manager for one."))
+		p.Line(cli.Plain.Of("No Certificates in the files, and no Gateway or Ingress that asks cert-manager for one."))
 	} else {
-		p.Line()
-		p.Line(cli.Bold.Of(cli.Count(len(r.Results), "Certificate") + ": " + tally(counts)))
+		p.Line(cli.Bold.Of(finding.Count(len(r.Results), "Certificate") + ": " + tally(counts)))
 	}
 	notes := r.Notes
 	if more := len(notes) - notesPrinted; more > 1 {
@@ -46,24 +74,44 @@ func tally(counts map[finding.Verdict]int) string {
 	return strings.Join(parts, ", ")
 }
 
-func (r result) print(p *cli.Printer) {
-	verdict := r.verdict()
+func (r result) messages() (messages []string) {
+	for _, problem := range r.problems() {
+		messages = append(messages, problem.Message)
+	}
+	return messages
+}
+
+func (g group) print(p *cli.Printer, withRoots bool) {
+	const rootsListed = 3
+	verdict, title, where := g.verdict(), g.title(), g.where()
+	if verdict == finding.Unknown && len(g.roots) > 1 {
+		title += fmt.Sprintf(" and %d more", len(g.roots)-1)
+	} else if withRoots {
+		where += " in " + finding.Abridge(slices.Compact(g.roots), rootsListed)
+	}
+	if g.Was != "" {
+		where += ", was " + string(g.Was)
+	}
+	var reasons []string
+	for _, decision := range g.decisions() {
+		if decision.Verdict == verdict && !slices.Contains(reasons, string(decision.Reason)) {
+			reasons = append(reasons, string(decision.Reason))
+		}
+	}
 	line := []cli.Span{
-		cli.StyleOf(verdict).Of(fmt.Sprintf("%-8s ", verdict)),
-		cli.Bold.Of(r.Namespace + "/" + r.Name),
-		cli.Plain.Of("  " + cmp.Or(r.reasons(), "the policy disables this role's checks") + r.where()),
+		cli.StyleOf(verdict).Of(fmt.Sprintf("%-8s ", verdict)), cli.Bold.Of(title), cli.Plain.Of("  " + strings.Join(reasons, ", ") + where),
 	}
-	if r.Action != policy.Allow {
-		line = append(line, cli.Red.Of("  enforce would "+string(r.Action)))
+	if g.Action != policy.Allow {
+		line = append(line, cli.Red.Of("  enforce would "+string(g.Action)))
 	}
-	p.Line(append(line, cli.Faint.Of("  "+r.Source.String()))...)
+	p.Line(append(line, cli.Faint.Of("  "+g.Source.String()))...)
 
 	indent := cli.Plain.Of("         ")
-	for _, problem := range r.problems() {
+	for _, problem := range g.problems() {
 		p.Wrap(indent, cli.StyleOf(problem.Verdict).Of(string(problem.Reason)+": "), cli.Plain.Of(problem.Message))
 	}
-	for _, decision := range r.decisions() {
-		if decision.Spared != "" {
+	for _, decision := range g.decisions() {
+		if decision.Spared != "" && g.Was == "" {
 			p.Wrap(indent, cli.Faint.Of("Not acted on: "+decision.Spared))
 		}
 	}

@@ -14,35 +14,35 @@ import (
 )
 
 // attachment asks whether the solver's route may yet attach to an HTTP listener of one of its parents.
-func (r rendering) attachment(parents []certmanager.Parent, name string) string {
+func (ev *evaluation) attachment(parents []certmanager.Parent, name string) string {
 	for _, parent := range parents {
-		if text := r.attachmentTo(parent, name); text != "" {
+		if text := ev.attachmentTo(parent, name); text != "" {
 			return text
 		}
 	}
 	return ""
 }
 
-func (r rendering) attachmentTo(parent certmanager.Parent, name string) string {
+func (ev *evaluation) attachmentTo(parent certmanager.Parent, name string) string {
 	if !parent.Supported() {
 		return cmp.Or(templated(parent.Group), templated(parent.Kind))
 	}
 	key := cluster.Key{Kind: cluster.Kind(parent.Kind), Namespace: parent.Namespace, Name: parent.Name}
-	host := certmanager.FindHost(r.view, parent.Kind, parent.Namespace, parent.Name)
+	host := certmanager.FindHost(ev.view, parent.Kind, parent.Namespace, parent.Name)
 	switch {
 	case host == nil:
-		return r.missing(key)
+		return ev.missing(key)
 	case host.Gateway == nil:
 		ref := host.GatewayRef
-		return r.missing(cluster.Key{Kind: cluster.Gateway, Namespace: ref.Namespace, Name: ref.Name})
+		return ev.missing(cluster.Key{Kind: cluster.Gateway, Namespace: ref.Namespace, Name: ref.Name})
 	}
-	text := r.unfilled(key, "spec", "listeners", "allowedRoutes", "namespaces", "selector", "matchLabels", "kinds")
+	text := ev.unfilled(key, "spec", "listeners", "allowedRoutes", "namespaces", "selector", "matchLabels", "kinds")
 	if text != "" {
 		return text
 	}
 	var admitted comparison
 	if host.Kind == certmanager.ListenerSetKind {
-		admitted = r.allows(listenerNamespaces(host.Gateway.Spec), host.Gateway.Namespace, parent.Namespace)
+		admitted = ev.allows(listenerNamespaces(host.Gateway.Spec), host.Gateway.Namespace, parent.Namespace)
 	}
 	for _, listener := range host.Listeners {
 		routes := ptr.Deref(listener.AllowedRoutes, gwapi.AllowedRoutes{})
@@ -50,9 +50,9 @@ func (r rendering) attachmentTo(parent certmanager.Parent, name string) string {
 		c := allOf(admitted,
 			compare(string(listener.Protocol), string(gwapi.HTTPProtocolType)),
 			compare(cmp.Or(parent.Section, string(listener.Name)), string(listener.Name)),
-			r.comparePort(parent, listener, key),
+			ev.comparePort(parent, listener, key),
 			comparison{open: manifest.PlaceholderIn(routes.Kinds)},
-			r.allows(namespaces, parent.Namespace, r.subject.Certificate.Namespace),
+			ev.allows(namespaces, parent.Namespace, ev.subject.Certificate.Namespace),
 			covers(string(ptr.Deref(listener.Hostname, "")), name))
 		if c.open != "" {
 			return c.open
@@ -61,39 +61,39 @@ func (r rendering) attachmentTo(parent certmanager.Parent, name string) string {
 	return ""
 }
 
-// listenerNamespaces gives the namespaces that a Gateway takes ListenerSets from, in the form used for routes.
+// listenerNamespaces returns the namespaces that a Gateway takes ListenerSets from, in the form used for routes.
 func listenerNamespaces(gateway gwapi.GatewaySpec) gwapi.RouteNamespaces {
 	listeners := ptr.Deref(gateway.AllowedListeners, gwapi.AllowedListeners{})
 	allowed := ptr.Deref(listeners.Namespaces, gwapi.ListenerNamespaces{})
 	return gwapi.RouteNamespaces{From: cmp.Or(allowed.From, new(gwapi.NamespacesFromNone)), Selector: allowed.Selector}
 }
 
-func (r rendering) comparePort(parent certmanager.Parent, listener gwapi.Listener, host cluster.Key) comparison {
+func (ev *evaluation) comparePort(parent certmanager.Parent, listener gwapi.Listener, host cluster.Key) comparison {
 	switch {
 	case parent.Port == 0 || parent.Port == listener.Port:
 		return comparison{}
 	case listener.Port == 0:
-		return comparison{open: r.unfilled(host, "port")}
+		return comparison{open: ev.unfilled(host, "port")}
 	default:
 		return comparison{never: true}
 	}
 }
 
 // allows asks whether a Gateway or ListenerSet in namespace own takes routes or listeners from namespace asking.
-func (r rendering) allows(allowed gwapi.RouteNamespaces, own, asking string) comparison {
+func (ev *evaluation) allows(allowed gwapi.RouteNamespaces, own, asking string) comparison {
 	switch from := ptr.Deref(allowed.From, gwapi.NamespacesFromSame); from {
 	case gwapi.NamespacesFromNone:
 		return comparison{never: true}
 	case gwapi.NamespacesFromSame:
 		return compare(own, asking)
 	case gwapi.NamespacesFromSelector:
-		c := compareLabels(allowed.Selector, r.view.NamespaceLabels(asking))
+		c := compareLabels(allowed.Selector, ev.view.NamespaceLabels(asking))
 		key := cluster.Key{Kind: cluster.Namespace, Name: asking}
-		if !c.never || r.store.Get(key) != nil {
+		if !c.never || ev.store.Get(key) != nil {
 			return c
 		}
-		for _, entry := range r.templated[cluster.Namespace] {
-			set := labels.Merge(entry.Object.GetLabels(), r.view.NamespaceLabels(asking))
+		for _, entry := range ev.templated[cluster.Namespace] {
+			set := labels.Merge(entry.Object.GetLabels(), ev.view.NamespaceLabels(asking))
 			c = anyOf(c, allOf(compareKey(entry, key), compareLabels(allowed.Selector, set)))
 		}
 		if c.never && templated(asking) != "" {

@@ -131,7 +131,7 @@ func TestUnrenderedPolicyIsNoted(t *testing.T) {
 	configMap := "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: fleet, namespace: certfence, labels: {" + policy.ConfigMapLabel +
 		": 'true'}}\ndata: {policy.yaml: 'preflight: {edge: {addresses: [\"${EDGE}\"]}}'}\n"
 	r := judged(t, configMap+issuer+solverGateway+tenantGateway, "--role", "member")
-	if summary(r) != "Attachable" || len(r.Notes) != 1 || !strings.HasPrefix(r.Notes[0], "standard input:2: judged without this policy") {
+	if summary(r) != "Attachable" || len(r.Notes) != 1 || !strings.HasPrefix(r.Notes[0], "standard input:2: left this policy out") {
 		t.Errorf("got %s, with %q", summary(r), r.Notes)
 	}
 }

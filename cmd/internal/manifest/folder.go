@@ -65,45 +65,22 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// withoutLinks takes out the links to folders, and notes those that lead outside all the paths.
-func withoutLinks(files []File, paths []string) (rest []File, notes []string) {
-	for _, file := range files {
-		switch {
-		case !file.LinkedFolder:
-			rest = append(rest, file)
-		case !slices.ContainsFunc(paths, func(path string) bool { return isWithin(file.Path, path) }):
-			note := fmt.Sprintf("Passed over %s, which is a link to a folder. To read it, add -f %[1]s", file.Path)
-			notes = append(notes, note)
-		}
-	}
-	return rest, notes
-}
-
-func isWithin(path, folder string) bool {
-	relative, err := filepath.Rel(realPath(folder), realPath(path))
+// IsWithin reports whether a path leads to somewhere inside a folder.
+func IsWithin(path, folder string) bool {
+	relative, err := filepath.Rel(RealPath(folder), RealPath(path))
 	return err == nil && filepath.IsLocal(relative)
 }
 
-// realPath is absolute and free of links, or "" if the path leads nowhere.
-func realPath(path string) string {
+// RealPath is absolute and free of links, or "" if the path leads nowhere.
+func RealPath(path string) string {
 	path, _ = filepath.Abs(path)
 	path, _ = filepath.EvalSymlinks(path)
 	return path
 }
 
-// isChartTemplate reports whether Helm fills a file in, even if it parses as it is.
-func isChartTemplate(file File) bool {
-	for dir := filepath.Dir(file.Path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-		if _, err := os.Stat(filepath.Join(dir, "..", "Chart.yaml")); err == nil && filepath.Base(dir) == "templates" {
-			return mentions(startOf(file), "{{")
-		}
-	}
-	return false
-}
-
 func isManifestName(name string) bool {
 	extension := strings.ToLower(filepath.Ext(name))
-	return isKustomization(name) || slices.Contains([]string{".yaml", ".yml", ".json"}, extension)
+	return filepath.Base(name) == "Kustomization" || slices.Contains([]string{".yaml", ".yml", ".json"}, extension)
 }
 
 // Patterns are globs, in which ** crosses folders. One with no slash matches a name at any depth.

@@ -65,7 +65,7 @@ func (p *parser) unlist(d *Document, items []*Document, depth int) ([]*Document,
 	switch {
 	case !isList || len(items) == 0:
 		// Only known kinds are decoded. Others, such as CRDs, may be large.
-		if err := p.checkValues(d.JSON); err != nil && inGroup(cluster.Kind(d.Kind), d.APIVersion) {
+		if err := p.checkValues(d.JSON); err != nil && InGroup(cluster.Kind(d.Kind), d.APIVersion) {
 			return nil, d.Errorf("%w", err)
 		}
 		return []*Document{d}, nil

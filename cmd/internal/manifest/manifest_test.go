@@ -22,11 +22,28 @@ const (
 
 var wantBoth = []string{"Certificate shop/web", "Gateway edge/public"}
 
-func read(text string) (Repository, error) {
-	return Reader{Stdin: strings.NewReader(text), Namespace: "shop"}.ReadRepository([]string{Stdin}, nil)
+// A repository has the objects that were kept.
+type repository struct {
+	Entries []Entry
+	Notes   []string
 }
 
-func mustRead(t *testing.T, text string) Repository {
+func read(text string) (r repository, err error) {
+	reader := Reader{Stdin: iotest.HalfReader(strings.NewReader(text)), Namespace: "shop"}
+	documents, err := reader.Documents(File{Path: Stdin})
+	if err != nil {
+		return r, err
+	}
+	entries, err := reader.Entries(documents)
+	for _, entry := range entries {
+		if r.Notes = append(r.Notes, entry.Notes...); entry.Object != nil {
+			r.Entries = append(r.Entries, entry)
+		}
+	}
+	return r, err
+}
+
+func mustRead(t *testing.T, text string) repository {
 	t.Helper()
 	repository, err := read(text)
 	if err != nil {
@@ -35,7 +52,7 @@ func mustRead(t *testing.T, text string) Repository {
 	return repository
 }
 
-func describe(repository Repository) (names []string) {
+func describe(repository repository) (names []string) {
 	for _, entry := range repository.Entries {
 		names = append(names, Name(entry.Object))
 	}
@@ -83,7 +100,6 @@ func TestFormsOfOneFile(t *testing.T) {
 
 func TestErrorsNameTheCause(t *testing.T) {
 	for want, text := range map[string]string{
-		"no Kubernetes objects in standard input":                                      "# nothing\n",
 		"standard input: document 2, at line 5: it is not valid YAML: line 6: mapping": gateway + "---\na: b\nc: d: e",
 		`Certificate "web": spec.dnsNames must be a list`:                              strings.Replace(certificate, "[shop.example.com]", "shop.example.com", 1),
 		`it has "kind" twice; put a line of --- between objects`:                       certificate + gateway,
@@ -133,8 +149,7 @@ func TestLines(t *testing.T) {
 		"a JSON List":            {"{\"kind\": \"List\",\n\"items\": [\n" + certificateJSON + ",\n\n" + gatewayJSON + "]}", []int{3, 5}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			reader := Reader{Stdin: iotest.OneByteReader(strings.NewReader(tt.text)), Namespace: "shop"}
-			repository, err := reader.ReadRepository([]string{Stdin}, nil)
+			repository, err := read(tt.text)
 			var lines []int
 			for _, entry := range repository.Entries {
 				lines = append(lines, entry.Source.Line)

@@ -23,12 +23,10 @@ import (
 )
 
 var (
-	// decidingKinds are those without which a verdict of "certfence check" could be wrong.
 	decidingKinds = []cluster.Kind{
 		cluster.Certificate, cluster.Issuer, cluster.ClusterIssuer, cluster.Gateway, cluster.ListenerSet,
 		cluster.Ingress, cluster.IngressClass, cluster.Namespace, "PropagationPolicy", "ClusterPropagationPolicy",
 	}
-	// supportingKinds are the others that it uses.
 	supportingKinds = []cluster.Kind{cluster.Secret, "Cluster", "OverridePolicy", "ClusterOverridePolicy"}
 )
 
@@ -81,9 +79,9 @@ func (d decoder) entry() (entry Entry, err error) {
 		return entry, nil // it is empty
 	case d.APIVersion == "":
 		return entry, d.Errorf("the %s has no apiVersion", kind)
-	case !inGroup(kind, d.APIVersion) && d.APIVersion == cmapi.SchemeGroupVersion.String():
+	case !InGroup(kind, d.APIVersion) && d.APIVersion == cmapi.SchemeGroupVersion.String():
 		return entry, d.Errorf("%s has no kind %q", d.APIVersion, kind)
-	case !inGroup(kind, d.APIVersion) || !d.wanted():
+	case !InGroup(kind, d.APIVersion) || !d.wanted():
 		return entry, nil
 	case !slices.Contains(versions, d.APIVersion):
 		err = fmt.Errorf("certfence reads %s as %s, not as %s", kind, strings.Join(versions, " or "), d.APIVersion)
@@ -115,13 +113,16 @@ func (d decoder) wanted() bool {
 	}
 }
 
+// Decides reports whether a verdict of "certfence check" could be wrong without the objects of a kind.
+func Decides(kind string) bool { return slices.Contains(decidingKinds, cluster.Kind(kind)) }
+
 // Checked reports whether "certfence check" uses a kind.
 func Checked(kind string) bool {
-	return slices.Contains(decidingKinds, cluster.Kind(kind)) || slices.Contains(supportingKinds, cluster.Kind(kind))
+	return Decides(kind) || slices.Contains(supportingKinds, cluster.Kind(kind))
 }
 
-// inGroup is false of an unrelated kind with the same name, such as Istio's Gateway.
-func inGroup(kind cluster.Kind, apiVersion string) bool {
+// InGroup is false of an unrelated kind with the same name, such as Istio's Gateway.
+func InGroup(kind cluster.Kind, apiVersion string) bool {
 	versions := kind.APIVersions()
 	group, _, _ := strings.Cut(apiVersion, "/")
 	return len(versions) > 0 && (versions[0] == apiVersion || strings.HasPrefix(versions[0], group+"/"))
@@ -154,7 +155,7 @@ func (d decoder) decode(entry *Entry) error {
 	if !kind.Namespaced() {
 		object.SetNamespace("")
 	}
-	if d.handwritten && slices.Contains(decidingKinds, kind) {
+	if d.handwritten && Decides(d.Kind) {
 		if err := checkNames(entry); err != nil {
 			return fmt.Errorf("%s %q: %w", kind, object.GetName(), err)
 		}

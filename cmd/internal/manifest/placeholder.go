@@ -15,7 +15,7 @@ var ErrTemplate = errors.New("it is a template; render it first, and pipe the re
 
 var (
 	// placeholder matches what Flux, envsubst, kustomize's vars, Helm, Jinja, SOPS and Argo CD's Vault plugin fill in.
-	placeholder = regexp.MustCompile(`\$\{[^{}]+\}|\$\([A-Z_][A-Z0-9_]*\)|\$[A-Z_][A-Z0-9_]+|\{\{.*?\}\}|` +
+	placeholder = regexp.MustCompile(`\$\{[^{}]+\}|\$\([\w.-]+\)|\$[A-Z_][A-Z0-9_]+|\{\{.*?\}\}|` +
 		`(?i:ENC\[AES256_GCM),[^\]]*\]|<path:[^<>]+>|\\u003cpath:`)
 	// placeholderStarts rule most text out, far faster than the pattern does. A DNS name may be in lower case by now.
 	placeholderStarts = []string{"$", "{{", "ENC[", "enc[", "path:"}

@@ -106,6 +106,15 @@ func (r Reader) Text(path string, limitMiB int) (text []byte, err error) {
 	return text, err
 }
 
+// TextOf returns a regular file's text, or as much of it as can be read.
+func TextOf(path string) []byte {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || path == Stdin {
+		return nil
+	}
+	text, _ := Reader{}.Text(path, 0)
+	return text
+}
+
 // open hands a file to read as UTF-8.
 func (r Reader) open(path string, limitMiB int, read func(io.Reader) error) error {
 	limitMiB = cmp.Or(limitMiB, max(maxFileMiB, r.MaxDocumentMiB))

@@ -1,9 +1,8 @@
-package manifest
+package tree
 
 import (
 	"fmt"
 	"maps"
-	"path/filepath"
 	"reflect"
 	"slices"
 
@@ -12,18 +11,18 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/certfence/certfence/cmd/internal/cli"
+	"github.com/certfence/certfence/cmd/internal/manifest"
 	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // withoutDuplicates keeps one object of each name, and notes each name that is declared more than once.
-func withoutDuplicates(entries []Entry) (kept []Entry, notes []string) {
+func withoutDuplicates(entries []*Object) (kept []*Object, notes []string) {
 	kept = entries[:0]
-	at, namesakes := make(map[cluster.Key]int, len(entries)), map[int][]Entry{}
+	at, namesakes := make(map[cluster.Key]int, len(entries)), map[int][]*Object{}
 	for _, entry := range entries {
 		key := cluster.KeyOf(entry.Object)
 		if i, found := at[key]; found {
@@ -34,40 +33,30 @@ func withoutDuplicates(entries []Entry) (kept []Entry, notes []string) {
 	}
 	for _, i := range slices.Sorted(maps.Keys(namesakes)) {
 		var note string
-		kept[i], note = choose(append([]Entry{kept[i]}, namesakes[i]...))
-		if note != "" {
-			notes = append(notes, note)
-		}
+		kept[i], note = choose(append([]*Object{kept[i]}, namesakes[i]...))
+		notes = append(notes, note)
 	}
 	return kept, notes
 }
 
 // choose takes the last object, but never lets a patch replace a whole one.
-func choose(namesakes []Entry) (chosen Entry, note string) {
+func choose(namesakes []*Object) (chosen *Object, note string) {
 	const placesListed = 5
 	var places []string
 	var allLabels labels.Set
-	seen, hasPatch := sets.New[Source](), false
+	hasPatch := false
 	for _, entry := range namesakes {
-		if chosen.Object == nil || completeness(entry.Object) >= completeness(chosen.Object) {
+		if chosen == nil || completeness(entry.Object) >= completeness(chosen.Object) {
 			chosen = entry
 		}
-		// The same file can be named twice, as itself and through its folder.
-		place := Source{filepath.Clean(entry.Source.File), entry.Source.Line}
-		if !seen.Has(place) {
-			places = append(places, entry.Source.String())
-		}
-		seen.Insert(place)
+		places = append(places, entry.Source.String())
 		allLabels, hasPatch = labels.Merge(allLabels, entry.Object.GetLabels()), hasPatch || IsPatch(entry.Object)
 	}
 	times := fmt.Sprint(len(places), " times")
-	switch len(places) {
-	case 1:
-		return chosen, ""
-	case 2:
+	if len(places) == 2 {
 		times = "twice"
 	}
-	note = fmt.Sprintf("%s is declared %s (%s). ", Name(chosen.Object), times, cli.Abridge(places, placesListed))
+	note = fmt.Sprintf("%s is declared %s (%s). ", manifest.Name(chosen.Object), times, finding.Abridge(places, placesListed))
 	// A Namespace has no spec to tell a patch by.
 	if namespace, ok := chosen.Object.(*corev1.Namespace); ok {
 		namespace.Labels = allLabels

@@ -1,24 +1,23 @@
-package manifest
+package tree
 
 import (
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
-	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
+	"github.com/certfence/certfence/cmd/internal/manifest"
 	"github.com/certfence/certfence/policy"
 )
 
-type tree map[string]string
+type folder map[string]string
 
 // write makes the files in the working directory, which it changes to a new one.
-func (files tree) write(t *testing.T) {
+func (files folder) write(t *testing.T) {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	for path, text := range files {
@@ -31,53 +30,86 @@ func (files tree) write(t *testing.T) {
 	}
 }
 
-func readFolder(exclude ...string) (Repository, error) {
-	return Reader{Namespace: "shop"}.ReadRepository([]string{"."}, exclude)
+// contents are those of all roots.
+type contents struct {
+	objects []*Object
+	Notes   []string
 }
 
+func readWith(stdin string, paths []string, exclude manifest.Patterns) (c contents, err error) {
+	t, err := Read(manifest.Reader{Stdin: strings.NewReader(stdin), Namespace: "shop"}, paths, exclude)
+	if err != nil {
+		return c, err
+	}
+	for _, root := range t.Roots {
+		c.objects = append(c.objects, root.Objects...)
+	}
+	return contents{c.objects, t.Notes}, nil
+}
+
+func readPaths(paths []string, exclude manifest.Patterns) (contents, error) {
+	return readWith("", paths, exclude)
+}
+
+func readFolder(exclude ...string) (contents, error) { return readPaths([]string{"."}, exclude) }
+
+func mustRead(t *testing.T, text string) contents {
+	t.Helper()
+	c, err := readWith(text, []string{manifest.Stdin}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return c
+}
+
+func describe(c contents) (names []string) {
+	for _, o := range c.objects {
+		names = append(names, manifest.Name(o.Object))
+	}
+	return slices.Sorted(slices.Values(names))
+}
+
+var wantBoth = []string{"Certificate shop/web", "Gateway edge/public"}
+
 const (
+	certificate  = "apiVersion: cert-manager.io/v1\nkind: Certificate\nmetadata:\n  name: web\nspec:\n  dnsNames: [shop.example.com]\n"
+	gateway      = "apiVersion: gateway.networking.k8s.io/v1\nkind: Gateway\nmetadata: {name: public, namespace: edge}\n"
+	both         = certificate + "---\n" + gateway
+	gatewayJSON  = `{"apiVersion": "gateway.networking.k8s.io/v1", "kind": "Gateway", "metadata": {"name": "public", "namespace": "edge"}}`
 	wholeGateway = gateway + "spec: {gatewayClassName: envoy, listeners: [{name: http, protocol: HTTP, port: 80}]}\n"
 	broken       = "spec: [\n"
 )
 
-func TestFolderPassesOver(t *testing.T) {
+func TestFolderSkips(t *testing.T) {
 	for name, tt := range map[string]struct {
-		files tree
+		files folder
 		notes []string
 	}{
-		"what is no manifest": {files: tree{
+		"what is no manifest": {files: folder{
 			"README.md": "# Shop", "values.yaml": "replicas: 2", "Chart.yaml": "apiVersion: v2", ".git/old.yaml": certificate,
 			"patch.yaml": "- {op: remove, path: /spec}", "empty.json": "",
 		}},
-		"a chart": {tree{
+		"a chart": {folder{
 			"chart/templates/service.yaml": "{{- if .Values.on }}\nkind: Service\n{{- end }}\n",
 			"chart/templates/web.yaml":     strings.Replace(certificate, "web", "{{ .Release.Name }}", 1),
-		}, []string{"Passed over 2 templates in chart/templates: service.yaml, web.yaml. The verdicts lack what is declared there " +
-			"(Certificate); to include it, render it and pipe it in: helm template CHART | certfence check -f - ..."}},
-		"Jinja": {tree{"job.yaml": "{% if a %}\nkind: Job\n{% endif %}\n"}, []string{"Passed over the template job.yaml"}},
+		}, []string{"The verdicts lack what templates declare (Certificate), in chart/templates/web.yaml. " +
+			"To include it, render it and pipe it in: helm template CHART | certfence check -f - ...",
+			"Skipped 1 unrelated template: chart/templates/service.yaml"}},
+		"Jinja": {folder{"job.yaml": "{% if a %}\nkind: Job\n{% endif %}\n"}, []string{"Skipped 1 unrelated template: job.yaml"}},
 		"a variable in brackets": {
-			tree{"job.yaml": "kind: Job\nargs: [--to=${HOST}]\n${MORE}\n"}, []string{"Passed over the template job.yaml"},
+			folder{"job.yaml": "kind: Job\nargs: [--to=${HOST}]\n${MORE}\n"}, []string{"Skipped 1 unrelated template: job.yaml"},
 		},
-		"another program's YAML": {tree{"mesh.yaml": "kind: Mesh\n", "tsconfig.json": "{\"a\": 1} }"}, []string{
-			"Passed over mesh.yaml: document 1, at line 1: the Mesh has no apiVersion",
-			"Passed over tsconfig.json: document 2, at line 1: it is not valid JSON: " +
+		"another program's YAML": {folder{"mesh.yaml": "kind: Mesh\n", "tsconfig.json": "{\"a\": 1} }"}, []string{
+			"Skipped mesh.yaml: document 1, at line 1: the Mesh has no apiVersion",
+			"Skipped tsconfig.json: document 2, at line 1: it is not valid JSON: " +
 				"line 1: invalid character '}' at start of value",
 		}},
-		"broken files that only refer to a deciding kind": {tree{
+		"broken files that only refer to a deciding kind": {folder{
 			"istio.yaml": "apiVersion: networking.istio.io/v1\nkind: Gateway\n" + broken,
 			"route.yaml": "apiVersion: gateway.networking.k8s.io/v1\nkind: HTTPRoute\nparentRefs:\n- kind: Gateway\n" + broken,
 		}, []string{
-			"Passed over istio.yaml: document 1, at line 1: it is not valid YAML: line 3: did not find expected node content",
-			"Passed over route.yaml: document 1, at line 1: it is not valid YAML: line 5: did not find expected node content",
-		}},
-		"kustomize's files": {tree{
-			"prod/kustomization.yaml": "resources: [../a]\npatches: [{path: any.yaml}]\npatchesStrategicMerge: [./replicas.yaml]\n",
-			"prod/any.yaml":           strings.Replace(certificate, "web", "not-important", 1),
-			"prod/replicas.yaml":      "kind: Deployment\n",
-		}, []string{
-			"Did not build 1 kustomization (in prod), so no namespace, prefix or patch was applied. " +
-				"To check what is deployed: kustomize build FOLDER | certfence check -f - ...",
-			"Passed over prod/any.yaml, which a kustomization uses as a patch",
+			"Skipped istio.yaml: document 1, at line 1: it is not valid YAML: line 3: did not find expected node content",
+			"Skipped route.yaml: document 1, at line 1: it is not valid YAML: line 5: did not find expected node content",
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -94,23 +126,23 @@ func TestFolderPassesOver(t *testing.T) {
 	}
 }
 
-func TestFolderPassesOverWhatLooksDeciding(t *testing.T) {
+func TestFolderSkipsWhatLooksDeciding(t *testing.T) {
 	const names, otherPolicy = "[shop.example.com]", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: opa}\ndata:\n  policy.yaml: a\n"
 	edit := func(old, with string) string { return strings.Replace(certificate, old, with, 1) }
 	for name, tt := range map[string]struct{ text, note string }{
-		"a Jinja comment":          {"{# managed #}\n" + certificate, "the template"},
-		"Terraform":                {edit(names, "\n%{ for d in names ~}\n  - ${d}\n%{ endfor ~}"), "the template"},
-		"ERB":                      {edit(names, "\n<% names.each do |d| %>\n  - <%= d %>\n<% end %>"), "the template"},
-		"ytt":                      {edit(names, "#@ data.values.names"), "the template"},
-		"an action after a #":      {edit(names, `"a#b" {{ .more }}`), "the template"},
-		"templates/of a chart":     {edit("io/v1", "io/v1alpha2") + "  secretName: web-{{ .Release.Name }}\n", "the template"},
+		"a Jinja comment":          {"{# managed #}\n" + certificate, "templates declare"},
+		"Terraform":                {edit(names, "\n%{ for d in names ~}\n  - ${d}\n%{ endfor ~}"), "templates declare"},
+		"ERB":                      {edit(names, "\n<% names.each do |d| %>\n  - <%= d %>\n<% end %>"), "templates declare"},
+		"ytt":                      {edit(names, "#@ data.values.names"), "templates declare"},
+		"an action after a #":      {edit(names, `"a#b" {{ .more }}`), "templates declare"},
+		"templates/of a chart":     {edit("io/v1", "io/v1alpha2") + "  secretName: web-{{ .Release.Name }}\n", "templates declare"},
 		"values that name a kind":  {"kind: ClusterIssuer\nemail: a@example.com\n", "has no apiVersion"},
 		"values that hold objects": {"metadata: {a: b}\nextra:\n- apiVersion: cert-manager.io/v1\n  kind: Issuer\n", "has no kind"},
 		"another program's policy": {otherPolicy + broken, "not valid YAML"},
 		"the same, with a number":  {otherPolicy + "  port: 80\n", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			tree{"good.yaml": "%YAML 1.2\n---\n" + both, "Chart.yaml": "name: shop", name + ".yaml": tt.text}.write(t)
+			folder{"good.yaml": "%YAML 1.2\n---\n" + both, "Chart.yaml": "name: shop", name + ".yaml": tt.text}.write(t)
 			got, err := readFolder()
 			if err != nil || !slices.Equal(describe(got), wantBoth) || !strings.Contains(strings.Join(got.Notes, ""), tt.note) {
 				t.Errorf("got %v, %q, %v", describe(got), got.Notes, err)
@@ -126,7 +158,7 @@ func TestPartialSpecIsAPatch(t *testing.T) {
 		ingress + "{rules: [{host: shop.example.com}]}\n" + ingress + "{ingressClassName: nginx}\n",
 		propagation + "{resourceSelectors: [{apiVersion: v1, kind: Secret}]}\n" + propagation + "{priority: 1}\n",
 	} {
-		if got := mustRead(t, text); got.Entries[0].Source.Line != 2 {
+		if got := mustRead(t, text); got.objects[0].Source.Line != 2 {
 			t.Errorf("the patch replaced the object: %q", got.Notes)
 		}
 	}
@@ -147,7 +179,7 @@ func TestFolderRefusesWhatVerdictsNeed(t *testing.T) {
 		"JSON with a comment":        strings.Replace(gatewayJSON, `"metadata"`, "\n// ours\n\"metadata\"", 1),
 	} {
 		t.Run(name, func(t *testing.T) {
-			tree{"good.yaml": both, "apps/bad.yaml": text}.write(t)
+			folder{"good.yaml": both, "apps/bad.yaml": text}.write(t)
 			_, err := readFolder()
 			if err == nil || !strings.HasPrefix(err.Error(), "apps/bad.yaml: document") || !strings.Contains(err.Error(), "--exclude") {
 				t.Errorf("got %v", err)
@@ -157,20 +189,20 @@ func TestFolderRefusesWhatVerdictsNeed(t *testing.T) {
 }
 
 func TestNamedFileMustBeAManifest(t *testing.T) {
-	files := tree{"values.yaml": "replicas: 2", "template.yaml": "{{ if .a }}\nkind: Job\n", "broken.yaml": broken}
+	files := folder{"values.yaml": "replicas: 2", "template.yaml": "{{ if .a }}\nkind: Job\n", "broken.yaml": broken}
 	files.write(t)
 	for path := range files {
-		if _, err := (Reader{}).ReadRepository([]string{path}, nil); err == nil || !strings.HasPrefix(err.Error(), path) {
+		if _, err := readPaths([]string{path}, nil); err == nil || !strings.HasPrefix(err.Error(), path) {
 			t.Errorf("%s: got %v", path, err)
 		}
 	}
-	if _, err := (Reader{}).Read("."); err == nil {
+	if _, err := (manifest.Reader{}).Read("."); err == nil {
 		t.Error("a folder of dumps must be readable throughout")
 	}
 }
 
 func TestExclude(t *testing.T) {
-	tree{"good.yaml": both, "apps/old/bad.yaml": certificate + broken}.write(t)
+	folder{"good.yaml": both, "apps/old/bad.yaml": certificate + broken}.write(t)
 	for pattern, excludes := range map[string]bool{
 		"old": true, "bad.yaml": true, "b*.yaml": true, "./apps/": true, "apps/old/*": true, "apps/**/*.yaml": true, "**/old/**": true,
 		"app": false, "apps/bad.yaml": false,
@@ -179,7 +211,7 @@ func TestExclude(t *testing.T) {
 			t.Errorf("%s: got %v", pattern, err)
 		}
 	}
-	if err := (Patterns{"[a"}).Validate(); err == nil {
+	if err := (manifest.Patterns{"[a"}).Validate(); err == nil {
 		t.Error("an open bracket was accepted")
 	}
 }
@@ -202,59 +234,14 @@ func TestDuplicates(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := mustRead(t, tt.first+"---\n"+tt.second)
-			listeners := got.Entries[0].Object.(*gwapi.Gateway).Spec.Listeners
-			if len(got.Entries) != 1 || len(listeners) != 1 || listeners[0].Port != tt.port || !slices.Equal(got.Notes, []string{tt.note}) {
+			listeners := got.objects[0].Object.(*gwapi.Gateway).Spec.Listeners
+			if len(got.objects) != 1 || len(listeners) != 1 || listeners[0].Port != tt.port || !slices.Equal(got.Notes, []string{tt.note}) {
 				t.Errorf("got %v, with %q", listeners, got.Notes)
 			}
 		})
 	}
 	const namespace = "---\napiVersion: v1\nkind: Namespace\nmetadata: {name: shop, labels: "
-	if labels := mustRead(t, namespace+"{a: b}}\n"+namespace+"{c: d}}\n").Entries[0].Object.GetLabels(); len(labels) != 2 {
+	if labels := mustRead(t, namespace+"{a: b}}\n"+namespace+"{c: d}}\n").objects[0].Object.GetLabels(); len(labels) != 2 {
 		t.Errorf("a Namespace's patch left the labels %v", labels)
-	}
-}
-
-func TestUnknownFieldIsNoted(t *testing.T) {
-	got := mustRead(t, strings.Replace(certificate, "dnsNames", "subject: {x: 1}\n  dnsnames", 1)).Notes
-	want := []string{
-		`standard input:1: Certificate shop/web has the unknown field "spec.dnsnames", which was ignored`,
-		`standard input:1: Certificate shop/web has the unknown field "spec.subject.x", which was ignored`,
-	}
-	if !slices.Equal(got, want) {
-		t.Errorf("got %q", got)
-	}
-}
-
-func TestPlaceholders(t *testing.T) {
-	for _, name := range []string{"_", "${APP}-tls", "$(NAME)", "$APP", "'{{ .Name }}'", "APP_NAME", "<name>", "__name__", "'#{name}#'", "((name))"} {
-		text := strings.Replace(certificate, "name: web", "name: "+name+"\n  namespace: "+name, 1)
-		if _, err := read(text); err != nil {
-			t.Errorf("%s: %v", name, err)
-		}
-	}
-	want := []string{`standard input:1: metadata.namespace is "EDGE", which is not valid, so it was taken for a placeholder`}
-	if notes := mustRead(t, strings.Replace(gateway, "edge", "EDGE", 1)).Notes; !slices.Equal(notes, want) {
-		t.Errorf("got the notes %q", notes)
-	}
-	entry := mustRead(t, certificate+"  duration: ${LIFE}\n  isCA: ${CA:=false}\n  secretName: ${APP}\n").Entries[0]
-	spec := entry.Object.(*cmapi.Certificate).Spec
-	if !maps.Equal(entry.Unfilled, map[string]string{"duration": "${LIFE}", "isCA": "${CA:=false}"}) || spec.SecretName != "${APP}" || len(spec.DNSNames) != 1 {
-		t.Errorf("got %v, without %v", spec, entry.Unfilled)
-	}
-}
-
-func TestMayEqual(t *testing.T) {
-	for pair, want := range map[[2]string]bool{
-		{"shop.${DOMAIN}", "shop.example.com"}:   true,
-		{"www.example.com", "shop.${DOMAIN}"}:    false,
-		{"${A}", "public"}:                       true,
-		{"a${A}a", "a"}:                          false,
-		{"shop.${DOMAIN}", "${APP}.example.com"}: true,
-		{"${A}.example.org", "${B}.example.com"}: false,
-		{"shop", "shop"}:                         true,
-	} {
-		if MayEqual(pair[0], pair[1]) != want {
-			t.Errorf("%q: want %t", pair, want)
-		}
 	}
 }

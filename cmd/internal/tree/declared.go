@@ -1,13 +1,16 @@
-package manifest
+package tree
 
 import (
 	"bytes"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
+	"github.com/certfence/certfence/cmd/internal/manifest"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
 )
@@ -19,28 +22,37 @@ var (
 	kindField       = regexp.MustCompile(`kind["']?[ \t]*:[ \t]*["']?(\w+)`)
 	apiVersionField = regexp.MustCompile(`apiVersion["']?[ \t]*:[ \t]*["']?([\w./-]+)`)
 	topField        = regexp.MustCompile(`(?m)^(- )?[\w.-]+:`)
+	yttAction       = regexp.MustCompile(`[:-][ \t]+#@ |#@overlay/`)
 	objectField     = regexp.MustCompile(`(?m)^(metadata|spec):`)
 )
 
-// declaredKinds gives the deciding kinds in a file that does not parse, as far as its text shows them.
-func declaredKinds(file File) (kinds []cluster.Kind) {
-	for document := range bytes.SplitSeq(startOf(file), []byte("\n---")) {
+// declaredKinds returns the deciding kinds in text that does not parse, as far as it shows them.
+func declaredKinds(text []byte) (kinds []cluster.Kind) {
+	for document := range bytes.SplitSeq(text[:min(len(text), declaredBytes)], []byte("\n---")) {
 		kinds = append(kinds, declaredIn(document)...)
 	}
 	return kinds
 }
 
-// startOf returns a file's text, or nil if it is too large to search or cannot be read.
-func startOf(file File) []byte {
-	if file.Irregular {
-		return nil
+// needsYtt reports whether ytt fills in some of the text. Its templates are valid YAML.
+func needsYtt(text []byte) bool { return contains(text, "#@") && yttAction.Match(text) }
+
+// isChartTemplate reports whether Helm fills a file in, even if it parses as it is.
+func isChartTemplate(path string, text []byte) bool {
+	for dir := filepath.Dir(path); dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		if isChart(filepath.Join(dir, "..")) && filepath.Base(dir) == "templates" {
+			return contains(text, "{{")
+		}
 	}
-	text, _ := Reader{}.Text(file.Path, 0) // any part of it helps
-	return text[:min(len(text), declaredBytes)]
+	return false
 }
 
-// yttAction matches a value or an overlay of ytt, whose templates are valid YAML.
-var yttAction = regexp.MustCompile(`[:-][ \t]+#@ |#@overlay/`)
+func isChart(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, "Chart.yaml"))
+	return err == nil
+}
+
+func contains(text []byte, word string) bool { return bytes.Contains(text, []byte(word)) }
 
 func declaredIn(document []byte) (kinds []cluster.Kind) {
 	topKinds, allKinds := fieldValues(kindField, document)
@@ -56,9 +68,9 @@ func declaredIn(document []byte) (kinds []cluster.Kind) {
 	}
 	for _, name := range allKinds {
 		kind := cluster.Kind(strings.TrimSuffix(name, "List"))
-		holdsPolicy := kind == cluster.ConfigMap && mentions(document, policy.ConfigMapLabel)
-		decides := holdsPolicy || slices.Contains(decidingKinds, kind)
-		ours := slices.ContainsFunc(versions, func(version string) bool { return inGroup(kind, version) })
+		holdsPolicy := kind == cluster.ConfigMap && contains(document, policy.ConfigMapLabel)
+		decides := holdsPolicy || manifest.Decides(string(kind))
+		ours := slices.ContainsFunc(versions, func(version string) bool { return manifest.InGroup(kind, version) })
 		unversioned := isObject && len(versions) == 0 && objectField.Match(document)
 		misspelt := isObject && !ours && slices.Contains(versions, cmapi.SchemeGroupVersion.String())
 		if (decides && (ours || unversioned)) || misspelt {
@@ -68,7 +80,7 @@ func declaredIn(document []byte) (kinds []cluster.Kind) {
 	return kinds
 }
 
-// fieldValues gives the distinct values of a field: those at the start of a line, and all.
+// fieldValues returns the distinct values of a field: those at the start of a line, and all.
 func fieldValues(field *regexp.Regexp, text []byte) (top, all []string) {
 	for _, match := range field.FindAllSubmatchIndex(text, -1) {
 		value := string(text[match[2]:match[3]])

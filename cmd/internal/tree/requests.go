@@ -1,0 +1,154 @@
+package tree
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/certfence/certfence/cmd/internal/kustomize"
+	"github.com/certfence/certfence/cmd/internal/manifest"
+	"github.com/certfence/certfence/policy/certmanager"
+	"github.com/certfence/certfence/policy/cluster"
+)
+
+// A Request is a place in Helm values, a template or an unrelated kind that asks for a certificate.
+type Request struct {
+	// Object has the place, but no Entry.Object.
+	*Object
+	// Issuer has no name if the request is for the default issuer, an external one, or a placeholder.
+	Issuer cluster.Key
+	// Annotations are those that ask, if any do.
+	Annotations map[string]string
+
+	// path is where it is in the values, and text the whole document.
+	path string
+	text []byte
+}
+
+// findRequests searches a document of a kind that is not evaluated.
+func (r *reading) findRequests(root *Root, d *manifest.Document, overlays []string) {
+	isConfigMap := d.Kind == string(cluster.ConfigMap)
+	// A generated ConfigMap's files are searched themselves.
+	if d.Kind == "CustomResourceDefinition" || (isConfigMap && kustomize.IsFile(d.Source.File)) ||
+		(!isConfigMap && manifest.InGroup(cluster.Kind(d.Kind), d.APIVersion)) || !mayAsk(d.JSON) {
+		return
+	}
+	place := &Object{Entry: manifest.Entry{Source: d.Source}, Root: root, overlays: overlays}
+	var value any
+	_ = json.Unmarshal(d.JSON, &value) // it is valid
+	r.searchValue(Request{Object: place, text: d.JSON}, nil, value)
+}
+
+func mayAsk(text []byte) bool { return contains(text, "ssuer") || contains(text, "tls-acme") }
+
+// searchValue walks a chart's values, which have no schema.
+func (r *reading) searchValue(request Request, path []string, value any) {
+	switch v := value.(type) {
+	case []any:
+		for _, item := range v {
+			r.searchValue(request, path, item)
+		}
+	case string:
+		// Argo CD, k3s and ConfigMaps hold values as text.
+		if !strings.Contains(v, "\n") || !mayAsk([]byte(v)) {
+			return
+		}
+		documents, err := r.reader.Parse("", strings.NewReader(v))
+		if err != nil {
+			r.findRequestsInText(request.Root, request.Source, []byte(v))
+		}
+		for _, d := range documents {
+			var inner map[string]any
+			_ = json.Unmarshal(d.JSON, &inner) // other text has no requests
+			r.searchValue(request, path, inner)
+		}
+	case map[string]any:
+		if v["enabled"] == false {
+			return
+		}
+		fields := map[string]string{}
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			r.searchValue(request, append(slices.Clip(path), key), v[key])
+			if text, isText := v[key].(string); isText {
+				fields[key] = text
+			}
+		}
+		if len(path) > 0 {
+			request.path = strings.Join(path, ".")
+			r.addRequest(request, path[len(path)-1], fields)
+		}
+	}
+}
+
+// ownerAnnotations matches the paths where charts keep the annotations of an Ingress or a Gateway.
+var ownerAnnotations = regexp.MustCompile(`(?i)(ingress|gateway).*annotations$`)
+
+// addRequest keeps a mapping that is an issuerRef, or has annotations that ask for a certificate or try to.
+func (r *reading) addRequest(request Request, key string, fields map[string]string) {
+	kind, name, group := fields["kind"], fields["name"], fields["group"]
+	if key != "issuerRef" {
+		meta := &metav1.ObjectMeta{Annotations: fields}
+		tries := ownerAnnotations.MatchString(request.path) && certmanager.MistakenAnnotation(meta) != ""
+		if !certmanager.NamesIssuer(meta) && !tries {
+			return
+		}
+		kind, group = cmp.Or(fields[cmapi.IssuerKindAnnotationKey], cmapi.IssuerKind), fields[cmapi.IssuerGroupAnnotationKey]
+		request.Annotations, name = fields, fields[cmapi.IngressIssuerNameAnnotationKey]
+		if clusterIssuer := fields[cmapi.IngressClusterIssuerNameAnnotationKey]; clusterIssuer != "" {
+			kind, name = cmapi.ClusterIssuerKind, clusterIssuer
+		}
+	} else if name == "" {
+		return
+	}
+	if cmp.Or(group, cmapi.SchemeGroupVersion.Group) == cmapi.SchemeGroupVersion.Group {
+		request.Issuer = cluster.Key{Kind: cluster.Kind(kind), Name: name}
+	}
+	r.Requests = append(r.Requests, request)
+}
+
+var annotationLine = regexp.MustCompile(`(?m)^[ \t]*["']?(cert-manager\.io/[\w-]*issuer[\w-]*)["']?:[ \t]*["']?([^"'#\s]*)`)
+
+// findRequestsInText searches a template, which does not parse.
+func (r *reading) findRequestsInText(root *Root, source manifest.Source, text []byte) {
+	external := contains(text, cmapi.IssuerGroupAnnotationKey) || contains(text, cmapi.IssuerKindAnnotationKey)
+	for _, match := range annotationLine.FindAllSubmatch(text, -1) {
+		fields := map[string]string{string(match[1]): string(match[2])}
+		if external {
+			fields[cmapi.IssuerGroupAnnotationKey] = "?"
+		}
+		r.addRequest(Request{Object: &Object{Entry: manifest.Entry{Source: source}, Root: root}}, "", fields)
+	}
+}
+
+// IsSample reports whether a request is in values that are not deployed as they are:
+// those that a chart is tested with, or its defaults, where other values for that chart replace them.
+func (t *Tree) IsSample(request Request) bool {
+	dir, name := filepath.Split(request.Source.File)
+	if slices.Contains([]string{"ci", "tests", "examples"}, filepath.Base(dir)) && isChart(filepath.Join(dir, "..")) {
+		return true
+	}
+	return name == "values.yaml" && slices.ContainsFunc(t.Requests, func(other Request) bool {
+		forChart := strings.HasPrefix(other.Source.File, dir) || hasName(other.text, filepath.Base(dir))
+		return other.Source.File != request.Source.File && strings.HasSuffix(other.path, request.path) && forChart
+	})
+}
+
+func (r *reading) requestsNote() []string {
+	var files []string
+	for _, request := range r.Requests {
+		files = append(files, manifest.Describe(request.Source.File))
+	}
+	if slices.Sort(files); len(files) == 0 {
+		return nil
+	}
+	return []string{fmt.Sprintf("Checked only the issuer's name for the requests in Helm values and other unrendered text, in %s",
+		strings.Join(slices.Compact(files), ", "))}
+}
