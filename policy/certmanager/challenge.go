@@ -36,6 +36,8 @@ func SymptomOf(challenge *cmacme.Challenge) Symptom {
 	switch {
 	case !challenge.Status.Processing || reason == "" || challenge.Status.State == cmacme.Valid:
 		return ""
+	case challenge.Status.Presented && challenge.Spec.Solver.WaitInsteadOfSelfCheck != nil: // it runs no self-check
+		return ""
 	case has("wrong status code '404'"):
 		return Symptom404
 	case has("wrong status code '5"):

@@ -23,7 +23,7 @@ type Subject struct {
 func (p *Pass) Subjects() (subjects []Subject) {
 	for _, subject := range engine.Subjects(p.View().Store()) {
 		if p.Namespace == "" || subject.Certificate.Namespace == p.Namespace {
-			subjects = append(subjects, Subject{Subject: subject})
+			subjects = append(subjects, Subject{Subject: p.withDefaultIssuer(subject)})
 		}
 	}
 	for _, challenge := range p.challenges().strays {

@@ -35,6 +35,8 @@ type Cause struct {
 	notHeld string
 	// besides is another cause that may explain this one, and complaint is what cert-manager says.
 	besides, complaint string
+	// knownIssue is the fault of a release or a setting that this cause comes from.
+	knownIssue string
 }
 
 // NewCause makes a cause of a finding. The name may be empty.
@@ -47,6 +49,9 @@ func (c Cause) Describe() string {
 	text := c.Message
 	if c.notHeld != "" {
 		text += " (" + c.notHeld + ")"
+	}
+	if c.knownIssue != "" {
+		text += "; known issue: " + c.knownIssue
 	}
 	if c.besides != "" {
 		text += "; besides, " + c.besides
@@ -105,6 +110,9 @@ func (d Diagnosis) Causes() []Cause {
 	if i := slices.IndexFunc(causes, first.isExplainedBy); i >= 0 {
 		first.besides, quoted = causes[i].Message, quoted || causes[i].Upstream != ""
 	}
+	if i := slices.IndexFunc(causes, first.comesFrom); i > 0 {
+		first.knownIssue = causes[i].Message
+	}
 	// A cause that is not certain must not hide cert-manager's own words.
 	if !quoted && (first.Verdict != finding.Fail || first.Inferred) {
 		first.complaint = d.complaint
@@ -114,10 +122,21 @@ func (d Diagnosis) Causes() []Cause {
 
 // isExplainedBy pairs what happened with what a check warns of, such as a CA's refusal with a stale AAAA record.
 func (c Cause) isExplainedBy(other Cause) bool {
-	if c.Source == FromStatus {
+	switch {
+	case other.Reason == c.Reason || other.Reason == finding.KnownIssue:
+		return false
+	case other.Reason == finding.SolverNotServed: // even a missing DNS record may wait for the edge's address
+		return true
+	case c.Source == FromStatus:
 		return other.Source == FromPreflight && other.Verdict == finding.Warn
+	default:
+		return other.Source == FromStatus && c.Verdict != finding.Fail
 	}
-	return c.Verdict != finding.Fail && other.Source == FromStatus && other.Reason != c.Reason
+}
+
+// comesFrom pairs a cause with a known issue, unless a check is certain of it, which no release changes.
+func (c Cause) comesFrom(other Cause) bool {
+	return other.Reason == finding.KnownIssue && (c.Source == FromStatus || c.Verdict != finding.Fail)
 }
 
 // otherNames returns the causes that the tenant must also fix: those at other names than

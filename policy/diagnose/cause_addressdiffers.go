@@ -6,7 +6,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
-	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/finding"
 )
 
@@ -67,14 +66,8 @@ func (c *Challenge) entrances() (entrances []entrance) {
 	for _, ingress := range c.ingresses() {
 		add("Ingress "+ingress.Namespace+"/"+ingress.Name, ingressAddresses(ingress))
 	}
-	if route := certmanager.RouteSolver(&c.Spec.Solver); route != nil {
-		for _, ref := range route.ParentRefs {
-			parent := certmanager.ParentOf(ref, c.Namespace)
-			host := certmanager.FindHost(c.pass.View(), parent.Kind, parent.Namespace, parent.Name)
-			if host != nil && host.Gateway != nil {
-				add(host.GatewayRef.String(), gatewayAddresses(host.Gateway))
-			}
-		}
+	for _, gateway := range c.gateways() {
+		add("Gateway "+gateway.Namespace+"/"+gateway.Name, gatewayAddresses(gateway))
 	}
 	return entrances
 }

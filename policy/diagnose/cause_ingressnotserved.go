@@ -1,13 +1,10 @@
 package diagnose
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	networkingv1 "k8s.io/api/networking/v1"
-	networkingv1beta1 "k8s.io/api/networking/v1beta1"
-	"k8s.io/utils/ptr"
 
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/finding"
@@ -25,8 +22,7 @@ func ingressNotServed(c *Challenge) finding.Finding {
 	}
 	ingress := ingresses[0]
 	class := "has no class"
-	name := cmp.Or(ptr.Deref(ingress.Spec.IngressClassName, ""),
-		ingress.Annotations[networkingv1beta1.AnnotationIngressClass])
+	name := ingressClassOf(ingress)
 	if name != "" {
 		class = fmt.Sprintf("has the class %q", name)
 	}
@@ -44,10 +40,8 @@ func hasAddress(ingress *networkingv1.Ingress) bool {
 
 // ingresses are those that cert-manager made for the Challenge, or the one that it edits.
 func (c *Challenge) ingresses() []*networkingv1.Ingress {
-	if solver := c.Spec.Solver.HTTP01; solver != nil && solver.Ingress != nil && solver.Ingress.Name != "" {
-		if ingress := cluster.Get[*networkingv1.Ingress](c.pass.View(), c.Namespace, solver.Ingress.Name); ingress != nil {
-			return []*networkingv1.Ingress{ingress}
-		}
+	if ingress := c.editedIngress(); ingress != nil {
+		return []*networkingv1.Ingress{ingress}
 	}
 	return cluster.Owned[*networkingv1.Ingress](c.pass.View(), c.Challenge)
 }

@@ -27,7 +27,7 @@ func issuanceFailed(i *Issuance) finding.Finding {
 		return finding.IssuanceFailed.Because("an attempt failed at %s, and cert-manager is trying again; "+
 			"the Certificate's Events may still have the error%s", finding.Moment(last.Time), says).Quoting(i.Complaint())
 	}
-	text := withCure(refused, cmp.Or(i.attemptError(), "cert-manager gives no reason"))
+	text := i.withCure(refused, cmp.Or(i.attemptError(), "cert-manager gives no reason"))
 	if strings.HasSuffix(text, `"invalid" state:`) {
 		text = "the CA could not validate a name, and only the Challenge or its Events say why (" + text + ")"
 	}

@@ -15,7 +15,7 @@ const issuerUnreadyText = "Referenced issuer does not have a Ready status condit
 // issuerNotReady reads the issuer's status, or the request's if the issuer has none or cannot be read.
 func issuerNotReady(i *Issuance) finding.Finding {
 	if text, notReady := issuerError(i.Issuer); notReady {
-		return finding.IssuerNotReady.Because("%s is not Ready: %s", i.describeIssuer(), withCure(unregistered, text)).
+		return finding.IssuerNotReady.Because("%s is not Ready: %s", i.describeIssuer(), i.withCure(unregistered, text)).
 			Quoting(text)
 	}
 	waiting := i.requestCondition(cmapi.CertificateRequestConditionReady).Message == issuerUnreadyText

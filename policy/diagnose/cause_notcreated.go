@@ -3,7 +3,9 @@ package diagnose
 import (
 	"slices"
 
+	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
+	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/policy/finding"
 )
 
@@ -51,9 +53,9 @@ func (p *Pass) notCreated(c *Case) Diagnosis {
 	switch {
 	case c.Refused || c.Rejected() || !late || owner == nil:
 	case !p.isControlPlane():
-		d.causes = slices.Insert(d.causes, 0, sure(notCreatedByShim(owner, cert.Name)))
+		d.causes = slices.Insert(d.causes, 0, sure(p.notCreatedByShim(owner, cert.Name)))
 	case p.issuesCertificates(): // a control plane may be meant to issue nothing
-		d.causes = slices.Insert(d.causes, 0, sure(notCreatedByShim(owner, cert.Name).Likely()))
+		d.causes = slices.Insert(d.causes, 0, sure(p.notCreatedByShim(owner, cert.Name).Likely()))
 	}
 	return d
 }
@@ -67,11 +69,39 @@ func asRejection(f finding.Finding) finding.Finding {
 	return f.Reason.Because("certfence rejects this Certificate: %s", f.Message).As(f.Verdict).For(f.Actor)
 }
 
-func notCreatedByShim(owner *certmanager.Owner, name string) finding.Finding {
-	cure := "check that cert-manager runs with config.enableGatewayAPI, " +
-		"and was started after the Gateway API CRDs were installed"
-	if owner.Kind == certmanager.IngressKind {
+// withDefaultIssuer completes a predicted Certificate that asks for cert-manager's --default-issuer-name.
+func (p *Pass) withDefaultIssuer(s engine.Subject) engine.Subject {
+	if s.Stage == attempt.Predicted && s.Certificate.Spec.IssuerRef.Name == "" && p.Controller().DefaultIssuer.Name != "" {
+		s.Certificate = s.Certificate.DeepCopy()
+		s.Certificate.Spec.IssuerRef = p.Controller().DefaultIssuer
+	}
+	return s
+}
+
+// shims are the controllers that make the Certificates of each kind, as --controllers names them.
+var shims = map[string]string{
+	certmanager.IngressKind: "ingress-shim", certmanager.GatewayKind: "gateway-shim", certmanager.ListenerSetKind: "listenerset",
+}
+
+func (p *Pass) notCreatedByShim(owner *certmanager.Owner, name string) finding.Finding {
+	const afterCRDs = "was started after the Gateway API CRDs were installed"
+	controller := p.Controller()
+	var cure string
+	switch down := p.componentDown(); {
+	case controller.Ignores(owner.Kind):
+		cure = controller.String() + " runs without support for " + owner.Kind + "s; " + controller.HowToEnable(owner.Kind)
+	case controller.Disables(shims[owner.Kind]):
+		cure = "its flag --controllers turns off " + shims[owner.Kind] + "; turn that on, or create the Certificate"
+	case p.outOfScope(owner.GetNamespace()):
+		cure = "its flag --namespace confines it to " + controller.Namespace + "; remove that flag"
+	case down != "":
+		cure = down
+	case owner.Kind == certmanager.IngressKind:
 		cure = "check that cert-manager and its webhook are running, and read its log"
+	case controller.Known:
+		cure = "check that it " + afterCRDs + ", and read its log"
+	default:
+		cure = controller.HowToEnable(owner.Kind) + ", and check that it " + afterCRDs
 	}
 	return finding.SecretNotIssued.Because(
 		"%s asks for Certificate %s, but cert-manager has not created it; %s", owner, name, cure)

@@ -5,7 +5,11 @@ import (
 )
 
 // challengeNotPresented quotes the error that keeps cert-manager from publishing the route or the record.
-func challengeNotPresented(c *Challenge) finding.Finding {
+func challengeNotPresented(i *Issuance) finding.Finding {
+	c := i.Open
+	if c == nil || !i.Stuck() {
+		return finding.Finding{}
+	}
 	text := ChallengeError(c.Challenge)
 	if text == "" {
 		return finding.Finding{}
@@ -16,5 +20,5 @@ func challengeNotPresented(c *Challenge) finding.Finding {
 		return finding.Finding{}
 	}
 	return finding.ChallengeNotPresented.Because("cert-manager cannot publish the challenge for %s: %s", c.name(),
-		withCure(unpresented, text)).Quoting(text)
+		i.withCure(unpresented, text)).Quoting(text)
 }

@@ -10,12 +10,6 @@ import (
 	"github.com/certfence/certfence/policy/finding"
 )
 
-// cert-manager's default wait after a failure starts at an hour, and doubles.
-const (
-	firstBackoff   = time.Hour
-	longestBackoff = 32 * time.Hour
-)
-
 var retryAfter = regexp.MustCompile(`retry after (\d{4}-\d\d-\d\d)[T ](\d\d:\d\d:\d\d)`)
 
 // rateLimited finds a refusal of the order, or of the issuer's account, for one of the CA's limits.
@@ -78,7 +72,7 @@ func (i *Issuance) nextTry(lifted time.Time) string {
 		return ""
 	}
 	attempts := ptr.Deref(status.FailedIssuanceAttempts, 1)
-	next := status.LastFailureTime.Add(backoff(attempts))
+	next := status.LastFailureTime.Add(i.Controller().Backoff(attempts))
 	if next.Before(i.Now) {
 		return "; cert-manager was due to try again at " + finding.Moment(next)
 	}
@@ -86,17 +80,9 @@ func (i *Issuance) nextTry(lifted time.Time) string {
 	if !next.Before(lifted) {
 		return text
 	}
-	for next.Before(lifted) && next.Before(i.Now.AddDate(1, 0, 0)) {
+	for last := attempts + 10_000; next.Before(lifted) && attempts < last; {
 		attempts++
-		next = next.Add(backoff(attempts))
+		next = next.Add(i.Controller().Backoff(attempts))
 	}
 	return text + ", and first after the limit at " + finding.Moment(next)
-}
-
-func backoff(attempts int) time.Duration {
-	wait := firstBackoff
-	for n := 1; n < attempts && wait < longestBackoff; n++ {
-		wait *= 2
-	}
-	return wait
 }

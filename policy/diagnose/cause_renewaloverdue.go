@@ -28,7 +28,7 @@ func renewalOverdue(i *Issuance) finding.Finding {
 	} else if expiry != nil {
 		seen += ", and expires at " + finding.Moment(expiry.Time)
 	}
-	if !Issuing(cert) {
+	if !Issuing(cert) && i.componentDown() == "" {
 		return finding.RenewalOverdue.Because(
 			"%s; cert-manager has not started to renew it, so check that it is running and read its log", seen)
 	}

@@ -32,7 +32,7 @@ func recordHidden(c *Challenge) finding.Finding {
 			"set --dns01-recursive-nameservers-only, with public resolvers that it can really reach"
 	}
 	return finding.SelfCheckBlocked.Because(
-		"public DNS has the TXT record for %s, yet cert-manager does not see it; %s", c.name(), cure)
+		"public DNS has the TXT record for %s, yet cert-manager does not see it; %s%s", c.name(), cure, c.orSkipSelfCheck())
 }
 
 func nameUnreachable(c *Challenge) finding.Finding {
@@ -49,6 +49,14 @@ func nameUnreachable(c *Challenge) finding.Finding {
 				" instead (split horizon); correct that, or set --acme-http01-solver-nameservers"
 		}
 	}
-	return finding.SelfCheckBlocked.Because("%s resolves to %s in public DNS, yet cert-manager cannot connect to it; %s",
-		c.name(), showAddresses(c.dns().addresses), cure)
+	return finding.SelfCheckBlocked.Because("%s resolves to %s in public DNS, yet cert-manager cannot connect to it; %s%s",
+		c.name(), showAddresses(c.dns().addresses), cure, c.orSkipSelfCheck())
+}
+
+// orSkipSelfCheck offers the way round a self-check that fails only from inside the cluster.
+func (c *Challenge) orSkipSelfCheck() string {
+	if controller := c.pass.Controller(); controller.Since("1.21") {
+		return "; if the CA can validate it, set waitInsteadOfSelfCheck on the solver"
+	}
+	return "; if the CA can validate it, set waitInsteadOfSelfCheck on the solver, which needs cert-manager 1.21"
 }

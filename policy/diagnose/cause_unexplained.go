@@ -27,9 +27,10 @@ func (i *Issuance) progress() string {
 	const readLog = "read cert-manager's log"
 	unfinished := func(challenge *cmacme.Challenge) bool { return challenge.Status.State != cmacme.Valid }
 	external := certmanager.IssuerOf(i.Certificate).Group
-	stall, stallKnown := lookUp(stalled, i.Complaint())
-	unapproved := i.requestCondition(cmapi.CertificateRequestConditionApproved).Type == ""
+	stall, down := i.cure(stalled, i.Complaint()), i.componentDown()
 	switch {
+	case down != "":
+		return down
 	case i.Open != nil && !i.Open.byDNS() && !i.Open.routedHere() && i.Open.selfCheckFails():
 		// Such a solver has no Pod, and its route is not cert-manager's.
 		return "another controller answers this cluster's challenges; " +
@@ -42,7 +43,7 @@ func (i *Issuance) progress() string {
 	case i.Unstored:
 		return "the certificate has been signed, but cert-manager has not stored it; " +
 			"check that it may write the Secret, and read its log"
-	case stallKnown:
+	case stall != "":
 		return stall
 	case len(i.Challenges) > 0 && !slices.ContainsFunc(i.Challenges, unfinished):
 		return "every Challenge is valid, but the Order does not finish; delete the Order to place a new one"
@@ -51,26 +52,17 @@ func (i *Issuance) progress() string {
 			"; check that cert-manager can reach it, and " + readLog
 	case i.Order != nil:
 		return "Order " + i.Order.Name + " is " + string(i.Order.Status.State) + "; read its Events"
-	case i.Request != nil && external != "" && i.awaitsApproval():
+	case i.Request != nil && external != "" && i.requestCondition(cmapi.CertificateRequestConditionReady).Type == "":
 		return "no issuer of the API group " + external + " has taken up CertificateRequest " + i.Request.Name +
-			"; correct the issuer's group, or check that its controller runs and that its requests are approved"
-	case i.Request != nil && unapproved && i.awaitsApproval():
-		return "nothing has approved CertificateRequest " + i.Request.Name +
-			"; check cert-manager's approver, or approver-policy"
+			"; correct the issuer's group, or check that its controller runs"
 	case i.Request != nil:
 		return "CertificateRequest " + i.Request.Name + " waits for " + i.describeIssuer()
 	case len(i.Certificate.Status.Conditions) == 0:
-		return "cert-manager has written no status, so check that it is running"
+		return "cert-manager has written no status, so check that it is running, and that it may take its leader Lease"
 	case i.sees(cluster.CertificateRequest):
 		return "cert-manager has made no CertificateRequest; read the Certificate's Events, " +
 			"and check cert-manager's webhook"
 	default:
 		return "it has not issued"
 	}
-}
-
-// awaitsApproval reports whether no issuer has taken the request up, which none does before it is approved.
-func (i *Issuance) awaitsApproval() bool {
-	ready := i.requestCondition(cmapi.CertificateRequestConditionReady)
-	return ready.Type == "" || containsAny(ready.Message, "Approved", "approval")
 }

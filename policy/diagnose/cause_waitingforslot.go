@@ -1,6 +1,9 @@
 package diagnose
 
 import (
+	"cmp"
+	"strconv"
+
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 
 	"github.com/certfence/certfence/policy/finding"
@@ -8,6 +11,7 @@ import (
 
 // waitingForSlot finds a Challenge that cert-manager has not started.
 func waitingForSlot(c *Challenge) finding.Finding {
+	taken, slots := len(c.pass.challenges().running), "its slots"
 	switch rival := c.rival(); {
 	case c.Status.Processing:
 		return finding.Finding{}
@@ -15,14 +19,15 @@ func waitingForSlot(c *Challenge) finding.Finding {
 		return finding.WaitingForSlot.Because(
 			"%s waits for Challenge %s/%s, as cert-manager runs one at a time for a name; fix that one first",
 			c.name(), rival.Namespace, rival.Name)
-	case len(c.pass.challenges().running) == 0 && c.pass.Namespace == "":
-		return finding.WaitingForSlot.Because(
-			"cert-manager has not started on %s, though no Challenge holds a slot; check that it is running, "+
-				"and read its log", c.name())
-	default:
-		return finding.WaitingForSlot.Because(
-			"no check fails for %s, but cert-manager has not started on it: other Challenges hold its slots", c.name())
+	case c.pass.Namespace != "": // the Challenges of other namespaces may not have been read
+	case taken == 0 || (c.pass.Controller().Known && taken < c.pass.Controller().Slots):
+		return finding.WaitingForSlot.Because("cert-manager has not started on %s, though it has a free slot; %s",
+			c.name(), cmp.Or(c.pass.componentDown(), "check that it is running, and read its log"))
+	case c.pass.Controller().Known:
+		slots = "all " + strconv.Itoa(c.pass.Controller().Slots) + " of its slots (--max-concurrent-challenges)"
 	}
+	return finding.WaitingForSlot.Because(
+		"no check fails for %s, but cert-manager has not started on it: other Challenges hold %s", c.name(), slots)
 }
 
 // rival returns the Challenge that runs for the name while this one waits, or nil.

@@ -47,7 +47,7 @@ const acceptingText = "Error accepting "
 
 // selfCheckFails reports whether the Challenge's error, if any, is that of its self-check.
 func (c *Challenge) selfCheckFails() bool {
-	return c.selfChecking() && !strings.HasPrefix(c.Status.Reason, acceptingText)
+	return c.selfChecking() && c.Spec.Solver.WaitInsteadOfSelfCheck == nil && !strings.HasPrefix(c.Status.Reason, acceptingText)
 }
 
 // answeredWrongly reports whether the self-check reached a server that does not know the challenge.

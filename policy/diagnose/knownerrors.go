@@ -28,6 +28,8 @@ const (
 	unseen
 	// stalled keeps an attempt from starting, or a request from being signed.
 	stalled
+	// unsigned is an error of an issuer that is not ACME, at whichever step.
+	unsigned
 	// ownersFault is a refusal that only the name's owner can cure. Its cure is worded for them.
 	ownersFault
 )
@@ -67,11 +69,12 @@ var knownErrors = []knownError{
 		"give the issuer a caBundle that trusts the ACME server, or the proxy in front of it"},
 	{unregistered, []string{"dial tcp", "i/o timeout", "deadline exceeded", "no such host", "proxyconnect"},
 		"let cert-manager's Pod resolve and reach the server: check cluster DNS, egress rules and proxy settings"},
-	{unregistered, []string{"v1 endpoint", "invalid character", "not an RFC 8555", "unsupported protocol scheme"},
+	{unregistered, []string{"v1 endpoint", "invalid character", "not an RFC 8555", "unsupported protocol scheme",
+		": 404", "404 page", "404 not found", "nonce not found"},
 		"set spec.acme.server to the CA's ACME v2 directory, and check that no proxy answers in its place"},
 	{unregistered, []string{"private key is invalid", "not of type RSA", "deactivated"}, newAccountCure},
 	{unregistered, []string{"does not have key", "not found in secret"}, secretKeyCure},
-	{unregistered, []string{"not found"}, secretCure},
+	{unregistered, []string{`secret "`, `secrets "`, "secret was not found"}, secretCure},
 
 	{refused, []string{"error:caa", "CAA record for", "looking up CAA"},
 		"correct the name's CAA records, or the name servers that fail to answer for them"},
@@ -108,10 +111,9 @@ var knownErrors = []knownError{
 		"the CA has dropped the order, so delete the CertificateRequest to place a new one"},
 	{refused, []string{"No policy approved", "denied by"}, "change the request or the approver's policy"},
 
-	{unpresented, []string{"gateway api is not enabled"},
-		"set config.enableGatewayAPI in cert-manager's chart, and restart it once the Gateway API CRDs are installed"},
-	{unpresented, []string{"cannot be used with pathType Exact"},
-		"upgrade ingress-nginx to 1.12.6 or 1.13.2, or turn off cert-manager's gate ACMEHTTP01IngressPathTypeExact"},
+	{unpresented, []string{"2 or more references to the same parent"},
+		"cert-manager adds the Certificate's own Gateway to the route; " +
+			"give the solver's parentRef a kind and a namespace, or leave parentRefs out"},
 	{unpresented, []string{"ingressClassName and class cannot be set", "can not be set when the class field"},
 		"give the solver's Ingress its class in one way only"},
 	{unpresented, []string{"failed calling webhook"},
@@ -220,8 +222,50 @@ var knownErrors = []knownError{
 		"repair that admission webhook, which keeps cert-manager from placing the order"},
 	{stalled, []string{"no configured challenge solvers"},
 		"give the issuer a solver whose selector matches every name"},
-	{stalled, []string{"vault client"}, "check the issuer's Vault address, role and credentials"},
 	{stalled, []string{"Referenced secret", "Required secret"}, secretCure},
+
+	{unsigned, []string{"not allowed by this role", "not allowed in this role", "not valid for this role"},
+		"allow the name in Vault's role, as with allowed_domains and allow_subdomains, or take it out of the Certificate"},
+	{unsigned, []string{"common_name field is required"},
+		"set the Certificate's commonName, or require_cn=false in Vault's role"},
+	{unsigned, []string{"role requires keys of type", "role requires a minimum of", "unsupported key type"},
+		"make the Certificate's privateKey algorithm and size match key_type and key_bits of Vault's role"},
+	{unsigned, []string{"beyond the expiration of the CA", "beyond the expiry"},
+		"the CA ends before the certificate would; renew the CA, or shorten the Certificate's duration"},
+	{unsigned, []string{"no default issuer", "unable to find PKI issuer", "must be configured with a CA"},
+		"give Vault's PKI mount a CA, and make it the default issuer"},
+	{unsigned, []string{"unknown role", "unsupported path", "no handler for route", "Code: 404", "Code: 405"},
+		"set the issuer's path to MOUNT/sign/ROLE, and check its Vault namespace and the mountPath of its login"},
+	{unsigned, []string{"Vault is sealed", "Vault is not initialized", "Code: 503"}, "unseal Vault"},
+	{unsigned, []string{"serviceaccounts/token"},
+		"let cert-manager's ServiceAccount create tokens for the one in serviceAccountRef, with a Role and a RoleBinding"},
+	{unsigned, []string{"invalid audience", "audience claim"},
+		"set the audience of Vault's login role to vault://NAMESPACE/ISSUER, or vault://ISSUER for a ClusterIssuer"},
+	{unsigned, []string{"name not authorized", "namespace not authorized", "invalid role name"},
+		"make Vault's login role exist, and bind it to the ServiceAccount's name and namespace"},
+	{unsigned, []string{"invalid role or secret ID", "invalid secret id", "invalid role ID"},
+		"the AppRole's secret ID has expired or is used up; store a new one in the issuer's Secret"},
+	{unsigned, []string{"/login Code: 403", "Kubernetes auth", "logging in to Vault"},
+		"Vault refuses the login; check its role and audience, and that Vault may review this cluster's tokens"},
+	{unsigned, []string{"permission denied", "invalid token", "bad token", "Code: 403"},
+		"give the login's Vault policy update on the issuer's path; if it uses a static token, replace one that has expired"},
+	{unsigned, []string{"ambient AWS credentials"}, "set auth.aws.serviceAccountRef, or use a ClusterIssuer"},
+	{unsigned, []string{"is not a CA"}, "the issuer's Secret must hold a CA: set isCA: true on the Certificate that writes it"},
+	{unsigned, []string{"secretName is different from the CA"}, "give the Certificate another secretName than its CA's"},
+	{unsigned, []string{"chain is malformed or broken", "doesn't match parent's PublicKey", "does not match public key"},
+		"put the CA's own certificate first in tls.crt of its Secret, followed by its issuers, and its key in tls.key"},
+	{unsigned, []string{"signing CA keypair", "no data for", "no certificate data", "error decoding", "no PEM data"},
+		"the issuer's Secret lacks a key, or holds no valid PEM there; a CA needs tls.crt and an unencrypted tls.key"},
+	{unsigned, []string{"empty issuer DN"}, "give the self-signed Certificate a subject or a commonName"},
+	{unsigned, []string{"not allowed in this policy", "does not match policy"},
+		"change the Certificate's names, subject or key to fit the policy of the issuer's zone"},
+	{unsigned, []string{"x509: certificate"}, "give the issuer a caBundle that trusts its server, or renew the server's certificate"},
+	{unsigned, []string{"dial tcp", "i/o timeout", "deadline exceeded", "no such host"},
+		"let the issuer's controller resolve and reach its server: check the address, cluster DNS and egress rules"},
+	{unsigned, []string{"AccessDenied", "PermissionDenied", "Unauthorized", "not authorized", "invalid_grant", "Authentication"},
+		"the CA refuses the issuer's credentials; renew them, or grant them the right to issue"},
+	{unsigned, []string{"not a Vault error response"}, "a proxy answers in Vault's place; check the issuer's server"},
+	{unsigned, []string{"vault client"}, "check the issuer's Vault address, role and credentials"},
 
 	{ownersFault, []string{"error:caa", "looking up CAA"},
 		"The certificate authority could not read the domain's CAA records, or they do not allow it. " +
@@ -265,14 +309,6 @@ func lookUp(c class, text string) (cure string, known bool) {
 		}
 	}
 	return "", false
-}
-
-// withCure returns an error, followed by its cure if the table has one.
-func withCure(c class, text string) string {
-	if cure, known := lookUp(c, text); known {
-		return text + "; " + cure
-	}
-	return text
 }
 
 func containsAny(text string, parts ...string) bool {

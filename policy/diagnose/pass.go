@@ -56,6 +56,8 @@ type Pass struct {
 	ctx context.Context
 
 	// These cover the whole cluster, so each is worked out when a rule first asks for it.
+	Controller            func() *certmanager.Controller
+	workloads             func() map[certmanager.Program][]certmanager.Workload
 	challenges            func() *challengeIndex
 	certificatesByName    func() map[types.NamespacedName][]*cmapi.Certificate
 	ingressesGetAddresses func() bool
@@ -68,6 +70,7 @@ type Pass struct {
 // NewPass starts a pass. Its reads and lookups end with the context.
 func NewPass(ctx context.Context, in Input) *Pass {
 	p := &Pass{Input: in, ctx: ctx}
+	p.Controller, p.workloads = sync.OnceValue(p.readController), sync.OnceValue(p.findWorkloads)
 	p.challenges = sync.OnceValue(p.indexChallenges)
 	p.certificatesByName = sync.OnceValue(p.indexCertificates)
 	p.issuerNamespaces = sync.OnceValue(p.indexIssuers)

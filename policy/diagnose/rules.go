@@ -25,12 +25,16 @@ type rule struct {
 // rules are in order of precedence among causes of one rank.
 var rules = []rule{
 	{certificate: issuerNotFound},
+	{certificate: reissueLoop},
+	{certificate: requestBlocked},
 	{certificate: rateLimited},
 	{certificate: issuerNotReady},
+	{certificate: notApproved},
 	{certificate: staleChallenge},
 	{certificate: issuanceFailed},
-	{stuckChallenge: challengeNotPresented},
+	{certificate: challengeNotPresented},
 	{stuckChallenge: solverNotRunning, needs: []cluster.Kind{cluster.Pod}},
+	{stuckChallenge: solverNotServed},
 	{stuckChallenge: routeNotAccepted, needs: []cluster.Kind{cluster.HTTPRoute}},
 	{stuckChallenge: waitingForSlot},
 	{stuckChallenge: solverAddressDiffers},
@@ -38,6 +42,8 @@ var rules = []rule{
 	{stuckChallenge: redirectedToHTTPS},
 	{stuckChallenge: selfCheckBlocked},
 	{stuckChallenge: recordNotPublic},
+	{stuckChallenge: gatewayNotProgrammed},
+	{certificate: knownIssue},
 	{certificate: renewalOverdue},
 	{certificate: unexplained},
 
@@ -46,6 +52,7 @@ var rules = []rule{
 	{listener: secretNotPropagated},
 	{listener: secretNotIssued, needs: []cluster.Kind{cluster.Certificate}},
 
+	{cluster: controllerDown},
 	{cluster: solverGatewayMissing},
 	{fleet: issuedTwice},
 }

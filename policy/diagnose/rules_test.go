@@ -17,6 +17,7 @@ import (
 func TestRules(t *testing.T) {
 	const unexplained404 = "Unknown Unexplained: the Challenge for shop.example.com does not finish: " +
 		"the request, or a redirect of it, reaches a server that does not have the solver's route"
+	const orWait = "; if the CA can validate it, set waitInsteadOfSelfCheck on the solver, which needs cert-manager 1.21"
 	for name, tt := range map[string]struct {
 		changes []change
 		want    string
@@ -70,12 +71,12 @@ func TestRules(t *testing.T) {
 		"behind NAT, a timeout is no proof of another address": {
 			[]change{servedAt("10.0.0.7"), saying(get + `"http://shop.example.com/x": dial tcp 192.0.2.10:80: i/o timeout`)},
 			"Warn SelfCheckBlocked: shop.example.com resolves to 192.0.2.10 in public DNS, yet cert-manager cannot connect to it; check that " +
-				"the cluster can reach its own public address (hairpin NAT), and that no firewall or NetworkPolicy closes port 80",
+				"the cluster can reach its own public address (hairpin NAT), and that no firewall or NetworkPolicy closes port 80" + orWait,
 		},
 		"cluster DNS gives another address": {
 			[]change{addresslessIngress, saying(get + `"http://shop.example.com/x": dial tcp 10.1.2.3:80: connect: connection refused`)},
 			"Warn SelfCheckBlocked: shop.example.com resolves to 192.0.2.10 in public DNS, yet cert-manager cannot connect to it; " +
-				"cluster DNS gives it 10.1.2.3 instead (split horizon); correct that, or set --acme-http01-solver-nameservers",
+				"cluster DNS gives it 10.1.2.3 instead (split horizon); correct that, or set --acme-http01-solver-nameservers" + orWait,
 		},
 		"the solver's Ingress has no address": {
 			[]change{addresslessIngress},
@@ -97,7 +98,7 @@ func TestRules(t *testing.T) {
 		"the record is public, and port 53 is closed": {
 			[]change{byDNS01("key"), saying("Waiting for DNS-01 challenge propagation: dial udp 198.51.100.1:53: i/o timeout")},
 			"Warn SelfCheckBlocked: public DNS has the TXT record for shop.example.com, yet cert-manager does not see it; " +
-				"cert-manager cannot reach the zone's name servers; open port 53, or set --dns01-recursive-nameservers-only",
+				"cert-manager cannot reach the zone's name servers; open port 53, or set --dns01-recursive-nameservers-only" + orWait,
 		},
 		"a failed lookup says nothing of the record": {
 			[]change{byDNS01(), func(w *world) { w.dnsFault = "_acme-challenge.shop.example.com. TXT SERVFAIL" }},
@@ -153,19 +154,10 @@ func TestRules(t *testing.T) {
 			[]change{requestSays(cmapi.CertificateRequestConditionReady, cmmeta.ConditionFalse, issuerUnreadyText)},
 			`Fail IssuerNotReady: the request waits for ClusterIssuer "acme" to be Ready; read its status and cert-manager's log`,
 		},
-		"nothing approves the request": {
-			[]change{noOrder},
-			"Unknown Unexplained: nothing has approved CertificateRequest web-1; check cert-manager's approver, or approver-policy",
-		},
-		"the issuer's group is obsolete": {
-			[]change{noOrder, func(w *world) { w.cert.Spec.IssuerRef.Group = "certmanager.k8s.io" }},
-			"Unknown Unexplained: no issuer of the API group certmanager.k8s.io has taken up CertificateRequest web-1; " +
-				"correct the issuer's group, or check that its controller runs and that its requests are approved",
-		},
 		"a Challenge that is only just being deleted": {[]change{func(w *world) { w.challenge.DeletionTimestamp = ago(time.Second) }}, ""},
 		"nothing starts any Challenge": {
 			[]change{func(w *world) { w.challenge.Status = cmacme.ChallengeStatus{} }},
-			"Warn WaitingForSlot: cert-manager has not started on shop.example.com, though no Challenge holds a slot; " +
+			"Warn WaitingForSlot: cert-manager has not started on shop.example.com, though it has a free slot; " +
 				"check that it is running, and read its log",
 		},
 		"the Order outlasts its valid Challenges": {

@@ -96,8 +96,12 @@ func (i *Issuance) requestCondition(kind cmapi.CertificateRequestConditionType) 
 
 // Stuck reports whether the open Challenge, or else the issuance, should have finished by now.
 func (i *Issuance) Stuck() bool {
-	if i.Open != nil {
-		return overdue(cmp.Or(i.Open.DeletionTimestamp, &i.Open.CreationTimestamp).Time, i.Now)
+	if open := i.Open; open != nil {
+		began := cmp.Or(open.DeletionTimestamp, &open.CreationTimestamp).Time
+		if wait := open.Spec.Solver.WaitInsteadOfSelfCheck; wait != nil && open.Status.Presented && open.DeletionTimestamp == nil {
+			began = cmp.Or(open.Status.PresentedAt, &open.CreationTimestamp).Add(wait.Duration)
+		}
+		return overdue(began, i.Now)
 	}
 	return !Settled(i.Certificate) && overdue(i.began(), i.Now)
 }

@@ -48,15 +48,15 @@ func controlledBy[T client.Object](owner client.Object, child T) T {
 
 // A world is one cluster and its DNS. An object that a change sets to nil is left out.
 type world struct {
-	role      policy.Role
-	issuer    *cmapi.ClusterIssuer
-	gateway   *gwapi.Gateway
-	cert      *cmapi.Certificate
-	request   *cmapi.CertificateRequest
-	order     *cmacme.Order
-	challenge *cmacme.Challenge
-	others    []client.Object
-	zone      string
+	role       policy.Role
+	issuer     *cmapi.ClusterIssuer
+	gateway    *gwapi.Gateway
+	cert       *cmapi.Certificate
+	request    *cmapi.CertificateRequest
+	order      *cmacme.Order
+	challenge  *cmacme.Challenge
+	others     []client.Object
+	zone, edge string
 	// dnsFault is a line of dnstest's faults.
 	dnsFault string
 }
@@ -67,7 +67,7 @@ type change = func(*world)
 // newWorld has a first issuance, which passes both checks and has failed its HTTP-01 self-check for two hours.
 func newWorld(changes ...change) *world {
 	w := &world{
-		role: policy.Standalone, zone: "shop.example.com. A " + lab.EdgeAddress + "\n",
+		role: policy.Standalone, edge: lab.EdgeAddress, zone: "shop.example.com. A " + lab.EdgeAddress + "\n",
 		issuer: &cmapi.ClusterIssuer{ObjectMeta: lab.Meta("", "acme")}, gateway: lab.Gateway("edge", "public", lab.HTTPListener()),
 	}
 	solver := lab.GatewaySolver("edge", "public")
@@ -117,7 +117,7 @@ func (w *world) problems(t *testing.T) []*Problem {
 	in := Input{ClusterName: "east", Reader: cluster.Restore(store, nil)}
 	in.Role, in.Now, in.Resolver, in.Policy = w.role, now, resolver.New(resolver.Options{}), policy.Default()
 	t.Cleanup(in.Resolver.Close)
-	in.Policy.Preflight.Resolvers, in.Policy.Preflight.Edge.Addresses = []string{dns.Addr()}, policy.Ranges{lab.EdgeAddress}
+	in.Policy.Preflight.Resolvers, in.Policy.Preflight.Edge.Addresses = []string{dns.Addr()}, policy.Ranges{w.edge}
 
 	pass := NewPass(t.Context(), in)
 	result := pass.Result(pass.Cases(pass.Subjects()))

@@ -2,6 +2,26 @@ package finding
 
 // Reasons that a diagnosis gives, from what has happened or from the whole fleet.
 var (
+	ControllerDown = declare("ControllerDown", facts{
+		verdicts: fail, who: Platform,
+		meaning: "cert-manager's Deployment has no ready replica, so nothing is issued or renewed.",
+		advice:  "get cert-manager running",
+	})
+	ReissueLoop = declare("ReissueLoop", facts{
+		verdicts: fail, who: Platform,
+		meaning: "The Certificate has far more revisions than its age and lifetime explain, and has just gained one.",
+		advice:  "stop what the message names from starting each new issuance",
+	})
+	NotApproved = declare("NotApproved", facts{
+		verdicts: fail, who: Platform,
+		meaning: "The CertificateRequest stays neither approved nor denied, so no issuer signs it.",
+		advice:  "get an approver to decide on the issuer's requests",
+	})
+	RequestBlocked = declare("RequestBlocked", facts{
+		verdicts: failOrWarn, who: Platform,
+		meaning: "A restored or surplus CertificateRequest is in the way of the next one. A Warn until that is due.",
+		advice:  "delete the CertificateRequest that the message names",
+	})
 	IssuerNotReady = declare("IssuerNotReady", facts{
 		verdicts: fail, who: Platform, traits: OfIssuer,
 		meaning: "The issuer says that it is not Ready, so no order is placed.",
@@ -19,7 +39,7 @@ var (
 	})
 	ChallengeNotPresented = declare("ChallengeNotPresented", facts{
 		verdicts: fail, who: Platform, traits: OfIssuer,
-		meaning: "cert-manager has failed for 5 minutes to publish the challenge.",
+		meaning: "cert-manager keeps failing to publish the challenge.",
 		advice:  "fix what the error reports",
 	})
 	StaleChallenge = declare("StaleChallenge", facts{
@@ -36,6 +56,11 @@ var (
 		verdicts: fail, who: Platform,
 		meaning: "The solver's Pod does not start.",
 		advice:  "fix what keeps the Pod from starting, usually in the solver's podTemplate",
+	})
+	SolverNotServed = declare("SolverNotServed", facts{
+		verdicts: warn, who: Platform,
+		meaning: "The edge's controller is down, or it has not set up the solver's Gateway or Ingress.",
+		advice:  "get the Gateway or Ingress served",
 	})
 	SolverAddressDiffers = declare("SolverAddressDiffers", facts{
 		verdicts: warn, who: Platform,
@@ -57,6 +82,11 @@ var (
 		meaning: "The TXT record was written, and public DNS does not have it.",
 		advice:  "have the solver write to the zone that public DNS serves",
 	})
+	KnownIssue = declare("KnownIssue", facts{
+		verdicts: warn, who: Platform,
+		meaning: "A release or a setting of cert-manager, or of the edge, is known to fail in this way.",
+		advice:  "make the upgrade or the change that the message names",
+	})
 	RenewalOverdue = declare("RenewalOverdue", facts{
 		verdicts: warn, who: Platform, traits: Symptom,
 		meaning: "The renewal time is long past, and nothing says why.",
@@ -64,7 +94,7 @@ var (
 	})
 	WaitingForSlot = declare("WaitingForSlot", facts{
 		verdicts: warn, who: Platform,
-		meaning: "No check fails, but other Challenges have held all of cert-manager's slots for 5 minutes.",
+		meaning: "No check fails, but cert-manager has not started on the Challenge, usually as others hold all its slots.",
 		advice:  "clear the Challenges that hold the slots",
 	})
 	SecretNotIssued = declare("SecretNotIssued", facts{
@@ -96,7 +126,7 @@ var (
 	})
 	Unexplained = declare("Unexplained", facts{
 		verdicts: unknown, who: Platform, traits: Symptom,
-		meaning: "No check fails, yet it has not issued in 5 minutes. The message quotes cert-manager.",
+		meaning: "No check fails, yet the certificate is overdue. The message quotes cert-manager.",
 		advice:  `follow one with "certfence explain HOSTNAME"`,
 	})
 )

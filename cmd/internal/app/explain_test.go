@@ -96,7 +96,7 @@ func TestExplainDrawsTheChain(t *testing.T) {
                  issuer annotation of Gateway shop/web comes from the control plane; run "certfence
                  fix"
 
-Not looked at: HTTPRoutes, Pods on east (not in the dump).
+Not looked at: Deployments, HTTPRoutes, Pods on east (not in the dump).
 
 For the tenant:
 The certificate for shop.example.com is valid until 1 March 2099. The problem is on our side. You do
