@@ -20,8 +20,10 @@ const (
 	Forbidden Cause = "Forbidden"
 	// NotServed is a kind whose CRD is not installed. It has no objects, so it still counts as visible.
 	NotServed Cause = "NotServed"
-	// LeftOut is a kind of which the files hold no object, or that was not asked for.
+	// LeftOut is a kind of which the files hold no object.
 	LeftOut Cause = "LeftOut"
+	// NotAskedFor is a kind that a dump lacks because the cluster's role or the flags left no use for it.
+	NotAskedFor Cause = "NotAskedFor"
 	// Failed reads got no answer, or an answer that says nothing of the objects, such as a proxy's 404.
 	Failed Cause = "Failed"
 )
@@ -63,7 +65,7 @@ func (g Gap) Error() string {
 	switch {
 	case g.Cause == NotServed:
 		return "the cluster does not serve " + g.Kind.Plural()
-	case g.Cause == LeftOut:
+	case g.Cause == LeftOut || g.Cause == NotAskedFor:
 		return "the dump holds no " + g.Kind.Plural()
 	case g.Cause == Forbidden && len(g.Objects) == 0:
 		return g.Message // it names the resource

@@ -183,6 +183,18 @@ func (s *Snapshot) Gaps() (gaps []Gap) {
 	return gaps
 }
 
+// NotAskedFor returns a Gap for each kind that could have been listed, and was not.
+func (s *Snapshot) NotAskedFor() (gaps []Gap) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for _, kind := range Kinds(^0) {
+		if _, listed := s.lists[kind]; !listed {
+			gaps = append(gaps, Gap{Kind: kind, Cause: NotAskedFor})
+		}
+	}
+	return gaps
+}
+
 // CompareKeys orders keys by kind, namespace and name.
 func CompareKeys(a, b Key) int {
 	return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Namespace, b.Namespace), cmp.Compare(a.Name, b.Name))

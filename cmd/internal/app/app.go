@@ -12,6 +12,7 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/check"
 	"github.com/certfence/certfence/cmd/internal/cli"
+	"github.com/certfence/certfence/cmd/internal/dump"
 	"github.com/certfence/certfence/cmd/internal/explain"
 	"github.com/certfence/certfence/cmd/internal/fix"
 	"github.com/certfence/certfence/cmd/internal/scan"
@@ -63,7 +64,7 @@ func newRoot(program string) *cobra.Command {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl certfence"}
 	}
 	root.AddCommand(
-		check.Command(), scan.Command(), explain.Command(), fix.Command(), status.Command(),
+		check.Command(), scan.Command(), dump.Command(), explain.Command(), fix.Command(), status.Command(),
 		serve.Command(), version.Command(),
 	)
 	return root

@@ -1,18 +1,14 @@
 package dump
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/sha256"
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
-	"github.com/go-json-experiment/json/jsontext"
+	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/policy/finding"
@@ -51,7 +47,10 @@ func tokensOf(objects []client.Object) (tokens []string) {
 }
 
 // A scrubber removes credentials from any text, such as a status that quotes a URL.
-type scrubber struct{ tokens *strings.Replacer }
+type scrubber struct {
+	known  sets.Set[string]
+	tokens *strings.Replacer
+}
 
 func newScrubber(tokens []string) scrubber {
 	// An HTTP-01 key starts with its token, and the first pair that matches wins.
@@ -62,33 +61,34 @@ func newScrubber(tokens []string) scrubber {
 			pairs = append(pairs, token, pseudonym(token))
 		}
 	}
-	return scrubber{strings.NewReplacer(pairs...)}
+	return scrubber{sets.New(tokens...), strings.NewReplacer(pairs...)}
 }
 
 func (s scrubber) text(text string) string {
 	return finding.WithoutCredentials(s.tokens.Replace(text))
 }
 
-// encode returns a value as indented JSON, with every string in it scrubbed.
-func (s scrubber) encode(value any) ([]byte, error) {
-	encoded, err := json.Marshal(value)
-	if err != nil {
-		return nil, err
-	}
-	var scrubbed bytes.Buffer
-	in, out := jsontext.NewDecoder(bytes.NewReader(encoded)), jsontext.NewEncoder(&scrubbed, jsontext.WithIndent("  "))
-	for {
-		token, err := in.ReadToken()
-		if errors.Is(err, io.EOF) {
-			return scrubbed.Bytes(), nil
-		} else if err != nil {
-			return nil, err
+// value scrubs every string in an unstructured value, in place.
+func (s scrubber) value(value any) any {
+	switch v := value.(type) {
+	case string:
+		return s.text(v)
+	case []any:
+		for i := range v {
+			v[i] = s.value(v[i])
 		}
-		if token.Kind() == '"' {
-			token = jsontext.String(s.text(token.String()))
-		}
-		if err := out.WriteToken(token); err != nil {
-			return nil, err
+	case map[string]any:
+		for key := range v {
+			v[key] = s.value(v[key])
 		}
 	}
+	return value
+}
+
+// record scrubs a TXT record, which may be a Challenge's key of any length.
+func (s scrubber) record(text string) string {
+	if s.known.Has(text) {
+		return pseudonym(text)
+	}
+	return s.text(text)
 }

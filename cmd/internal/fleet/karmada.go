@@ -19,7 +19,7 @@ import (
 
 // ListErr says why a live cluster's objects of a kind were not all read.
 func (c *Cluster) ListErr(kind cluster.Kind) error {
-	if gap, found := errors.AsType[cluster.Gap](c.Reader.ListErr(kind)); found && gap.Cause != cluster.LeftOut {
+	if gap, found := errors.AsType[cluster.Gap](c.Reader.ListErr(kind)); found && gap.Message != "" {
 		return gap
 	}
 	return nil
