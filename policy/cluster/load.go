@@ -36,13 +36,15 @@ type Scope struct {
 	PolicyNamespace string
 	// Certificates has Secrets read with their certificates. Otherwise the API server sends only their metadata.
 	Certificates bool
+	// OnRead, if set, is called after each read by name, to show progress.
+	OnRead func()
 }
 
 // Load lists the kinds that are not listed yet, and records a Gap for each that it cannot.
 // It returns the first Gap without which a verdict could be false. With a Fallback, that is only
 // a list that failed or the Certificates' own, since the user may be confined to those namespaces.
 func (s *Snapshot) Load(ctx context.Context, scope Scope) error {
-	s.readsCertificates = scope.Certificates
+	s.readsCertificates, s.byName.onRead = scope.Certificates, scope.OnRead
 	var lists sync.WaitGroup
 	for _, kind := range scope.Kinds {
 		s.mu.RLock()
@@ -142,6 +144,7 @@ func (s *Snapshot) Serves(ctx context.Context, kind Kind) (served bool, err erro
 // byName is the state of a Snapshot's reads of single objects.
 type byName struct {
 	turns   chan struct{}
+	onRead  func()
 	results sync.Map // of func() (client.Object, error), by Key
 	streaks sync.Map // of *streak, by Kind
 }
@@ -156,6 +159,9 @@ type streak struct {
 func (s *Snapshot) readByName(ctx context.Context, key Key) (client.Object, error) {
 	result, _ := s.byName.results.LoadOrStore(key, sync.OnceValues(func() (client.Object, error) {
 		object, err := s.request(ctx, key)
+		if s.byName.onRead != nil {
+			s.byName.onRead()
+		}
 		if err == nil {
 			return object, nil
 		}

@@ -14,6 +14,7 @@ var credentials = []struct {
 	{"PRIVATE KEY", regexp.MustCompile(`(?s)-+BEGIN [A-Z ]*PRIVATE KEY.*?(-+END [A-Z ]*PRIVATE KEY-+|$)`), "(key removed)"},
 	// Anyone who has this link can unpause a Let's Encrypt account.
 	{"/unpause", regexp.MustCompile(`\S*/unpause\S*`), "(link removed)"},
+	{"jwt=", regexp.MustCompile(`\S*[?&]jwt=\S*`), "(link removed)"},
 	{"@", regexp.MustCompile(`://[^\s"'/]*@`), "://"},
 	{"?", regexp.MustCompile(`(://[^\s"'?]*)\?[^\s"'}]*[^\s"'},:]`), "$1"},
 	{"Bearer ", regexp.MustCompile(`Bearer [\w.~+/=-]{8,}`), "Bearer (removed)"},

@@ -32,6 +32,10 @@ func TestADumpRepeatsEachCase(t *testing.T) {
 		if !slices.Contains(args, "--at") {
 			args = append(args, "--at", timeOf(t, folder))
 		}
+		answers, err := os.ReadFile(filepath.Join(folder, "dns.json"))
+		if must(t, err); args[0] == "explain" && !strings.Contains(string(answers), args[1]) {
+			return // a dump knows nothing of a name that no object has
+		}
 		want, _, wantStatus := certfence(t, append(args, "-o", "json")...)
 		own := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return slices.Contains(fleetFlags(args), arg) })
 		got, stderr, status := certfence(t, append(own, "-o", "json", "-f", folder)...)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	clusterv1alpha1 "github.com/karmada-io/karmada/pkg/apis/cluster/v1alpha1"
@@ -18,13 +19,25 @@ import (
 	"github.com/certfence/certfence/cmd/internal/version"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/finding"
 )
+
+// secretsPerUpdate keeps a slow terminal from slowing the reads.
+const secretsPerUpdate = 25
 
 // A survey finds live clusters and reads them.
 type survey struct {
 	*Flags
 	progress *cli.Progress
 	clusters []*Cluster
+	// These count the clusters in all and those that are done, and the reads by name, which are nearly all of Secrets.
+	total         int
+	done, secrets atomic.Int64
+}
+
+func (s *survey) showProgress() {
+	s.progress.Show("Done with %d of %s; read %s",
+		s.done.Load(), finding.Count(s.total, "cluster"), finding.Count(int(s.secrets.Load()), "Secret"))
 }
 
 // findClusters takes several contexts as they are, and asks a single one for its members.
@@ -123,6 +136,11 @@ func (s *survey) probe(ctx context.Context, c *Cluster) error {
 func (s *survey) scope(kinds ...cluster.Kind) cluster.Scope {
 	scope := cluster.Scope{
 		Kinds: kinds, Namespace: s.namespace, PolicyNamespace: s.Policy.Namespace, Certificates: !s.Planning,
+		OnRead: func() {
+			if s.secrets.Add(1)%secretsPerUpdate == 0 {
+				s.showProgress()
+			}
+		},
 	}
 	if s.namespace != "" {
 		scope.Fallback = []string{s.namespace}

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -168,7 +167,8 @@ func (w *walker) pass(ctx context.Context, visit visitor) (*Fleet, error) {
 		return nil, err
 	}
 
-	var visited atomic.Int64
+	w.total = len(w.sources)
+	w.done.Store(0)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(clustersAtOnce)
 	if len(w.dumps) > 0 {
@@ -194,7 +194,8 @@ func (w *walker) pass(ctx context.Context, visit visitor) (*Fleet, error) {
 				f.prepare(c, &w.Policy)
 			}
 			s.cluster = visit(ctx, f, c, s)
-			w.progress.Show("Done with %d of %s", visited.Add(1), cli.Count(len(w.sources), "cluster"))
+			w.done.Add(1)
+			w.showProgress()
 			return nil
 		})
 	}
