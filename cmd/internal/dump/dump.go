@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
+	"github.com/certfence/certfence/cmd/internal/fix"
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
@@ -53,7 +54,7 @@ func run(cmd *cobra.Command, flags *fleet.Flags, path string) error {
 	if err != nil {
 		return err
 	}
-	f, err := fleet.Diagnose(cmd, flags,
+	f, err := fleet.Diagnose(cmd, flags, fix.Advise,
 		func(p *diagnose.Pass) examined {
 			e := examined{result: askEverything(cmd.Context(), p)}
 			// The members' rules have yet to read the control plane's Secrets.
