@@ -7,6 +7,7 @@ import (
 	"maps"
 	"reflect"
 	"slices"
+	"strings"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
@@ -293,6 +294,11 @@ func kindFor[T client.Object]() Kind { return Kind(reflect.TypeFor[T]().Elem().N
 type Key struct {
 	Kind            Kind
 	Namespace, Name string
+}
+
+// String names the object in a message, as in "Gateway shop/web".
+func (k Key) String() string {
+	return string(k.Kind) + " " + strings.TrimPrefix(k.Namespace+"/"+k.Name, "/")
 }
 
 // KeyOf names a typed object.

@@ -62,3 +62,9 @@ func TestFixAsksItsResolverWhichOrdersAreHeld(t *testing.T) {
 		w.plans(t, want, "--clear-orders", "--resolver", serveZone(t, zone).Addr())
 	}
 }
+
+func TestFixClearsOrdersInOneNamespaceOnly(t *testing.T) {
+	w := newWorld()
+	w.east = append(w.east, lab.PolicyConfigMap("local", "topology: {mode: enforce}"))
+	w.plans(t, "", "--clear-orders", "-n", "other", "--resolver", serveZone(t, atEdge).Addr())
+}

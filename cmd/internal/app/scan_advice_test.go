@@ -87,7 +87,7 @@ func TestScanSaysWhatEndsADuplicate(t *testing.T) {
 		},
 		"the Secret is not propagated": {
 			func(w *world) { w.remove(w.secretWork, w.delivered) },
-			"comes from the control plane; nothing is known to propagate Secret shop/shop-example-com to this member",
+			"comes from the control plane; the control plane issues Secret shop/shop-example-com for Gateway shop/web, but nothing",
 		},
 		"the issuer is said to be solved externally": {
 			func(w *world) {

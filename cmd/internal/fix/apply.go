@@ -17,6 +17,7 @@ import (
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 var (
@@ -89,7 +90,7 @@ func (a *applier) takeBackUnseen(ctx context.Context, writes throttle, o *overri
 		o.Error += fmt.Sprintf(", so it was taken back: %v", readErr)
 	default:
 		o.TakenBack = members
-		o.Error += fmt.Sprintf(", so it was taken back; see the Events of %s on the control plane", describe(o.owner()))
+		o.Error += fmt.Sprintf(", so it was taken back; see the Events of %s on the control plane", o.owner())
 	}
 }
 
@@ -131,11 +132,15 @@ func (a *applier) newMemberRun(member *fleet.Cluster, p *plan) *memberRun {
 
 func (m *memberRun) run(ctx context.Context) {
 	if m.unseen.Len()+len(m.waiting) > 0 {
-		m.poll(ctx, listInterval, func() bool { return m.deleteUnwanted(ctx) })
+		m.poll(ctx, func() bool { return m.deleteUnwanted(ctx) })
 	}
-	deleted := filter(m.deletions, func(d *deletion) bool { return d.Deleted })
+	var deleted []*outcome
+	for _, d := range filter(m.deletions, func(d *deletion) bool { return d.Deleted }) {
+		deleted = append(deleted, &d.outcome)
+	}
 	if len(deleted) > 0 {
-		m.poll(ctx, listInterval, func() bool { return m.confirm(ctx, deleted) })
+		m.confirm(ctx, m.member.Client, deleted)
+		m.confirmNotRemade(ctx)
 	}
 }
 
@@ -170,53 +175,56 @@ func (m *memberRun) deleteUnwanted(ctx context.Context) bool {
 		err := m.writes.run(ctx, func() error { return d.carryOut(ctx, m.member.Client) })
 		d.Deleted, d.Error = err == nil, errorText(err)
 		if d.Deleted {
-			m.progress.Show("Deleted %s", cli.Count(int(m.deleted.Add(1)), "Certificate"))
+			m.progress.Show("Deleted %s", finding.Count(int(m.deleted.Add(1)), "Certificate"))
 		}
 	}
 	m.waiting = stillWaiting
 	return m.unseen.Len()+len(m.waiting) == 0
 }
 
-// confirm reports whether the deleted Certificates and their Challenges are gone.
-func (m *memberRun) confirm(ctx context.Context, deleted []*deletion) bool {
-	sleepErr := sleep(ctx, listInterval) // gives a shim time to make one again
-	certs, certsErr := cluster.ListNow(ctx, m.member.Client, cluster.Certificate)
-	challenges, challengesErr := m.listChallengeUIDs(ctx, m.member.Client)
-	err := cmp.Or(sleepErr, certsErr, challengesErr)
+// confirmNotRemade records an error for each deleted Certificate that a shim has made again.
+func (m *memberRun) confirmNotRemade(ctx context.Context) {
+	sleepErr := sleep(ctx, listInterval) // the time that a shim needs
+	certs, err := cluster.ListNow(ctx, m.member.Client, cluster.Certificate, client.InNamespace(m.fleet.Namespace))
 	names := sets.New[types.NamespacedName]()
 	for _, cert := range certs {
 		names.Insert(client.ObjectKeyFromObject(cert))
 	}
-	remaining := 0
-	for _, d := range deleted {
-		switch {
-		case err != nil:
+	for _, d := range filter(m.deletions, func(d *deletion) bool { return d.Deleted }) {
+		if err := cmp.Or(sleepErr, err); err != nil {
 			d.Error = unconfirmed(err)
-		case names.Has(types.NamespacedName{Namespace: d.Namespace, Name: d.Name}):
+		} else if names.Has(types.NamespacedName{Namespace: d.Namespace, Name: d.Name}) {
 			d.Error = errRemade.Error()
-		case challenges.HasAny(d.challengeUIDs...):
-			d.Error = errLingering.Error()
-		default:
-			d.Error = ""
-			continue
 		}
-		remaining++
 	}
-	m.progress.Show("Waiting for the Challenges of %s to go", cli.Count(remaining, "Certificate"))
-	return remaining == 0
+}
+
+// confirm waits for the Challenges of deleted objects to go, which frees their slots.
+func (a *applier) confirm(ctx context.Context, c client.Reader, deleted []*outcome) {
+	a.poll(ctx, func() bool {
+		if len(deleted) == 0 {
+			return true
+		}
+		a.progress.Show("Waiting for the Challenges of %s to go", finding.Count(len(deleted), "object"))
+		challenges, err := cluster.ListNow(ctx, c, cluster.Challenge, client.InNamespace(a.fleet.Namespace))
+		left := sets.New[types.UID]()
+		for _, challenge := range challenges {
+			left.Insert(challenge.GetUID())
+		}
+		deleted = filter(deleted, func(o *outcome) bool {
+			if o.Error = ""; err != nil {
+				o.Error = unconfirmed(err)
+			} else if left.HasAny(o.challengeUIDs...) {
+				o.Error = errLingering.Error()
+			}
+			return o.Error != ""
+		})
+		return len(deleted) == 0
+	})
 }
 
 func unconfirmed(err error) string {
 	return "it was deleted, but could not be seen to go: " + err.Error()
-}
-
-func (a *applier) listChallengeUIDs(ctx context.Context, c client.Reader) (sets.Set[types.UID], error) {
-	challenges, err := cluster.ListNow(ctx, c, cluster.Challenge, client.InNamespace(a.fleet.Namespace))
-	uids := sets.New[types.UID]()
-	for _, challenge := range challenges {
-		uids.Insert(challenge.GetUID())
-	}
-	return uids, err
 }
 
 func filter[T any](items []T, keep func(T) bool) []T {

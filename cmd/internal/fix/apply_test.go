@@ -43,7 +43,7 @@ func planFor(certs ...*cmapi.Certificate) *plan {
 	p := &plan{Overrides: []*override{o}, ownerKinds: map[string][]cluster.Kind{"east": {cluster.Gateway}}}
 	for _, cert := range certs {
 		p.Deletions = append(p.Deletions, &deletion{
-			Cluster: "east", Namespace: namespace, Name: cert.Name, UID: cert.UID, secrets: []string{cert.Name}, challengeUIDs: []types.UID{"challenge"}, after: o,
+			Cluster: "east", Namespace: namespace, Name: cert.Name, UID: cert.UID, secrets: []string{cert.Name}, outcome: outcome{challengeUIDs: []types.UID{"challenge"}}, after: o,
 		})
 	}
 	return p

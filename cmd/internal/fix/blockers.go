@@ -10,8 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/certfence/certfence/cmd/internal/fleet"
-	"github.com/certfence/certfence/cmd/internal/karmada"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
@@ -41,7 +39,7 @@ func (p *planner) blocker(ctx context.Context, r *request) *why {
 			"the control plane does not propagate this %s, so no override reaches it; edit it on the member", r.key.Kind)
 	}
 	for _, cert := range r.certs {
-		if b := p.unsupplied(ctx, cert); b != nil {
+		if b := p.unsupplied(ctx, r, cert); b != nil {
 			return b
 		}
 	}
@@ -79,15 +77,15 @@ func (p *planner) mayIssue(ctx context.Context, r *request, cert *cmapi.Certific
 }
 
 // unsupplied returns nil if the control plane or a copier keeps the Certificate's Secret up to date on the member.
-func (p *planner) unsupplied(ctx context.Context, cert *cmapi.Certificate) *why {
-	name := types.NamespacedName{Namespace: cert.Namespace, Name: cert.Spec.SecretName}
-	secret, err := p.member.Secret(ctx, name)
-	if err != nil && !errors.Is(err, fleet.ErrNoSecretsInDump) {
+func (p *planner) unsupplied(ctx context.Context, r *request, cert *cmapi.Certificate) *why {
+	name := certmanager.SecretOf(cert)
+	secret, err := p.member.Reader.Get(ctx, cluster.Key{Kind: cluster.Secret, Namespace: name.Namespace, Name: name.Name})
+	if gap, _ := errors.AsType[cluster.Gap](err); err != nil && gap.Cause != cluster.LeftOut {
 		return because(unreadable, "Secret %s could not be checked: %v", name, err)
 	}
 	copier, copied := certmanager.CopierOf(secret)
 	issuing := certmanager.WriterOf(p.ControlPlane.Reader.View(ctx), name)
-	switch stored := p.member.Certificate(cert.Namespace, cert.Name); {
+	switch stored := storedAs(p.member, cert); {
 	case copied && copier.Name != certmanager.Karmada:
 		// A mark may outlive its copier, but nothing is lost with a Certificate that has never issued.
 		if copier.Certain || stored == nil || stored.Status.Revision == nil {
@@ -105,20 +103,17 @@ func (p *planner) unsupplied(ctx context.Context, cert *cmapi.Certificate) *why 
 	if b := p.fallsShort(issuing, cert); b != nil {
 		return b
 	}
-	switch d := p.Karmada.Delivery(p.member.KarmadaName, issuing, secret); d.State {
-	case karmada.Delivered, karmada.Awaited:
-		return nil
-	case karmada.Stopped:
-		return &why{deliveryStopped, d.Finding.Message}
-	case karmada.Obstructed:
-		return because(secretNotPropagated, "the member has a Secret %s of its own, which keeps Karmada's out; "+
-			"set conflictResolution: Overwrite in its PropagationPolicy", name)
-	case karmada.Unknown:
-		return because(unreadable, "it is not known whether Secret %s is propagated: %v", name, p.PropagationErr())
-	default:
-		return because(secretNotPropagated,
-			"nothing is known to propagate Secret %s to this member; select it in a PropagationPolicy", name)
+	if err := p.PropagationErr(); err != nil && (secret == nil || !certmanager.Propagated(secret)) {
+		return because(unreadable, "it is not known whether Secret %s is propagated: %v", name, err)
 	}
+	return asBlocker(p.Karmada.Undelivered(p.member.KarmadaName, issuing, secret, r.key.String()))
+}
+
+func asBlocker(f finding.Finding) *why {
+	if !f.Found() {
+		return nil
+	}
+	return &why{string(f.Reason), f.Message}
 }
 
 // foundSecret reports whether a Certificate's status shows a Secret that it did not issue itself.
@@ -151,20 +146,14 @@ func (p *planner) fallsShort(issuing, cert *cmapi.Certificate) *why {
 // overrideBlocker returns nil unless something on the control plane is in an override's way. Another override
 // of the annotation would undo ours or, worse, fail without it, and Karmada would then stop updating the object.
 func (p *planner) overrideBlocker(template client.Object) *why {
-	if b := p.conflict(template); b != nil {
-		return b
-	}
-	if f, stopped := p.Karmada.UpdatesStopped(p.member.KarmadaName, template); stopped {
-		return &why{deliveryStopped, f.Message}
-	}
-	return nil
+	return cmp.Or(p.conflict(template), asBlocker(p.Karmada.UpdatesStopped(p.member.KarmadaName, template)))
 }
 
 func (p *planner) conflict(template client.Object) *why {
 	for _, key := range certmanager.Triggers(cluster.KeyOf(template).Kind) {
 		if other := p.Karmada.Overriding(p.member.KarmadaName, template, key).Needs; other.Name != "" {
 			return because(otherOverride,
-				"%s also overrides the annotation %s; take that out of it first", describe(other), key)
+				"%s also overrides the annotation %s; take that out of it first", other, key)
 		}
 	}
 	return nil
@@ -188,7 +177,7 @@ func blockShared(requests []*request) {
 			for _, other := range askedBy[name] {
 				if other.blocker == nil {
 					other.blocker = because(sharedCertificate, "%s, which is left alone, also asks for Certificate %s; "+
-						"fix that one first", describe(queue[i].key), cert.Name)
+						"fix that one first", queue[i].key, cert.Name)
 					queue = append(queue, other)
 				}
 			}

@@ -6,7 +6,7 @@ import (
 
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/certfence/certfence/cmd/internal/cli"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/slots"
 )
 
@@ -30,29 +30,12 @@ func (a *applier) clearOrders(ctx context.Context, c client.Client, orders []*or
 		// After any other error the deletion may have happened, with its replacement unseen.
 		stopped = err != nil && !errors.Is(err, slots.ErrMovedOn)
 		if o.Held {
-			a.progress.Show("Cleared %s", cli.Count(int(a.deleted.Add(1)), "Order"))
+			a.progress.Show("Cleared %s", finding.Count(int(a.deleted.Add(1)), "Order"))
 		}
 	}
-	held := filter(orders, func(o *order) bool { return o.Held })
-	if len(held) > 0 {
-		a.poll(ctx, listInterval, func() bool { return a.confirmCleared(ctx, c, held) })
+	var held []*outcome
+	for _, o := range filter(orders, func(o *order) bool { return o.Held }) {
+		held = append(held, &o.outcome)
 	}
-}
-
-// confirmCleared reports whether the Challenges of the deleted Orders are gone, which frees their slots.
-func (a *applier) confirmCleared(ctx context.Context, c client.Reader, orders []*order) bool {
-	challenges, err := a.listChallengeUIDs(ctx, c)
-	cleared := true
-	for _, o := range orders {
-		switch {
-		case err != nil:
-			o.Error = unconfirmed(err)
-		case challenges.HasAny(o.challengeUIDs...):
-			o.Error = errLingering.Error()
-		default:
-			o.Error = ""
-		}
-		cleared = cleared && o.Error == ""
-	}
-	return cleared
+	a.confirm(ctx, c, held)
 }

@@ -23,7 +23,7 @@ func planOrders(ctx context.Context, f *fleet.Fleet, c *fleet.Cluster, policyNam
 		made.Notes = []string{"A dump does not show whether certfence is running, so this plan goes by the policy alone."}
 	}
 	var pending []slots.Order
-	for _, o := range cluster.List[*cmacme.Order](c.Reader.View(ctx), "") {
+	for _, o := range cluster.List[*cmacme.Order](c.Reader.View(ctx), f.Namespace) {
 		if o, found := slots.Pending(c.Reader.View(ctx), o); found {
 			pending = append(pending, o)
 		}

@@ -32,11 +32,11 @@ func (t throttle) run(ctx context.Context, write func() error) error {
 
 // poll calls step until it returns true or the context ends. Its last call starts after
 // the timeout, so a slow step cannot use up the time of the things that it waits for.
-func (p pace) poll(ctx context.Context, interval time.Duration, step func() (done bool)) {
+func (p pace) poll(ctx context.Context, step func() (done bool)) {
 	deadline := time.Now().Add(p.timeout)
 	for {
 		last := time.Now().After(deadline)
-		if step() || last || sleep(ctx, interval) != nil {
+		if step() || last || sleep(ctx, listInterval) != nil {
 			return
 		}
 	}

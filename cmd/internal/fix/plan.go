@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
 
@@ -102,15 +101,21 @@ type deletion struct {
 	UID        types.UID      `json:"uid"`
 	Reason     finding.Reason `json:"reason"`
 	Challenges int            `json:"challenges"`
-	Deleted    bool           `json:"deleted"`
-	Error      string         `json:"error,omitempty"`
+	outcome    `json:",inline"`
 
 	// secrets are those that the garbage collector might delete with it.
 	secrets []string
-	// challengeUIDs are those that should go with it.
-	challengeUIDs []types.UID
 	// after is the override that must come first, or nil if the annotation is off already.
 	after *override
+}
+
+// An outcome says how a deletion went.
+type outcome struct {
+	Deleted bool   `json:"deleted"`
+	Error   string `json:"error,omitempty"`
+
+	// challengeUIDs are those that should go with the object.
+	challengeUIDs []types.UID
 }
 
 // A removal undoes an override that an earlier run wrote.
@@ -137,12 +142,10 @@ type order struct {
 	Reason      finding.Reason `json:"reason"`
 	Challenges  int            `json:"challenges"`
 	Slots       int            `json:"slots"`
-	Deleted     bool           `json:"deleted"`
 	Held        bool           `json:"held"`
-	Error       string         `json:"error,omitempty"`
+	outcome     `json:",inline"`
 
-	candidate     slots.Candidate
-	challengeUIDs []types.UID
+	candidate slots.Candidate
 }
 
 // leftAlone is an object or a whole cluster that fix does not touch.
@@ -170,7 +173,7 @@ func because(reason, format string, args ...any) *why {
 	return &why{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
-// The reasons for leaving something alone.
+// The reasons for leaving something alone, besides those of a delivery's finding.
 const (
 	unreadable              = "Unreadable"
 	issuesLocally           = "IssuesLocally"
@@ -179,8 +182,6 @@ const (
 	inheritsIssuer          = "InheritsIssuer"
 	otherOverride           = "OtherOverride"
 	notIssuedByControlPlane = "NotIssuedByControlPlane"
-	secretNotPropagated     = "SecretNotPropagated"
-	deliveryStopped         = "DeliveryStopped"
 	sharedCertificate       = "SharedCertificate"
 	notEnforcing            = "NotEnforcing"
 )
@@ -190,10 +191,6 @@ const (
 	ownerGone = "OwnerGone"
 	noEffect  = "NoEffect"
 )
-
-func describe(key cluster.Key) string {
-	return string(key.Kind) + " " + strings.TrimPrefix(key.Namespace+"/"+key.Name, "/")
-}
 
 func errorText(err error) string {
 	if err == nil {

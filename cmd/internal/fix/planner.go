@@ -2,17 +2,17 @@ package fix
 
 import (
 	"context"
-	"time"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/diagnose"
 	"github.com/certfence/certfence/policy/engine"
 )
 
@@ -24,7 +24,7 @@ type planner struct {
 }
 
 // newPlanner uses the member's policy, except for what only says how the webhook acts.
-func newPlanner(f *fleet.Fleet, member *fleet.Cluster, now time.Time) *planner {
+func newPlanner(f *fleet.Fleet, member *fleet.Cluster) *planner {
 	p := *member.Policy
 	p.Topology.Mode, p.Topology.Shims = policy.Enforce, []policy.Shim{policy.GatewayShim, policy.IngressShim}
 	// That a solver is served by other means is no reason to issue a certificate twice.
@@ -33,7 +33,7 @@ func newPlanner(f *fleet.Fleet, member *fleet.Cluster, now time.Time) *planner {
 		// Either stops the Certificate, and Hold is decided without reading its siblings.
 		p.Topology.Action = policy.Hold
 	}
-	return &planner{Fleet: f, member: member, engine: engine.Engine{Role: policy.Member, Policy: &p, Now: now}}
+	return &planner{Fleet: f, member: member, engine: engine.Engine{Role: policy.Member, Policy: &p, Now: f.Now}}
 }
 
 // requests returns the member's requests, each with its blocker if it has one. It returns none if the context ends.
@@ -101,8 +101,9 @@ func (p *planner) deletion(cert *cmapi.Certificate, ownedSecrets []string) *dele
 // servedSecretsByOwner names the listeners' Secrets that each object owns.
 func (p *planner) servedSecretsByOwner(ctx context.Context) map[types.UID][]string {
 	// The walk reports a context that has ended, and a Certificate's own Secret is read again before it is deleted.
-	secrets, _ := fleet.Each(ctx, p.member.TLSListeners(), func(listener fleet.TLSListener) client.Object {
-		secret, _ := p.member.Secret(ctx, listener.Secret)
+	listeners := diagnose.TLSListeners(p.member.Store.View(), p.Namespace)
+	secrets, _ := fleet.Each(ctx, listeners, func(l *diagnose.Listener) metav1.Object {
+		secret, _ := p.member.Reader.View(ctx).Secret(l.Secret.Namespace, l.Secret.Name)
 		return secret
 	})
 	owned := map[types.UID][]string{}

@@ -36,10 +36,10 @@ func planPruning(f *fleet.Fleet) *plan {
 	for _, w := range writtenOverrides(f) {
 		switch {
 		case w.template == nil && f.ControlPlane.Reader.Visible(w.owner.Kind, w.owner.Namespace):
-			made.Removals = append(made.Removals, w.removal(because(ownerGone, "%s is gone", describe(w.owner))))
+			made.Removals = append(made.Removals, w.removal(because(ownerGone, "%s is gone", w.owner)))
 		case w.template != nil && karmada.Outlived(w.OverridePolicy, w.template):
 			made.Removals = append(made.Removals, w.removal(because(ownerGone,
-				"it was written for an earlier %s; the next run examines the new one", describe(w.owner))))
+				"it was written for an earlier %s; the next run examines the new one", w.owner)))
 		}
 	}
 	return made
@@ -59,7 +59,7 @@ func (p *planner) planTakeBacks(made *plan) {
 			made.Removals = append(made.Removals, w.removal(&why{noEffect, b.Message}, p.member.KarmadaName))
 		case b.Reason == otherOverride:
 			made.Notes = append(made.Notes, fmt.Sprintf("Karmada may fail to update %s on %s, beside %s: %s.",
-				describe(w.owner), p.member.Name, w.Name, b.Message))
+				w.owner, p.member.Name, w.Name, b.Message))
 		}
 	}
 }

@@ -94,9 +94,13 @@ func annotated(kind cluster.Kind, owner metav1.Object) bool {
 	return len(certmanager.ActiveTriggers(kind, owner)) > 0
 }
 
-// exists is false of a Certificate that is only predicted.
+// storedAs returns the member's Certificate of that name, or nil. It is cert itself unless that is only predicted.
+func storedAs(member *fleet.Cluster, cert *cmapi.Certificate) *cmapi.Certificate {
+	return cluster.Get[*cmapi.Certificate](member.Store.View(), cert.Namespace, cert.Name)
+}
+
 func exists(member *fleet.Cluster, cert *cmapi.Certificate) bool {
-	return member.Certificate(cert.Namespace, cert.Name) == cert
+	return storedAs(member, cert) == cert
 }
 
 func ownerKindsOn(member *fleet.Cluster) []cluster.Kind {

@@ -52,8 +52,8 @@ func (p *planner) sourceOf(r *request, template client.Object, key string) sourc
 	manager := karmada.ManagerOf(r.owner, key)
 	if template != nil && !karmada.AddedOnMember(r.owner, key) {
 		if adds := p.Karmada.Overriding(p.member.KarmadaName, template, key).Adds; adds.Name != "" {
-			return source{describe(adds), because(otherOverride,
-				"stop %s from adding the annotation %s; %s", describe(adds), key, thenDelete)}
+			return source{adds.String(), because(otherOverride,
+				"stop %s from adding the annotation %s; %s", adds, key, thenDelete)}
 		}
 		if _, found := template.GetAnnotations()[key]; found {
 			return source{name: "the control plane"}
@@ -75,7 +75,7 @@ func (p *planner) sourceOf(r *request, template client.Object, key string) sourc
 // Advise plans for one member, and returns what ends each Certificate of an owner
 // that serves a Secret from elsewhere. It recommends fix only where fix would act.
 func Advise(ctx context.Context, f *fleet.Fleet, member *fleet.Cluster) map[types.NamespacedName]*diagnose.Advice {
-	p, advised := newPlanner(f, member, f.Now), map[types.NamespacedName]*diagnose.Advice{}
+	p, advised := newPlanner(f, member), map[types.NamespacedName]*diagnose.Advice{}
 	readable := notRead(member, f.Namespace) == nil
 	for _, r := range p.requests(ctx) {
 		if !slices.ContainsFunc(r.certs, func(cert *cmapi.Certificate) bool { return p.suppliedElsewhere(ctx, cert) }) {
@@ -103,9 +103,9 @@ func (p *planner) advise(r *request, readable bool) *diagnose.Advice {
 	s, advice := p.source(r), &diagnose.Advice{}
 	switch {
 	case s.name == "":
-		advice.Source = describe(r.key) + " no longer asks for it"
+		advice.Source = r.key.String() + " no longer asks for it"
 	case r.blocker == nil || s.blocker == nil || *r.blocker != *s.blocker:
-		advice.Source = "the issuer annotation of " + describe(r.key) + " comes from " + s.name
+		advice.Source = "the issuer annotation of " + r.key.String() + " comes from " + s.name
 	}
 	switch {
 	case r.blocker != nil:

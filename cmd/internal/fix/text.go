@@ -6,6 +6,7 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // print lists every object, since a person is to approve it.
@@ -35,7 +36,7 @@ func (p *plan) removalRows() (rows [][]cli.Span) {
 		if len(r.Members) > 0 {
 			detail = "it has no effect on " + strings.Join(r.Members, ", ") + ": " + r.Message
 		}
-		rows = append(rows, []cli.Span{cli.Plain.Of(r.Namespace + "/" + r.Policy), p.outcome(detail, r.Error)})
+		rows = append(rows, []cli.Span{cli.Plain.Of(r.Namespace + "/" + r.Policy), p.result(detail, r.Error)})
 	}
 	return rows
 }
@@ -43,8 +44,8 @@ func (p *plan) removalRows() (rows [][]cli.Span) {
 func (p *plan) overrideRows() (rows [][]cli.Span) {
 	for _, o := range p.Overrides {
 		rows = append(rows, []cli.Span{
-			cli.Plain.Of(describe(o.owner())),
-			p.outcome("on "+strings.Join(o.Members, ", ")+", by "+o.Policy, o.Error),
+			cli.Plain.Of(o.owner().String()),
+			p.result("on "+strings.Join(o.Members, ", ")+", by "+o.Policy, o.Error),
 		})
 	}
 	return rows
@@ -54,7 +55,7 @@ func (p *plan) deletionRows() (rows [][]cli.Span) {
 	for _, d := range p.Deletions {
 		rows = append(rows, []cli.Span{
 			cli.Plain.Of(d.Cluster), cli.Plain.Of(d.Namespace + "/" + d.Name),
-			p.outcome(string(d.Reason)+", "+cli.Count(d.Challenges, "Challenge"), d.Error),
+			p.result(string(d.Reason)+", "+finding.Count(d.Challenges, "Challenge"), d.Error),
 		})
 	}
 	return rows
@@ -62,15 +63,15 @@ func (p *plan) deletionRows() (rows [][]cli.Span) {
 
 func (p *plan) orderRows() (rows [][]cli.Span) {
 	for _, o := range p.Orders {
-		detail := fmt.Sprintf("%s, %s, %s", o.Reason, cli.Count(o.Challenges, "Challenge"), cli.Count(o.Slots, "slot"))
+		detail := fmt.Sprintf("%s, %s, %s", o.Reason, finding.Count(o.Challenges, "Challenge"), finding.Count(o.Slots, "slot"))
 		rows = append(rows, []cli.Span{
-			cli.Plain.Of(o.Cluster), cli.Plain.Of(o.Namespace + "/" + o.Name), p.outcome(detail, o.Error),
+			cli.Plain.Of(o.Cluster), cli.Plain.Of(o.Namespace + "/" + o.Name), p.result(detail, o.Error),
 		})
 	}
 	return rows
 }
 
-func (p *plan) outcome(detail, failure string) cli.Span {
+func (p *plan) result(detail, failure string) cli.Span {
 	switch {
 	case !p.Applied:
 		return cli.Faint.Of(detail)
@@ -85,7 +86,7 @@ func (p *plan) leftAloneRows() (rows [][]cli.Span) {
 	for _, l := range p.LeftAlone {
 		what := "everything"
 		if l.Kind != "" {
-			what = describe(cluster.Key{Kind: l.Kind, Namespace: l.Namespace, Name: l.Name})
+			what = cluster.Key{Kind: l.Kind, Namespace: l.Namespace, Name: l.Name}.String()
 		}
 		rows = append(rows, []cli.Span{
 			cli.Plain.Of(l.Cluster), cli.Plain.Of(what), cli.Yellow.Of(l.Reason + ": " + l.Message),
@@ -126,16 +127,16 @@ func (p *plan) totals() string {
 	}
 	var parts []string
 	if len(p.Removals) > 0 {
-		parts = append(parts, cli.Count(len(p.Removals), "removal"))
+		parts = append(parts, finding.Count(len(p.Removals), "removal"))
 	}
 	if len(p.Overrides)+len(p.Deletions) > 0 {
 		parts = append(parts, fmt.Sprintf("%s, and %s with %s",
-			cli.Count(len(p.Overrides), "override"), cli.Count(len(p.Deletions), "deletion"),
-			cli.Count(challenges, "Challenge")))
+			finding.Count(len(p.Overrides), "override"), finding.Count(len(p.Deletions), "deletion"),
+			finding.Count(challenges, "Challenge")))
 	}
 	if len(p.Orders) > 0 {
 		parts = append(parts, fmt.Sprintf("%s with %s in %s",
-			cli.Count(len(p.Orders), "Order"), cli.Count(challenges, "Challenge"), cli.Count(slots, "slot")))
+			finding.Count(len(p.Orders), "Order"), finding.Count(challenges, "Challenge"), finding.Count(slots, "slot")))
 	}
 	return strings.Join(parts, ", ")
 }

@@ -30,7 +30,7 @@ func (f *Fleet) PropagationErr() error {
 	if f.ControlPlane == nil || f.Karmada.KnowsDeliveries() {
 		return nil
 	}
-	return cmp.Or(f.ControlPlane.ListErr("ResourceBinding"),
+	return cmp.Or(f.ControlPlane.ListErr(cluster.ResourceBinding),
 		errors.New("the control plane's dump holds no ResourceBindings and no Works"))
 }
 
@@ -52,18 +52,7 @@ func (s seenFrom) Sends(kind string, object metav1.Object) bool {
 
 func (s seenFrom) Undelivered(ctx context.Context, secret types.NamespacedName, user string) finding.Finding {
 	copied, _ := s.member.Reader.View(ctx).Secret(secret.Namespace, secret.Name) // one that cannot be read proves nothing
-	switch d := s.fleet.Karmada.Delivery(s.member.KarmadaName, certmanager.WriterOf(s.View(ctx), secret), copied); d.State {
-	case karmada.Undelivered:
-		return finding.SecretNotPropagated.Because(
-			"the control plane issues Secret %s for %s, but nothing propagates it to this member; "+
-				"select it in a PropagationPolicy", secret, user)
-	case karmada.Obstructed:
-		return finding.SecretNotPropagated.Because(
-			"the control plane issues Secret %s for %s, but a Secret of the member's own "+
-				"keeps Karmada's out; set conflictResolution: Overwrite in its PropagationPolicy", secret, user)
-	default:
-		return d.Finding
-	}
+	return s.fleet.Karmada.Undelivered(s.member.KarmadaName, certmanager.WriterOf(s.View(ctx), secret), copied, user)
 }
 
 func (s seenFrom) Original(key cluster.Key) metav1.Object { return s.fleet.ControlPlane.Store.Get(key) }
@@ -76,7 +65,7 @@ func (s seenFrom) Removal(owner cluster.Key) (diagnose.Removal, bool) {
 	}
 	for _, key := range certmanager.ActiveTriggers(owner.Kind, template) {
 		if by := s.fleet.Karmada.Overriding(s.member.KarmadaName, template, key).Removes; by.Name != "" {
-			return diagnose.Removal{Policy: karmada.Describe(by), Outlived: karmada.Outlived(store.Get(by), template)}, true
+			return diagnose.Removal{Policy: by.String(), Outlived: karmada.Outlived(store.Get(by), template)}, true
 		}
 	}
 	return diagnose.Removal{}, false

@@ -31,12 +31,16 @@ func block(verdict finding.Verdict, format string, args ...any) *blocker {
 	return &blocker{verdict, fmt.Sprintf(format, args...)}
 }
 
-func (b *blocker) finding(what string) finding.Finding {
+// finding returns the zero Finding for a nil blocker.
+func (b *blocker) finding(what string, object cluster.Key) finding.Finding {
+	if b == nil {
+		return finding.Finding{}
+	}
 	verb := "do not"
 	if b.verdict != finding.Fail {
 		verb = "may not"
 	}
-	return finding.DeliveryStopped.Because("%s %s reach this member: %s", what, verb, b.why).As(b.verdict)
+	return finding.DeliveryStopped.Because("%s %s %s reach this member: %s", what, object, verb, b.why).As(b.verdict)
 }
 
 func suspended(p *policy) *blocker {
@@ -72,7 +76,7 @@ func (cp *ControlPlane) workBlocker(m member, key cluster.Key) *blocker {
 }
 
 func (cp *ControlPlane) bindingBlocker(m member, binding *workv1alpha2.ResourceBinding) *blocker {
-	name, spec, status := Describe(cluster.KeyOf(binding)), &binding.Spec, statusOn(binding, m.Name)
+	name, spec, status := cluster.KeyOf(binding), &binding.Spec, statusOn(binding, m.Name)
 	// Karmada takes these off when no policy selects the object.
 	claim := cmp.Or(binding.Labels[policyv1alpha1.PropagationPolicyPermanentIDLabel],
 		binding.Labels[policyv1alpha1.ClusterPropagationPolicyPermanentIDLabel],
@@ -83,7 +87,7 @@ func (cp *ControlPlane) bindingBlocker(m member, binding *workv1alpha2.ResourceB
 		return block(finding.Fail, "%s is suspended; remove the suspension from its propagation policy", name)
 	case status != nil && !status.Applied && status.AppliedMessage != "": // an untried Work has no message
 		return notApplied(status.AppliedMessage)
-	case status == nil && !cp.listed("Work") && meta.IsStatusConditionTrue(binding.Status.Conditions, workv1alpha2.Scheduled):
+	case status == nil && !cp.listed(cluster.Work) && meta.IsStatusConditionTrue(binding.Status.Conditions, workv1alpha2.Scheduled):
 		return block(finding.Warn, "%s shows no Work for it, as when an override fails; see that binding's Events", name)
 	case isRequired(binding, m.Name):
 		return nil
@@ -114,7 +118,7 @@ func (cp *ControlPlane) policyBlocker(m member, secret *corev1.Secret, copied me
 		return suspended(p)
 	}
 	switch asDependency := cp.sendsAsDependency(secret.Namespace); {
-	case !cp.listed("PropagationPolicy") || !cp.listed("ClusterPropagationPolicy") || asDependency == surely:
+	case !cp.listed(cluster.PropagationPolicy) || !cp.listed(cluster.ClusterPropagationPolicy) || asDependency == surely:
 		return nil
 	case p == nil && (asDependency == maybe || (manifest == nil && copied == nil)):
 		return unselected(finding.Warn)

@@ -16,44 +16,18 @@ import (
 	"github.com/certfence/certfence/policy/finding"
 )
 
-// A Delivery says how a Secret gets from the control plane to a member.
-type Delivery struct {
-	State State
-	// Finding says why it has Stopped.
-	Finding finding.Finding
-}
-
-// A State is that of a Delivery.
-type State int
-
-// The states.
-const (
-	// Unknown means that neither the Works nor the ResourceBindings could be read.
-	Unknown State = iota
-	// Delivered is sent, and nothing shows that it has stopped.
-	Delivered
-	// Awaited is not issued yet, and a propagation policy is waiting for it.
-	Awaited
-	// Obstructed would be delivered, but the member has a Secret of its own by that name.
-	Obstructed
-	// Undelivered is not sent, and no policy is waiting for it.
-	Undelivered
-	// Stopped has been sent or selected, but its next version will not arrive.
-	Stopped
-)
-
 // KnowsDeliveries reports whether the Works or the ResourceBindings were read.
 func (cp *ControlPlane) KnowsDeliveries() bool {
-	return cp.listed("Work") || cp.listed("ResourceBinding")
+	return cp.listed(cluster.Work) || cp.listed(cluster.ResourceBinding)
 }
 
 // Sends reports whether Karmada sends an object to a member. It goes by the Works, or else by the
 // ResourceBindings, or else by the annotation on the member's copy.
 func (cp *ControlPlane) Sends(member string, key cluster.Key, copied metav1.Object) bool {
 	switch binding := cp.bindings[key]; {
-	case cp.listed("Work"):
+	case cp.listed(cluster.Work):
 		return cp.work(member, key).Work != nil
-	case cp.listed("ResourceBinding"):
+	case cp.listed(cluster.ResourceBinding):
 		return binding != nil &&
 			(includes(binding.Spec.Clusters, member) || isRequired(binding, member) || statusOn(binding, member) != nil)
 	default:
@@ -61,61 +35,59 @@ func (cp *ControlPlane) Sends(member string, key cluster.Key, copied metav1.Obje
 	}
 }
 
-// Delivery says whether the Secret of a control plane's Certificate reaches a member. The member's copy may be nil.
-func (cp *ControlPlane) Delivery(member string, cert *cmapi.Certificate, copied metav1.Object) Delivery {
+// Undelivered returns a finding if the Secret of a control plane's Certificate, or its next version, will not
+// reach a member. The member's copy may be nil, and the user is the object there that needs it.
+func (cp *ControlPlane) Undelivered(
+	member string, cert *cmapi.Certificate, copied metav1.Object, user string,
+) finding.Finding {
+	if !cp.KnowsDeliveries() {
+		return finding.Finding{}
+	}
 	secret, m := secretOf(cert), cp.member(member)
 	key := cluster.KeyOf(secret)
-	state, stop := Delivered, (*blocker)(nil)
-	switch sent := cp.Sends(member, key, copied); {
-	case !cp.KnowsDeliveries() && !sent:
-		return Delivery{State: Unknown}
-	case !cp.KnowsDeliveries():
-	case sent:
-		stop = cp.workBlocker(m, key)
-		if cp.bindings[key] == nil {
-			stop = cmp.Or(stop, cp.policyBlocker(m, secret, copied))
-		}
-		stop = cmp.Or(stop, m.notReady())
+	var stop *blocker
+	expected := cp.Sends(member, key, copied)
+	switch {
+	case !expected:
+		expected, stop = cp.awaited(m, cert, secret)
+	case cp.bindings[key] != nil:
+		stop = cmp.Or(cp.workBlocker(m, key), m.notReady())
 	default:
-		state, stop = cp.unsent(m, cert, secret)
+		stop = cmp.Or(cp.workBlocker(m, key), cp.policyBlocker(m, secret, copied), m.notReady())
 	}
 	switch {
-	case (state != Undelivered || stop != nil) && copied != nil && !certmanager.Propagated(copied):
-		return Delivery{State: Obstructed}
-	case stop != nil:
-		return Delivery{Stopped, stop.finding("renewals of " + Describe(key))}
+	case !expected && stop == nil:
+		return finding.SecretNotPropagated.Because("the control plane issues %s for %s, "+
+			"but nothing propagates it to this member; select it in a PropagationPolicy", key, user)
+	case copied != nil && !certmanager.Propagated(copied):
+		return finding.SecretNotPropagated.Because("the control plane issues %s for %s, but a Secret of the member's own "+
+			"keeps Karmada's out; set conflictResolution: Overwrite in its PropagationPolicy", key, user)
 	default:
-		return Delivery{State: state}
+		return stop.finding("renewals of", key)
 	}
 }
 
-// unsent is for a Secret that has no Work, as it cannot until it has been issued.
-func (cp *ControlPlane) unsent(m member, cert *cmapi.Certificate, secret *corev1.Secret) (State, *blocker) {
-	placed, stop := false, (*blocker)(nil)
+// awaited reports whether a policy is sure to send a Secret that has no Work because it has not been issued yet.
+func (cp *ControlPlane) awaited(m member, cert *cmapi.Certificate, secret *corev1.Secret) (awaited bool, stop *blocker) {
 	if p := cp.claimant(secret); p != nil && m.placedBy(&p.spec.Placement) == surely {
-		placed, stop = true, m.blockedFrom(p)
+		awaited, stop = true, m.blockedFrom(p)
 	}
 	for _, ingress := range cp.ingresses[cluster.KeyOf(secret)] {
 		p := cp.claimant(ingress)
-		placed = placed || (p != nil && p.spec.PropagateDeps && cp.Sends(m.Name, cluster.KeyOf(ingress), nil))
+		awaited = awaited || (p != nil && p.spec.PropagateDeps && cp.Sends(m.Name, cluster.KeyOf(ingress), nil))
 	}
-	if placed && cert.Status.NotAfter == nil && certmanager.Condition(cert, cmapi.CertificateConditionReady) == nil {
-		return Awaited, stop
-	}
-	return Undelivered, stop
+	issued := cert.Status.NotAfter != nil || certmanager.Condition(cert, cmapi.CertificateConditionReady) != nil
+	return awaited && !issued, stop
 }
 
 // UpdatesStopped returns a finding if changes to an object that was sent no longer reach the member.
-func (cp *ControlPlane) UpdatesStopped(member string, template client.Object) (f finding.Finding, stopped bool) {
+func (cp *ControlPlane) UpdatesStopped(member string, template client.Object) finding.Finding {
 	m, key := cp.member(member), cluster.KeyOf(template)
 	stop := cp.workBlocker(m, key)
 	if p := cp.claimant(template); stop == nil && p != nil && m.suspendedBy(p.spec.Suspension) {
 		stop = suspended(p)
 	}
-	if stop == nil {
-		return f, false
-	}
-	return stop.finding("changes to " + Describe(key)), true
+	return stop.finding("changes to", key)
 }
 
 // secretOf is the metadata that cert-manager gives a Certificate's Secret.

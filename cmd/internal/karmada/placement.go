@@ -32,7 +32,7 @@ type member struct {
 }
 
 func (cp *ControlPlane) member(name string) member {
-	if registered, found := cp.store.Get(cluster.Key{Kind: "Cluster", Name: name}).(*clusterv1alpha1.Cluster); found {
+	if registered, found := cp.store.Get(cluster.Key{Kind: cluster.Cluster, Name: name}).(*clusterv1alpha1.Cluster); found {
 		return member{Cluster: registered, registered: true}
 	}
 	return member{Cluster: &clusterv1alpha1.Cluster{ObjectMeta: metav1.ObjectMeta{Name: name}}}

@@ -3,7 +3,6 @@ package karmada
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	"github.com/karmada-io/karmada/pkg/util"
@@ -39,12 +38,7 @@ func overridePolicy(object client.Object, spec policyv1alpha1.OverrideSpec) *pol
 	return &policy{Object: object, selectors: spec.ResourceSelectors, rules: rules}
 }
 
-func (p *policy) String() string { return Describe(cluster.KeyOf(p.Object)) }
-
-// Describe names an object in a message.
-func Describe(key cluster.Key) string {
-	return string(key.Kind) + " " + strings.TrimPrefix(key.Namespace+"/"+key.Name, "/")
-}
+func (p *policy) String() string { return cluster.KeyOf(p.Object).String() }
 
 // policies are indexed by the names that they select, since there may be one policy for each object.
 type policies struct {

@@ -177,12 +177,12 @@ func (cp *ControlPlane) deliver(p *Prediction, claims []claim, m member, reached
 			switch {
 			case key.Kind == cluster.Secret: // its data is not read, so a patch of that cannot be tried
 			case s.err != nil && s.applies == surely:
-				p.note("%s fails on %s, so Karmada does not send or update it: %v", s.policy, Describe(key), s.err)
+				p.note("%s fails on %s, so Karmada does not send or update it: %v", s.policy, key, s.err)
 				g.Failed.Insert(key)
 			case s.err != nil:
-				p.note("%s fails on %s, for any member that it targets: %v", s.policy, Describe(key), s.err)
+				p.note("%s fails on %s, for any member that it targets: %v", s.policy, key, s.err)
 			case len(s.overriders.FieldOverrider) > 0:
-				p.note("The fieldOverrider of %s was not applied to %s", s.policy, Describe(key))
+				p.note("The fieldOverrider of %s was not applied to %s", s.policy, key)
 			}
 		}
 		if g.Failed.Has(key) {
