@@ -28,7 +28,15 @@ func TestLargeFleetKeepsTheDocumentSmall(t *testing.T) {
 		t.Error("the second page repeats the first")
 	}
 	tab.search("shop")
-	expect("22,000 rows with 20,000 findings. These are rows 1 to 50.")
+	expect("22,000 rows with 20,000 findings. Of 22,000 rows, filtered by: “shop”. These are rows 1 to 50.")
+	tab.choose("cluster", "member3")
+	tab.search("shop19")
+	evaluate[bool](tab, `dispatchEvent(new Event("beforeprint"))`)
+	tab.expectText("#shown", "111 rows", "filtered by: “shop19”; member3.")
+	if printed := len(tab.texts(".row")); printed != 111 {
+		t.Errorf("%d rows would be printed", printed)
+	}
+	tab.choose("cluster", "")
 	tab.search("shop2199.member9.example.com")
 	tab.expectRows("shop2199.member9")
 	tab.click("#clear")

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -37,11 +38,16 @@ func TestPage(t *testing.T) {
 		"a cause lists its own findings alone":                  testCauseFilter,
 		"a cause's text can be selected":                        testSelection,
 		"a name is found however it is pasted":                  testSearch,
+		"states and dates are searched":                         testSearchStates,
+		"the exact name comes first":                            testExactName,
+		"a menu that hides a match says so":                     testHiddenMatch,
+		"menus count what they would list":                      testMenuCounts,
+		"the chart's bars are the rows that they list":          testChart,
 		"Back and a reload keep the filters":                    testHistory,
 		"focus follows a jump":                                  testFocus,
 		"the tenant's message is copied":                        testCopy,
 		"the tenant's message is selected, with no clipboard":   testNoClipboard,
-		"a phone shows causes first, and nothing off its side":  testPhone,
+		"a phone shows search, expiries and clusters first":     testPhone,
 		"a laptop shows the causes beside the clusters":         testLaptop,
 		"print keeps the advice and the messages":               testPrint,
 		"the causes and the clusters are there with no scripts": testNoScripts,
@@ -71,7 +77,7 @@ func testSorting(t *tab) {
 }
 
 func testExpired(t *tab) {
-	t.click("header [data-show=expired]")
+	t.click("header [data-show=bar0]")
 	t.expectRows("old")
 	t.expectText(".row", "Marked Ready, expired on "+today.AddDate(0, 0, -3).Format(time.DateOnly), "platform must act")
 	if got := t.colour(".row"); got != "red" {
@@ -126,6 +132,8 @@ func testSearch(t *tab) {
 		"  DOCS.example.com. ":                    "docs",
 		"docs/docs-example-com":                   "docs",
 		"https://one.apps.example.com/":           "*.apps",
+		`"docs.example.com",`:                     "docs",
+		"['docs.example.com']":                    "docs",
 		"bücher.example.com":                      "xn--bcher-kva",
 	} {
 		t.search(words)
@@ -133,14 +141,72 @@ func testSearch(t *tab) {
 	}
 	t.search("gone.example.com")
 	t.expectText(".row .message", "NoSuchName: gone.example.com does not exist")
+	t.search("docs.example.com,www.example.com")
+	t.expectRows("docs", "www")
 	t.search("nothing.example.org")
-	t.expectText("#shown", fmt.Sprintf("0 rows with 0 findings. The filters hide %d rows.", troubledRows))
+	t.expectText("#shown", fmt.Sprintf("0 rows with 0 findings. Of %d rows, filtered by: “nothing.example.org”.", troubledRows))
+}
+
+func testSearchStates(t *tab) {
+	t.choose("sort", "name")
+	for words, want := range map[string][]string{
+		"Not Ready":   {"*.wild", "a", "blog", "moved", "moved", "typo"},
+		"ready north": {"*.apps", "docs", "xn--bcher-kva"},
+		"Fail west":   {"left1", "left2", "left3"},
+		"expired":     {"old"},
+		today.AddDate(0, 0, 33).Format(time.DateOnly): {"left3"},
+	} {
+		t.search(words)
+		t.expectRows(want...)
+	}
+}
+
+func testExactName(t *tab) {
+	t.search("d.example.com") // also the end of "moved", "old" and "wild"
+	if rows := t.texts(".row h3:first-child"); len(rows) < 4 || rows[0] != "d.example.com" {
+		t.Errorf("the rows are %q", rows)
+	}
+	if open := evaluate[int](t, `document.querySelectorAll(".row:not(:first-child) details[open]").length`); open > 0 {
+		t.Errorf("%d messages for other tenants are open", open)
+	}
+	if onFirstScreen(t, ".row:first-child h3") == 0 {
+		t.Error("the row is below the first screen")
+	}
+}
+
+func testHiddenMatch(t *tab) {
+	t.choose("cluster", "west")
+	t.search("docs.example.com")
+	t.expectRows()
+	t.expectText("#widen", "Show 1 more match that the menus hide")
+	t.click("#widen")
+	t.expectRows("docs")
+}
+
+func testMenuCounts(t *tab) {
+	t.choose("cluster", "west")
+	t.choose("show", "findings")
+	got := evaluate[[]string](t, `[...document.querySelectorAll("option")].map(option => option.textContent)`)
+	for _, want := range []string{"west (3)", "north (0)", "Ready (4)", "Not Ready (0)", "PointsElsewhere, RenewalAtRisk (3)"} {
+		if !slices.Contains(got, want) {
+			t.Errorf("the menus lack %q: %q", want, got)
+		}
+	}
+}
+
+func testChart(t *tab) {
+	t.expectText("#expiries", "Next: left2.example.com on west expires on "+today.AddDate(0, 0, 9).Format(time.DateOnly))
+	for bar, want := range map[string][]string{"bar0": {"old"}, "bar2": {"left2"}, "bar7": {"xn--bcher-kva"}} {
+		t.expectText(".chart [data-show="+bar+"] b", fmt.Sprint(len(want)))
+		t.click(".chart [data-show=" + bar + "]")
+		t.expectRows(want...)
+	}
 }
 
 func testHistory(t *tab) {
 	t.click(renewals)
 	t.search("left3")
-	t.click(firstIssues)
+	evaluate[bool](t, "(document.querySelector(%q).click(), true)", "header [data-show=bar0]")
 	evaluate[bool](t, "(history.back(), true)")
 	t.await(`document.forms[0].words.value === "left3"`)
 	t.expectRows("left3")
@@ -162,8 +228,8 @@ func testFocus(t *tab) {
 	t.do(chromedp.SendKeys(chromedp.CSS(".card button"), "\r"))
 	t.await(`document.activeElement.id === "list-title" && Math.abs(document.activeElement.getBoundingClientRect().top) < 50`)
 	t.do(chromedp.KeyEvent("\t"))
-	if got := evaluate[string](t, "document.activeElement.name"); got != "words" {
-		t.Errorf("Tab went on to %q, want the search box", got)
+	if got := evaluate[string](t, "document.activeElement.name"); got != "cluster" {
+		t.Errorf("Tab went on to %q, want the first menu", got)
 	}
 }
 
@@ -209,16 +275,18 @@ func expectWidthAtMost(t *tab, width int) {
 
 func testPhone(t *tab) {
 	t.do(chromedp.EmulateViewport(390, 700))
-	if got := onFirstScreen(t, ".cause"); got < 2 {
-		t.Errorf("the first screen has %d causes", got)
+	if got := onFirstScreen(t, "input, .chart, .card, #clusters summary"); got != 7 {
+		t.Errorf("the first screen has %d of the search, the chart, four clusters and the link to the others", got)
 	}
+	t.expectText("#clusters summary", "2 more clusters, with findings on west")
 	expectWidthAtMost(t, 390)
 }
 
 func testLaptop(t *tab) {
-	if causes, cards := onFirstScreen(t, ".cause h3"), onFirstScreen(t, ".card"); causes != 6 || cards != 4 {
-		t.Errorf("the first screen has %d causes and %d clusters, want 6 and 4", causes, cards)
+	if causes, others := onFirstScreen(t, ".cause h3"), onFirstScreen(t, "input, .chart, .card"); causes < 5 || others != 6 {
+		t.Errorf("the first screen has %d causes, and %d of the search, the chart and four clusters", causes, others)
 	}
+	t.expectText(".terms", "slots for Challenges", "shim writes a Certificate")
 }
 
 func testPrint(t *tab) {
@@ -269,5 +337,5 @@ func TestUsersTextStaysText(t *testing.T) {
 func TestEmptyCluster(t *testing.T) {
 	t.Parallel()
 	tab := open(t, fleet{clusters: []cluster{{name: "new"}}}.scan(t))
-	tab.expectText("body", "No faults.", "0 of 0 Certificates Ready", "0 rows")
+	tab.expectText("body", "No faults in what was looked at.", "0 of 0 Certificates Ready", "0 rows")
 }

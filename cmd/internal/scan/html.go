@@ -28,7 +28,11 @@ type page struct {
 	Report           *report
 	Causes           []pageCause
 	Cards, MoreCards []*card
-	Rows             []*row
+	// Troubled says which of MoreCards are not healthy, and Worst is the worst of their verdicts.
+	Troubled string
+	Worst    finding.Verdict
+	Chart    chart
+	Rows     []*row
 	// Total sums the clusters that could be read, and Unread counts the others.
 	Total  tally
 	Unread int
@@ -95,6 +99,13 @@ func (r *report) writeHTML(w io.Writer) error {
 	cards := r.cards(p.Rows)
 	shown := min(len(cards), cardsShown)
 	p.Cards, p.MoreCards = cards[:shown], cards[shown:]
+	var troubled []string
+	for _, c := range p.MoreCards {
+		if c.Verdict.WorseThan(finding.Pass) {
+			troubled, p.Worst = append(troubled, c.Cluster.Name), cmp.Or(p.Worst, c.Verdict)
+		}
+	}
+	p.Troubled, p.Chart = finding.Abridge(troubled, 3), newChart(p.Rows, r.Time)
 	out := bufio.NewWriter(w)
 	return errors.Join(tmpl.Execute(out, p), out.Flush())
 }

@@ -23,7 +23,9 @@ type row struct {
 	Expired  bool            `json:"expired,omitempty"`
 	NotAfter int64           `json:"notAfter,omitempty"`
 	Expiry   string          `json:"expiry,omitempty"`
-	Findings []rowFinding    `json:"findings,omitempty"`
+	// Bar is the index of the chart's bar that counts it.
+	Bar      int          `json:"bar,omitempty"`
+	Findings []rowFinding `json:"findings,omitempty"`
 }
 
 type rowFinding struct {
@@ -93,7 +95,7 @@ func newRow(cluster, object string, hostnames []string, notAfter *time.Time, now
 	}
 	if notAfter != nil {
 		r.NotAfter, r.Expired = notAfter.Unix(), notAfter.Before(now)
-		r.Expiry = describeExpiry(notAfter, now)
+		r.Expiry, r.Bar = describeExpiry(notAfter, now), barOf(*notAfter, now)
 	}
 	if r.Expired {
 		r.Verdict = finding.Fail
@@ -123,4 +125,12 @@ func (f *entry) inRow(cause int, cluster string, now time.Time) rowFinding {
 	}
 	shown.Remarks = printable(strings.Join(distinct(remarks), "; "))
 	return shown
+}
+
+// Name is the row's first hostname, or else its object.
+func (r *row) Name() string {
+	if len(r.Hostnames) == 0 {
+		return r.Object
+	}
+	return r.Hostnames[0]
 }

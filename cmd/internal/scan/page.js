@@ -2,6 +2,7 @@
 
 // These bound the document, whatever the size of the fleet.
 const rowsPerPage = 50;
+const rowsPrinted = 2000;
 const findingsShown = 3;
 const hostnamesShown = 3;
 
@@ -13,9 +14,15 @@ let pageNumber = 0;
 
 // Searching
 
+function stateOf(row) {
+  if (!row.stored) return "";
+  if (row.ready) return row.expired ? "Marked Ready" : "Ready";
+  return "Not Ready";
+}
+
 function textOf(row) {
   row.text ??= [
-    row.cluster, row.object, row.writer, ...row.hostnames,
+    row.cluster, row.object, row.writer, row.expiry, ...row.hostnames,
     ...row.findings.flatMap(f => [causes[f.cause].reason, f.hostname, f.remarks, ...f.messages]),
   ].join(" ").toLowerCase();
   return row.text;
@@ -31,22 +38,39 @@ function hostnameIn(word) {
   }
 }
 
+const hasVerdict = verdict => row => row.verdict === verdict || row.findings.some(f => causes[f.cause].verdict === verdict);
+
+// states are both filters and words to search for. As text, "ready" would find what is not.
+const states = new Map(Object.entries({
+  ready: row => row.ready,
+  unready: row => row.stored && !row.ready,
+  expired: row => row.expired,
+  fail: hasVerdict("Fail"),
+  warn: hasVerdict("Warn"),
+  unknown: hasVerdict("Unknown"),
+}));
+
 // A term matches its word, the hostname in that word, or a wildcard that covers the hostname.
+// Quotes and commas come with names that are pasted from a ticket or from YAML.
 function termsOf(words) {
-  return words.toLowerCase().split(/\s+/).filter(Boolean).map(word => {
+  return words.toLowerCase().replace(/\bnot[\s-]*ready\b/g, "unready").split(/[\s,;"'`“”‘’<>()[\]]+/).filter(Boolean).map(word => {
     const hostname = hostnameIn(word);
-    return { word, hostname, wildcard: hostname.replace(/^[^.]+/, "*") };
+    return { word, hostname, wildcard: hostname.replace(/^[^.]+/, "*"), isName: hostname.includes(".") };
   });
 }
 
 const mentions = (text, term) => text.includes(term.word) || text.includes(term.hostname);
+const isFor = (row, term) => row.hostnames.includes(term.hostname) || (term.isName && row.hostnames.includes(term.wildcard));
 
-const rowFilters = {
-  "": () => true,
-  ready: row => row.ready,
-  unready: row => row.stored && !row.ready,
-  expired: row => row.expired,
-};
+// search gives the rows that have any of the names, and all of the other terms.
+// Rows for exactly such a name come before those that only mention it.
+function search(candidates, terms) {
+  const { names = [], others = [] } = Object.groupBy(terms, term => term.isName ? "names" : "others");
+  const has = (row, term) => states.has(term.word) ? states.get(term.word)(row) : isFor(row, term) || mentions(textOf(row), term);
+  const found = candidates.filter(row => others.every(term => has(row, term)) && (!names.length || names.some(term => has(row, term))));
+  const exact = new Set(found.filter(row => names.some(term => isFor(row, term))));
+  return { found: [...exact, ...found.filter(row => !exact.has(row))], exact };
+}
 
 const findingFilters = {
   findings: () => true,
@@ -54,18 +78,23 @@ const findingFilters = {
   platform: finding => causes[finding.cause].actor === "Platform",
 };
 
+// rowFilter returns nothing for a choice that is about findings.
+function rowFilter(show) {
+  if (!show) return () => true;
+  if (show.startsWith("bar")) return row => row.notAfter && "bar" + (row.bar ?? 0) === show;
+  return states.get(show);
+}
+
 // findingsOf gives those that the filters ask for. A fault that several clusters show is listed once.
 function findingsOf(row, { show, cluster }) {
-  if (show in rowFilters) return row.findings;
+  if (rowFilter(show)) return row.findings;
   const wanted = findingFilters[show] ?? (finding => finding.cause === Number(show));
   return row.findings.filter(finding => wanted(finding) && (cluster || !finding.repeat));
 }
 
-function matches(row, filters) {
-  const { cluster, show, terms } = filters;
-  if (cluster && row.cluster !== cluster) return false;
-  const wanted = show in rowFilters ? rowFilters[show](row) : findingsOf(row, filters).length > 0;
-  return wanted && terms.every(term => mentions(textOf(row), term) || row.hostnames.includes(term.wildcard));
+function filter(candidates, filters) {
+  const wanted = rowFilter(filters.show) ?? (row => findingsOf(row, filters).length > 0);
+  return candidates.filter(row => (!filters.cluster || row.cluster === filters.cluster) && wanted(row));
 }
 
 const nameOf = row => row.hostnames[0] ?? row.object;
@@ -98,7 +127,7 @@ function abridge(items, limit, isSought, drawItem) {
   return [...nodes, more];
 }
 
-function drawTenantText(finding) {
+function drawTenantText(finding, open) {
   const text = element("blockquote", "", finding.tenant);
   const copy = element("button", "copy", "Copy");
   copy.setAttribute("aria-live", "polite");
@@ -113,11 +142,11 @@ function drawTenantText(finding) {
     }
   };
   const details = element("details", "", element("summary", "", "Message for the tenant"), element("div", "letter", text, copy));
-  details.open = Boolean(finding.tenantActs);
+  details.open = open && Boolean(finding.tenantActs);
   return details;
 }
 
-function drawFinding(finding) {
+function drawFinding(finding, open) {
   const { verdict, reason, actor } = causes[finding.cause];
   const who = actor === "Tenants" ? "the tenant must act" : "the platform must act";
   const unnamed = finding.hostname && !finding.messages[0].includes(finding.hostname);
@@ -125,16 +154,11 @@ function drawFinding(finding) {
   return element("div", "finding " + verdict,
     element("p", "", element("b", "tint", verdict + " " + reason), " ", element("span", "faint", remarks)),
     ...finding.messages.map(message => element("p", "message", message)),
-    finding.tenant && drawTenantText(finding));
+    finding.tenant && drawTenantText(finding, open));
 }
 
-function stateOf(row) {
-  if (!row.stored) return "";
-  if (row.ready) return row.expired ? "Marked Ready" : "Ready";
-  return "Not Ready";
-}
-
-function drawRow(row, filters) {
+// drawRow opens the tenant's message unless the search was for another row's name.
+function drawRow(row, filters, open) {
   const isSought = text => filters.terms.some(term => mentions(text.toLowerCase(), term));
   const findings = findingsOf(row, filters);
   const state = [stateOf(row), row.expiry].filter(Boolean).join(", ");
@@ -146,28 +170,45 @@ function drawRow(row, filters) {
       findings.length > 0 && stateLine),
     element("div", "",
       findings.length === 0 && stateLine,
-      findings.length === 0 && row.expired && element("p", "", "The platform must act: find out why it was not renewed."),
-      ...abridge(findings, findingsShown, finding => isSought(finding.hostname ?? ""), drawFinding)));
+      ...abridge(findings, findingsShown, finding => isSought(finding.hostname ?? ""), finding => drawFinding(finding, open))));
 }
 
-const count = (n, noun) => n.toLocaleString("en") + " " + noun + (n === 1 ? "" : "s");
+const count = (n, noun, plural = "s") => n.toLocaleString("en") + " " + noun + (n === 1 ? "" : plural);
 
-function draw() {
+const chosen = menu => menu.selectedOptions[0].dataset.label;
+
+// countChoices puts in each menu how many rows each choice would list.
+function countChoices(found, filters) {
+  const label = (option, n) => { option.textContent = option.dataset.label + " (" + n.toLocaleString("en") + ")"; };
+  const inCluster = Map.groupBy(found, row => row.cluster);
+  for (const option of form.cluster.options) {
+    label(option, filter(option.value ? inCluster.get(option.value) ?? [] : found, { ...filters, cluster: option.value }).length);
+  }
+  for (const option of form.show.options) label(option, filter(found, { ...filters, show: option.value }).length);
+}
+
+function draw(printing) {
   const filters = Object.fromEntries(new FormData(form));
   filters.terms = termsOf(filters.words);
   sorted[filters.sort] ??= [...rows].sort(orders[filters.sort]);
-  const found = sorted[filters.sort].filter(row => matches(row, filters));
-  const lastPage = Math.max(0, Math.ceil(found.length / rowsPerPage) - 1);
+  const { found, exact } = search(sorted[filters.sort], filters.terms);
+  const listed = filter(found, filters);
+  const lastPage = Math.max(0, Math.ceil(listed.length / rowsPerPage) - 1);
   pageNumber = Math.min(pageNumber, lastPage);
-  const first = pageNumber * rowsPerPage;
-  const visible = found.slice(first, first + rowsPerPage);
-  byID("rows").replaceChildren(...visible.map(row => drawRow(row, filters)));
+  const first = printing ? 0 : pageNumber * rowsPerPage;
+  const visible = listed.slice(first, first + (printing ? rowsPrinted : rowsPerPage));
+  byID("rows").replaceChildren(...visible.map(row => drawRow(row, filters, exact.size === 0 || exact.has(row))));
+  document.body.classList.toggle("searching", filters.terms.length > 0);
+  countChoices(found, filters);
 
-  const findings = found.reduce((sum, row) => sum + findingsOf(row, filters).length, 0);
-  let shown = count(found.length, "row") + " with " + count(findings, "finding") + ".";
-  if (found.length < rows.length) shown += " The filters hide " + count(rows.length - found.length, "row") + ".";
-  if (lastPage > 0) shown += " These are rows " + (first + 1) + " to " + (first + visible.length) + ".";
+  const findings = listed.reduce((sum, row) => sum + findingsOf(row, filters).length, 0);
+  const criteria = [filters.terms.length && "“" + filters.words.trim() + "”", filters.cluster && chosen(form.cluster), filters.show && chosen(form.show)];
+  let shown = count(listed.length, "row") + " with " + count(findings, "finding") + ".";
+  if (criteria.some(Boolean)) shown += " Of " + count(rows.length, "row") + ", filtered by: " + criteria.filter(Boolean).join("; ") + ".";
+  if (visible.length < listed.length) shown += " These are rows " + (first + 1) + " to " + (first + visible.length) + ".";
   byID("shown").textContent = shown;
+  byID("widen").hidden = filters.terms.length === 0 || found.length === listed.length;
+  byID("widen").textContent = "Show " + count(found.length - listed.length, "more match", "es") + " that the menus hide";
   document.querySelector("nav").hidden = lastPage === 0;
   byID("previous").disabled = pageNumber === 0;
   byID("next").disabled = pageNumber === lastPage;
@@ -181,7 +222,7 @@ function address() {
 }
 
 function apply(settings) {
-  for (const field of form.querySelectorAll("[name]")) {
+  for (const field of document.querySelectorAll("input, select")) {
     field.value = settings[field.name] ?? "";
     if (field.selectedIndex < 0) field.value = "";
   }
@@ -208,20 +249,30 @@ for (const button of document.querySelectorAll("button[data-show]")) {
     jumpToList();
   };
 }
-form.oninput = () => {
+
+function refilter() {
   pageNumber = 0;
   draw();
   history.replaceState(null, "", address());
-};
+}
+
+for (const option of document.querySelectorAll("option")) option.dataset.label = option.textContent;
+document.oninput = refilter;
 form.onsubmit = event => event.preventDefault();
 byID("clear").onclick = () => {
   form.reset();
-  form.oninput();
+  refilter();
 };
+byID("widen").onclick = () => {
+  form.cluster.value = form.show.value = "";
+  refilter();
+};
+window.onbeforeprint = () => draw(true);
+window.onafterprint = () => draw();
 byID("previous").onclick = () => turnPage(-1);
 byID("next").onclick = () => turnPage(1);
 window.onhashchange = () => {
   if (location.hash !== address()) apply(Object.fromEntries(new URLSearchParams(location.hash.slice(1))));
 };
 window.onhashchange();
-if (location.hash.length > 1) jumpToList();
+if (location.hash.length > 1 && !form.words.value) jumpToList();
