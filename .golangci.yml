@@ -45,7 +45,6 @@ linters:
         pure:
           files:
             - "${base-path}/policy/*.go"
-            - "${base-path}/policy/attempt/**"
             - "${base-path}/policy/ca/**"
             - "${base-path}/policy/certmanager/**"
             - "${base-path}/policy/finding/**"

@@ -14,13 +14,34 @@ import (
 const (
 	issuerKey        = cmapi.IngressIssuerNameAnnotationKey
 	clusterIssuerKey = cmapi.IngressClusterIssuerNameAnnotationKey
-	obsoleteDomain   = "certmanager.k8s.io/"
+	// tlsACMEAnnotation asks the ingress shim for cert-manager's default issuer.
+	tlsACMEAnnotation = "kubernetes.io/tls-acme"
+	obsoleteDomain    = "certmanager.k8s.io/"
 
 	// maxTypos is how many edits a misspelt key may be from the right one.
 	maxTypos = 3
 )
 
-// NamesIssuer reports whether an object has an annotation that triggers cert-manager's shim.
+// Triggers returns the annotations that start the shim of a kind of owner.
+func Triggers[K ~string](kind K) []string {
+	if kind == IngressKind {
+		return []string{clusterIssuerKey, issuerKey, tlsACMEAnnotation}
+	}
+	return []string{clusterIssuerKey, issuerKey}
+}
+
+// ActiveTriggers returns those that the owner itself has.
+func ActiveTriggers[K ~string](kind K, owner metav1.Object) []string {
+	return slices.DeleteFunc(Triggers(kind), func(key string) bool {
+		value, found := owner.GetAnnotations()[key]
+		if key == tlsACMEAnnotation {
+			found, _ = strconv.ParseBool(value) // as the shim does
+		}
+		return !found
+	})
+}
+
+// NamesIssuer reports whether an object has one of the two annotations that name an issuer.
 func NamesIssuer(owner metav1.Object) bool {
 	_, issuer := owner.GetAnnotations()[issuerKey]
 	_, clusterIssuer := owner.GetAnnotations()[clusterIssuerKey]

@@ -4,18 +4,11 @@ import (
 	"net/netip"
 	"slices"
 	"strings"
-	"time"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
-	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
-
-	"github.com/certfence/certfence/policy/finding"
 )
-
-// maxNames bounds the work of one judgement. No CA signs nearly as many.
-const maxNames = 1000
 
 // Names lists the identifiers that the CA will be asked for, as it spells them.
 func Names(cert *cmapi.Certificate) []string {
@@ -56,15 +49,6 @@ func Covers(name, hostname string) bool {
 	return name == hostname || name == "*."+parent
 }
 
-// TooManyNames gives the finding for a Certificate that is too large to judge.
-func TooManyNames(names []string) (f finding.Finding, tooMany bool) {
-	if len(names) <= maxNames {
-		return f, false
-	}
-	return finding.TooManyNames.Because(
-		"the Certificate has %d names and certfence judges at most %d; split it", len(names), maxNames), true
-}
-
 // IsIP reports whether an identifier is an IP address.
 func IsIP(name string) bool {
 	_, ok := parseAddr(name)
@@ -103,25 +87,4 @@ func AsRequested(cert *cmapi.Certificate, request *cmapi.CertificateRequest) *cm
 // WantsTemporary reports whether cert-manager is to write a self-signed certificate while it waits.
 func WantsTemporary(cert *cmapi.Certificate) bool {
 	return cert.Annotations[cmapi.IssueTemporaryCertificateAnnotation] == "true"
-}
-
-// Condition returns the condition of that type if it is true, and otherwise nil.
-func Condition(cert *cmapi.Certificate, conditionType cmapi.CertificateConditionType) *cmapi.CertificateCondition {
-	for i, condition := range cert.Status.Conditions {
-		if condition.Type == conditionType && condition.Status == cmmeta.ConditionTrue {
-			return &cert.Status.Conditions[i]
-		}
-	}
-	return nil
-}
-
-// Serving reports whether the Secret holds an issued certificate that has not expired.
-func Serving(cert *cmapi.Certificate, now time.Time) bool {
-	ready := Condition(cert, cmapi.CertificateConditionReady) != nil
-	if cert.Status.NotAfter == nil {
-		return ready
-	}
-	// A temporary certificate has an expiry too, but no revision.
-	temporary := WantsTemporary(cert) && cert.Status.Revision == nil && !ready
-	return !temporary && now.Before(cert.Status.NotAfter.Time)
 }

@@ -14,22 +14,22 @@ import (
 	"github.com/certfence/certfence/policy/finding"
 )
 
-// A Cluster is what one judgement reads. A lookup gives nil both for an object
+// A Cluster is what one evaluation reads. A lookup returns nil both for an object
 // that is missing and for one that could not be read; Err tells them apart, so
 // ask it before trusting a conclusion.
 type Cluster interface {
 	Issuer(id policy.IssuerID) cmapi.GenericIssuer
 	Gateway(namespace, name string) *gwapi.Gateway
 	ListenerSet(namespace, name string) *gwapi.ListenerSet
-	// GatewayNames gives the first few names in order, and how many there are in all.
+	// GatewayNames returns the first few names in order, and how many there are in all.
 	GatewayNames(namespace string) (first []string, total int)
 	NamespaceLabels(name string) map[string]string
-	// Ingress gives known as false if certfence may not read Ingresses.
+	// Ingress returns known as false if certfence may not read Ingresses.
 	Ingress(namespace, name string) (ingress *networkingv1.Ingress, known bool)
 	IngressClasses() []*networkingv1.IngressClass
 	IngressClassUnused(class string) bool
 	Secret(namespace, name string) (secret metav1.Object, known bool)
-	// CertificatesOfSecret also gives a Certificate that is merely named after the Secret.
+	// CertificatesOfSecret also returns a Certificate that is merely named after the Secret.
 	CertificatesOfSecret(namespace, name string) []*cmapi.Certificate
 	// Err is the first failure to read.
 	Err() error
@@ -44,5 +44,5 @@ func Propagated(object metav1.Object) bool {
 
 // Unreadable is the finding for a cluster that could not be read.
 func Unreadable(err error) finding.Finding {
-	return finding.NotSynced.Because("certfence could not read the cluster, so it judged nothing: %v", err)
+	return finding.NotSynced.Because("certfence could not read the cluster, so it checked nothing: %v", err)
 }

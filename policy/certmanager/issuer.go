@@ -31,7 +31,7 @@ func DescribeIssuer(id policy.IssuerID) string {
 	return id.Kind + ` "` + id.Name + `"`
 }
 
-// ACMEIssuer finds the Certificate's issuer if it is an ACME one. If it gives
+// ACMEIssuer finds the Certificate's issuer if it is an ACME one. If it returns
 // nil, the finding says why there is nothing more to check.
 func ACMEIssuer(cert *cmapi.Certificate, cluster Cluster) (cmapi.GenericIssuer, finding.Finding) {
 	id := IssuerOf(cert)
@@ -44,8 +44,8 @@ func ACMEIssuer(cert *cmapi.Certificate, cluster Cluster) (cmapi.GenericIssuer, 
 	case id.Name == "" && ControllerRef(cert) != nil:
 		return nil, finding.IssuerNotFound.Because(
 			"%s asks for cert-manager's default issuer, which no object shows; "+
-				"to have it judged, name the issuer in the annotation %s",
-			tlsACMEAnnotation, cmapi.IngressClusterIssuerNameAnnotationKey)
+				"to have it checked, name the issuer in the annotation %s",
+			tlsACMEAnnotation, clusterIssuerKey)
 	case issuer == nil:
 		return nil, finding.IssuerNotFound.Because("%s does not exist, though it may still arrive; %s",
 			DescribeIssuer(id), MissingIssuerAdvice(id, cert, cluster))
@@ -59,8 +59,8 @@ func ACMEIssuer(cert *cmapi.Certificate, cluster Cluster) (cmapi.GenericIssuer, 
 // MissingIssuerAdvice names the owner's annotation for a shim's Certificate, since the shim undoes edits of issuerRef.
 func MissingIssuerAdvice(missing policy.IssuerID, cert *cmapi.Certificate, cluster Cluster) string {
 	annotationFor := map[string]string{
-		cmapi.IssuerKind:        cmapi.IngressIssuerNameAnnotationKey,
-		cmapi.ClusterIssuerKind: cmapi.IngressClusterIssuerNameAnnotationKey,
+		cmapi.IssuerKind:        issuerKey,
+		cmapi.ClusterIssuerKind: clusterIssuerKey,
 	}
 	owner := ControllerRef(cert)
 	byShim := owner != nil && ShimOf(cert, cluster) != ""

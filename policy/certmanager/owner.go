@@ -2,7 +2,6 @@ package certmanager
 
 import (
 	"maps"
-	"strconv"
 	"strings"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
@@ -13,11 +12,12 @@ import (
 	"github.com/certfence/certfence/policy"
 )
 
-// IngressKind is the one kind of owner that cannot be a route's parent.
-const IngressKind = "Ingress"
-
-// tlsACMEAnnotation asks the ingress shim for cert-manager's default issuer.
-const tlsACMEAnnotation = "kubernetes.io/tls-acme"
+// The kinds of owner. An Ingress has no listeners, and so cannot be a route's parent.
+const (
+	GatewayKind     = "Gateway"
+	ListenerSetKind = "ListenerSet"
+	IngressKind     = "Ingress"
+)
 
 // The shims' field managers. All of cert-manager's controllers share one user,
 // and other operators make Certificates with the same owners, so nothing else
@@ -31,27 +31,38 @@ var shimManagers = map[string]string{
 // An Owner is a Gateway, a ListenerSet or an Ingress: something that a shim makes Certificates for.
 type Owner struct {
 	metav1.Object
-	Kind string
-	// host is nil for an Ingress.
-	host *Host
+	Kind      string
+	Listeners []gwapi.Listener
+	// GatewayRef names a Gateway itself, or a ListenerSet's parent.
+	GatewayRef Parent
+	// Gateway is nil for an Ingress, and for a ListenerSet whose parent is missing.
+	Gateway *gwapi.Gateway
 }
 
-// FindOwner gives the object, or nil if there is none or it cannot be read.
+// FindOwner returns the object, or nil if there is none or it cannot be read.
 func FindOwner(cluster Cluster, kind, namespace, name string) *Owner {
-	if kind != IngressKind {
-		return FindHost(cluster, kind, namespace, name).asOwner()
-	}
-	if ingress, _ := cluster.Ingress(namespace, name); ingress != nil {
-		return &Owner{Object: ingress, Kind: kind}
+	switch kind {
+	case GatewayKind:
+		if gateway := cluster.Gateway(namespace, name); gateway != nil {
+			ref := Parent{Group: gwapi.GroupName, Kind: kind, Namespace: namespace, Name: name}
+			return &Owner{Object: gateway, Kind: kind, Listeners: gateway.Spec.Listeners, GatewayRef: ref, Gateway: gateway}
+		}
+	case ListenerSetKind:
+		if set := cluster.ListenerSet(namespace, name); set != nil {
+			parent := set.Spec.ParentRef
+			ref := ParentOf(gwapi.ParentReference{Namespace: parent.Namespace, Name: parent.Name}, namespace)
+			owner := &Owner{Object: set, Kind: kind, GatewayRef: ref, Gateway: cluster.Gateway(ref.Namespace, ref.Name)}
+			for _, entry := range set.Spec.Listeners {
+				owner.Listeners = append(owner.Listeners, gwapi.Listener(entry))
+			}
+			return owner
+		}
+	case IngressKind:
+		if ingress, _ := cluster.Ingress(namespace, name); ingress != nil {
+			return &Owner{Object: ingress, Kind: kind}
+		}
 	}
 	return nil
-}
-
-func (h *Host) asOwner() *Owner {
-	if h == nil {
-		return nil
-	}
-	return &Owner{Object: h.Object, Kind: h.Kind, host: h}
 }
 
 // ControllerRef is the Certificate's controller if that is a Gateway, a ListenerSet or an Ingress, and otherwise nil.
@@ -70,7 +81,7 @@ func groupOf(ownerKind string) string {
 	return gwapi.GroupName
 }
 
-// ControllerOf gives the owner that controls the Certificate, or nil.
+// ControllerOf returns the owner that controls the Certificate, or nil.
 func ControllerOf(cert *cmapi.Certificate, cluster Cluster) *Owner {
 	if ref := ControllerRef(cert); ref != nil {
 		return FindOwner(cluster, ref.Kind, cert.Namespace, ref.Name)
@@ -78,7 +89,7 @@ func ControllerOf(cert *cmapi.Certificate, cluster Cluster) *Owner {
 	return nil
 }
 
-// ShimOf gives the shim that made the Certificate, or "" if none did.
+// ShimOf returns the shim that made the Certificate, or "" if none did.
 func ShimOf(cert *cmapi.Certificate, cluster Cluster) policy.Shim {
 	for _, entry := range cert.ManagedFields {
 		for kind, manager := range shimManagers {
@@ -109,31 +120,24 @@ func (o *Owner) String() string { return o.Kind + " " + o.GetNamespace() + "/" +
 
 // AsksForCertificates reports whether the owner has, or inherits, an annotation that starts its shim.
 func (o *Owner) AsksForCertificates() bool {
-	byDefault, _ := strconv.ParseBool(o.GetAnnotations()[tlsACMEAnnotation])
-	return namesIssuer(o.shimAnnotations()) || (byDefault && o.Kind == IngressKind)
+	return len(ActiveTriggers(o.Kind, o)) > 0 || (o.Gateway != nil && NamesIssuer(o.Gateway))
 }
 
 // shimAnnotations are the owner's own, with those that a ListenerSet inherits.
 func (o *Owner) shimAnnotations() map[string]string {
-	if o.Kind != ListenerSetKind || o.host.Gateway == nil {
+	if o.Kind != ListenerSetKind || o.Gateway == nil {
 		return o.GetAnnotations()
 	}
 	inherited := []string{cmapi.IssuerKindAnnotationKey, cmapi.IssuerGroupAnnotationKey}
-	if !namesIssuer(o.GetAnnotations()) {
-		inherited = append(inherited, cmapi.IngressIssuerNameAnnotationKey, cmapi.IngressClusterIssuerNameAnnotationKey)
+	if !NamesIssuer(o) {
+		inherited = append(inherited, issuerKey, clusterIssuerKey)
 	}
 	annotations := map[string]string{}
 	maps.Copy(annotations, o.GetAnnotations())
 	for _, key := range inherited {
-		if value, found := o.host.Gateway.Annotations[key]; found {
+		if value, found := o.Gateway.Annotations[key]; found {
 			annotations[key] = value
 		}
 	}
 	return annotations
-}
-
-func namesIssuer(annotations map[string]string) bool {
-	_, issuer := annotations[cmapi.IngressIssuerNameAnnotationKey]
-	_, clusterIssuer := annotations[cmapi.IngressClusterIssuerNameAnnotationKey]
-	return issuer || clusterIssuer
 }

@@ -10,12 +10,6 @@ import (
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 )
 
-// The kinds that have listeners.
-const (
-	GatewayKind     = "Gateway"
-	ListenerSetKind = "ListenerSet"
-)
-
 // A Parent is where a solver's route asks to attach, with the CRDs' defaults applied.
 type Parent struct {
 	Group, Kind, Namespace, Name string
@@ -39,6 +33,14 @@ func ParentOf(ref gwapi.ParentReference, namespace string) Parent {
 // Supported reports whether the parent is of a kind whose listeners certfence can read.
 func (p Parent) Supported() bool {
 	return p.Group == gwapi.GroupName && (p.Kind == GatewayKind || p.Kind == ListenerSetKind)
+}
+
+// Find returns the Gateway or ListenerSet that the parent names, or nil.
+func (p Parent) Find(cluster Cluster) *Owner {
+	if !p.Supported() {
+		return nil
+	}
+	return FindOwner(cluster, p.Kind, p.Namespace, p.Name)
 }
 
 // String names the parent in a message.

@@ -34,7 +34,7 @@ type Request struct {
 
 // Requests returns all that the owner asks for, in its own order.
 func (o *Owner) Requests() []Request {
-	orphaned := o.host != nil && o.host.Gateway == nil
+	orphaned := o.Kind == ListenerSetKind && o.Gateway == nil
 	if orphaned || o.GetDeletionTimestamp() != nil || !o.AsksForCertificates() {
 		return nil
 	}
@@ -116,8 +116,8 @@ func (o *Owner) SolverAnnotations() map[string]string {
 	switch {
 	case o.Kind == ListenerSetKind && fallback:
 		annotations[cmacme.ACMECertificateHTTP01ParentRefKind] = GatewayKind
-		annotations[cmacme.ACMECertificateHTTP01ParentRefName] = o.host.GatewayRef.Name
-		annotations[cmacme.ACMECertificateHTTP01ParentRefNamespace] = o.host.GatewayRef.Namespace
+		annotations[cmacme.ACMECertificateHTTP01ParentRefName] = o.GatewayRef.Name
+		annotations[cmacme.ACMECertificateHTTP01ParentRefNamespace] = o.GatewayRef.Namespace
 	case o.Kind != IngressKind:
 		annotations[cmacme.ACMECertificateHTTP01ParentRefKind] = o.Kind
 		annotations[cmacme.ACMECertificateHTTP01ParentRefName] = o.GetName()

@@ -24,14 +24,14 @@ func shimIssuer(annotations map[string]string) (ref cmmeta.IssuerReference, err 
 	ref = cmmeta.IssuerReference{
 		Group: cmp.Or(annotations[cmapi.IssuerGroupAnnotationKey], cmapi.SchemeGroupVersion.Group),
 		Kind:  cmp.Or(annotations[cmapi.IssuerKindAnnotationKey], cmapi.IssuerKind),
-		Name:  annotations[cmapi.IngressIssuerNameAnnotationKey],
+		Name:  annotations[issuerKey],
 	}
-	named := cmapi.IngressIssuerNameAnnotationKey
-	if name, found := annotations[cmapi.IngressClusterIssuerNameAnnotationKey]; found {
-		named = cmapi.IngressClusterIssuerNameAnnotationKey
+	named := issuerKey
+	if name, found := annotations[clusterIssuerKey]; found {
+		named = clusterIssuerKey
 		ref = cmmeta.IssuerReference{Group: cmapi.SchemeGroupVersion.Group, Kind: cmapi.ClusterIssuerKind, Name: name}
 		conflicting := []string{
-			cmapi.IngressIssuerNameAnnotationKey, cmapi.IssuerKindAnnotationKey, cmapi.IssuerGroupAnnotationKey,
+			issuerKey, cmapi.IssuerKindAnnotationKey, cmapi.IssuerGroupAnnotationKey,
 		}
 		for _, other := range conflicting {
 			if _, found := annotations[other]; found {
@@ -39,7 +39,7 @@ func shimIssuer(annotations map[string]string) (ref cmmeta.IssuerReference, err 
 			}
 		}
 	}
-	if ref.Name == "" && namesIssuer(annotations) {
+	if _, found := annotations[named]; found && ref.Name == "" {
 		return ref, fmt.Errorf("its annotation %s is empty; name the issuer", named)
 	}
 	return ref, nil

@@ -71,7 +71,7 @@ func (o *Owner) listenerEntries() []tlsEntry {
 	ignored := strings.Split(o.GetAnnotations()[cmapi.CertificateIgnoreTLSListeners], ",")
 	var served, skipped []tlsEntry
 	index := map[gwapi.ObjectName]int{}
-	for _, listener := range o.host.Listeners {
+	for _, listener := range o.Listeners {
 		isIgnored := slices.ContainsFunc(ignored, func(name string) bool {
 			return strings.TrimSpace(name) == string(listener.Name)
 		})

@@ -33,8 +33,8 @@ type Identifier struct {
 	Parents Parents
 }
 
-// PickSolver gives the solver that cert-manager would use for one name. If it
-// gives nil, the finding says why none serves.
+// PickSolver returns the solver that cert-manager would use for one name. If it
+// returns nil, the finding says why none serves.
 func PickSolver(
 	cert *cmapi.Certificate, issuer cmapi.GenericIssuer, name string,
 ) (*cmacme.ACMEChallengeSolver, finding.Finding) {

@@ -48,7 +48,7 @@ func PresentedBy(challenge *cmacme.Challenge) time.Time {
 	return latest
 }
 
-// StuckAt gives the symptom of a Challenge that has failed its self-check for too long, and otherwise "".
+// StuckAt returns the symptom of a Challenge that has failed its self-check for too long, and otherwise "".
 func StuckAt(challenge *cmacme.Challenge, now time.Time) Symptom {
 	if now.Sub(challenge.CreationTimestamp.Time) <= SelfCheckGrace {
 		return ""

@@ -68,10 +68,7 @@ func List[T client.Object](v *View, namespace string) []T {
 
 // Owned returns the known objects that an owner controls, sorted by name. Reads does not include them.
 func Owned[T client.Object](v *View, owner metav1.Object) (owned []T) {
-	switch wrapper := owner.(type) {
-	case *certmanager.Host:
-		owner = wrapper.Object
-	case *certmanager.Owner:
+	if wrapper, ok := owner.(*certmanager.Owner); ok {
 		owner = wrapper.Object
 	}
 	ownerKind := reflect.TypeOf(owner).Elem().Name()

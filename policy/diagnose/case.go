@@ -6,7 +6,6 @@ import (
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
-	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/policy/finding"
@@ -87,7 +86,7 @@ func (p *Pass) Assume(cert *cmapi.Certificate) *Case {
 	if cert.Spec.IssuerRef.Name == "" {
 		cert.Spec.IssuerRef.Name = standInName
 	}
-	checks := p.check(engine.Subject{Certificate: cert, Stage: attempt.Predicted}, allEvidence)
+	checks := p.check(engine.Subject{Certificate: cert, Stage: certmanager.Predicted}, allEvidence)
 	return &Case{Certificate: cert, Enforcement: checks.enforcement, Checks: checks, Diagnosis: p.fromChecks(checks)}
 }
 
@@ -101,7 +100,7 @@ func (p *Pass) diagnose(s Subject, depth depth) *Case {
 	}
 	checks := p.check(s.Subject, depth)
 	c := &Case{
-		Certificate: cert, Stored: s.Stage != attempt.Predicted, Refused: s.Refused(),
+		Certificate: cert, Stored: s.Stage != certmanager.Predicted, Refused: s.Refused(),
 		Duplicate:   p.IssuedOnControlPlane(certmanager.SecretOf(cert)) != nil && p.MadeByShim(cert),
 		Enforcement: checks.enforcement, Checks: checks, topology: checks.engineTopology,
 	}

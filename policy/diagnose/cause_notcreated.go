@@ -3,7 +3,6 @@ package diagnose
 import (
 	"slices"
 
-	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/policy/finding"
@@ -71,7 +70,7 @@ func asRejection(f finding.Finding) finding.Finding {
 
 // withDefaultIssuer completes a predicted Certificate that asks for cert-manager's --default-issuer-name.
 func (p *Pass) withDefaultIssuer(s engine.Subject) engine.Subject {
-	if s.Stage == attempt.Predicted && s.Certificate.Spec.IssuerRef.Name == "" && p.Controller().DefaultIssuer.Name != "" {
+	if s.Stage == certmanager.Predicted && s.Certificate.Spec.IssuerRef.Name == "" && p.Controller().DefaultIssuer.Name != "" {
 		s.Certificate = s.Certificate.DeepCopy()
 		s.Certificate.Spec.IssuerRef = p.Controller().DefaultIssuer
 	}

@@ -130,7 +130,7 @@ func (c *Challenge) gateways() (gateways []*gwapi.Gateway) {
 	if route := certmanager.RouteSolver(&c.Spec.Solver); route != nil {
 		for _, ref := range route.ParentRefs {
 			parent := certmanager.ParentOf(ref, c.Namespace)
-			host := certmanager.FindHost(c.pass.View(), parent.Kind, parent.Namespace, parent.Name)
+			host := parent.Find(c.pass.View())
 			if host != nil && host.Gateway != nil {
 				gateways = append(gateways, host.Gateway)
 			}

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/stored"
@@ -16,13 +15,13 @@ const Exempt = "an exemption covers it"
 // A ruling is a Ruling in the making.
 type ruling struct {
 	Ruling
-	attempt *attempt.Attempt
+	attempt *certmanager.Attempt
 	// failures are the failing names that are left to act on.
 	failures []finding.NameFinding
 }
 
 // rule applies what both checks have in common. act is called only for a Fail that no exemption covers.
-func rule(a *attempt.Attempt, outcome finding.Outcome, mode policy.Mode, act func(*ruling)) Ruling {
+func rule(a *certmanager.Attempt, outcome finding.Outcome, mode policy.Mode, act func(*ruling)) Ruling {
 	r := &ruling{Ruling: Ruling{Decision: Allowed(outcome), Mode: mode, Does: policy.Allow}, attempt: a}
 	isCause := func(name finding.NameFinding) bool { return name.Finding == outcome.Finding }
 	if i := slices.IndexFunc(outcome.Names, isCause); i >= 0 {
@@ -96,7 +95,7 @@ func applyMode(r Ruling, p *policy.Policy) Ruling {
 }
 
 // findingsByName counts a Fail of the whole Certificate against each name.
-func findingsByName(a *attempt.Attempt, outcome finding.Outcome) []finding.NameFinding {
+func findingsByName(a *certmanager.Attempt, outcome finding.Outcome) []finding.NameFinding {
 	if len(outcome.Names) > 0 {
 		return outcome.Names
 	}

@@ -10,7 +10,6 @@ import (
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/preflight"
@@ -30,7 +29,7 @@ type Engine struct {
 type Subject struct {
 	// Certificate is, for an Order or a Challenge, the Certificate as the Order asks for it.
 	Certificate *cmapi.Certificate
-	Stage       attempt.Stage
+	Stage       certmanager.Stage
 	// Request is that of an Order. Its status and annotations say whether it is held already.
 	Request *cmapi.CertificateRequest
 	// Challenge narrows the judgement to its name and solver.
@@ -83,7 +82,7 @@ func (e Engine) Evaluate(ctx context.Context, subject Subject, cluster certmanag
 // runs reports whether a check is run on the subject, and in which mode.
 func (e Engine) runs(check policy.Check, subject Subject, cluster certmanager.Cluster) (mode policy.Mode, runs bool) {
 	mode = e.mode(check)
-	admission := subject.Stage >= attempt.CertificateCreate
+	admission := subject.Stage >= certmanager.CertificateCreate
 	switch {
 	case subject.Only != "" && subject.Only != check:
 		return mode, false
@@ -110,15 +109,15 @@ func (e Engine) mode(check policy.Check) policy.Mode {
 	}
 }
 
-func (e Engine) attempt(subject Subject, cluster certmanager.Cluster) *attempt.Attempt {
-	return attempt.New(attempt.Input{
+func (e Engine) attempt(subject Subject, cluster certmanager.Cluster) *certmanager.Attempt {
+	return certmanager.NewAttempt(certmanager.AttemptInput{
 		Certificate: subject.Certificate, Stage: subject.Stage, Request: subject.Request, Challenge: subject.Challenge,
 		ShimFault: subject.shimFault, Role: e.Role, Policy: e.Policy, Now: e.Now,
 	}, cluster)
 }
 
 // redirected is the attempt that follows a redirect. One to a Gateway leaves the Certificate as it is.
-func (e Engine) redirected(a *attempt.Attempt) *attempt.Attempt {
+func (e Engine) redirected(a *certmanager.Attempt) *certmanager.Attempt {
 	if e.Policy.Topology.Redirect.Issuer != nil && a.Challenge == nil {
 		return underTargetIssuer(a)
 	}

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/attempt"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/resolver"
@@ -34,7 +34,7 @@ type history struct {
 
 func (h history) apply(s *engine.Subject) {
 	now, cert := time.Now(), s.Certificate
-	s.Stage, s.Request = attempt.OrderCreate, &cmapi.CertificateRequest{}
+	s.Stage, s.Request = certmanager.OrderCreate, &cmapi.CertificateRequest{}
 	if h.left != 0 {
 		cert.Status.NotBefore, cert.Status.NotAfter = new(metav1.NewTime(now.Add(h.left-90*day))), new(metav1.NewTime(now.Add(h.left)))
 		cert.Status.Conditions = []cmapi.CertificateCondition{{Type: "Ready", Status: "True"}}
@@ -135,7 +135,7 @@ func TestTheLastSixthLiftsATopologyFailUnlessItIsADuplicates(t *testing.T) {
 		"a reserved issuer":  {world{objects: []string{local}, edit: late, policy: reserved}, "Fail/IssuedByControlPlane allow", "last sixth"},
 		"a propagated owner": {world{edit: late}, "Fail/GatewayNotFound reject", ""},
 		"a copied Secret":    {world{objects: []string{local, karmadaSecret}, edit: late, policy: reserved}, "Fail/IssuedByControlPlane reject", ""},
-		"a redirect":         {world{objects: []string{local, edgeGateway("local", "", openHTTP)}, policy: toGateway, edit: func(s *engine.Subject) { late(s); s.Stage = attempt.Stored }}, "Warn/OwnerFallback redirect", ""},
+		"a redirect":         {world{objects: []string{local, edgeGateway("local", "", openHTTP)}, policy: toGateway, edit: func(s *engine.Subject) { late(s); s.Stage = certmanager.Stored }}, "Warn/OwnerFallback redirect", ""},
 	})
 }
 

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/attempt"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/preflight"
 	"github.com/certfence/certfence/policy/stored"
@@ -20,7 +20,7 @@ const (
 )
 
 // ruleOnPreflight decides what to do about the result of the preflight checks.
-func ruleOnPreflight(a *attempt.Attempt, result preflight.Result, mode policy.Mode) Ruling {
+func ruleOnPreflight(a *certmanager.Attempt, result preflight.Result, mode policy.Mode) Ruling {
 	outcome := withEarlierFail(a, result)
 	ruled := rule(a, outcome, mode, func(r *ruling) {
 		if r.remainsAfter(boundAccount, systemResolvers, undeclaredCA, undeclaredCDN, hiddenSolver, reusedAuthorization) {
@@ -33,7 +33,7 @@ func ruleOnPreflight(a *attempt.Attempt, result preflight.Result, mode policy.Mo
 
 // withEarlierFail makes a hold end only on evidence. If the request is held for what DNS said,
 // each name that DNS has not answered for keeps that Fail.
-func withEarlierFail(a *attempt.Attempt, result preflight.Result) finding.Outcome {
+func withEarlierFail(a *certmanager.Attempt, result preflight.Result) finding.Outcome {
 	if a.Request == nil || len(result.Unanswered) == 0 {
 		return result.Outcome
 	}

@@ -8,7 +8,6 @@ import (
 	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/topology"
@@ -18,14 +17,14 @@ import (
 // keeps no state, and neither its start nor its end makes cert-manager reissue.
 
 // redirect returns the decision for an attempt that has no obstacle to a redirect.
-func redirect(a *attempt.Attempt, d Decision) Decision {
+func redirect(a *certmanager.Attempt, d Decision) Decision {
 	d.Action = policy.Redirect
 	if a.Policy.Topology.Redirect.Gateway == nil {
 		d.RedirectedTo = underTargetIssuer(a).DescribeIssuer()
 		return d
 	}
 	d.RedirectedTo = targetParent(a).String()
-	if a.Stage == attempt.OrderCreate {
+	if a.Stage == certmanager.OrderCreate {
 		return d.Sparing("its Challenges are redirected to " + d.RedirectedTo)
 	}
 	return d
@@ -34,13 +33,13 @@ func redirect(a *attempt.Attempt, d Decision) Decision {
 // redirectsWarning reports whether a Warn is redirected, which it is while no HTTP listener accepts a route.
 // The Secret that a redirect gets issued turns the Fail into a Warn, since HTTPS might now serve
 // the route. Stopping for that could leave the renewal stuck.
-func redirectsWarning(a *attempt.Attempt, outcome finding.Outcome) bool {
+func redirectsWarning(a *certmanager.Attempt, outcome finding.Outcome) bool {
 	if a.Policy.Topology.Action != policy.Redirect || !inScope(a.Shim(), a.Policy) {
 		return false
 	}
 	var refused []finding.NameFinding
 	for i, name := range outcome.Names {
-		attachments := a.AttachAll(name.Name, a.Names[i].Parents.Effective)
+		attachments := topology.AttachAll(a, name.Name, a.Names[i].Parents.Effective)
 		if len(attachments) == 0 || a.Policy.Excuses(a.Certificate.Namespace, a.IssuerID, name.Name, a.Now) {
 			continue
 		}
@@ -52,7 +51,7 @@ func redirectsWarning(a *attempt.Attempt, outcome finding.Outcome) bool {
 }
 
 // obstacleToRedirect says why a Fail is held instead, or returns "".
-func obstacleToRedirect(a *attempt.Attempt, failures []finding.NameFinding) string {
+func obstacleToRedirect(a *certmanager.Attempt, failures []finding.NameFinding) string {
 	if slices.ContainsFunc(failures, func(f finding.NameFinding) bool { return !f.Reason.Is(finding.OfRoute) }) {
 		return "only a route that cannot attach is redirected"
 	}
@@ -60,7 +59,7 @@ func obstacleToRedirect(a *attempt.Attempt, failures []finding.NameFinding) stri
 }
 
 // obstacleAtTarget says why the names could not, or should not, be issued through the target, or returns "".
-func obstacleAtTarget(a *attempt.Attempt, names []finding.NameFinding) string {
+func obstacleAtTarget(a *certmanager.Attempt, names []finding.NameFinding) string {
 	fault := "topology.redirect names no target"
 	switch target := a.Policy.Topology.Redirect; {
 	case target.Gateway != nil:
@@ -77,16 +76,16 @@ func obstacleAtTarget(a *attempt.Attempt, names []finding.NameFinding) string {
 	return ""
 }
 
-func faultOfGateway(a *attempt.Attempt, names []finding.NameFinding) string {
+func faultOfGateway(a *certmanager.Attempt, names []finding.NameFinding) string {
 	for _, name := range names {
-		if reason := a.Attach(name.Name, targetParent(a)).Reason; reason != finding.Attachable {
+		if reason := topology.Attach(a, name.Name, targetParent(a)).Reason; reason != finding.Attachable {
 			return "the target, " + targetParent(a).String() + ", gives " + string(reason)
 		}
 	}
 	return ""
 }
 
-func faultOfIssuer(a *attempt.Attempt) string {
+func faultOfIssuer(a *certmanager.Attempt) string {
 	redirected := underTargetIssuer(a)
 	target := "the target, " + redirected.DescribeIssuer()
 	switch outcome := topology.Solvers(redirected); {
@@ -110,12 +109,12 @@ func notReady(issuer cmapi.GenericIssuer) bool {
 	})
 }
 
-func targetParent(a *attempt.Attempt) certmanager.Parent {
+func targetParent(a *certmanager.Attempt) certmanager.Parent {
 	namespace := a.Certificate.Namespace
-	return certmanager.ParentOf(attempt.ParentRef(a.Policy.Topology.Redirect.Gateway, namespace), namespace)
+	return certmanager.ParentOf(topology.ParentRef(a.Policy.Topology.Redirect.Gateway, namespace), namespace)
 }
 
-func underTargetIssuer(a *attempt.Attempt) *attempt.Attempt {
+func underTargetIssuer(a *certmanager.Attempt) *certmanager.Attempt {
 	target := a.Policy.Topology.Redirect.Issuer
 	return a.WithIssuer(cmmeta.IssuerReference{
 		Group: cmapi.SchemeGroupVersion.Group, Kind: cmp.Or(target.Kind, cmapi.IssuerKind), Name: target.Name,

@@ -6,7 +6,7 @@ import (
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 
-	"github.com/certfence/certfence/policy/attempt"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/test/apitest"
 )
@@ -25,11 +25,11 @@ var targets = []string{
 func withTargets(objects ...string) []string { return append(targets[:2:2], objects...) }
 
 func redirectedOrder(s *engine.Subject) {
-	s.Stage, s.Certificate.Spec.IssuerRef.Name = attempt.OrderCreate, "local"
+	s.Stage, s.Certificate.Spec.IssuerRef.Name = certmanager.OrderCreate, "local"
 }
 
 func ownChallenge(s *engine.Subject) {
-	s.Stage, s.Challenge = attempt.ChallengeCreate, apitest.Decode[cmacme.Challenge](
+	s.Stage, s.Challenge = certmanager.ChallengeCreate, apitest.Decode[cmacme.Challenge](
 		`spec: {dnsName: shop.example.com, solver: {http01: {gatewayHTTPRoute: {parentRefs: [{namespace: edge, name: public}, {namespace: shop, name: gw}]}}}}`)
 }
 
@@ -75,7 +75,7 @@ func TestAnIssuerRedirectNeedsTwoACMEIssuersThatAreReady(t *testing.T) {
 	}
 	const held = "Fail/GatewayNotFound hold"
 	checkRows(t, map[string]row{
-		"at its Order":           {world{objects: targets, policy: toIssuer, stage: attempt.OrderCreate}, "Fail/GatewayNotFound redirect", `ClusterIssuer "local"`},
+		"at its Order":           {world{objects: targets, policy: toIssuer, stage: certmanager.OrderCreate}, "Fail/GatewayNotFound redirect", `ClusterIssuer "local"`},
 		"once it is rewritten":   {world{objects: targets, policy: toIssuer, edit: redirectedOrder}, "Pass/Attachable allow", ""},
 		"no target":              {world{policy: toIssuer}, held, `the target, ClusterIssuer "local", gives IssuerNotFound`},
 		"a self-signed target":   {with(selfSigned), held, `the target, ClusterIssuer "local", is not an ACME issuer`},

@@ -7,14 +7,14 @@ import (
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/finding"
+	"github.com/certfence/certfence/policy/topology"
 )
 
 // obstacleToRejection says why the Certificate is held instead, or returns "". A denial stops the
 // shim's whole sync for that owner, and keeps cert-manager from writing a temporary certificate.
-func obstacleToRejection(a *attempt.Attempt, reason finding.Reason) string {
+func obstacleToRejection(a *certmanager.Attempt, reason finding.Reason) string {
 	if a.Shim() == "" {
 		return "no shim made it, and a denial may stop the controller that did"
 	}
@@ -36,7 +36,9 @@ func obstacleToRejection(a *attempt.Attempt, reason finding.Reason) string {
 	if lacksGateways {
 		fallback = fallbackParent(a)
 	}
-	mayServe := func(name certmanager.Identifier) bool { return a.Attach(name.Value, *fallback).Serves == attempt.Maybe }
+	mayServe := func(name certmanager.Identifier) bool {
+		return topology.Attach(a, name.Value, *fallback).Serves == topology.Maybe
+	}
 	if fallback != nil && slices.ContainsFunc(a.Names, mayServe) {
 		return "it could issue through " + fallback.String() + " if its Secret exists, which is not known yet"
 	}
@@ -46,17 +48,17 @@ func obstacleToRejection(a *attempt.Attempt, reason finding.Reason) string {
 	return ""
 }
 
-func everySolverLacksItsGateway(a *attempt.Attempt) bool {
+func everySolverLacksItsGateway(a *certmanager.Attempt) bool {
 	return !slices.ContainsFunc(a.Issuer.GetSpec().ACME.Solvers, func(solver cmacme.ACMEChallengeSolver) bool {
 		route := certmanager.RouteSolver(&solver)
-		return route == nil || a.AnyExists(attempt.Wanted(certmanager.ParentsOf(a.Certificate, route)))
+		return route == nil || topology.AnyExists(a, topology.Wanted(certmanager.ParentsOf(a.Certificate, route)))
 	})
 }
 
 // fallbackParent is the annotated parent if the Certificate and its siblings may issue through it, and otherwise nil.
-func fallbackParent(a *attempt.Attempt) *certmanager.Parent {
+func fallbackParent(a *certmanager.Attempt) *certmanager.Parent {
 	annotated := certmanager.ParentsOf(a.Certificate, &cmacme.ACMEChallengeSolverHTTP01GatewayHTTPRoute{}).Annotated
-	if annotated == nil || !a.FallbackApplies(*annotated) || a.ServesNothing(*annotated) {
+	if annotated == nil || !topology.FallbackApplies(a, *annotated) || topology.ServesNothing(a, *annotated) {
 		return nil
 	}
 	return annotated
@@ -64,7 +66,7 @@ func fallbackParent(a *attempt.Attempt) *certmanager.Parent {
 
 // siblingThatMayIssue names another Certificate of the owner that would not be stopped, or returns "".
 // Siblings share the issuer and so the fault. Only their names can set them apart.
-func siblingThatMayIssue(a *attempt.Attempt, fallback *certmanager.Parent, mayNotValidate bool) string {
+func siblingThatMayIssue(a *certmanager.Attempt, fallback *certmanager.Parent, mayNotValidate bool) string {
 	byHostname := slices.ContainsFunc(a.Policy.Exemptions, func(e policy.Exemption) bool {
 		return len(e.Hostnames) > 0
 	})
@@ -79,7 +81,7 @@ func siblingThatMayIssue(a *attempt.Attempt, fallback *certmanager.Parent, mayNo
 		case wildcard:
 			return !mayNotValidate
 		default:
-			return fallback == nil || a.Attach(name, *fallback).Serves == attempt.No
+			return fallback == nil || topology.Attach(a, name, *fallback).Serves == topology.No
 		}
 	}
 	for _, request := range a.Owner().Requests() {

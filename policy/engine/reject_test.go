@@ -7,7 +7,7 @@ import (
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/certfence/certfence/policy/attempt"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/engine"
 )
 
@@ -32,7 +32,7 @@ func TestControlPlaneIssuersCoverEveryCertificate(t *testing.T) {
 	checkRows(t, map[string]row{
 		"an Ingress's":  {world{objects: []string{ownerIngress("web", "", "")}, policy: reserved}, rejected, ""},
 		"an operator's": {world{policy: reserved, edit: byOperator}, held, "not rejected, since no shim made it"},
-		"at its Order":  {world{policy: reserved, edit: byOperator, stage: attempt.OrderCreate}, held, ""},
+		"at its Order":  {world{policy: reserved, edit: byOperator, stage: certmanager.OrderCreate}, held, ""},
 		"with no Order": {world{objects: []string{noACME}, policy: reserved}, rejected, ""},
 		"under hold":    {world{objects: []string{noACME}, policy: `topology: {action: hold, controlPlaneIssuers: [ClusterIssuer/acme]}`}, held, ""},
 		"beside an exempt sibling": {world{objects: []string{noACME, ownerGateway(fromKarmada, siblings...)}, policy: reserved + "\nexemptions: [{hostnames: [s29.example.com]}]"},

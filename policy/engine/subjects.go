@@ -7,7 +7,6 @@ import (
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
-	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/finding"
@@ -53,7 +52,7 @@ func Subjects(store *cluster.Store) []Subject {
 // Requested gives the Certificates that an owner asks its shim for, and that it lacks.
 func Requested(owner *certmanager.Owner, in certmanager.Cluster) (subjects []Subject) {
 	for _, request := range owner.Requests() {
-		subject := Subject{Certificate: request.Certificate, Stage: attempt.Predicted, shimFault: request.Fault}
+		subject := Subject{Certificate: request.Certificate, Stage: certmanager.Predicted, shimFault: request.Fault}
 		existing := in.CertificatesOfSecret(request.Secret.Namespace, request.Secret.Name)
 		namesake := slices.IndexFunc(existing, func(cert *cmapi.Certificate) bool {
 			return cert.Name == request.Secret.Name

@@ -65,7 +65,7 @@ func TestWhatTheShimRefuses(t *testing.T) {
 		"one Secret twice":   {[]string{ownerIngress("site", "", `tls: [{secretName: web, hosts: [a.example.com]}, {secretName: web, hosts: [b.example.com]}]`)}, "web" + ofIngress + `spec.tls[0] and spec.tls[1] both have the secretName "web"; merge them, or give each its own`},
 		"another one has it": {[]string{ownerIngress("site", "", `tls: [{secretName: web}]`), ownerIngress("zoo", "", "")}, ""},
 		"the default issuer": {[]string{`Ingress {metadata: {namespace: shop, name: site, annotations: {kubernetes.io/tls-acme: "true"}}, spec: {tls: [{secretName: web, hosts: [a.example.com]}]}}`},
-			"web allow Unknown/IssuerNotFound: kubernetes.io/tls-acme asks for cert-manager's default issuer, which no object shows; to have it judged, name the issuer in the annotation cert-manager.io/cluster-issuer"},
+			"web allow Unknown/IssuerNotFound: kubernetes.io/tls-acme asks for cert-manager's default issuer, which no object shows; to have it checked, name the issuer in the annotation cert-manager.io/cluster-issuer"},
 	} {
 		if got := faultsOf(t, policy.Member, test.objects...); got != test.want {
 			t.Errorf("%s:\ngot  %s\nwant %s", what, got, test.want)

@@ -6,14 +6,13 @@ import (
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/topology"
 )
 
 // ruleOnTopology decides what to do about the outcome of the topology checks.
-func ruleOnTopology(a *attempt.Attempt, outcome finding.Outcome, mode policy.Mode) Ruling {
+func ruleOnTopology(a *certmanager.Attempt, outcome finding.Outcome, mode policy.Mode) Ruling {
 	ruled := rule(a, outcome, mode, (*ruling).actOnTopology)
 	switch {
 	case outcome.Verdict == finding.Fail:

@@ -1,16 +1,15 @@
 package engine
 
 import (
-	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/finding"
 )
 
 // An uncertainty says why a name may issue in spite of its Fail, or returns "". Such a Fail
 // is unsure: its Order is tried first, and held only once cert-manager has got stuck on it.
-type uncertainty func(a *attempt.Attempt, reason finding.Reason) string
+type uncertainty func(a *certmanager.Attempt, reason finding.Reason) string
 
-func boundAccount(a *attempt.Attempt, reason finding.Reason) string {
+func boundAccount(a *certmanager.Attempt, reason finding.Reason) string {
 	if !reason.Is(finding.OfChallenge) || !a.MayNotValidate() {
 		return ""
 	}
@@ -18,21 +17,21 @@ func boundAccount(a *attempt.Attempt, reason finding.Reason) string {
 		"declare the CA in preflight.authorities to hold these"
 }
 
-func systemResolvers(a *attempt.Attempt, _ finding.Reason) string {
+func systemResolvers(a *certmanager.Attempt, _ finding.Reason) string {
 	if len(a.CA.Resolvers(a.Policy.Preflight)) > 0 {
 		return ""
 	}
 	return "the system's resolvers may have a private view; set preflight.resolvers to hold these"
 }
 
-func undeclaredCA(a *attempt.Attempt, _ finding.Reason) string {
+func undeclaredCA(a *certmanager.Attempt, _ finding.Reason) string {
 	if a.Issuer == nil || a.CA.BuiltIn || a.CA.Declared {
 		return ""
 	}
 	return "its CA may see other DNS; declare the CA in preflight.authorities to hold these"
 }
 
-func undeclaredCDN(a *attempt.Attempt, reason finding.Reason) string {
+func undeclaredCDN(a *certmanager.Attempt, reason finding.Reason) string {
 	if reason != finding.PointsElsewhere || a.Policy.Preflight.HoldRenewals || !isRenewal(a) {
 		return ""
 	}
@@ -41,7 +40,7 @@ func undeclaredCDN(a *attempt.Attempt, reason finding.Reason) string {
 }
 
 // reusedAuthorization is for a reissue soon after the last one, which may need no challenge at all.
-func reusedAuthorization(a *attempt.Attempt, reason finding.Reason) string {
+func reusedAuthorization(a *certmanager.Attempt, reason finding.Reason) string {
 	issued := a.Certificate.Status.NotBefore
 	recent := issued != nil && a.CA.AuthorizationReuse > 0 && a.Now.Sub(issued.Time) < a.CA.AuthorizationReuse
 	if !recent || !reason.Is(finding.OfChallenge) || a.Policy.Preflight.HoldRenewals ||
@@ -52,7 +51,7 @@ func reusedAuthorization(a *attempt.Attempt, reason finding.Reason) string {
 }
 
 // hiddenSolver does not ask for a status.revision, which a restore from backup loses.
-func hiddenSolver(a *attempt.Attempt, reason finding.Reason) string {
+func hiddenSolver(a *certmanager.Attempt, reason finding.Reason) string {
 	if !reason.Is(finding.OfSolver) || a.Policy.Topology.HoldRenewals || !isRenewal(a) || a.Duplicate() {
 		return ""
 	}
@@ -61,6 +60,6 @@ func hiddenSolver(a *attempt.Attempt, reason finding.Reason) string {
 }
 
 // isRenewal is false for a Certificate that asks for something new, as after a name was added.
-func isRenewal(a *attempt.Attempt) bool {
-	return certmanager.Serving(a.Certificate, a.Now) && !attempt.NotReady(a.Certificate)
+func isRenewal(a *certmanager.Attempt) bool {
+	return certmanager.Serving(a.Certificate, a.Now) && !certmanager.NotReady(a.Certificate)
 }

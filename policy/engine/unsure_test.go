@@ -7,7 +7,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/attempt"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/resolver"
@@ -93,7 +93,7 @@ func TestARenewalIsTriedInSpiteOfAFaultOfItsSolver(t *testing.T) {
 	}
 	checkRows(t, map[string]row{
 		"issued here":    {world{objects: []string{local}, status: issued}, "Fail/GatewayNotFound allow", "topology.holdRenewals holds such renewals too"},
-		"at its Order":   {world{objects: []string{local}, status: renewing, stage: attempt.OrderCreate}, "Fail/GatewayNotFound allow", ""},
+		"at its Order":   {world{objects: []string{local}, status: renewing, stage: certmanager.OrderCreate}, "Fail/GatewayNotFound allow", ""},
 		"with no solver": {world{objects: []string{local, acmeIssuer("acme", letsEncrypt)}, status: issued}, "Fail/NoSolver allow", ""},
 		"holdRenewals":   {world{objects: []string{local}, status: issued, policy: `topology: {holdRenewals: true, action: hold}`}, "Fail/GatewayNotFound hold", ""},
 		"restored from a backup, without its revision": {world{objects: []string{local}, status: delivered}, "Fail/GatewayNotFound allow", ""},

@@ -12,7 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/attempt"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/test/apitest"
@@ -71,7 +71,7 @@ type world struct {
 	objects []string
 	policy  string
 	status  string
-	stage   attempt.Stage
+	stage   certmanager.Stage
 	// hidden are the kinds that certfence may not read.
 	hidden []cluster.Kind
 	edit   func(*engine.Subject)

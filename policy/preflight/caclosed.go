@@ -3,12 +3,12 @@ package preflight
 import (
 	"time"
 
-	"github.com/certfence/certfence/policy/attempt"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/finding"
 )
 
 // caClosed finds an issuer whose CA is known to issue no more.
-func caClosed(a *attempt.Attempt) finding.Finding {
+func caClosed(a *certmanager.Attempt) finding.Finding {
 	if a.CA.Closed.IsZero() {
 		return finding.Finding{}
 	}

@@ -7,7 +7,7 @@ import (
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
-	"github.com/certfence/certfence/policy/attempt"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/finding"
 )
 
@@ -17,8 +17,8 @@ const (
 )
 
 // invalidRequest finds what cert-manager itself refuses.
-func invalidRequest(a *attempt.Attempt) finding.Finding {
-	if a.Stage == attempt.OrderCreate || a.Stage == attempt.ChallengeCreate {
+func invalidRequest(a *certmanager.Attempt) finding.Finding {
+	if a.Stage == certmanager.OrderCreate || a.Stage == certmanager.ChallengeCreate {
 		return finding.Finding{} // it has accepted this request
 	}
 	spec := &a.Certificate.Spec

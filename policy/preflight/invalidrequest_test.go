@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/certfence/certfence/policy/attempt"
+	"github.com/certfence/certfence/policy/certmanager"
 )
 
 func TestInvalidRequest(t *testing.T) {
@@ -60,6 +60,6 @@ func TestInvalidRequest(t *testing.T) {
 			message: webhook + "renewBefore is 720h, and must be at least 5m and less than the duration of 720h; correct or remove it",
 		},
 		"stored, so past the webhook": {spec: "duration: 720h, renewBefore: 720h", meta: "uid: u", want: passes},
-		"already ordered":             {spec: "duration: 30m", stage: attempt.OrderCreate, want: passes},
+		"already ordered":             {spec: "duration: 30m", stage: certmanager.OrderCreate, want: passes},
 	})
 }

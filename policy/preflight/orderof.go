@@ -8,12 +8,11 @@ import (
 	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/utils/ptr"
 
-	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
 )
 
 // orderOf is what cert-manager would ask of the CA. The attempt must have an ACME issuer.
-func orderOf(a *attempt.Attempt) Order {
+func orderOf(a *certmanager.Attempt) Order {
 	order := Order{Directory: a.Issuer.GetSpec().ACME.Server, Names: make([]Name, len(a.Names))}
 	if account := a.Issuer.GetStatus().ACME; account != nil {
 		order.Account = account.URI
@@ -35,15 +34,15 @@ func orderOf(a *attempt.Attempt) Order {
 
 // statusAddresses stand in for an edge that is not configured, or is given only as ranges.
 // They never cause a Fail, so objects that cannot be read are simply left out.
-func statusAddresses(a *attempt.Attempt, name certmanager.Identifier) (addresses []string) {
+func statusAddresses(a *certmanager.Attempt, name certmanager.Identifier) (addresses []string) {
 	edge := a.CA.Edge(a.Policy.Preflight)
 	if len(edge.Hostnames) > 0 || slices.ContainsFunc(edge.Addresses, certmanager.IsIP) {
 		return nil
 	}
-	hosts := []*certmanager.Host{certmanager.OwnerOf(a.Certificate, a.Cluster)}
+	hosts := []*certmanager.Owner{a.Owner()}
 	for _, parent := range name.Parents.Effective {
-		if parent.Supported() && (slices.Contains(name.Parents.OfIssuer, parent) || a.MayDescribe(parent)) {
-			hosts = append(hosts, certmanager.FindHost(a.Cluster, parent.Kind, parent.Namespace, parent.Name))
+		if slices.Contains(name.Parents.OfIssuer, parent) || a.MayDescribe(parent) {
+			hosts = append(hosts, parent.Find(a.Cluster))
 		}
 	}
 	for _, host := range hosts {
@@ -72,12 +71,12 @@ func statusAddresses(a *attempt.Attempt, name certmanager.Identifier) (addresses
 
 // ownHostnames returns the names of the Certificate's owner that are below a suffix of the edge. The shortest
 // comes first, since a platform may put further names, such as one for IPv6, below a Gateway's own.
-func ownHostnames(a *attempt.Attempt) (names []string) {
+func ownHostnames(a *certmanager.Attempt) (names []string) {
 	suffixes := configuredEdge(a.CA.Edge(a.Policy.Preflight)).suffixes
 	if len(suffixes) == 0 {
 		return nil
 	}
-	if host := certmanager.OwnerOf(a.Certificate, a.Cluster); host != nil && host.Gateway != nil {
+	if host := a.Owner(); host != nil && host.Gateway != nil {
 		for _, address := range host.Gateway.Status.Addresses {
 			names = append(names, canonical(address.Value))
 		}

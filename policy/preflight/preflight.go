@@ -1,20 +1,19 @@
 package preflight
 
 import (
-	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/finding"
 )
 
 // The preflight's checks, in order. A name takes the worst of its findings.
 var (
-	preflightOfCertificate = []attempt.Check{
+	preflightOfCertificate = []certmanager.Check{
 		readable,
-		attempt.ACMEIssuer,
+		certmanager.CheckIssuer,
 		invalidRequest,
-		attempt.PreAuthorized,
+		certmanager.CheckPreAuthorized,
 		refusedByCA,
-		attempt.TooManyNames,
+		certmanager.CheckSize,
 		nothingToOrder,
 		caClosed,
 		renewsTooOften,
@@ -40,7 +39,7 @@ type dnsCheck func(name dnsName, views []View) (finding finding.Finding, final b
 
 // A dnsName is one name of an attempt.
 type dnsName struct {
-	*attempt.Attempt
+	*certmanager.Attempt
 	certmanager.Identifier
 	records *Check
 	index   int
@@ -59,7 +58,7 @@ type Result struct {
 }
 
 // Run asks whether the CA will reach the solvers, and whether it may issue.
-func Run(a *attempt.Attempt, ask Ask) (result Result) {
+func Run(a *certmanager.Attempt, ask Ask) (result Result) {
 	result.Outcome = a.Run(preflightOfCertificate, func() []finding.NameFinding {
 		result.Order = orderOf(a)
 		records := NewCheck(result.Order, a.Policy.Preflight)
@@ -69,7 +68,7 @@ func Run(a *attempt.Attempt, ask Ask) (result Result) {
 	return result
 }
 
-func askAboutNames(a *attempt.Attempt, ask Ask, records *Check) []finding.NameFinding {
+func askAboutNames(a *certmanager.Attempt, ask Ask, records *Check) []finding.NameFinding {
 	findings := make([]finding.NameFinding, len(a.Names))
 	ask(a.CA.Resolvers(a.Policy.Preflight), len(findings), func(i int, views []View) bool {
 		findings[i] = finding.NameFinding{Name: a.Names[i].Value}
@@ -85,14 +84,14 @@ func askAboutNames(a *attempt.Attempt, ask Ask, records *Check) []finding.NameFi
 	return findings
 }
 
-func readable(a *attempt.Attempt) finding.Finding {
+func readable(a *certmanager.Attempt) finding.Finding {
 	if a.IssuerErr != nil {
 		return certmanager.Unreadable(a.IssuerErr)
 	}
 	return finding.Finding{}
 }
 
-func nothingToOrder(a *attempt.Attempt) finding.Finding {
+func nothingToOrder(a *certmanager.Attempt) finding.Finding {
 	if len(a.Names) > 0 {
 		return finding.Finding{}
 	}

@@ -9,14 +9,13 @@ import (
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
-	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/ca"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/finding"
 )
 
 // refusedByCA finds what the CA is certain to refuse, when the order is placed or at its end.
-func refusedByCA(a *attempt.Attempt) finding.Finding {
+func refusedByCA(a *certmanager.Attempt) finding.Finding {
 	acme := a.Issuer.GetSpec().ACME
 	spec, profile := &a.Certificate.Spec, a.CA.Profile(acme.Profile)
 	under := ""

@@ -7,7 +7,6 @@ import (
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
-	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/ca"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/finding"
@@ -17,7 +16,7 @@ import (
 const backdating = time.Hour
 
 // renewsTooOften finds renewals that outrun the CA's limit for one set of names.
-func renewsTooOften(a *attempt.Attempt) finding.Finding {
+func renewsTooOften(a *certmanager.Attempt) finding.Finding {
 	limit, spec := a.CA.SetLimit, &a.Certificate.Spec
 	renewalDisabled := spec.Renewal != nil && spec.Renewal.Policy == cmapi.CertificateRenewalPolicyDisabled
 	if limit.Certificates == 0 || renewalDisabled {
@@ -77,7 +76,7 @@ func renewalAge(spec *cmapi.CertificateSpec, lifetime time.Duration) time.Durati
 	}
 }
 
-func lifetimes(a *attempt.Attempt) []ca.Lifetime {
+func lifetimes(a *certmanager.Attempt) []ca.Lifetime {
 	acme := a.Issuer.GetSpec().ACME
 	if acme.EnableDurationFeature && a.Certificate.Spec.Duration != nil {
 		return []ca.Lifetime{{Duration: a.Certificate.Spec.Duration.Duration}}

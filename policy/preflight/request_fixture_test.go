@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/attempt"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/preflight"
@@ -39,7 +39,7 @@ example.net. NS ns-2.awsdns-02.co.uk.
 // Route 53, evaluated over DNS on the wire. Its YAML fields change that.
 type order struct {
 	spec, meta, status string // the Certificate's
-	stage              attempt.Stage
+	stage              certmanager.Stage
 	acme, dns01        string // the issuer's
 	authority          string // the policy's entry for the issuer's CA
 	// zone is added to awsZones. zone2 is the same for a second resolver.
@@ -91,10 +91,10 @@ func (o order) evaluate(t *testing.T) (_ finding.Outcome, queries int) {
 		}
 	}
 	now := time.Date(2026, time.December, 1, 0, 0, 0, 0, time.UTC)
-	in := attempt.Input{Certificate: cert, Stage: o.stage, Role: policy.Standalone, Policy: p, Now: now}
+	in := certmanager.AttemptInput{Certificate: cert, Stage: o.stage, Role: policy.Standalone, Policy: p, Now: now}
 	store := new(cluster.Store)
 	store.Add(issuer)
-	return preflight.Run(attempt.New(in, store.View()), ask).Outcome, server.Queries()
+	return preflight.Run(certmanager.NewAttempt(in, store.View()), ask).Outcome, server.Queries()
 }
 
 func overlay[T any](t *testing.T, target *T, documents ...string) {

@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/attempt"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/preflight"
@@ -86,7 +86,7 @@ func runPreflight(ctx context.Context, r *Resolver, order preflight.Order, confi
 
 	var store cluster.Store
 	store.Add(issuer)
-	a := attempt.New(attempt.Input{Certificate: cert, Policy: &policy.Policy{Preflight: config}}, store.View())
+	a := certmanager.NewAttempt(certmanager.AttemptInput{Certificate: cert, Policy: &policy.Policy{Preflight: config}}, store.View())
 	got.Outcome = preflight.Run(a, func(resolvers []string, count int, evaluate func(int, []preflight.View) bool) {
 		got.TTL, got.Final = r.Ask(ctx, resolvers, count, evaluate)
 	}).Outcome

@@ -14,7 +14,6 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
@@ -81,7 +80,7 @@ func (o Order) Evaluate(ctx context.Context, e engine.Engine, view *cluster.View
 	// A redirect may have changed the Order's issuer, and its replacement starts from the request's.
 	cert := certmanager.AsOrdered(o.Certificate, o.Order)
 	cert.Spec.IssuerRef = cmp.Or(o.Request.Spec.IssuerRef, o.Spec.IssuerRef)
-	report := e.Evaluate(ctx, engine.Subject{Certificate: cert, Stage: attempt.OrderCreate}, view)
+	report := e.Evaluate(ctx, engine.Subject{Certificate: cert, Stage: certmanager.OrderCreate}, view)
 	for _, ruled := range []*engine.Ruling{report.Topology, report.Preflight} {
 		switch {
 		case ruled == nil || ruled.Verdict != finding.Fail:

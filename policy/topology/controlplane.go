@@ -4,13 +4,12 @@ import (
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/finding"
 )
 
 // issuedByControlPlane is skipped on the control plane itself, which may have the fleet's policy too.
-func issuedByControlPlane(a *attempt.Attempt) finding.Finding {
+func issuedByControlPlane(a *certmanager.Attempt) finding.Finding {
 	if a.Role == policy.ControlPlane || !a.Policy.Topology.ControlPlaneIssuers.Match(a.IssuerID) {
 		return finding.Finding{}
 	}
@@ -20,7 +19,7 @@ func issuedByControlPlane(a *attempt.Attempt) finding.Finding {
 }
 
 // secretPropagated says nothing while the issuer is missing, since nothing would be written.
-func secretPropagated(a *attempt.Attempt) finding.Finding {
+func secretPropagated(a *certmanager.Attempt) finding.Finding {
 	if a.Role == policy.ControlPlane || a.NoIssuer.Reason == finding.IssuerNotFound {
 		return finding.Finding{}
 	}

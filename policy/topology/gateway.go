@@ -6,32 +6,31 @@ import (
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 
-	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/finding"
 )
 
 // gatewayRoute asks whether the solver's HTTPRoute attaches. One parent that accepts it is enough.
-func gatewayRoute(a *attempt.Attempt, name certmanager.Identifier) finding.Finding {
+func gatewayRoute(a *certmanager.Attempt, name certmanager.Identifier) finding.Finding {
 	if certmanager.RouteSolver(name.Solver) == nil {
 		return finding.Finding{}
 	}
-	wanted := attempt.Wanted(name.Parents)
-	if a.AnyExists(wanted) {
-		attachments := a.AttachAll(name.Value, name.Parents.Effective)
+	wanted := Wanted(name.Parents)
+	if AnyExists(a, wanted) {
+		attachments := AttachAll(a, name.Value, name.Parents.Effective)
 		f := attached(a, name.Value, attachments)
 		if f.Verdict == finding.Fail {
 			return cmp.Or(borrowedSection(a, name, attachments), f)
 		}
 		return f
 	}
-	missing, owner := a.AttachAll(name.Value, wanted), name.Parents.Annotated
-	var viaOwner attempt.Attachment
+	missing, owner := AttachAll(a, name.Value, wanted), name.Parents.Annotated
+	var viaOwner Attachment
 	if owner != nil {
-		viaOwner = a.Attach(name.Value, *owner)
+		viaOwner = Attach(a, name.Value, *owner)
 	}
 	switch {
-	case viaOwner.Serves == attempt.Yes && a.FallbackApplies(*owner):
+	case viaOwner.Serves == Yes && FallbackApplies(a, *owner):
 		return finding.OwnerFallback.Because(
 			"%s solves %s through %s, which this cluster does not have; "+
 				"it can issue through %s alone, so correct the solver's parentRefs",
@@ -44,7 +43,7 @@ func gatewayRoute(a *attempt.Attempt, name certmanager.Identifier) finding.Findi
 }
 
 // halfOverride finds one of the two annotations that name a parent. cert-manager ignores both before 1.20.
-func halfOverride(a *attempt.Attempt, name certmanager.Identifier) finding.Finding {
+func halfOverride(a *certmanager.Attempt, name certmanager.Identifier) finding.Finding {
 	const nameKey, kindKey = cmacme.ACMECertificateHTTP01ParentRefName, cmacme.ACMECertificateHTTP01ParentRefKind
 	_, hasName := a.Certificate.Annotations[nameKey]
 	_, hasKind := a.Certificate.Annotations[kindKey]
@@ -57,16 +56,16 @@ func halfOverride(a *attempt.Attempt, name certmanager.Identifier) finding.Findi
 }
 
 // Deliberate reports whether a Fail says only that issuing is not this cluster's job.
-func Deliberate(a *attempt.Attempt, outcome finding.Outcome) bool {
+func Deliberate(a *certmanager.Attempt, outcome finding.Outcome) bool {
 	if outcome.Reason == finding.IssuedByControlPlane || outcome.Reason == finding.SecretPropagated {
 		return true
 	}
-	serves := func(at attempt.Attachment) bool { return at.Serves == attempt.Yes }
+	serves := func(at Attachment) bool { return at.Serves == Yes }
 	for i, f := range outcome.Names {
 		if f.Verdict != finding.Fail {
 			continue
 		}
-		if !slices.ContainsFunc(a.AttachAll(f.Name, a.Names[i].Parents.Effective), serves) {
+		if !slices.ContainsFunc(AttachAll(a, f.Name, a.Names[i].Parents.Effective), serves) {
 			return false
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/finding"
 )
@@ -19,7 +18,7 @@ const maxItemsListed = 5
 
 // notFound makes the GatewayNotFound finding. couldSolve is the owner that ownerFallback would have let through.
 func notFound(
-	a *attempt.Attempt, name string, missing []attempt.Attachment, couldSolve *certmanager.Parent,
+	a *certmanager.Attempt, name string, missing []Attachment, couldSolve *certmanager.Parent,
 ) finding.Finding {
 	if len(missing) == 0 {
 		return finding.GatewayNotFound.Because(
@@ -40,7 +39,7 @@ func notFound(
 		a.DescribeIssuer(), name, list(missing, " or ", describeMissing), whatExists(a, missing[0])).Advising(remedy)
 }
 
-func describeMissing(at attempt.Attachment) string {
+func describeMissing(at Attachment) string {
 	if at.Host != nil {
 		return at.Parent.String() + " on " + at.Host.GatewayRef.String()
 	}
@@ -48,7 +47,7 @@ func describeMissing(at attempt.Attachment) string {
 }
 
 // whatExists lists the Gateways beside a missing one, where the tenant may learn of them.
-func whatExists(a *attempt.Attempt, missing attempt.Attachment) string {
+func whatExists(a *certmanager.Attempt, missing Attachment) string {
 	gateway := missing.Parent
 	if missing.Host != nil {
 		gateway = missing.Host.GatewayRef
@@ -67,7 +66,7 @@ func whatExists(a *attempt.Attempt, missing attempt.Attachment) string {
 }
 
 // attached makes the finding for parents of which some exist. The attachments are sorted best first.
-func attached(a *attempt.Attempt, name string, attachments []attempt.Attachment) finding.Finding {
+func attached(a *certmanager.Attempt, name string, attachments []Attachment) finding.Finding {
 	best := attachments[0]
 	through := fmt.Sprintf("%s solves %s through %s", a.DescribeIssuer(), name, best.Parent)
 	switch {
@@ -93,13 +92,13 @@ func attached(a *attempt.Attempt, name string, attachments []attempt.Attachment)
 		return best.Reason.Because("%s, whose listener %q has the protocol %q, which certfence does not know",
 			through, best.Listeners[0].Name, best.Listeners[0].Protocol)
 	default:
-		refusals := list(attachments, "; ", func(at attempt.Attachment) string { return describeRefusal(a, at) })
+		refusals := list(attachments, "; ", func(at Attachment) string { return describeRefusal(a, at) })
 		return best.Reason.Because("%s cannot solve %s: %s", a.DescribeIssuer(), name, refusals).
 			Advising(refusalAdvice(best, a.Certificate.Namespace, name))
 	}
 }
 
-func describeRefusal(a *attempt.Attempt, at attempt.Attachment) string {
+func describeRefusal(a *certmanager.Attempt, at Attachment) string {
 	listeners := func(lead string, describe func(*gwapi.Listener) string) string {
 		if !a.MayDescribe(at.Parent) {
 			return ""
@@ -109,7 +108,7 @@ func describeRefusal(a *attempt.Attempt, at attempt.Attachment) string {
 		}) + ")"
 	}
 	switch {
-	case at.Missing():
+	case at.Reason == finding.GatewayNotFound:
 		return describeMissing(at) + " does not exist"
 	case at.Reason == finding.NoMatchingParent:
 		onPort := func(l *gwapi.Listener) string { return fmt.Sprintf("on port %d", l.Port) }
@@ -127,7 +126,7 @@ func describeRefusal(a *attempt.Attempt, at attempt.Attachment) string {
 	}
 }
 
-func refusalAdvice(best attempt.Attachment, namespace, name string) string {
+func refusalAdvice(best Attachment, namespace, name string) string {
 	switch {
 	case best.Reason == finding.NoMatchingParent:
 		return "correct sectionName or port in the solver's parentRefs"
@@ -154,9 +153,9 @@ func describeSection(parent certmanager.Parent) (text string) {
 
 // describeAllowed says which routes a listener takes.
 func describeAllowed(listener *gwapi.Listener) string {
-	from, selector := attempt.RouteNamespaces(listener)
+	from, selector := routeNamespaces(listener)
 	switch {
-	case !attempt.TakesHTTPRoutes(listener):
+	case !takesHTTPRoutes(exact{}, listener):
 		return "takes no HTTPRoutes"
 	case from == gwapi.NamespacesFromSelector:
 		return fmt.Sprintf("allows namespaces labelled %s", metav1.FormatLabelSelector(selector))

@@ -7,7 +7,6 @@ import (
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
-	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/finding"
 )
@@ -20,7 +19,7 @@ var ownerAnnotationFor = map[string]string{
 }
 
 // ingressSolver looks at the Certificate's overrides, and at the Ingress that the solver edits in place.
-func ingressSolver(a *attempt.Attempt, name certmanager.Identifier) finding.Finding {
+func ingressSolver(a *certmanager.Attempt, name certmanager.Identifier) finding.Finding {
 	solver := a.IngressSolver(name)
 	if solver == nil {
 		return finding.Finding{}
@@ -47,7 +46,7 @@ func ingressSolver(a *attempt.Attempt, name certmanager.Identifier) finding.Find
 	}
 }
 
-func conflictingOverrides(a *attempt.Attempt, name string) finding.Finding {
+func conflictingOverrides(a *certmanager.Attempt, name string) finding.Finding {
 	keys := a.Overrides()
 	ref := certmanager.ControllerRef(a.Certificate)
 	if ref == nil || a.Shim() == "" {
@@ -72,7 +71,7 @@ func conflictingOverrides(a *attempt.Attempt, name string) finding.Finding {
 }
 
 // stopNaming says how to keep the solver from editing a named Ingress.
-func stopNaming(a *attempt.Attempt) string {
+func stopNaming(a *certmanager.Attempt) string {
 	_, overridden := a.Certificate.Annotations[cmacme.ACMECertificateHTTP01IngressNameOverride]
 	switch ref := certmanager.ControllerRef(a.Certificate); {
 	case !overridden:
@@ -86,12 +85,12 @@ func stopNaming(a *attempt.Attempt) string {
 }
 
 // staleOverrides finds an annotation that was put on the Ingress after its Certificate was made.
-func staleOverrides(a *attempt.Attempt) finding.Finding {
+func staleOverrides(a *certmanager.Attempt) finding.Finding {
 	if a.OwnerIngress() == nil || a.Shim() == "" {
 		return finding.Finding{}
 	}
 	wanted := a.Owner().SolverAnnotations()
-	for _, key := range attempt.IngressOverrides {
+	for _, key := range certmanager.IngressOverrides {
 		if value := wanted[key]; value != "" && value != a.Certificate.Annotations[key] {
 			return finding.IngressNotServed.Because(
 				"%s has the annotation %s, which cert-manager reads only when it creates the Certificate; "+

@@ -10,7 +10,6 @@ import (
 	networkingv1beta1 "k8s.io/api/networking/v1beta1"
 	"k8s.io/utils/ptr"
 
-	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/finding"
 )
@@ -39,7 +38,7 @@ type solverClass struct {
 
 // ingressClass asks whether a controller will serve the solver's own Ingress, where the
 // name points. Flags that no object shows can change each answer, so it returns only Warns.
-func ingressClass(a *attempt.Attempt, name certmanager.Identifier) finding.Finding {
+func ingressClass(a *certmanager.Attempt, name certmanager.Identifier) finding.Finding {
 	solver := a.IngressSolver(name)
 	if solver == nil || solver.Name != "" || len(a.Overrides()) > 1 {
 		return finding.Finding{}
@@ -166,8 +165,8 @@ func otherClass(class solverClass, owner *networkingv1.Ingress, classes []*netwo
 }
 
 // abandonedClass finds a Gateway's Certificate that is still solved through an ingress controller, as after a migration.
-func abandonedClass(a *attempt.Attempt, class solverClass) string {
-	owner := certmanager.OwnerOf(a.Certificate, a.Cluster)
+func abandonedClass(a *certmanager.Attempt, class solverClass) string {
+	owner := a.Owner()
 	if class.object == nil || owner == nil || owner.Gateway == nil {
 		return ""
 	}

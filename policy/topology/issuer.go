@@ -5,16 +5,15 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/finding"
 )
 
 const knativeGroup = "networking.internal.knative.dev"
 
-func shimFault(a *attempt.Attempt) finding.Finding { return a.ShimFault }
+func shimFault(a *certmanager.Attempt) finding.Finding { return a.ShimFault }
 
-func solvedExternally(a *attempt.Attempt) finding.Finding {
+func solvedExternally(a *certmanager.Attempt) finding.Finding {
 	if a.Policy.Topology.ExternallySolvedIssuers.Match(a.IssuerID) {
 		return finding.SolvedExternally.Because(
 			"another controller solves the challenges of %s (topology.externallySolvedIssuers); "+
@@ -28,7 +27,7 @@ func solvedExternally(a *attempt.Attempt) finding.Finding {
 	return finding.Finding{}
 }
 
-func nothingToSolve(a *attempt.Attempt) finding.Finding {
+func nothingToSolve(a *certmanager.Attempt) finding.Finding {
 	if len(a.Names) > 0 {
 		return finding.Finding{}
 	}
@@ -37,7 +36,7 @@ func nothingToSolve(a *attempt.Attempt) finding.Finding {
 }
 
 // anySolver returns the finding for a name that has no solver, or whose solver makes no HTTPRoute.
-func anySolver(a *attempt.Attempt, name certmanager.Identifier) finding.Finding {
+func anySolver(a *certmanager.Attempt, name certmanager.Identifier) finding.Finding {
 	if name.Solver == nil || certmanager.RouteSolver(name.Solver) != nil {
 		return name.Unsolvable
 	}

@@ -3,21 +3,20 @@
 package topology
 
 import (
-	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/finding"
 )
 
 // The topology checks, in order. A name takes the worst of its findings.
 var (
-	topologyOfCertificate = []attempt.Check{
+	topologyOfCertificate = []certmanager.Check{
 		issuedByControlPlane,
 		shimFault,
 		secretTaken,
-		attempt.ACMEIssuer,
-		attempt.PreAuthorized,
+		certmanager.CheckIssuer,
+		certmanager.CheckPreAuthorized,
 		solvedExternally,
-		attempt.TooManyNames,
+		certmanager.CheckSize,
 		nothingToSolve,
 	}
 	topologyOfName = []nameCheck{
@@ -30,10 +29,10 @@ var (
 )
 
 // A nameCheck evaluates one name from objects. It returns the zero Finding if it has nothing to say.
-type nameCheck func(*attempt.Attempt, certmanager.Identifier) finding.Finding
+type nameCheck func(*certmanager.Attempt, certmanager.Identifier) finding.Finding
 
 // Check asks whether this cluster should issue the Certificate, and whether its solvers can work here.
-func Check(a *attempt.Attempt) finding.Outcome {
+func Check(a *certmanager.Attempt) finding.Outcome {
 	outcome := Solvers(a)
 	// This comes last because a fault of the solver says more, and needs no Secret read.
 	if outcome.Verdict != finding.Fail {
@@ -45,7 +44,7 @@ func Check(a *attempt.Attempt) finding.Outcome {
 }
 
 // Solvers is Check without the question of whose Secret it is.
-func Solvers(a *attempt.Attempt) finding.Outcome {
+func Solvers(a *certmanager.Attempt) finding.Outcome {
 	// No solver matters to a Certificate that is never made, even where that is only a Warn.
 	if a.ShimFault.Reason == finding.ShimRefuses && a.ShimFault.Verdict == finding.Warn {
 		return finding.Whole(a.ShimFault)

@@ -102,7 +102,7 @@ func TestReasons(t *testing.T) {
 		"solved by someone else": {scene{policy: `topology: {externallySolvedIssuers: [ClusterIssuer/acme]}`}, finding.SolvedExternally,
 			`another controller solves the challenges of ClusterIssuer "acme" (topology.externallySolvedIssuers); there is nothing to check`},
 		"too many names": {scene{edit: manyNames}, finding.TooManyNames,
-			`the Certificate has 1001 names and certfence judges at most 1000; split it`},
+			`the Certificate has 1001 names and certfence evaluates at most 1000; split it`},
 		"a propagated Secret beats DNS-01": {scene{solvers: dns01, others: []client.Object{secret(propagated)}}, finding.SecretPropagated,
 			`Karmada delivers Secret shop/web, and issuing here would overwrite it; take the issuer annotation off this member's Gateway, or stop propagating the Secret`},
 		"a propagated Secret leaves a Fail": {scene{ownerAnnotations: propagated, others: []client.Object{secret(propagated)}}, finding.GatewayNotFound,

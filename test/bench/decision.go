@@ -10,7 +10,7 @@ import (
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/attempt"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/test/lab"
@@ -82,7 +82,7 @@ func (w world) store(objects int) *cluster.Store {
 func timeDecision(cert *cmapi.Certificate, store *cluster.Store) (time.Duration, error) {
 	const repeats = 1000
 	eng := engine.Engine{Role: policy.Member, Policy: policy.Default(), Now: time.Now()}
-	subject := engine.Subject{Certificate: cert, Stage: attempt.CertificateCreate}
+	subject := engine.Subject{Certificate: cert, Stage: certmanager.CertificateCreate}
 	for range repeats {
 		if report := eng.Evaluate(context.Background(), subject, store.View()); report.Would == policy.Allow {
 			return 0, fmt.Errorf("decided %s: %v", report.Would, report.Topology)

@@ -125,8 +125,8 @@ func (c *testCase) certificate(t *testing.T, namespace, name string) *cmapi.Cert
 		if len(certificate.ManagedFields) == 0 && certmanager.ShimOf(certificate, view) == policy.GatewayShim {
 			certificate.ManagedFields = []metav1.ManagedFieldsEntry{{Manager: lab.ShimManager}}
 		}
-		if owner := certmanager.OwnerOf(certificate, view); owner != nil {
-			certmanager.OwnerRef(certificate).UID = owner.GetUID()
+		if owner := certmanager.ControllerOf(certificate, view); owner != nil {
+			certmanager.ControllerRef(certificate).UID = owner.GetUID()
 		}
 		return certificate
 	}

@@ -14,7 +14,6 @@ import (
 	"github.com/certfence/certfence/cmd/internal/manifest"
 	"github.com/certfence/certfence/cmd/internal/tree"
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
@@ -67,7 +66,7 @@ func (c *checker) newSite(root *tree.Root, around tree.Surroundings) *site {
 	}
 	// A ListenerSet asks for nothing without its Gateway.
 	for _, set := range s.asking.Objects(cluster.ListenerSet) {
-		host := certmanager.FindHost(s.store.View(), certmanager.ListenerSetKind, set.GetNamespace(), set.GetName())
+		host := certmanager.FindOwner(s.store.View(), certmanager.ListenerSetKind, set.GetNamespace(), set.GetName())
 		if host.Gateway != nil {
 			s.asking.Add(host.Gateway)
 		}
@@ -112,7 +111,7 @@ func (s *site) subjects() []engine.Subject {
 		return !s.owns(key) || (s.delivery != nil && !s.delivery.Sure.Has(key))
 	})
 	for _, subject := range subjects {
-		if s.live != nil && s.delivery == nil && subject.Stage == attempt.Predicted {
+		if s.live != nil && s.delivery == nil && subject.Stage == certmanager.Predicted {
 			if old, found := s.live.Store.Get(cluster.KeyOf(subject.Certificate)).(*cmapi.Certificate); found {
 				keepStatus(old, subject.Certificate)
 			}
@@ -123,7 +122,7 @@ func (s *site) subjects() []engine.Subject {
 
 // origin names the object that asks for the subject: the Certificate itself, or its owner.
 func origin(subject engine.Subject) cluster.Key {
-	if subject.Stage == attempt.Predicted {
+	if subject.Stage == certmanager.Predicted {
 		return ownerKey(subject.Certificate)
 	}
 	return cluster.KeyOf(subject.Certificate)

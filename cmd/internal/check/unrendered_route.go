@@ -2,15 +2,15 @@ package check
 
 import (
 	"cmp"
-	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/utils/ptr"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
-	"github.com/certfence/certfence/cmd/internal/manifest"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/finding"
+	"github.com/certfence/certfence/policy/topology"
 )
 
 // attachment asks whether the solver's route may yet attach to an HTTP listener of one of its parents.
@@ -28,7 +28,7 @@ func (ev *evaluation) attachmentTo(parent certmanager.Parent, name string) strin
 		return cmp.Or(templated(parent.Group), templated(parent.Kind))
 	}
 	key := cluster.Key{Kind: cluster.Kind(parent.Kind), Namespace: parent.Namespace, Name: parent.Name}
-	host := certmanager.FindHost(ev.view, parent.Kind, parent.Namespace, parent.Name)
+	host := parent.Find(ev.view)
 	switch {
 	case host == nil:
 		return ev.missing(key)
@@ -40,77 +40,45 @@ func (ev *evaluation) attachmentTo(parent certmanager.Parent, name string) strin
 	if text != "" {
 		return text
 	}
-	var admitted comparison
-	if host.Kind == certmanager.ListenerSetKind {
-		admitted = ev.allows(listenerNamespaces(host.Gateway.Spec), host.Gateway.Namespace, parent.Namespace)
-	}
 	for _, listener := range host.Listeners {
-		routes := ptr.Deref(listener.AllowedRoutes, gwapi.AllowedRoutes{})
-		namespaces := ptr.Deref(routes.Namespaces, gwapi.RouteNamespaces{})
-		c := allOf(admitted,
-			compare(string(listener.Protocol), string(gwapi.HTTPProtocolType)),
-			compare(cmp.Or(parent.Section, string(listener.Name)), string(listener.Name)),
-			ev.comparePort(parent, listener, key),
-			comparison{open: manifest.PlaceholderIn(routes.Kinds)},
-			ev.allows(namespaces, parent.Namespace, ev.subject.Certificate.Namespace),
-			covers(string(ptr.Deref(listener.Hostname, "")), name))
-		if c.open != "" {
-			return c.open
+		m := &lenient{evaluation: ev}
+		if listener.Port == 0 && parent.Port != 0 {
+			listener.Port, m.open = parent.Port, ev.unfilled(key, "port")
+		}
+		route := topology.Route{Matcher: m, Namespace: ev.subject.Certificate.Namespace, Hostname: name, Parent: parent}
+		if route.GatewayAdmits(host) && m.Equal(string(listener.Protocol), string(gwapi.HTTPProtocolType)) &&
+			route.Try(&listener) == finding.Attachable && m.open != "" {
+			return m.open
 		}
 	}
 	return ""
 }
 
-// listenerNamespaces returns the namespaces that a Gateway takes ListenerSets from, in the form used for routes.
-func listenerNamespaces(gateway gwapi.GatewaySpec) gwapi.RouteNamespaces {
-	listeners := ptr.Deref(gateway.AllowedListeners, gwapi.AllowedListeners{})
-	allowed := ptr.Deref(listeners.Namespaces, gwapi.ListenerNamespaces{})
-	return gwapi.RouteNamespaces{From: cmp.Or(allowed.From, new(gwapi.NamespacesFromNone)), Selector: allowed.Selector}
+// lenient takes each placeholder to be filled in so that it matches.
+type lenient struct {
+	*evaluation
+	// open is the first text that matched only in that way.
+	open string
 }
 
-func (ev *evaluation) comparePort(parent certmanager.Parent, listener gwapi.Listener, host cluster.Key) comparison {
-	switch {
-	case parent.Port == 0 || parent.Port == listener.Port:
-		return comparison{}
-	case listener.Port == 0:
-		return comparison{open: ev.unfilled(host, "port")}
-	default:
-		return comparison{never: true}
-	}
+func (m *lenient) mayMatch(c comparison) bool {
+	m.open = cmp.Or(m.open, c.open)
+	return !c.never
 }
 
-// allows asks whether a Gateway or ListenerSet in namespace own takes routes or listeners from namespace asking.
-func (ev *evaluation) allows(allowed gwapi.RouteNamespaces, own, asking string) comparison {
-	switch from := ptr.Deref(allowed.From, gwapi.NamespacesFromSame); from {
-	case gwapi.NamespacesFromNone:
-		return comparison{never: true}
-	case gwapi.NamespacesFromSame:
-		return compare(own, asking)
-	case gwapi.NamespacesFromSelector:
-		c := compareLabels(allowed.Selector, ev.view.NamespaceLabels(asking))
-		key := cluster.Key{Kind: cluster.Namespace, Name: asking}
-		if !c.never || ev.store.Get(key) != nil {
-			return c
-		}
-		for _, entry := range ev.templated[cluster.Namespace] {
-			set := labels.Merge(entry.Object.GetLabels(), ev.view.NamespaceLabels(asking))
-			c = anyOf(c, allOf(compareKey(entry, key), compareLabels(allowed.Selector, set)))
-		}
-		if c.never && templated(asking) != "" {
-			return comparison{open: asking}
-		}
-		return c
-	default:
-		return comparison{open: templated(string(from))}
-	}
-}
+func (m *lenient) Equal(a, b string) bool { return m.mayMatch(compare(a, b)) }
 
-func covers(hostname, name string) comparison {
-	if hostname == "" {
-		return comparison{}
+func (m *lenient) HasSuffix(name, suffix string) bool { return m.mayMatch(compareSuffix(name, suffix)) }
+
+func (m *lenient) Selects(selector *metav1.LabelSelector, namespace string) bool {
+	c := compareLabels(selector, m.view.NamespaceLabels(namespace))
+	key := cluster.Key{Kind: cluster.Namespace, Name: namespace}
+	if !c.never || m.store.Get(key) != nil {
+		return m.mayMatch(c)
 	}
-	if suffix, wildcard := strings.CutPrefix(hostname, "*"); wildcard {
-		return compareSuffix(name, suffix)
+	for _, entry := range m.templated[cluster.Namespace] {
+		set := labels.Merge(entry.Object.GetLabels(), m.view.NamespaceLabels(namespace))
+		c = anyOf(c, allOf(compareKey(entry, key), compareLabels(selector, set)))
 	}
-	return compare(hostname, name)
+	return m.mayMatch(anyOf(c, decide(false, true, namespace, "")))
 }

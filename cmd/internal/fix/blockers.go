@@ -11,7 +11,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
@@ -59,7 +58,7 @@ func (p *planner) blocker(ctx context.Context, r *request) *why {
 func (p *planner) mayIssue(ctx context.Context, r *request, cert *cmapi.Certificate) *why {
 	subject := engine.Subject{Certificate: cert, Only: policy.TopologyCheck}
 	if !exists(p.member, cert) {
-		subject.Stage = attempt.Predicted
+		subject.Stage = certmanager.Predicted
 	}
 	switch ruling := p.engine.Evaluate(ctx, subject, p.member.Reader.View(ctx)).Topology; {
 	case ruling.Verdict != finding.Fail:
@@ -118,8 +117,8 @@ func asBlocker(f finding.Finding) *why {
 
 // foundSecret reports whether a Certificate's status shows a Secret that it did not issue itself.
 func foundSecret(cert *cmapi.Certificate) bool {
-	return cert.Status.Revision == nil && !attempt.ShowsNoSecret(cert) &&
-		(attempt.NotReady(cert) || attempt.StatusShowsSecret(cert))
+	return cert.Status.Revision == nil && !certmanager.ShowsNoSecret(cert) &&
+		(certmanager.NotReady(cert) || certmanager.HasCertificate(cert))
 }
 
 // fallsShort returns nil if the control plane's Certificate covers the member's, and is renewed.

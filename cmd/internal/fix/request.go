@@ -61,7 +61,7 @@ func newRequest(member *fleet.Cluster, owner *certmanager.Owner) *request {
 	r := &request{owner: owner.Object, reasons: map[*cmapi.Certificate]finding.Reason{}}
 	kind := cluster.Kind(owner.Kind)
 	if kind == cluster.ListenerSet {
-		r.gateway = certmanager.FindHost(member.Store.View(), owner.Kind, owner.GetNamespace(), owner.GetName()).Gateway
+		r.gateway = owner.Gateway
 	}
 	if r.gateway != nil && !annotated(kind, owner) && annotated(cluster.Gateway, r.gateway) {
 		kind, r.owner, r.gateway = cluster.Gateway, r.gateway, nil

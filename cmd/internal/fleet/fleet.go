@@ -50,7 +50,6 @@ func (f *Fleet) adopt(c *Cluster) error {
 
 // prepare indexes a cluster, and works out its role and policy. The control plane must be known by then.
 func (f *Fleet) prepare(c *Cluster, policies *PolicyFlags) {
-	c.index(f.Namespace)
 	f.identify(c)
 	var invalid error
 	c.Policy, invalid = policies.For(cluster.All[*corev1.ConfigMap](c.Store))

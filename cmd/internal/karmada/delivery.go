@@ -76,8 +76,7 @@ func (cp *ControlPlane) awaited(m member, cert *cmapi.Certificate, secret *corev
 		p := cp.claimant(ingress)
 		awaited = awaited || (p != nil && p.spec.PropagateDeps && cp.Sends(m.Name, cluster.KeyOf(ingress), nil))
 	}
-	issued := cert.Status.NotAfter != nil || certmanager.Condition(cert, cmapi.CertificateConditionReady) != nil
-	return awaited && !issued, stop
+	return awaited && !certmanager.HasCertificate(cert), stop
 }
 
 // UpdatesStopped returns a finding if changes to an object that was sent no longer reach the member.

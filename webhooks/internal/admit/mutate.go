@@ -11,11 +11,11 @@ import (
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/stored"
+	"github.com/certfence/certfence/policy/topology"
 	"github.com/certfence/certfence/webhooks/internal/metrics"
 )
 
@@ -53,9 +53,9 @@ func (a *admission) verdictFor(ctx context.Context, cert, old *cmapi.Certificate
 			return before
 		}
 	}
-	subject := engine.Subject{Stage: attempt.CertificateCreate, Only: policy.PreflightCheck}
+	subject := engine.Subject{Stage: certmanager.CertificateCreate, Only: policy.PreflightCheck}
 	if old != nil {
-		subject.Stage = attempt.CertificateUpdate
+		subject.Stage = certmanager.CertificateUpdate
 	}
 	record, _ := a.evaluate(ctx, subject, itself(cert), a.webhooks.View(ctx))
 	if record.Reason == finding.NotSynced {
@@ -115,7 +115,7 @@ func (a *admission) mutateChallenge(ctx context.Context) {
 	if record.Does == policy.Redirect {
 		const parents = "/spec/solver/http01/gatewayHTTPRoute/parentRefs"
 		var changes patch
-		if parent := attempt.ParentRef(target, a.Namespace); record.Verdict == finding.Fail {
+		if parent := topology.ParentRef(target, a.Namespace); record.Verdict == finding.Fail {
 			changes.set(parents, []gwapi.ParentReference{parent})
 		} else {
 			changes.set(parents+"/-", parent) // its own parents may work, so they stay

@@ -7,7 +7,6 @@ import (
 	admissionv1 "k8s.io/api/admission/v1"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
@@ -20,7 +19,7 @@ func (a *admission) validateCertificate(ctx context.Context) {
 	if a.Operation != admissionv1.Create {
 		return
 	}
-	subject := engine.Subject{Stage: attempt.CertificateCreate, Only: policy.TopologyCheck}
+	subject := engine.Subject{Stage: certmanager.CertificateCreate, Only: policy.TopologyCheck}
 	record, ok := a.decide(ctx, subject, itself(a.Object.certificate(a.Namespace)))
 	if !ok || !record.Verdict.WorseThan(finding.Unknown) {
 		return
@@ -48,7 +47,7 @@ func (a *admission) validateRequest(ctx context.Context) {
 		}
 		return cert
 	}
-	record, ok := a.decide(ctx, engine.Subject{Stage: attempt.OrderCreate, Only: policy.TopologyCheck}, find)
+	record, ok := a.decide(ctx, engine.Subject{Stage: certmanager.OrderCreate, Only: policy.TopologyCheck}, find)
 	if !ok || record.Verdict != finding.Fail {
 		return
 	}
@@ -94,7 +93,7 @@ func (a *admission) validateOrder(ctx context.Context) {
 func (a *admission) decideOnOrder(ctx context.Context, check policy.Check) (audit.Record, bool) {
 	order := a.Object.order(a.Namespace)
 	find := func(view *cluster.View) *cmapi.Certificate { return view.CertificateOfOrder(order) }
-	return a.decide(ctx, engine.Subject{Stage: attempt.OrderCreate, Only: check}, find)
+	return a.decide(ctx, engine.Subject{Stage: certmanager.OrderCreate, Only: check}, find)
 }
 
 // checks lists those that the role and the policy enable, so that no owner is looked up for a disabled one.
@@ -125,7 +124,7 @@ func (a *admission) decideOnChallenge(ctx context.Context) (audit.Record, bool) 
 		return audit.Record{}, false
 	}
 	challenge := a.Object.challenge(a.Namespace)
-	subject := engine.Subject{Stage: attempt.ChallengeCreate, Challenge: challenge, Only: policy.TopologyCheck}
+	subject := engine.Subject{Stage: certmanager.ChallengeCreate, Challenge: challenge, Only: policy.TopologyCheck}
 	find := func(view *cluster.View) *cmapi.Certificate { return view.CertificateOfChallenge(challenge) }
 	return a.decide(ctx, subject, find)
 }

@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/attempt"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/policy/finding"
@@ -51,7 +51,7 @@ func (r replacing) Delete(ctx context.Context, order client.Object, options ...c
 		r.Server.Delete(ctx, &cmacme.Challenge{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: order.GetName() + "-1"}}),
 		r.Server.Get(ctx, client.ObjectKey{Namespace: "shop", Name: name}, request),
 		r.Server.Get(ctx, client.ObjectKey{Namespace: "shop", Name: strings.TrimSuffix(name, "-1")}, cert)))
-	report := eng.Evaluate(ctx, engine.Subject{Certificate: cert, Request: request, Stage: attempt.OrderCreate}, r.Live.CacheView())
+	report := eng.Evaluate(ctx, engine.Subject{Certificate: cert, Request: request, Stage: certmanager.OrderCreate}, r.Live.CacheView())
 	if failOpen || !report.Topology.Denies() {
 		order.SetResourceVersion("")
 		order.SetUID("replacement")

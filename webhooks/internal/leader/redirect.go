@@ -9,7 +9,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
@@ -30,7 +29,7 @@ func (c *clearer) redirectStuck(ctx context.Context, eng engine.Engine, challeng
 		}
 		ruling := eng.Evaluate(ctx, engine.Subject{
 			Certificate: certmanager.AsOrdered(o.Certificate, o.Order.Order), Challenge: o.challenge,
-			Stage: attempt.ChallengeCreate, Only: policy.TopologyCheck,
+			Stage: certmanager.ChallengeCreate, Only: policy.TopologyCheck,
 		}, c.Live.BackgroundView(ctx)).Topology
 		if ruling == nil || ruling.Does != policy.Redirect {
 			continue

@@ -7,7 +7,6 @@ import (
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
@@ -37,7 +36,7 @@ func (r *refresher) refreshRequest(
 	default:
 		var decision engine.Ruling
 		result, decision = j.evaluate(ctx, engine.Subject{
-			Certificate: certmanager.AsRequested(cert, request), Request: request, Stage: attempt.OrderCreate,
+			Certificate: certmanager.AsRequested(cert, request), Request: request, Stage: certmanager.OrderCreate,
 		}, view)
 		latest = report{uid: request.UID, summary: summary{decision.Verdict, decision.Cause.Reason}, slow: j.slow}
 		switch {

@@ -11,7 +11,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"github.com/certfence/certfence/policy"
-	"github.com/certfence/certfence/policy/attempt"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
@@ -55,7 +54,7 @@ func (r *refresher) refreshOrder(ctx context.Context, j *job, order *cmacme.Orde
 	j.read(view)
 	latest := report{uid: order.UID}
 	if cert != nil {
-		_, decision := j.evaluate(ctx, engine.Subject{Certificate: cert, Stage: attempt.ChallengeCreate}, view)
+		_, decision := j.evaluate(ctx, engine.Subject{Certificate: cert, Stage: certmanager.ChallengeCreate}, view)
 		if decision.Does != policy.Reject && !j.unreadable {
 			latest.wake = decisionOf(decision)
 		} else {

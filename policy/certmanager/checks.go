@@ -1,15 +1,18 @@
-package attempt
+package certmanager
 
 import (
 	"github.com/certfence/certfence/policy/finding"
 )
 
-// A Check judges the whole Certificate. It gives the zero Finding if it has nothing to say.
+// maxNames bounds the work of one evaluation. No CA signs nearly as many.
+const maxNames = 1000
+
+// A Check evaluates the whole Certificate. It returns the zero Finding if it has nothing to say.
 // A Warn is kept, and the checks go on. Any other finding settles the outcome.
 type Check func(*Attempt) finding.Finding
 
-// Run goes through the checks in order. Unless one of them settles the outcome, it has the names judged.
-func (a *Attempt) Run(checks []Check, judgeNames func() []finding.NameFinding) finding.Outcome {
+// Run goes through the checks in order. Unless one of them settles the outcome, it checks the names.
+func (a *Attempt) Run(checks []Check, checkNames func() []finding.NameFinding) finding.Outcome {
 	var warning, settled finding.Finding
 	for _, check := range checks {
 		f := check(a)
@@ -22,20 +25,26 @@ func (a *Attempt) Run(checks []Check, judgeNames func() []finding.NameFinding) f
 	}
 	outcome := finding.Whole(settled)
 	if settled.Reason == "" {
-		outcome = finding.Worst(judgeNames())
+		outcome = finding.Worst(checkNames())
 	}
 	outcome.Finding = finding.Worse(outcome.Finding, warning)
 	return outcome
 }
 
-// ACMEIssuer finds an issuer that is missing, or is not an ACME one.
-func ACMEIssuer(a *Attempt) finding.Finding { return a.NoIssuer }
+// CheckIssuer finds an issuer that is missing, or is not an ACME one.
+func CheckIssuer(a *Attempt) finding.Finding { return a.NoIssuer }
 
-// TooManyNames finds a Certificate that is too large to evaluate.
-func TooManyNames(a *Attempt) finding.Finding { return a.TooMany }
+// CheckSize finds a Certificate that is too large to evaluate.
+func CheckSize(a *Attempt) finding.Finding {
+	if a.nameCount <= maxNames {
+		return finding.Finding{}
+	}
+	return finding.TooManyNames.Because(
+		"the Certificate has %d names and certfence evaluates at most %d; split it", a.nameCount, maxNames)
+}
 
-// PreAuthorized finds a CA that needs no challenge.
-func PreAuthorized(a *Attempt) finding.Finding {
+// CheckPreAuthorized finds a CA that needs no challenge.
+func CheckPreAuthorized(a *Attempt) finding.Finding {
 	switch {
 	case a.CA.PreAuthorized:
 		return finding.PreAuthorized.Because(

@@ -1,0 +1,76 @@
+package certmanager
+
+import (
+	"time"
+
+	apiutil "github.com/cert-manager/cert-manager/pkg/api/util"
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
+)
+
+// doesNotExist is the reason of the Ready condition while there is no Secret. cert-manager does not export it.
+const doesNotExist = "DoesNotExist"
+
+// Condition returns the condition of that type if it is true, and otherwise nil.
+func Condition(cert *cmapi.Certificate, conditionType cmapi.CertificateConditionType) *cmapi.CertificateCondition {
+	if c := apiutil.GetCertificateCondition(cert, conditionType); c != nil && c.Status == cmmeta.ConditionTrue {
+		return c
+	}
+	return nil
+}
+
+// NotReady reports whether the Certificate says that it is not Ready, or has been edited since it said that it was.
+func NotReady(cert *cmapi.Certificate) bool {
+	ready := apiutil.GetCertificateCondition(cert, cmapi.CertificateConditionReady)
+	if ready == nil {
+		return false
+	}
+	stale := ready.ObservedGeneration != 0 && ready.ObservedGeneration < cert.Generation
+	return ready.Status != cmmeta.ConditionTrue || stale
+}
+
+// Serving reports whether the Secret holds an issued certificate that has not expired.
+func Serving(cert *cmapi.Certificate, now time.Time) bool {
+	ready := Condition(cert, cmapi.CertificateConditionReady) != nil
+	if cert.Status.NotAfter == nil {
+		return ready
+	}
+	// A temporary certificate has an expiry too, but no revision.
+	temporary := WantsTemporary(cert) && cert.Status.Revision == nil && !ready
+	return !temporary && now.Before(cert.Status.NotAfter.Time)
+}
+
+// HasCertificate reports whether the status describes a certificate, which may be temporary or expired.
+func HasCertificate(cert *cmapi.Certificate) bool {
+	return cert.Status.NotAfter != nil || Condition(cert, cmapi.CertificateConditionReady) != nil
+}
+
+// ShowsNoSecret reports whether cert-manager has said that the Secret does not exist.
+func ShowsNoSecret(cert *cmapi.Certificate) bool {
+	ready := apiutil.GetCertificateCondition(cert, cmapi.CertificateConditionReady)
+	return ready != nil && ready.Status == cmmeta.ConditionFalse && ready.Reason == doesNotExist
+}
+
+// LastSixthOf returns when the last sixth of a certificate's life begins: 15 days before the end of 90.
+// By then cert-manager has been trying to renew it for as long again.
+func LastSixthOf(notBefore, notAfter time.Time) time.Time {
+	return notAfter.Add(-max(0, notAfter.Sub(notBefore)) / 6)
+}
+
+// LastSixth is LastSixthOf the certificate that the status describes. It returns false if there is none.
+func LastSixth(cert *cmapi.Certificate) (begins time.Time, found bool) {
+	if cert.Status.NotAfter == nil {
+		return time.Time{}, false
+	}
+	notAfter := cert.Status.NotAfter.Time
+	if cert.Status.NotBefore == nil {
+		return LastSixthOf(notAfter.Add(-apiutil.DefaultCertDuration(cert.Spec.Duration)), notAfter), true
+	}
+	return LastSixthOf(cert.Status.NotBefore.Time, notAfter), true
+}
+
+// InLastSixth reports whether the current certificate is in its last sixth, or has expired.
+func InLastSixth(cert *cmapi.Certificate, now time.Time) bool {
+	begins, found := LastSixth(cert)
+	return found && !now.Before(begins)
+}
