@@ -9,8 +9,14 @@ RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -o certfence \
     -ldflags "-s -w -X github.com/certfence/certfence/cmd/internal/version.Version=$VERSION" ./cmd/certfence
 
 # certfence trusts only the CA in its kubeconfig or service account, so it needs no system roots.
-FROM scratch
-COPY --from=build /src/certfence /certfence
-COPY --from=build /src/LICENSE /LICENSE
+FROM scratch AS base
+COPY LICENSE /LICENSE
 USER 65532:65532
 ENTRYPOINT ["/certfence"]
+
+# GoReleaser brings the binary that it has put in the archives.
+FROM base AS release
+COPY certfence /certfence
+
+FROM base
+COPY --from=build /src/certfence /certfence

@@ -1,11 +1,11 @@
-# Every target fetches and builds what it needs into bin/.
+# Every target fetches and builds what it needs into bin/. Builds and tests set no
+# compiler flags, so they share their compiled packages with a plain "go run".
 
 SHELL := bash -o pipefail
-export CGO_ENABLED ?= 0
 BIN := $(CURDIR)/bin
 
 # The build tags of the tests that need more than Go.
-TAGS := integration,e2e,soak,real,browser
+TAGS := integration,e2e,soak,real,browser,node
 
 # A first build takes minutes, so this counts the packages that "go build -v" names.
 progress = 2>&1 | awk ' \
@@ -53,25 +53,12 @@ fuzz: ## Run each fuzz target for FUZZTIME
 	done
 
 .PHONY: lint
-lint: $(BIN)/golangci-lint ## Run go vet and golangci-lint on all code, tests too
+lint: $(addprefix $(BIN)/,golangci-lint goreleaser actionlint) ## Check all code, the release's configuration and the workflows
 	go vet -tags $(TAGS) ./...
 	$(BIN)/golangci-lint run --build-tags $(TAGS) ./...
-	set -e; for module in config/image test/tools/acme test/real/boulder; do \
+	set -e; for module in test/tools/acme test/real/boulder; do \
 		(cd $$module && go vet ./... && $(BIN)/golangci-lint run ./...); \
 	done
 	go mod tidy -diff
-
-PLATFORMS ?= $(OS)/$(ARCH)
-
-.PHONY: dist
-dist: ## Build an archive in dist/ for each of PLATFORMS, such as linux/arm64
-	@set -e; for platform in $(PLATFORMS); do \
-		os=$${platform%/*} arch=$${platform#*/}; name=certfence-$(VERSION)-$$os-$$arch; \
-		echo "Building dist/$$name.tar.gz"; \
-		GOOS=$$os GOARCH=$$arch go build -trimpath -o dist/$$name/certfence \
-			-ldflags '-s -w -X github.com/certfence/certfence/cmd/internal/version.Version=$(VERSION)' ./cmd/certfence; \
-		ln -sf certfence dist/$$name/kubectl-certfence; \
-		cp LICENSE README.md dist/$$name; \
-		tar -C dist -czf dist/$$name.tar.gz $$name; \
-		rm -r dist/$$name; \
-	done
+	$(BIN)/goreleaser check
+	$(BIN)/actionlint

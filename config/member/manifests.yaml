@@ -181,7 +181,7 @@ spec:
           type: RuntimeDefault
       containers:
         - name: certfence
-          image: "certfence:0.1.0"
+          image: "certfence:0.2.0"
           imagePullPolicy: IfNotPresent
           args:
             - serve

@@ -3,7 +3,6 @@
 package config
 
 import (
-	"encoding/json"
 	"fmt"
 	"io/fs"
 	"net/http"
@@ -41,6 +40,7 @@ func followDockerfile(t *testing.T, version string) image {
 
 	built := image{root: t.TempDir()}
 	must(t, os.Chmod(built.root, 0o755))
+	var inImage bool
 	for line := range strings.Lines(strings.ReplaceAll(readFile(t, root+"/Dockerfile"), "\\\n", "")) {
 		switch instruction, rest, _ := strings.Cut(strings.TrimSpace(line), " "); {
 		case instruction == "RUN" && strings.Contains(rest, "go build"):
@@ -50,7 +50,10 @@ func followDockerfile(t *testing.T, version string) image {
 			if output, err := build.CombinedOutput(); err != nil {
 				t.Fatalf("%s: %v\n%s", rest, err, output)
 			}
-		case instruction == "COPY" && strings.HasPrefix(rest, "--from=build /src/"):
+		case instruction == "FROM":
+			// The release stage takes its binary from GoReleaser.
+			inImage = !strings.HasSuffix(rest, " AS build") && !strings.HasSuffix(rest, " AS release")
+		case instruction == "COPY" && inImage:
 			from, to, _ := strings.Cut(strings.TrimPrefix(rest, "--from=build /src/"), " ")
 			must(t, os.Rename(filepath.Join(source, from), filepath.Join(built.root, to)))
 		case instruction == "USER":
@@ -93,54 +96,6 @@ func (i image) mountKubeconfig(t *testing.T, path string) {
 	must(t, os.WriteFile(path, kubeconfig, 0o644))
 }
 
-// unpackImage runs "make image" for this machine, and reads the archive with tar and the OCI layout's own JSON.
-func unpackImage(t *testing.T, version string) image {
-	t.Helper()
-	layout := t.TempDir()
-	archive := filepath.Join(t.TempDir(), "image.tar")
-	// Without -trimpath, the build can use the packages that are compiled already.
-	execute(t, "make", "-C", root, "image", "VERSION="+version, "IMAGE_ARCHIVE="+archive,
-		"IMAGE_PLATFORMS=linux/"+runtime.GOARCH, "IMAGE_GOFLAGS=")
-	execute(t, "tar", "-xf", archive, "-C", layout)
-
-	type descriptor struct{ Digest string }
-	type document struct {
-		Manifests, Layers []descriptor
-		Config            struct {
-			descriptor
-			User       string
-			Entrypoint []string
-		}
-	}
-	blob := func(d descriptor) string {
-		return filepath.Join(layout, "blobs", strings.Replace(d.Digest, ":", "/", 1))
-	}
-	open := func(path string) (d document) {
-		must(t, json.Unmarshal([]byte(readFile(t, path)), &d))
-		return d
-	}
-	platforms := open(blob(open(filepath.Join(layout, "index.json")).Manifests[0]))
-	manifest := open(blob(platforms.Manifests[0]))
-	config := open(blob(manifest.Config.descriptor)).Config
-
-	unpacked := image{root: t.TempDir(), entrypoint: strings.Join(config.Entrypoint, " ")}
-	must(t, os.Chmod(unpacked.root, 0o755))
-	for _, layer := range manifest.Layers {
-		execute(t, "tar", "-xpzf", blob(layer), "-C", unpacked.root)
-	}
-	_, err := fmt.Sscanf(config.User, "%d:%d", &unpacked.uid, &unpacked.gid)
-	must(t, err)
-	return unpacked
-}
-
-func execute(t *testing.T, program string, args ...string) {
-	t.Helper()
-	if output, err := exec.Command(program, args...).CombinedOutput(); err != nil {
-		t.Fatalf("%s %q: %v\n%s", program, args, err, output)
-	}
-}
-
-// describe gives what must be the same however the image was built.
 func (i image) describe(t *testing.T) string {
 	t.Helper()
 	version, err := i.command("version").CombinedOutput()
@@ -151,12 +106,10 @@ func (i image) describe(t *testing.T) string {
 }
 
 func TestImage(t *testing.T) {
-	built := unpackImage(t, "1.2.3")
+	built := followDockerfile(t, "1.2.3")
 	const want = "user 65532:65532, entry point /certfence, files [LICENSE certfence], certfence 1.2.3 "
-	for name, image := range map[string]image{"make image": built, "the Dockerfile": followDockerfile(t, "1.2.3")} {
-		if got := image.describe(t); !strings.HasPrefix(got, want) {
-			t.Fatalf("%s gives %q, want %q", name, got, want)
-		}
+	if got := built.describe(t); !strings.HasPrefix(got, want) {
+		t.Fatalf("got %q, want %q", got, want)
 	}
 
 	install(t, "control-plane/karmada")

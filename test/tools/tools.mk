@@ -7,6 +7,8 @@ HELM_VERSION          := 4.2.0
 PROMETHEUS_VERSION    := 2.42.0
 GOLANGCI_LINT_VERSION := 2.12.2
 TRAEFIK_VERSION       := 3.7.1
+GORELEASER_VERSION    := 2.11.2
+ACTIONLINT_VERSION    := 1.7.12
 
 KUBE_TOOLS    := $(addprefix $(BIN)/,kube-apiserver kube-controller-manager kubectl etcd)
 ACME_TOOLS    := $(addprefix $(BIN)/,cert-manager pebble)
@@ -73,6 +75,9 @@ $(BIN)/kube-apiserver:
 	$(call conda,kubernetes-server,$(KUBERNETES_VERSION))
 $(BIN)/kube-controller-manager $(BIN)/kube-scheduler: | $(BIN)/kube-apiserver
 	$(call conda,kubernetes-server,$(KUBERNETES_VERSION))
+$(BIN)/kube-proxy: | $(BIN)/kubelet
+$(BIN)/kubelet $(BIN)/kube-proxy:
+	$(call conda,kubernetes-node,$(KUBERNETES_VERSION))
 $(BIN)/kubectl:
 	$(call conda,kubernetes-client,$(KUBERNETES_VERSION))
 $(BIN)/etcd:
@@ -83,6 +88,10 @@ $(BIN)/golangci-lint:
 	$(call conda,golangci-lint,$(GOLANGCI_LINT_VERSION))
 $(BIN)/traefik:
 	$(call conda,traefik,$(TRAEFIK_VERSION))
+$(BIN)/goreleaser:
+	$(call conda,goreleaser,$(GORELEASER_VERSION))
+$(BIN)/actionlint:
+	$(call conda,actionlint,$(ACTIONLINT_VERSION))
 
 else
 
@@ -104,7 +113,7 @@ $(BIN)/kube-apiserver $(BIN)/kube-controller-manager: | $(KUBERNETES_SOURCE)
 	$(call go-build,$(KUBERNETES_SOURCE),./cmd/$(@F))
 ETCD_ARCHIVE := zip
 else
-$(BIN)/kube-apiserver $(BIN)/kube-controller-manager $(BIN)/kube-scheduler:
+$(addprefix $(BIN)/,kube-apiserver kube-controller-manager kube-scheduler kubelet kube-proxy):
 	$(call download,https://dl.k8s.io/v$(KUBERNETES_VERSION)/bin/$(OS)/$(ARCH)/$(@F))
 ETCD_ARCHIVE := tar.gz
 endif
@@ -121,11 +130,24 @@ $(BIN)/golangci-lint:
 	GOBIN=$(BIN) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v$(GOLANGCI_LINT_VERSION)
 $(BIN)/traefik:
 	$(call unpack,https://github.com/traefik/traefik/releases/download/v$(TRAEFIK_VERSION)/traefik_v$(TRAEFIK_VERSION)_$(OS)_$(ARCH).tar.gz,traefik)
+$(BIN)/goreleaser:
+	$(call unpack,https://github.com/goreleaser/goreleaser/releases/download/v$(GORELEASER_VERSION)/goreleaser_$(shell uname -s)_$(ARCH:amd64=x86_64).tar.gz,goreleaser)
+$(BIN)/actionlint:
+	GOBIN=$(BIN) go install github.com/rhysd/actionlint/cmd/actionlint@v$(ACTIONLINT_VERSION)
 
 endif
 
 # apt runs apt-get with its package lists and downloads in folder $(1), which needs no root.
 apt = apt-get -qq -o Dir::State::Lists=$(1)/lists -o Dir::Cache=$(1) -o Debug::NoLocking=1 -o APT::Sandbox::User=$(shell id -un)
+
+# debs unpacks Debian's packages $(1), with the libraries that the system lacks, as the target folder.
+define debs
+@mkdir -p $@.part/lists/partial $@.part/archives/partial
+@$(call apt,$@.part) update
+@$(call apt,$@.part) install --download-only --reinstall --no-install-recommends $(1)
+@for package in $@.part/archives/*.deb; do dpkg-deb -x $$package $@.part/root || exit; done
+@mv $@.part/root $@ && rm -r $@.part
+endef
 
 # conda-forge's Prometheus has no promtool. Debian 12 has this same version.
 ifneq ($(shell grep -s '^VERSION_CODENAME=bookworm$$' /etc/os-release),)
@@ -142,17 +164,13 @@ $(BIN)/promtool:
 endif
 
 # conda-forge has no DNS servers. Where there is apt, their packages are unpacked
-# under bin/ with the libraries that the system lacks. Elsewhere they must be installed.
+# under bin/. Elsewhere they must be installed.
 NETWORK_TOOLS := $(addprefix $(BIN)/,named dnssec-keygen dnssec-signzone unbound ip)
 
 ifneq ($(shell command -v apt-get),)
 $(BIN)/.debian:
 	@echo "Fetching BIND, Unbound and iproute2"
-	@mkdir -p $@.part/lists/partial $@.part/archives/partial
-	@$(call apt,$@.part) update
-	@$(call apt,$@.part) install --download-only --reinstall --no-install-recommends bind9 bind9-utils unbound iproute2
-	@for package in $@.part/archives/*.deb; do dpkg-deb -x $$package $@.part/root || exit; done
-	@mv $@.part/root $@ && rm -r $@.part
+	$(call debs,bind9 bind9-utils unbound iproute2)
 $(NETWORK_TOOLS): | $(BIN)/.debian
 	@ln -sf ../test/tools/debian.sh $@
 else
