@@ -86,6 +86,7 @@ func TestChartRefusesMistakes(t *testing.T) {
 		"--set tls.caBundle=pem":                  "needs tls.secretName",
 		"--set controlPlane.url=http://127.0.0.1": "/controlPlane/url",
 
+		"--set hostNetwork=true,ports.webhook=10250":                                "is the kubelet's",
 		"--set role=control-plane,controlPlane.part=host,policy.paused=true":        "set policy on the karmada part",
 		"--set role=member --api-versions work.karmada.io/v1alpha2/ResourceBinding": "this is a Karmada API server",
 	} {

@@ -58,8 +58,7 @@ func TestInstallAndRollOutByTheManual(t *testing.T) {
 			return
 		}
 	}
-	// The tests of the image build and push it.
-	must(t, r.followedAll("Build the image"))
+	must(t, r.followedAll())
 }
 
 func deploymentOn(t *testing.T, c *lab.Cluster, namespace string) *appsv1.Deployment {
@@ -73,14 +72,18 @@ func (r *rollout) installControlPlane(t *testing.T) {
 	const heading, hostNamespace = "The control plane", "certfence-control-plane"
 	refusal, _ := r.try(t, "helm --kube-context karmada install member config/chart --set role=member")
 	mentions(t, refusal, "this is a Karmada API server")
+	refusal, _ = r.try(t, "helm --kube-context karmada install certfence config/chart -n certfence --create-namespace "+
+		"--set role=control-plane,controlPlane.part=karmada")
+	mentions(t, refusal, "Karmada would copy namespace certfence to every member")
 
-	r.follow(t, heading, 1)
+	r.follow(t, heading, 0)
 	r.run(t, "helm --kube-context karmada uninstall certfence -n certfence")
 	r.run(t, "helm --kube-context host uninstall certfence -n "+hostNamespace)
-	r.follow(t, heading, 0)
+	r.run(t, "kubectl --context karmada apply -k config/control-plane/karmada")
+	r.run(t, "kubectl --context host apply -k config/control-plane/host")
 
 	kubeconfig := &corev1.Secret{ObjectMeta: lab.Meta(hostNamespace, "certfence-kubeconfig")}
-	output, status := r.try(t, "export TIMEOUT=1s\n"+r.snippet(t, heading, 2))
+	output, status := r.try(t, "export TIMEOUT=1s\n"+r.snippet(t, heading, 1))
 	if status != 1 || r.SecondMember.Lacks(kubeconfig)(t.Context()) != nil {
 		t.Fatalf("with no token issued, got exit status %d and\n%s", status, output)
 	}
@@ -88,7 +91,7 @@ func (r *rollout) installControlPlane(t *testing.T) {
 
 	tokens, err := r.ControlPlane.StartTokenController(t.Context())
 	must(t, err)
-	r.follow(t, heading, 2)
+	r.follow(t, heading, 1)
 	must(t, tokens.Kill(t.Context()))
 	must(t, r.SecondMember.Has(kubeconfig)(t.Context()))
 	_, err = r.ControlPlane.AdoptCertfence(t.Context(), deploymentOn(t, r.SecondMember, hostNamespace), kubeconfig.Data["kubeconfig"])
@@ -144,9 +147,12 @@ func (r *rollout) propagateEverything(t *testing.T) {
 // installMembers uses Helm on the first and kustomize on the second.
 func (r *rollout) installMembers(t *testing.T) {
 	const heading = "Install on a cluster or a member"
+	// This stand-in for Docker only prints its arguments.
+	docker := r.run(t, "docker() { echo \"$@\"; }\n"+r.snippet(t, "Build the image", 0))
 	r.follow(t, heading, 0)
 	r.follow(t, "EKS and private GKE", 0)
 	r.follow(t, "EKS and private GKE", 1)
+	r.follow(t, "Upgrade", 0)
 	r.write(t, "mine/kustomization.yaml", r.snippet(t, heading, 1))
 	r.run(t, "kubectl --context member2 apply -k mine")
 	r.awaitStatus(t, 1, "karmada running audit", "member1 down", "member2 down")
@@ -157,10 +163,15 @@ func (r *rollout) installMembers(t *testing.T) {
 		pod := &corev1.Pod{ObjectMeta: deployment.Spec.Template.ObjectMeta, Spec: deployment.Spec.Template.Spec}
 		pod.Namespace, pod.Name = deployment.Namespace, deployment.Name
 		must(t, member.Create(t.Context(), pod, client.DryRunAll))
-		mentions(t, deployment.Spec.Template.Spec.Containers[0].Image, "registry.example/certfence:")
+		mentions(t, docker, "--tag "+pod.Spec.Containers[0].Image+" ", "push "+pod.Spec.Containers[0].Image+"\n")
 		var err error
 		r.second, err = member.AdoptCertfence(t.Context(), deployment, nil)
 		must(t, err)
+		// The lab has no Deployment controller to say so.
+		deployment.Status = appsv1.DeploymentStatus{
+			ObservedGeneration: deployment.Generation, Replicas: 2, UpdatedReplicas: 2, ReadyReplicas: 2, AvailableReplicas: 2,
+		}
+		must(t, member.Status().Update(t.Context(), deployment))
 	}
 	r.awaitStatus(t, 0, "karmada running audit", "member1 running audit", "member2 running audit")
 	mentions(t, r.follow(t, heading, 2), "member1  running")

@@ -152,10 +152,10 @@ func (r *reader) write(t *testing.T, name, text string) {
 	must(t, os.WriteFile(path, []byte(text), 0o600))
 }
 
-// followedAll checks that no command or edit was left untried, except under these headings.
-func (r *reader) followedAll(except ...string) (err error) {
+// followedAll checks that no command or edit was left untried.
+func (r *reader) followedAll() (err error) {
 	for _, s := range r.snippets {
-		if !s.used && (s.language == "sh" || s.language == "diff") && !slices.Contains(except, s.heading) {
+		if !s.used && (s.language == "sh" || s.language == "diff") {
 			err = errors.Join(err, fmt.Errorf("no test follows this, under %q:\n%s", s.heading, s.text))
 		}
 	}

@@ -129,7 +129,7 @@ func (r *rollout) enforceOnAll(t *testing.T) {
 	r.awaitStatus(t, 0, "karmada running enforce", "member1 running enforce", "member2 running enforce")
 	r.expectRejecting(t, true, true)
 
-	// Enforcing deletes nothing, so have the shims start again.
+	// Enforcing deletes no Certificate, so have the shims start again.
 	began := time.Now()
 	for _, c := range r.clusters() {
 		for _, gateway := range r.tenants.all() {

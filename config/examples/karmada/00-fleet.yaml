@@ -11,6 +11,6 @@ data:
   policy.yaml: |
     version: 1
     topology:
-      controlPlaneIssuers: [ClusterIssuer/acme]
+      action: reject
     preflight:
       mode: audit

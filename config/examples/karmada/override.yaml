@@ -25,9 +25,9 @@ spec:
       name: 00-early
   overrideRules:
     # By name, because Karmada does not apply overrides again when a cluster's
-    # labels change. Never leave the list empty: that selects every member.
+    # labels change. Keep "none": an empty list would select every member.
     - targetCluster:
-        clusterNames: [no-member-yet]
+        clusterNames: [none]
       overriders:
         plaintext:
           - path: /data/policy.yaml
