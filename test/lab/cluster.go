@@ -2,7 +2,9 @@ package lab
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"net"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -18,6 +20,7 @@ import (
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
+	certutil "k8s.io/client-go/util/cert"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	gatewayv1 "sigs.k8s.io/gateway-api/apis/v1"
@@ -63,6 +66,8 @@ type ClusterOptions struct {
 	WithoutCRDs bool
 	// APIServerFlags are added to kube-apiserver's, by name without the dashes.
 	APIServerFlags map[string]string
+	// Addresses are named by the API server's certificate, besides loopback.
+	Addresses []net.IP
 }
 
 // StartCluster starts a cluster under a name that is unique in the lab.
@@ -131,7 +136,23 @@ func (c *Cluster) configure(options ClusterOptions) error {
 	for name, value := range options.APIServerFlags {
 		flags.Set(name, value)
 	}
+	if len(options.Addresses) > 0 {
+		return c.certify(options.Addresses)
+	}
 	return nil
+}
+
+// certify writes the API server's certificate. envtest then makes no keys, so this one signs tokens too.
+func (c *Cluster) certify(addresses []net.IP) error {
+	chain, key, err := certutil.GenerateSelfSignedCertKey(loopback, addresses, nil)
+	if err != nil {
+		return err
+	}
+	_, chainErr := c.lab.writeFile(filepath.Join(c.Name, "apiserver.crt"), chain)
+	keyFile, keyErr := c.lab.writeFile(filepath.Join(c.Name, "apiserver.key"), key)
+	c.plane.APIServer.CA = chain
+	c.plane.APIServer.Configure().Set("service-account-key-file", keyFile).Set("service-account-signing-key-file", keyFile)
+	return errors.Join(chainErr, keyErr)
 }
 
 func (c *Cluster) connect(ctx context.Context) error {
