@@ -16,6 +16,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 )
@@ -137,6 +138,11 @@ func trimRequest(request *cmapi.CertificateRequest) {
 
 func trimOrder(order *cmacme.Order) { order.Spec.Request, order.Status.Certificate = nil, nil }
 
+// IsController reports whether a Pod is of cert-manager or of a known ingress or Gateway controller.
+func IsController(pod *corev1.Pod) bool { return controllerSelector.Matches(labels.Set(pod.Labels)) }
+
+var controllerSelector, _ = labels.Parse(controllers) // every list of Pods uses it, so it is valid
+
 func trimPod(pod *corev1.Pod) { pod.Spec = trimmedPodSpec(&pod.Spec) }
 
 func trimDeployment(deployment *appsv1.Deployment) {
@@ -155,7 +161,7 @@ func trimmedPodSpec(spec *corev1.PodSpec) corev1.PodSpec {
 		})
 	}
 	for _, volume := range spec.Volumes {
-		if volume.ConfigMap != nil {
+		if volume.ConfigMap != nil || volume.Secret != nil {
 			trimmed.Volumes = append(trimmed.Volumes, volume)
 		}
 	}

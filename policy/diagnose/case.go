@@ -21,7 +21,7 @@ type Subject struct {
 // Subjects returns those in the pass's namespace, in order.
 func (p *Pass) Subjects() (subjects []Subject) {
 	for _, subject := range engine.Subjects(p.View().Store()) {
-		if p.Namespace == "" || subject.Certificate.Namespace == p.Namespace {
+		if p.reportsOn(subject.Certificate.Namespace) {
 			subjects = append(subjects, Subject{Subject: p.withDefaultIssuer(subject)})
 		}
 	}

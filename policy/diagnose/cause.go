@@ -28,6 +28,8 @@ type Cause struct {
 	Inferred bool
 	// InOwnIssuer is true if it lies in an Issuer of the Certificate's namespace, which may be the tenant's.
 	InOwnIssuer bool
+	// InOwnSecret is true if it lies in a Secret that was made by hand, perhaps by the tenant.
+	InOwnSecret bool
 
 	// secondary is true of a finding that does not block the issuance, so it ranks below others of its verdict.
 	secondary bool
@@ -43,6 +45,8 @@ type Cause struct {
 func NewCause(source Source, name string, f finding.Finding) Cause {
 	return Cause{NameFinding: finding.NameFinding{Name: name, Finding: f}, Source: source}
 }
+
+func (c Cause) untrusted() bool { return c.Reason == finding.CAExpiring && c.Verdict == finding.Fail }
 
 // Describe returns the finding's message, followed by what else the platform should know.
 func (c Cause) Describe() string {

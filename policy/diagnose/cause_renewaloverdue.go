@@ -5,6 +5,7 @@ import (
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/finding"
 )
 
@@ -14,7 +15,7 @@ const renewalGrace = time.Hour
 // renewalOverdue finds a certificate that should have been replaced by now.
 func renewalOverdue(i *Issuance) finding.Finding {
 	cert := i.Certificate
-	if !pastRenewal(cert, i.Now) || (Issuing(cert) && !i.Stuck()) {
+	if !pastRenewal(cert, i.Now) || (Issuing(cert) && !i.Stuck()) || i.Secret(certmanager.SecretOf(cert)).Expired() {
 		return finding.Finding{}
 	}
 	seen := "the certificate"
@@ -23,10 +24,8 @@ func renewalOverdue(i *Issuance) finding.Finding {
 	} else {
 		seen += " has no renewal time"
 	}
-	if expiry := cert.Status.NotAfter; expiry != nil && expiry.Time.Before(i.Now) {
-		seen += ", and expired at " + finding.Moment(expiry.Time)
-	} else if expiry != nil {
-		seen += ", and expires at " + finding.Moment(expiry.Time)
+	if expiry := i.Secret(certmanager.SecretOf(cert)).NotAfter(); expiry != nil {
+		seen += ", and expires at " + finding.Moment(*expiry)
 	}
 	if !Issuing(cert) && i.componentDown() == "" {
 		return finding.RenewalOverdue.Because(

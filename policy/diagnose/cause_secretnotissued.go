@@ -15,20 +15,17 @@ func secretNotIssued(l *Listener) finding.Finding {
 		(mistake == "" && p.isControlPlane()) { // the control plane serves no traffic
 		return finding.Finding{}
 	}
-	secret, known := p.View().TLSSecret(l.Secret.Namespace, l.Secret.Name)
-	missing := known && secret == nil
-	copied := false
-	if secret != nil {
-		copier, found := certmanager.CopierOf(secret)
-		copied = found && copier.Name != certmanager.Karmada
-	}
+	secret := p.Secret(l.Secret)
+	missing := secret.Missing
 	propagated, isIngress := certmanager.Propagated(l.Owner), l.Kind == certmanager.IngressKind
 
 	var f finding.Finding
 	switch {
 	case mistake != "":
 		f = annotationIgnored(l.describeOwner(), l.Secret, mistake)
-	case copied:
+	case secret.Parsed || secret.Invalid != nil || secret.Behind():
+		// The rules about Secrets say whether it is in order.
+	case secret.Copier.Name != "" && secret.Copier.Name != certmanager.Karmada:
 		// Its copier renews it.
 	case p.Karmada == nil && (!missing || propagated):
 		// The Secret was put there by hand, or comes from a control plane that was not read.

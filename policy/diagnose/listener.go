@@ -29,6 +29,12 @@ type Listener struct {
 	Case *Case
 
 	pass *Pass
+	// conditions are those in the owner's status for this listener.
+	conditions []metav1.Condition
+	// alternatives are all the Secrets from which the listener, or the Ingress, picks one for a name.
+	alternatives []types.NamespacedName
+	// requested are the names of the Certificates for its Secret that have not issued yet.
+	requested []string
 }
 
 // Listeners returns those in the pass's namespace, each with its case if that is among these.
@@ -36,8 +42,22 @@ func (p *Pass) Listeners(cases []*Case) []*Listener {
 	listeners := TLSListeners(p.View(), p.Namespace)
 	listeners = append(listeners, p.lackingTLS(listeners)...)
 	bySecret := indexBySecret(cases)
+	requested := map[types.NamespacedName][]string{}
+	for _, c := range cases {
+		if secret := certmanager.SecretOf(c.Certificate); !Settled(c.Certificate) && !c.Duplicate {
+			requested[secret] = append(requested[secret], certmanager.Names(c.Certificate)...)
+		}
+	}
 	for _, l := range listeners {
-		l.pass, l.Case = p, bySecret.of(l)
+		l.pass, l.Case, l.requested = p, bySecret.of(l), requested[l.Secret]
+	}
+	return listeners
+}
+
+func withAlternatives(listeners []*Listener) []*Listener {
+	secrets := make([]types.NamespacedName, len(listeners))
+	for i, l := range listeners {
+		secrets[i], l.alternatives = l.Secret, secrets
 	}
 	return listeners
 }
@@ -46,28 +66,42 @@ func (p *Pass) Listeners(cases []*Case) []*Listener {
 func TLSListeners(view *cluster.View, namespace string) (listeners []*Listener) {
 	for _, gateway := range cluster.List[*gwapi.Gateway](view, namespace) {
 		for _, listener := range gateway.Spec.Listeners {
-			listeners = append(listeners, secretsOf(certmanager.GatewayKind, gateway, listener)...)
+			var conditions []metav1.Condition
+			for _, status := range gateway.Status.Listeners {
+				if status.Name == listener.Name {
+					conditions = status.Conditions
+				}
+			}
+			listeners = append(listeners, secretsOf(certmanager.GatewayKind, gateway, listener, conditions)...)
 		}
 	}
 	for _, set := range cluster.List[*gwapi.ListenerSet](view, namespace) {
 		for _, entry := range set.Spec.Listeners {
-			listeners = append(listeners, secretsOf(certmanager.ListenerSetKind, set, gwapi.Listener(entry))...)
+			var conditions []metav1.Condition
+			for _, status := range set.Status.Listeners {
+				if status.Name == entry.Name {
+					conditions = status.Conditions
+				}
+			}
+			listeners = append(listeners, secretsOf(certmanager.ListenerSetKind, set, gwapi.Listener(entry), conditions)...)
 		}
 	}
 	for _, ingress := range cluster.List[*networkingv1.Ingress](view, namespace) {
+		var blocks []*Listener
 		for _, block := range ingress.Spec.TLS {
 			if block.SecretName != "" {
-				listeners = append(listeners, &Listener{
+				blocks = append(blocks, &Listener{
 					Kind: certmanager.IngressKind, Owner: ingress, Hostnames: block.Hosts,
 					Secret: types.NamespacedName{Namespace: ingress.Namespace, Name: block.SecretName},
 				})
 			}
 		}
+		listeners = append(listeners, withAlternatives(blocks)...)
 	}
 	return listeners
 }
 
-func secretsOf(kind string, owner metav1.Object, listener gwapi.Listener) (listeners []*Listener) {
+func secretsOf(kind string, owner metav1.Object, listener gwapi.Listener, status []metav1.Condition) (listeners []*Listener) {
 	if listener.TLS == nil || ptr.Deref(listener.TLS.Mode, gwapi.TLSModeTerminate) != gwapi.TLSModeTerminate {
 		return nil
 	}
@@ -79,12 +113,12 @@ func secretsOf(kind string, owner metav1.Object, listener gwapi.Listener) (liste
 		if cmp.Or(ptr.Deref(ref.Kind, ""), "Secret") == "Secret" {
 			namespace := cmp.Or(string(ptr.Deref(ref.Namespace, "")), owner.GetNamespace())
 			listeners = append(listeners, &Listener{
-				Kind: kind, Owner: owner, Name: string(listener.Name), Hostnames: hostnames,
+				Kind: kind, Owner: owner, Name: string(listener.Name), Hostnames: hostnames, conditions: status,
 				Secret: types.NamespacedName{Namespace: namespace, Name: string(ref.Name)},
 			})
 		}
 	}
-	return listeners
+	return withAlternatives(listeners)
 }
 
 // describeOwner names the Gateway, ListenerSet or Ingress in a message.

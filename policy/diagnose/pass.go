@@ -37,6 +37,8 @@ type Input struct {
 // Karmada is the control plane, as one member's rules see it.
 type Karmada interface {
 	cluster.Reader
+	// Pass is the control plane's own, which all members share.
+	Pass() *Pass
 	// Sends reports whether Karmada sends one of the member's objects to it.
 	Sends(kind string, object metav1.Object) bool
 	// Undelivered says what keeps the control plane's Secret from reaching the member, if anything does.
@@ -62,6 +64,11 @@ type Pass struct {
 	certificatesByName    func() map[types.NamespacedName][]*cmapi.Certificate
 	ingressesGetAddresses func() bool
 	issuerNamespaces      func() map[string][]string
+	likelySources         func() map[string][]*cmapi.Certificate
+	uses                  func() map[types.NamespacedName]*use
+
+	// secrets has a function that returns each *Secret, and parsed has each *x509.Certificate by its DER.
+	secrets, parsed sync.Map
 
 	// skipped has each kind that a rule needed and could not see.
 	skipped sync.Map
@@ -74,6 +81,7 @@ func NewPass(ctx context.Context, in Input) *Pass {
 	p.challenges = sync.OnceValue(p.indexChallenges)
 	p.certificatesByName = sync.OnceValue(p.indexCertificates)
 	p.issuerNamespaces = sync.OnceValue(p.indexIssuers)
+	p.likelySources, p.uses = sync.OnceValue(p.indexLikelySources), sync.OnceValue(p.indexUses)
 	p.ingressesGetAddresses = sync.OnceValue(func() bool {
 		return slices.ContainsFunc(cluster.List[*networkingv1.Ingress](p.View(), ""), hasAddress)
 	})
@@ -95,6 +103,16 @@ func (p *Pass) IssuedOnControlPlane(secret types.NamespacedName) *cmapi.Certific
 	}
 	return certmanager.WriterOf(p.Karmada.View(p.ctx), secret)
 }
+
+// controlPlane is nil unless this is a member, and its control plane was read.
+func (p *Pass) controlPlane() *Pass {
+	if p.Karmada == nil {
+		return nil
+	}
+	return p.Karmada.Pass()
+}
+
+func (p *Pass) reportsOn(namespace string) bool { return p.Namespace == "" || p.Namespace == namespace }
 
 func (p *Pass) isControlPlane() bool { return p.Role == policy.ControlPlane }
 

@@ -3,8 +3,13 @@ package diagnose
 import (
 	"context"
 	"slices"
+	"time"
 
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // A Result is all that is kept of a cluster's pass until the whole fleet has been read.
@@ -13,49 +18,71 @@ type Result struct {
 	// Underway names the Certificates that are not Ready, and have no problem yet.
 	Underway []cluster.Key
 
-	// waiting has the drafts of each case that needs the fleet's edge.
-	waiting [][]draft
-	edge    EdgeEvidence
-	orders  []acmeOrder
+	// waiting has the report of each case that needs the fleet's edge.
+	waiting []report
+	// behind has when each copy expires that is older than the control plane's Secret.
+	behind       map[types.NamespacedName]time.Time
+	controlPlane bool
+	edge         EdgeEvidence
+	orders       []acmeOrder
 }
 
-// Result finishes the pass over the cluster's cases: it runs the rules about its listeners and about the whole.
+// Result finishes the pass over the cluster's cases: it runs the rules about its Secrets, its listeners and the whole.
 func (p *Pass) Result(cases []*Case) *Result {
-	r := &Result{Problems: p.ClusterProblems(cases), edge: p.EdgeEvidence()}
-	for _, c := range cases {
-		drafts := p.drafts(c)
-		if slices.ContainsFunc(drafts, func(d draft) bool { return d.diagnosis.uncompared != nil }) {
-			r.waiting = append(r.waiting, drafts)
-		} else {
-			r.add(drafts)
+	r := &Result{
+		Problems: p.ClusterProblems(cases), edge: p.EdgeEvidence(), controlPlane: p.isControlPlane(),
+		behind: map[types.NamespacedName]time.Time{},
+	}
+	for i, report := range each(p.ctx, cases, p.report) {
+		if slices.ContainsFunc(report.drafts, func(d draft) bool { return d.diagnosis.uncompared != nil }) {
+			r.waiting = append(r.waiting, report)
+		} else if len(report.drafts) > 0 { // unless the context has ended
+			r.add(report)
 		}
-		if order, found := p.acmeOrderOf(c); found {
+		if order, found := p.acmeOrderOf(cases[i]); found {
 			r.orders = append(r.orders, order)
 		}
 	}
-	r.Problems = append(r.Problems, present(each(p.ctx, p.Listeners(cases), (*Listener).Problem))...)
+	secrets := p.OtherSecrets()
+	for _, s := range secrets {
+		if s.Copier.Name == certmanager.Karmada && s.Leaf != nil && s.Behind() {
+			r.behind[s.Name] = *s.NotAfter()
+		}
+	}
+	r.Problems = slices.Concat(r.Problems, present(each(p.ctx, secrets, (*Secret).Problem)),
+		onceForEachSecret(present(each(p.ctx, p.Listeners(cases), (*Listener).Problem))))
 	return r
 }
 
-// Problems returns those of one case, as far as they can be told without inferring an edge.
-func (p *Pass) Problems(c *Case) []*Problem { return problemsOf(p.drafts(c)) }
-
-// problemsOf returns one for each stuck Challenge, or else one for the Certificate, or none.
-func problemsOf(drafts []draft) (problems []*Problem) {
-	for _, d := range drafts {
-		if d.Symptom == StuckChallenge || len(problems) == 0 {
-			if problem := d.because(d.diagnosis.Faults()...); problem != nil {
-				problems = append(problems, problem)
-			}
-		}
+// onceForEachSecret merges the problems of listeners that come from the Secret that they share.
+func onceForEachSecret(problems []*Problem) []*Problem {
+	type fault struct {
+		secret  types.NamespacedName
+		reason  finding.Reason
+		verdict finding.Verdict
 	}
-	return problems
+	first := map[fault]*Problem{}
+	return slices.DeleteFunc(problems, func(p *Problem) bool {
+		key := fault{p.Secret, p.Reason, p.Verdict}
+		if p.Secret.Name == "" || p.TenantActs() || p.Reason == finding.NameNotCovered {
+			return false
+		}
+		if first[key] == nil {
+			first[key], p.Hostnames = p, slices.Clone(p.Hostnames)
+			return false
+		}
+		first[key].Hostnames = append(first[key].Hostnames, p.Hostnames...)
+		return true
+	})
 }
 
-func (r *Result) add(drafts []draft) {
-	problems := problemsOf(drafts)
+// Problems returns those of one case, as far as they can be told without inferring an edge.
+func (p *Pass) Problems(c *Case) []*Problem { return p.report(c).problems() }
+
+func (r *Result) add(report report) {
+	problems := report.problems()
 	r.Problems = append(r.Problems, problems...)
-	if whole := drafts[len(drafts)-1]; len(problems) == 0 && whole.Symptom == NotReady {
+	if whole := report.drafts[len(report.drafts)-1]; len(problems) == 0 && whole.Symptom == NotReady {
 		r.Underway = append(r.Underway, whole.Object)
 	}
 }
@@ -69,16 +96,19 @@ func Conclude(ctx context.Context, results []*Result) (edge Edge, problems []*Pr
 	}
 	edge = InferEdge(evidence)
 	for _, r := range results {
-		each(ctx, r.waiting, func(drafts []draft) struct{} {
-			for i := range drafts {
-				drafts[i].diagnosis, _ = edge.Recheck(ctx, drafts[i].diagnosis)
+		each(ctx, r.waiting, func(report report) struct{} {
+			for i, d := range report.drafts {
+				report.drafts[i].diagnosis, _ = edge.Recheck(ctx, d.diagnosis)
 			}
 			return struct{}{}
 		})
-		for _, drafts := range r.waiting {
-			r.add(drafts)
+		for _, report := range r.waiting {
+			r.add(report)
 		}
 		r.waiting = nil
+		if r.controlPlane {
+			r.dateByCopies(results)
+		}
 	}
 	for _, r := range rules {
 		if r.fleet != nil {
@@ -86,6 +116,17 @@ func Conclude(ctx context.Context, results []*Result) (edge Edge, problems []*Pr
 		}
 	}
 	return edge, problems
+}
+
+// dateByCopies gives the control plane's problems the expiry of the oldest copy that a member serves.
+func (r *Result) dateByCopies(members []*Result) {
+	for _, p := range r.Problems {
+		for _, member := range members {
+			if notAfter, found := member.behind[p.Secret]; found && p.NotAfter != nil && notAfter.Before(*p.NotAfter) {
+				p.NotAfter = &notAfter
+			}
+		}
+	}
 }
 
 func present[T any](items []*T) []*T {

@@ -18,8 +18,10 @@ type rule struct {
 	// stuckChallenge waits until a Challenge is overdue, since the first self-checks always fail.
 	stuckChallenge func(*Challenge) finding.Finding
 	listener       func(*Listener) finding.Finding
-	cluster        func(*Pass, []*Case) []*Problem
-	fleet          func([]*Result) []*Problem
+	// secret is run once for each Secret that a Certificate writes, or that is in use.
+	secret  func(*Secret) finding.Finding
+	cluster func(*Pass, []*Case) []*Problem
+	fleet   func([]*Result) []*Problem
 }
 
 // rules are in order of precedence among causes of one rank.
@@ -51,6 +53,17 @@ var rules = []rule{
 	{listener: annotationRemoved},
 	{listener: secretNotPropagated},
 	{listener: secretNotIssued, needs: []cluster.Kind{cluster.Certificate}},
+	{listener: secretRefused},
+	{listener: nameNotCovered},
+
+	// Those that do not need Secrets go by the Certificates' statuses where they must.
+	{secret: invalidCertificate, needs: []cluster.Kind{cluster.Secret}},
+	{secret: staleCopy},
+	{secret: caExpiring},
+	{secret: caReplaced, needs: []cluster.Kind{cluster.Secret}},
+	{secret: notRenewed, needs: []cluster.Kind{cluster.Certificate}},
+	{secret: expired},
+	{secret: notReloaded},
 
 	{cluster: controllerDown},
 	{cluster: solverGatewayMissing},
@@ -108,11 +121,30 @@ func (l *Listener) Diagnosis() Diagnosis {
 				if l.pass.writtenByOperator(l.Kind, l.Owner) {
 					f = f.For(finding.Platform)
 				}
-				d.causes = append(d.causes, NewCause(FromFleet, "", f))
+				cause := NewCause(FromFleet, "", f)
+				cause.InOwnSecret = f.Reason == finding.NameNotCovered && l.pass.Secret(l.Secret).handMade()
+				d.causes = append(d.causes, cause)
 			}
 		}
 	}
 	return d
+}
+
+// Cause says what is most wrong with the certificate in the Secret, if anything is.
+func (s *Secret) Cause() (cause Cause) {
+	var causes []Cause
+	for _, r := range rules {
+		if r.secret != nil && s.pass.canRun(r, s.Name.Namespace) {
+			if f := r.secret(s); f.Found() {
+				causes = append(causes, NewCause(FromFleet, "", f))
+			}
+		}
+	}
+	if len(causes) > 0 {
+		cause = slices.MinFunc(causes, byRank)
+		cause.InOwnSecret = s.handMade()
+	}
+	return cause
 }
 
 // ClusterProblems returns the faults of the cluster as a whole, as far as they bear on these cases.

@@ -16,12 +16,14 @@ type TenantStatus struct {
 	Hostname string
 	// Requested is true if a Certificate, Gateway or Ingress asks for the name.
 	Requested bool
-	// Issued is true if a certificate for it is Ready.
+	// Issued is true if a certificate for it is in place, and NotAfter is when the one that is served expires.
 	Issued   bool
 	NotAfter *time.Time
 	// Stuck is true if an issuance or a renewal should have finished by now.
-	Stuck  bool
-	Causes []Cause
+	Stuck bool
+	// Unchecked is true if what is served could not all be read.
+	Unchecked bool
+	Causes    []Cause
 }
 
 const (
@@ -34,7 +36,13 @@ func (s TenantStatus) Message() string {
 	var theirs []string
 	var theirFault bool
 	var ours Cause
+	explained := slices.ContainsFunc(s.Causes, func(c Cause) bool {
+		return c.Verdict == finding.Fail && c.Reason != finding.Expired
+	})
 	for _, c := range s.Causes {
+		if c.Reason == finding.Expired && explained {
+			continue
+		}
 		if c.Who() != finding.Tenant || c.Verdict == finding.Unknown {
 			if c.Verdict.WorseThan(ours.Verdict) {
 				ours = c
@@ -77,20 +85,35 @@ func (s TenantStatus) Expired() bool { return s.NotAfter != nil && s.NotAfter.Be
 
 func (s TenantStatus) valid() bool { return s.Issued && !s.Expired() }
 
+func (s TenantStatus) has(reasons ...finding.Reason) bool {
+	return slices.ContainsFunc(s.Causes, func(c Cause) bool { return slices.Contains(reasons, c.Reason) })
+}
+
 func (s TenantStatus) state(broken bool) string {
 	subject := "The certificate for " + s.Hostname
 	switch {
 	case s.Expired():
 		return subject + " expired on " + s.NotAfter.UTC().Format(dateLayout) + "."
+	case slices.ContainsFunc(s.Causes, Cause.untrusted):
+		return subject + " is not trusted, because the authority that signed it has expired."
+	case s.has(finding.InvalidCertificate, finding.NameNotCovered, finding.SecretRefused):
+		return s.Hostname + " is not served with a certificate for that name."
+	case !s.Issued && s.has(finding.StaleCopy, finding.SecretNotPropagated):
+		return subject + " has not reached all of our servers."
+	case s.Issued && s.NotAfter != nil && s.has(finding.CAExpiring):
+		return subject + " lasts until " + s.NotAfter.UTC().Format(dateLayout) +
+			", but the authority that signed it expires before that."
 	case s.Issued && s.NotAfter != nil:
 		return subject + " is valid until " + s.NotAfter.UTC().Format(dateLayout) + "."
+	case s.Issued && !s.Requested:
+		return s.Hostname + " is served with a certificate that has been issued elsewhere."
 	case s.Issued:
 		return subject + " has been issued."
 	case !s.Requested:
 		return "We see no request for a certificate for " + s.Hostname + " yet."
 	case broken:
 		return subject + " cannot be issued yet."
-	case s.Stuck || len(s.Causes) > 0:
+	case s.Stuck || s.Unchecked || len(s.Causes) > 0:
 		return subject + " has not been issued yet."
 	default:
 		return subject + " is on its way."
@@ -118,6 +141,12 @@ func (s TenantStatus) platformsPart(c Cause) string {
 			return failedAttemptText + " " + cure
 		}
 		return failedAttemptText + " Contact us for the details."
+	case c.InOwnSecret && c.Reason == finding.NotRenewed:
+		return "We see nothing that renews it. If you supplied it, replace it before then. Otherwise, contact us."
+	case c.Reason == finding.NotReloaded:
+		return "A server may still use an older one. If you run that server, restart it. Otherwise, contact us."
+	case c.InOwnSecret:
+		return "If you supplied the certificate, replace it. Otherwise, contact us."
 	case c.InOwnIssuer:
 		return "The problem seems to be with the Issuer in your namespace. If you manage that Issuer, " +
 			"check its status, solvers and credentials. Otherwise, contact us."
@@ -132,10 +161,10 @@ func (s TenantStatus) platformsPart(c Cause) string {
 			"Please contact us."
 	case c.Verdict == finding.Warn:
 		return "There may be a problem on our side. You do not need to do anything."
-	case c.Verdict == finding.Unknown:
-		return "We could not check everything, but found nothing for you to change."
-	case !s.Requested:
+	case c.Verdict != finding.Unknown && !s.Requested && !s.Issued:
 		return "If you have asked for one, check the name's spelling there, or contact us."
+	case c.Verdict == finding.Unknown || s.Unchecked:
+		return "We found no fault, but could not check everything."
 	default:
 		return "There is nothing for you to change."
 	}

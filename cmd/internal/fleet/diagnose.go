@@ -26,7 +26,15 @@ func Diagnose[T, Report any](
 	progress := cli.NewProgress(cmd.ErrOrStderr())
 	defer progress.Clear()
 	f, results, err := Walk(cmd, flags, progress, func(ctx context.Context, f *Fleet, c *Cluster) T {
-		pass := diagnose.NewPass(ctx, f.inputFor(ctx, c, advise))
+		f.sharePass.Do(func() {
+			if f.ControlPlane != nil {
+				f.controlPlanePass = diagnose.NewPass(ctx, f.inputFor(ctx, f.ControlPlane, advise))
+			}
+		})
+		pass := f.controlPlanePass
+		if c != f.ControlPlane {
+			pass = diagnose.NewPass(ctx, f.inputFor(ctx, c, advise))
+		}
 		defer func() { c.skipped = pass.Skipped() }()
 		return examine(pass)
 	})
@@ -121,6 +129,10 @@ func (c *Cluster) describeGaps() (gaps []describedGap) {
 			default:
 				kinds = append(kinds, gap.Kind.Plural())
 			}
+		}
+		if cause == cluster.LeftOut && slices.Contains(c.skipped, cluster.Secret) && c.Client == nil &&
+			!slices.ContainsFunc(c.Reader.Gaps(), func(gap cluster.Gap) bool { return gap.Kind == cluster.Secret }) {
+			kinds = append(kinds, "tls.crt of some Secrets")
 		}
 		if len(kinds) > 0 {
 			gaps = append(gaps, describedGap{strings.Join(kinds, ", "), gapCauses[cause]})

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,6 +15,7 @@ import (
 	"github.com/certfence/certfence/cmd/internal/karmada"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/diagnose"
 	"github.com/certfence/certfence/policy/resolver"
 )
 
@@ -31,6 +33,10 @@ type Fleet struct {
 	Resolver *resolver.Resolver
 	// Karmada knows what the control plane propagates. Without one, it goes by the marks on the members' copies.
 	Karmada *karmada.ControlPlane
+
+	// The members share the control plane's pass, so that its Secrets are parsed once.
+	sharePass        sync.Once
+	controlPlanePass *diagnose.Pass
 }
 
 // Readable gives the clusters that could be read.

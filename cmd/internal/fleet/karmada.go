@@ -45,6 +45,8 @@ type seenFrom struct {
 	advice func() map[types.NamespacedName]*diagnose.Advice
 }
 
+func (s seenFrom) Pass() *diagnose.Pass { return s.fleet.controlPlanePass }
+
 func (s seenFrom) Sends(kind string, object metav1.Object) bool {
 	key := cluster.Key{Kind: cluster.Kind(kind), Namespace: object.GetNamespace(), Name: object.GetName()}
 	return s.fleet.Karmada.Sends(s.member.KarmadaName, key, object)

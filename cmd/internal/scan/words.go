@@ -94,6 +94,8 @@ func (c *cause) Headline() string {
 	switch {
 	case c.Problem == diagnose.ClusterFault:
 		return finding.Count(count, string(c.Findings[0].Object.Kind)) + where
+	case c.Problem == diagnose.CertificateInUse:
+		return finding.Count(count, "Secret") + where
 	case c.Problem == diagnose.StuckChallenge:
 		return finding.Count(count, "stuck Challenge") + where + ", holding " + finding.Count(slots, "slot")
 	case c.Problem == diagnose.NotReady:
