@@ -177,7 +177,7 @@ func TestRules(t *testing.T) {
 		"a renewal that has only just come due": {[]change{issued(time.Minute, -30*day)}, ""},
 		"an expired certificate that is marked Ready": {
 			[]change{issued(31*day, day)},
-			"Warn RenewalOverdue: the certificate was due for renewal at 2030-05-15 12:00 UTC, and expired at 2030-06-14 12:00 UTC; " +
+			"Fail Expired: the certificate in Secret shop/web expired at 2030-06-14 12:00 UTC; " +
 				"cert-manager has not started to renew it, so check that it is running and read its log",
 		},
 	} {

@@ -51,6 +51,9 @@ func (p *Pass) Secret(name types.NamespacedName) *Secret {
 }
 
 func (p *Pass) readSecret(name types.NamespacedName) *Secret {
+	if name.Name == "" { // an Ingress with no spec.tls, or a stray Challenge
+		return &Secret{Name: name, Missing: true, pass: p, Source: func() (*Secret, bool) { return nil, false }}
+	}
 	object, known := p.View().TLSSecret(name.Namespace, name.Name)
 	writer := certmanager.WriterOf(p.View(), name)
 	s := &Secret{Name: name, Exists: object != nil, Missing: known && object == nil, pass: p, object: object}

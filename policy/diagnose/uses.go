@@ -54,13 +54,8 @@ func (p *Pass) indexUses() map[types.NamespacedName]*use {
 			}
 		}
 	}
-	if controlPlane := p.controlPlane(); controlPlane != nil {
-		for _, cert := range cluster.List[*cmapi.Certificate](controlPlane.View(), p.Namespace) {
-			name := certmanager.SecretOf(cert)
-			if uses[name] == nil && p.Karmada.Sends("Secret", &metav1.ObjectMeta{Namespace: name.Namespace, Name: name.Name}) {
-				of(name)
-			}
-		}
+	for _, name := range p.sent(func(*cmapi.Certificate) bool { return true }) {
+		of(name)
 	}
 	// An API server's Secrets are never listed, so only files have more to show.
 	mounts := p.indexMounts()
@@ -77,6 +72,25 @@ func (p *Pass) indexUses() map[types.NamespacedName]*use {
 		}
 	}
 	return uses
+}
+
+// sent names the Secrets that Karmada sends to this member, of those Certificates of the control plane that match.
+func (p *Pass) sent(matches func(*cmapi.Certificate) bool) (names []types.NamespacedName) {
+	if p.Karmada == nil {
+		return nil
+	}
+	for _, cert := range cluster.List[*cmapi.Certificate](p.Karmada.View(p.ctx), p.Namespace) {
+		name := certmanager.SecretOf(cert)
+		if matches(cert) && p.Karmada.Sends("Secret", &metav1.ObjectMeta{Namespace: name.Namespace, Name: name.Name}) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Delivered returns this member's copies of the Secrets of the control plane's Certificates that match.
+func (p *Pass) Delivered(matches func(*cmapi.Certificate) bool) []*Secret {
+	return present(each(p.ctx, p.sent(matches), p.Secret))
 }
 
 func (s *Secret) use() *use { return cmp.Or(s.pass.uses()[s.Name], &use{}) }

@@ -15,6 +15,7 @@ import (
 	"github.com/certfence/certfence/cmd/internal/dump"
 	"github.com/certfence/certfence/cmd/internal/explain"
 	"github.com/certfence/certfence/cmd/internal/fix"
+	"github.com/certfence/certfence/cmd/internal/list"
 	"github.com/certfence/certfence/cmd/internal/scan"
 	"github.com/certfence/certfence/cmd/internal/serve"
 	"github.com/certfence/certfence/cmd/internal/status"
@@ -64,8 +65,8 @@ func newRoot(program string) *cobra.Command {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl certfence"}
 	}
 	root.AddCommand(
-		check.Command(), scan.Command(), dump.Command(), explain.Command(), fix.Command(), status.Command(),
-		serve.Command(), version.Command(),
+		check.Command(), scan.Command(), list.Command(), dump.Command(), explain.Command(),
+		fix.Command(), status.Command(), serve.Command(), version.Command(),
 	)
 	return root
 }

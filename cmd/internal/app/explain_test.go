@@ -84,7 +84,8 @@ func TestExplainDrawsTheChain(t *testing.T) {
 │        └─ ✓ CAA example.com (0 issue "letsencrypt.org")
 └─ east (member)
    └─ ✓ Gateway shop/web (listener shop-example-com)
-      ├─ ✓ Secret shop-example-com (delivered by Karmada)
+      ├─ ✓ Secret shop-example-com (delivered by Karmada, until 2099-03-01)
+      │  └─ ✓ CA Example CA (until 2100-01-01)
       └─ · Certificate shop/shop-example-com (not Ready)
          ├─ · CertificateRequest shop-example-com-1 (new)
          │  └─ · Order shop-example-com-1-2 (pending)
@@ -96,7 +97,8 @@ func TestExplainDrawsTheChain(t *testing.T) {
                  issuer annotation of Gateway shop/web comes from the control plane; run "certfence
                  fix"
 
-Not looked at: Deployments, HTTPRoutes, Pods on east (not in the dump).
+Not looked at: Secrets on hub (not in the dump); Deployments, HTTPRoutes, Pods on east (not in the
+dump).
 
 For the tenant:
 The certificate for shop.example.com is valid until 1 March 2099. The problem is on our side. You do
@@ -155,6 +157,7 @@ func TestExplainTellsTheTenantHowThingsStand(t *testing.T) {
 				holder := ready(lab.Certificate(namespace, w.issuer, "other.example.com"))
 				holder.Spec.SecretName, w.issued.Status = secret, cmapi.CertificateStatus{}
 				w.controlPlane = append(w.controlPlane, holder)
+				holding(w.delivered, authority.Leaf(longAgo, holder.Status.NotAfter.Time, "other.example.com"))
 			},
 			"cannot be issued yet. This needs a change on your side. Secret shop/shop-example-com belongs to Certificate other-example-com",
 		},

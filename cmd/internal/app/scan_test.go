@@ -137,7 +137,7 @@ func TestScanFindsTheCause(t *testing.T) {
 		},
 		"a bought certificate": {
 			func(w *world) { w.mend(); w.remove(w.issued) },
-			[]string{"Warn ListenerSecret SecretNotIssued platform east"},
+			nil,
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

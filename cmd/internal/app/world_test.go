@@ -27,6 +27,7 @@ import (
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/cmd/internal/app"
+	"github.com/certfence/certfence/test/certtest"
 	"github.com/certfence/certfence/test/dnstest"
 	"github.com/certfence/certfence/test/lab"
 )
@@ -58,6 +59,16 @@ type world struct {
 	public, edgePolicy, spare client.Object
 }
 
+var (
+	longAgo   = time.Date(2020, time.January, 1, 0, 0, 0, 0, time.UTC)
+	authority = certtest.Root("Example CA", longAgo, longAgo.AddDate(80, 0, 0))
+)
+
+func holding(s *corev1.Secret, leaf *certtest.Certificate) *corev1.Secret {
+	s.Data = map[string][]byte{corev1.TLSCertKey: certtest.PEM(leaf, authority)}
+	return s
+}
+
 func newWorld() *world {
 	w := &world{zone: atEdge, public: lab.Gateway("edge", "public", lab.HTTPListener())}
 	w.issuer = &cmapi.ClusterIssuer{ObjectMeta: lab.Meta("", "acme")}
@@ -67,6 +78,7 @@ func newWorld() *world {
 	template := lab.TenantGateway(namespace, "web", w.issuer, hostname)
 	w.gateway, w.delivered = propagated(template.DeepCopy()), propagated(lab.SecretFor(namespace, hostname))
 	w.issued, w.copied = ready(w.shimCertificate(template)), w.shimCertificate(w.gateway)
+	holding(w.delivered, authority.Leaf(longAgo, w.issued.Status.NotAfter.Time, hostname))
 	w.secretWork = work("Secret", secret)
 	w.propagation = &policyv1alpha1.PropagationPolicy{ObjectMeta: lab.Meta(namespace, "secrets")}
 	w.propagation.Spec.ResourceSelectors = []policyv1alpha1.ResourceSelector{{APIVersion: "v1", Kind: "Secret"}}

@@ -16,7 +16,9 @@ func (t target) conclude(ctx context.Context, f *fleet.Fleet, clusters []*traced
 	readable := slices.DeleteFunc(slices.Clone(clusters), func(c *traced) bool { return c == nil })
 	var evidence []diagnose.EdgeEvidence
 	var drawings []*drawing
+	var served served
 	for _, c := range readable {
+		served.add(c.served)
 		evidence, drawings = append(evidence, c.edge), append(drawings, c.certificates...)
 	}
 	edge := diagnose.InferEdge(evidence)
@@ -29,7 +31,7 @@ func (t target) conclude(ctx context.Context, f *fleet.Fleet, clusters []*traced
 	case t.hostname == "":
 		r.Certificate = t.certificate.String()
 		r.Hostname = cmp.Or(drawings[0].names...)
-	case !status.Requested && slices.ContainsFunc(readable, func(c *traced) bool { return c.supplied }):
+	case !status.Requested && (served.notAfter != nil || served.copied):
 		status.Issued = true
 	case !status.Requested && home.assumedErr != nil:
 		return nil, home.assumedErr
@@ -43,8 +45,12 @@ func (t target) conclude(ctx context.Context, f *fleet.Fleet, clusters []*traced
 		status.Causes, status.Stuck = append(status.Causes, causes...), status.Stuck || stuck
 		if !status.Issued && (d.issued || status.NotAfter == nil) {
 			status.Issued, status.NotAfter = d.issued, d.notAfter
+			status.Unchecked = d.issued && !d.read && served.notAfter == nil
 		}
 	}
+	served.correct(&status)
+	membersUnseen := f.ControlPlane != nil && len(f.Clusters) == 1
+	status.Unchecked = status.Unchecked || f.ReadFailed() || (status.Issued && membersUnseen)
 	for i, c := range f.Clusters {
 		root := &link{Kind: clusterKind, Name: c.Name, State: string(c.Role)}
 		if c.Err != nil {
@@ -59,6 +65,9 @@ func (t target) conclude(ctx context.Context, f *fleet.Fleet, clusters []*traced
 	}
 	r.markFirstBroken()
 	r.failing = r.FirstBroken != nil || status.Stuck || status.Expired() || f.ReadFailed()
+	if status.Issued && !status.Unchecked && len(status.Causes) == 0 {
+		r.Notes = append(r.Notes, "If clients get an older certificate than this, the server has not reloaded its Secret.")
+	}
 	r.ForTenant = status.Message()
 	for _, c := range status.Causes {
 		r.Remedy = cmp.Or(r.Remedy, c.Remedy)

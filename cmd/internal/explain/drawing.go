@@ -25,9 +25,10 @@ type drawing struct {
 	diagnosis  diagnose.Diagnosis
 	challenges []drawnChallenge
 
-	names    []string
-	issued   bool
-	notAfter *time.Time
+	names []string
+	// read is true if notAfter comes from the Secret, and not from the status.
+	issued, read bool
+	notAfter     *time.Time
 }
 
 type drawnChallenge struct {

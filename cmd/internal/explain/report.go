@@ -2,6 +2,7 @@ package explain
 
 import (
 	"iter"
+	"time"
 
 	"github.com/certfence/certfence/policy/diagnose"
 	"github.com/certfence/certfence/policy/finding"
@@ -27,14 +28,15 @@ type report struct {
 
 // A link is one thing that the certificate depends on. One that only waits on others has no verdict.
 type link struct {
-	Kind    string          `json:"kind"`
-	Name    string          `json:"name,omitempty"`
-	State   string          `json:"state,omitempty"`
-	Verdict finding.Verdict `json:"verdict,omitempty"`
-	Reason  finding.Reason  `json:"reason,omitempty"`
-	Message string          `json:"message,omitempty"`
-	Remedy  finding.Remedy  `json:"remedy,omitzero"`
-	Links   []*link         `json:"links,omitempty"`
+	Kind     string          `json:"kind"`
+	Name     string          `json:"name,omitempty"`
+	State    string          `json:"state,omitempty"`
+	NotAfter *time.Time      `json:"notAfter,omitempty"`
+	Verdict  finding.Verdict `json:"verdict,omitempty"`
+	Reason   finding.Reason  `json:"reason,omitempty"`
+	Message  string          `json:"message,omitempty"`
+	Remedy   finding.Remedy  `json:"remedy,omitzero"`
+	Links    []*link         `json:"links,omitempty"`
 
 	// isCause is true of a link that bears a cause which scan would report.
 	isCause, firstBroken bool

@@ -6,6 +6,7 @@ import (
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/certmanager"
@@ -18,16 +19,21 @@ type tracer struct {
 	*diagnose.Pass
 	target
 	assumedIssuer string
+
+	// name is the one that a Secret must cover.
+	name   string
+	result *traced
+	// drawn has the Secrets that have a link.
+	drawn map[types.NamespacedName]bool
 }
 
 // A traced cluster is all that is kept of it until the whole fleet has been read.
 type traced struct {
 	links        []*link
 	certificates []*drawing
-	// otherCauses are those of listeners and of the cluster, which are already on their links.
+	// otherCauses are those of listeners, of Secrets and of the cluster, which are already on their links.
 	otherCauses []diagnose.Cause
-	// supplied is true if a listener has a sound copy of a Secret that is issued outside the fleet.
-	supplied bool
+	served      served
 	// assumed is drawn if no cluster has a Certificate for the name.
 	assumed    *drawing
 	assumedErr error
@@ -37,6 +43,7 @@ type traced struct {
 // trace draws each listener for the target with its Certificate, and then the Certificates with no listener.
 func (t *tracer) trace() *traced {
 	result := &traced{edge: t.EdgeEvidence()}
+	t.name, t.result, t.drawn = t.targetName(), result, map[types.NamespacedName]bool{}
 	var cases []*diagnose.Case
 	for _, subject := range t.Subjects() {
 		if t.matches(subject.Certificate) || t.leftOutOf(subject) {
@@ -53,18 +60,15 @@ func (t *tracer) trace() *traced {
 	draw := func(c *diagnose.Case) *link {
 		d := t.certificate(c)
 		result.certificates = append(result.certificates, d)
+		s := t.Secret(certmanager.SecretOf(c.Certificate))
+		if s.Certificate == c.Certificate && !t.drawn[s.Name] && (s.Parsed || s.Cause().Found()) {
+			d.root.Links = slices.Insert(d.root.Links, 0, t.drawSecret(s))
+		}
 		return d.root
 	}
-	for _, listener := range t.Listeners(cases) {
-		if !t.serves(listener) {
-			continue
-		}
-		l, causes := t.listener(listener)
-		result.links, result.otherCauses = append(result.links, l), append(result.otherCauses, causes...)
-		if secret, _ := t.View().TLSSecret(listener.Secret.Namespace, listener.Secret.Name); secret != nil {
-			_, copied := certmanager.CopierOf(secret)
-			result.supplied = result.supplied || (copied && len(causes) == 0)
-		}
+	for _, listener := range t.serving(cases) {
+		l := t.listener(listener)
+		result.links = append(result.links, l)
 		if i := slices.Index(cases, listener.Case); i >= 0 {
 			l.add(draw(listener.Case))
 			cases = slices.Delete(cases, i, i+1)
@@ -72,6 +76,12 @@ func (t *tracer) trace() *traced {
 	}
 	for _, c := range cases {
 		result.links = append(result.links, draw(c))
+	}
+	for _, s := range t.Delivered(t.matches) {
+		if !t.drawn[s.Name] {
+			result.links = append(result.links, t.drawSecret(s))
+			result.served.add(t.servedFrom(s))
+		}
 	}
 	if len(result.certificates) == 0 && t.hostname != "" && t.Karmada == nil {
 		result.assumed, result.assumedErr = t.assumedCertificate()
@@ -90,46 +100,36 @@ func (t *tracer) leftOutOf(subject diagnose.Subject) bool {
 	return ingress != nil && slices.ContainsFunc(diagnose.RuleHosts(ingress), t.coveredBy)
 }
 
-// serves counts a listener that has no hostname only if its certificate is for the target.
-func (t *tracer) serves(listener *diagnose.Listener) bool {
-	if t.hostname != "" && len(listener.Hostnames) > 0 {
-		return slices.ContainsFunc(listener.Hostnames, t.coveredBy)
-	}
-	source := t.IssuedOnControlPlane(listener.Secret)
-	return listener.Case != nil || (source != nil && t.matches(source))
-}
-
-func (t *tracer) listener(listener *diagnose.Listener) (*link, []diagnose.Cause) {
+func (t *tracer) listener(listener *diagnose.Listener) *link {
 	owner := listener.Owner
 	l := &link{Kind: listener.Kind, Name: owner.GetNamespace() + "/" + owner.GetName(), Verdict: finding.Pass}
 	if listener.Name != "" {
 		l.State = "listener " + listener.Name
 	}
 	bearer := l
-	if t.Role != policy.ControlPlane && listener.Secret.Name != "" {
-		bearer = t.secret(listener)
+	// The control plane serves no traffic, but a Secret that was put there by hand is the members' source.
+	if s := t.Secret(listener.Secret); s.Name.Name != "" && (t.Role != policy.ControlPlane || (s.Parsed && s.Certificate == nil)) {
+		bearer = t.drawSecret(s)
 		l.add(bearer)
+		t.result.served.add(t.servedFrom(s))
 	}
-	causes := listener.Diagnosis().Faults()
-	if len(causes) == 0 {
-		return l, nil
+	for _, cause := range listener.Diagnosis().Faults() {
+		// An Ingress's other hosts are not this one's concern.
+		if cause.Reason != finding.NameNotCovered || t.hostname == "" || slices.ContainsFunc(listener.Uncovered(), t.coveredBy) {
+			if bearer.isCause {
+				bearer = l
+			}
+			bearer.bear(cause)
+			t.result.otherCauses = append(t.result.otherCauses, cause)
+			break
+		}
 	}
-	bearer.bear(causes[0])
-	return l, causes[:1]
+	return l
 }
 
-func (t *tracer) secret(listener *diagnose.Listener) *link {
-	l := &link{Kind: "Secret", Name: listener.Secret.Name}
-	switch secret, known := t.View().TLSSecret(listener.Secret.Namespace, listener.Secret.Name); {
-	case !known:
-		l.State = "not visible"
-	case secret == nil:
-		l.State = "not there"
-	case certmanager.Propagated(secret):
-		l.State, l.Verdict = "delivered by Karmada", finding.Pass
-	default:
-		l.State, l.Verdict = "the cluster's own", finding.Pass
-	}
+func (t *tracer) drawSecret(s *diagnose.Secret) *link {
+	l, causes := t.secret(s)
+	t.drawn[s.Name], t.result.otherCauses = true, append(t.result.otherCauses, causes...)
 	return l
 }
 
@@ -146,7 +146,10 @@ func (t *tracer) certificate(c *diagnose.Case) *drawing {
 	case !diagnose.Ready(cert):
 		d.root.State = "not Ready"
 	default:
-		d.root.passedIf(true).State = readyState(cert)
+		d.root.passedIf(d.notAfter == nil || d.notAfter.After(t.Now)).State = readyState(cert)
+	}
+	if s := t.Secret(certmanager.SecretOf(cert)); s.Certificate == cert && s.Parsed && s.Leaf != nil {
+		d.notAfter, d.read = s.NotAfter(), true
 	}
 	if c.Stored && c.Enforced && c.Action != policy.Redirect && !diagnose.Settled(cert) && len(c.Open) == 0 {
 		d.root.State += ", and the policy holds its Order"

@@ -5,26 +5,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/certfence/certfence/cmd/internal/list"
 	"github.com/certfence/certfence/policy/diagnose"
 	"github.com/certfence/certfence/policy/finding"
 )
 
 func byUrgency(a, b diagnose.Symptom) int {
 	return cmp.Compare(slices.Index(diagnose.ByUrgency, a), slices.Index(diagnose.ByUrgency, b))
-}
-
-// soonestFirst puts what has no expiry date last.
-func soonestFirst(a, b *time.Time) int {
-	switch {
-	case a != nil && b != nil:
-		return a.Compare(*b)
-	case a != nil:
-		return -1
-	case b != nil:
-		return 1
-	default:
-		return 0
-	}
 }
 
 // group sorts problems into causes, the most pressing first.
@@ -46,12 +33,12 @@ func group(problems []*diagnose.Problem, now time.Time) []*cause {
 	}
 	for _, c := range causes {
 		c.Advice = advise(c)
-		slices.SortStableFunc(c.Findings, func(a, b *entry) int { return soonestFirst(a.NotAfter, b.NotAfter) })
+		slices.SortStableFunc(c.Findings, func(a, b *entry) int { return list.SoonestFirst(a.NotAfter, b.NotAfter) })
 	}
 	slices.SortStableFunc(causes, func(a, b *cause) int {
 		byExpiry := 0
 		if a.Problem == diagnose.RenewalAtRisk {
-			byExpiry = soonestFirst(a.Findings[0].NotAfter, b.Findings[0].NotAfter)
+			byExpiry = list.SoonestFirst(a.Findings[0].NotAfter, b.Findings[0].NotAfter)
 		}
 		return cmp.Or(b.Verdict.Compare(a.Verdict), byUrgency(a.Problem, b.Problem), byExpiry,
 			cmp.Compare(len(b.Findings), len(a.Findings)))

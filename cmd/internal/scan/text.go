@@ -111,9 +111,17 @@ func (c *cause) printAll(p *cli.Printer, now time.Time) {
 func (c *cause) printExample(p *cli.Printer, now time.Time) {
 	first := c.Findings[0]
 	example := []cli.Span{cli.Plain.Of(first.Describe())}
-	// A check's finding about one name says which.
-	if expiry := first.Expiry(now); expiry != "" || first.Name == "" || first.Source == diagnose.FromStatus {
-		example = slices.Insert(example, 0, cli.Faint.Of(first.Subject()+parenthesised(expiry)+": "))
+	// A finding about one name says which, so it is led by its Certificate, if by anything.
+	lead, expiry := first.Subject(), first.Expiry(now)
+	if first.Name != "" || first.Reason == finding.NameNotCovered {
+		lead = first.Object.Namespace + "/" + cmp.Or(first.Certificate, first.Object.Name)
+	}
+	switch {
+	case c.Problem == diagnose.CertificateInUse && first.Hostname != "": // its message has the dates
+		example = slices.Insert(example, 0, cli.Faint.Of(lead+": "))
+	case c.Problem == diagnose.CertificateInUse, c.Problem == diagnose.ClusterFault: // its message names the object
+	case expiry != "" || first.Name == "" || first.Source == diagnose.FromStatus:
+		example = slices.Insert(example, 0, cli.Faint.Of(lead+parenthesised(expiry)+": "))
 	}
 	if others := c.subjects()[1:]; len(others) > 0 {
 		example = append(example, cli.Faint.Of(". Also affected: "+finding.Abridge(others, hostnamesShown-1)))
