@@ -96,7 +96,7 @@ func (s TenantStatus) state(broken bool) string {
 		return subject + " expired on " + s.NotAfter.UTC().Format(dateLayout) + "."
 	case slices.ContainsFunc(s.Causes, Cause.untrusted):
 		return subject + " is not trusted, because the authority that signed it has expired."
-	case s.has(finding.InvalidCertificate, finding.NameNotCovered, finding.SecretRefused):
+	case s.has(finding.InvalidCertificate, finding.SecretRefused) || (s.has(finding.NameNotCovered) && !broken):
 		return s.Hostname + " is not served with a certificate for that name."
 	case !s.Issued && s.has(finding.StaleCopy, finding.SecretNotPropagated):
 		return subject + " has not reached all of our servers."
