@@ -1,11 +1,13 @@
 package certmanager
 
 import (
+	"slices"
 	"time"
 
 	apiutil "github.com/cert-manager/cert-manager/pkg/api/util"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
 // doesNotExist is the reason of the Ready condition while there is no Secret. cert-manager does not export it.
@@ -49,6 +51,22 @@ func HasCertificate(cert *cmapi.Certificate) bool {
 func ShowsNoSecret(cert *cmapi.Certificate) bool {
 	ready := apiutil.GetCertificateCondition(cert, cmapi.CertificateConditionReady)
 	return ready != nil && ready.Status == cmmeta.ConditionFalse && ready.Reason == doesNotExist
+}
+
+// FoundSecret reports whether the status shows a Secret that the Certificate did not issue itself.
+func FoundSecret(cert *cmapi.Certificate) bool {
+	return cert.Status.Revision == nil && !ShowsNoSecret(cert) && (NotReady(cert) || HasCertificate(cert))
+}
+
+// IssuedForAnother reports whether the Secret, which may be nil, came from a request unlike the Certificate's.
+func IssuedForAnother(cert *cmapi.Certificate, secret metav1.Object) bool {
+	if secret != nil {
+		if issuer, found := secret.GetAnnotations()[cmapi.IssuerNameAnnotationKey]; found && issuer != cert.Spec.IssuerRef.Name {
+			return true
+		}
+	}
+	ready := apiutil.GetCertificateCondition(cert, cmapi.CertificateConditionReady)
+	return ready != nil && slices.Contains([]string{"IncorrectIssuer", "IncorrectCertificate", "SecretMismatch"}, ready.Reason)
 }
 
 // LastSixthOf returns when the last sixth of a certificate's life begins: 15 days before the end of 90.

@@ -40,7 +40,7 @@ func (p *Pass) notCreated(c *Case) Diagnosis {
 		}
 		return Diagnosis{Stuck: true, causes: []Cause{sure(ignored)}}
 	}
-	if p.isControlPlane() && checks.NoIssuer.Reason == finding.IssuerNotFound && !c.Refused {
+	if p.isControlPlane() && !c.Refused && (checks.NoIssuer.Reason == finding.IssuerNotFound || p.operatorIssuesFor(owner)) {
 		return Diagnosis{} // the annotation is meant for the members
 	}
 

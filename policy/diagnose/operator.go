@@ -1,6 +1,8 @@
 package diagnose
 
 import (
+	"slices"
+
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
@@ -40,4 +42,13 @@ func (p *Pass) writtenByOperator(kind string, object metav1.Object) bool {
 		}
 	}
 	return len(object.GetOwnerReferences()) > 0
+}
+
+// operatorIssuesFor reports whether the owner, which may be nil, has Certificates and no shim made any of them.
+func (p *Pass) operatorIssuesFor(owner *certmanager.Owner) bool {
+	if owner == nil {
+		return false
+	}
+	certs := cluster.Owned[*cmapi.Certificate](p.View(), owner)
+	return len(certs) > 0 && !slices.ContainsFunc(certs, p.MadeByShim)
 }

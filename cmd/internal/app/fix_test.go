@@ -121,6 +121,12 @@ func TestFixPlans(t *testing.T) {
 		},
 		"a copier supplies one Secret": {func(w *world) { w.addWildcard() }, fixesAll + ", delete web-proxy-example-net"},
 		"nothing supplies one Secret":  {func(w *world) { clone, _ := w.addWildcard(); clone.Labels = nil }, "leave web NotIssuedByControlPlane"},
+		"Karmada passes on what is issued outside the fleet": {
+			func(w *world) { w.addOutsideSecret("IncorrectIssuer") }, fixesAll + ", delete web-proxy-example-net",
+		},
+		"Karmada sends what nothing issues any more": {
+			func(w *world) { w.addOutsideSecret("Expired") }, "leave web NotIssuedByControlPlane",
+		},
 		"the member has issued over a copy": {
 			func(w *world) { _, cert := w.addWildcard(); cert.Status.Revision = new(1) }, "leave web NotIssuedByControlPlane",
 		},
@@ -176,6 +182,14 @@ func (w *world) addWildcard() (*corev1.Secret, *cmapi.Certificate) {
 	clone.Labels, cert.ManagedFields = map[string]string{"generate.kyverno.io/policy-name": "clone"}, w.copied.ManagedFields
 	w.east = append(w.east, clone, cert)
 	return clone, cert
+}
+
+// addOutsideSecret has Karmada send a Secret that the control plane does not issue, and the member's Certificate object to it.
+func (w *world) addOutsideSecret(reason string) {
+	sent, cert := w.addWildcard()
+	propagated(sent).Labels = nil
+	cert.Status.Conditions = []cmapi.CertificateCondition{{Type: "Ready", Status: "False", Reason: reason}}
+	w.controlPlane = append(w.controlPlane, work("Secret", sent.Name))
 }
 
 func TestFixRefusesBadFlags(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/test/lab"
 )
@@ -65,7 +66,7 @@ func TestScanSaysWhatEndsADuplicate(t *testing.T) {
 				cert.Status.Conditions = []cmapi.CertificateCondition{{Type: "Ready", Status: cmmeta.ConditionFalse, Reason: "IncorrectIssuer"}}
 				w.remove(clone, w.delivered, w.spare)
 			},
-			"no copier is seen to supply it; once you know what renews it, take the issuer annotation off",
+			`the dump does not show what does; make the dump with "certfence dump"`,
 		},
 		"an override adds it": {
 			(*world).annotateByOverride,
@@ -89,6 +90,19 @@ func TestScanSaysWhatEndsADuplicate(t *testing.T) {
 			func(w *world) { w.remove(w.secretWork, w.delivered) },
 			"comes from the control plane; the control plane issues Secret shop/shop-example-com for Gateway shop/web, but nothing",
 		},
+		"its Secret has arrived, and the issuer is said to be solved externally": {
+			func(w *world) { w.setPolicy("topology: {externallySolvedIssuers: [ClusterIssuer/acme]}") },
+			"comes from the control plane; " + runFix,
+		},
+		"the Gateway could solve it itself": {
+			func(w *world) {
+				w.gateway.Spec.Listeners = append(w.gateway.Spec.Listeners, lab.HTTPListener())
+				solver := w.challenge.Spec.Solver.DeepCopy()
+				route := solver.HTTP01.GatewayHTTPRoute
+				route.ParentRefs, w.challenge.Spec.Solver = append(route.ParentRefs, gwapi.ParentReference{Name: "web"}), *solver
+			},
+			"comes from the control plane; " + runFix,
+		},
 		"the issuer is said to be solved externally": {
 			func(w *world) {
 				w.remove(w.delivered)
@@ -111,6 +125,44 @@ func TestScanSaysWhatEndsADuplicate(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAMemberAloneShowsWhatEndsADuplicate(t *testing.T) {
+	for want, change := range map[string]func(*world){
+		`the field manager \"annotator\" on the member`: func(w *world) {
+			w.annotateOnMember("annotator", `{"f:metadata":{"f:annotations":{"f:cert-manager.io/cluster-issuer":{}}}}`)
+		},
+		"the control plane's Gateway or an override policy": func(w *world) {
+			w.remove(w.delivered, w.spare) // so that only the status shows the Secret
+			ready(w.copied)
+		},
+	} {
+		w := newWorld()
+		change(w)
+		report, _, _ := certfence(t, "scan", "-o", "json", "-f", writeDump(t, "east.json", w.east), "--resolver", serveZone(t, w.zone).Addr())
+		mentions(t, report, "the issuer annotation of Gateway shop/web comes from "+want, "take the issuer annotation off")
+	}
+}
+
+func TestAnOperatorsFleetIsHealthyOnceFixed(t *testing.T) {
+	w := newWorld()
+	clone, _ := w.addWildcard()
+	w.mend()
+	w.east, w.issued.ManagedFields[0].Manager = append(w.east, clone), "operator"
+	w.zone += "\nweb.proxy.example.net. A " + lab.EdgeAddress
+	if advice := w.advice(t); advice != "" {
+		t.Errorf("scan says:\n%s", advice)
+	}
+}
+
+func TestAnUnpublishedTargetIsThePlatformsToPublish(t *testing.T) {
+	w := newWorld()
+	w.addWildcard()
+	w.mend()
+	w.unissue()
+	w.zone = hostname + ". CNAME web.proxy.example.net."
+	w.setPolicy(`preflight: {edge: {hostnames: ["*.proxy.example.net"]}}`)
+	mentions(t, w.advice(t), "Fail DanglingCNAME platform: publish a public address for the platform's own name")
 }
 
 func TestScanNamesTheOverrideThatKeepsAMemberFromIssuing(t *testing.T) {

@@ -78,24 +78,33 @@ func (p *planner) mayIssue(ctx context.Context, r *request, cert *cmapi.Certific
 // unsupplied returns nil if the control plane or a copier keeps the Certificate's Secret up to date on the member.
 func (p *planner) unsupplied(ctx context.Context, r *request, cert *cmapi.Certificate) *why {
 	name := certmanager.SecretOf(cert)
-	secret, err := p.member.Reader.Get(ctx, cluster.Key{Kind: cluster.Secret, Namespace: name.Namespace, Name: name.Name})
+	key := cluster.Key{Kind: cluster.Secret, Namespace: name.Namespace, Name: name.Name}
+	secret, err := p.member.Reader.Get(ctx, key)
 	if gap, _ := errors.AsType[cluster.Gap](err); err != nil && gap.Cause != cluster.LeftOut {
 		return because(unreadable, "Secret %s could not be checked: %v", name, err)
 	}
 	copier, copied := certmanager.CopierOf(secret)
 	issuing := certmanager.WriterOf(p.ControlPlane.Reader.View(ctx), name)
-	switch stored := storedAs(p.member, cert); {
-	case copied && copier.Name != certmanager.Karmada:
-		// A mark may outlive its copier, but nothing is lost with a Certificate that has never issued.
-		if copier.Certain || stored == nil || stored.Status.Revision == nil {
-			return nil
-		}
+	stored := storedAs(p.member, cert)
+	// Nothing is lost with a Certificate that has never issued.
+	neverIssued := stored == nil || stored.Status.Revision == nil
+	switch {
+	case copied && copier.Name != certmanager.Karmada && (copier.Certain || neverIssued):
+		return nil
+	case copied && copier.Name != certmanager.Karmada: // a mark may outlive its copier
 		return because(notIssuedByControlPlane, "Certificate %s has issued here, and it is not known whether %s still "+
 			"writes Secret %s; dump the Secret with --show-managed-fields", cert.Name, copier.Name, name)
-	case issuing == nil && (secret != nil || foundSecret(cert)):
-		return because(notIssuedByControlPlane, "no Certificate on the control plane issues Secret %s, and no copier "+
-			"is seen to supply it; once you know what renews it, take the issuer annotation off the member's copy", name)
-	case issuing == nil:
+	case issuing != nil:
+	case copied && neverIssued && certmanager.IssuedForAnother(cert, secret) && p.Karmada.Sends(p.member.KarmadaName, key, secret):
+		// Karmada passes on what is issued outside the fleet.
+		return asBlocker(p.Karmada.UpdatesStopped(p.member.KarmadaName, secret))
+	case err != nil && certmanager.FoundSecret(cert):
+		return because(notIssuedByControlPlane, "no Certificate on the control plane issues Secret %s, and the dump "+
+			`does not show what does; make the dump with "certfence dump", which includes Secrets without their keys`, name)
+	case secret != nil || certmanager.FoundSecret(cert):
+		return because(notIssuedByControlPlane, "no Certificate on the control plane issues Secret %s, and nothing else "+
+			"is seen to renew it; once you know what does, take the issuer annotation off the member's copy", name)
+	default:
 		return because(notIssuedByControlPlane,
 			"no Certificate on the control plane issues Secret %s; create one, and propagate its Secret", name)
 	}
@@ -113,12 +122,6 @@ func asBlocker(f finding.Finding) *why {
 		return nil
 	}
 	return &why{string(f.Reason), f.Message}
-}
-
-// foundSecret reports whether a Certificate's status shows a Secret that it did not issue itself.
-func foundSecret(cert *cmapi.Certificate) bool {
-	return cert.Status.Revision == nil && !certmanager.ShowsNoSecret(cert) &&
-		(certmanager.NotReady(cert) || certmanager.HasCertificate(cert))
 }
 
 // fallsShort returns nil if the control plane's Certificate covers the member's, and is renewed.

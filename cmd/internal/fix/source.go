@@ -1,8 +1,8 @@
 package fix
 
 import (
+	"cmp"
 	"context"
-	"fmt"
 	"slices"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
@@ -11,7 +11,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/certfence/certfence/cmd/internal/fleet"
-	"github.com/certfence/certfence/cmd/internal/karmada"
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/diagnose"
 )
@@ -49,8 +48,8 @@ func (p *planner) source(r *request) (s source) {
 }
 
 func (p *planner) sourceOf(r *request, template client.Object, key string) source {
-	manager := karmada.ManagerOf(r.owner, key)
-	if template != nil && !karmada.AddedOnMember(r.owner, key) {
+	by, certain := diagnose.AnnotatedOnMember(r.owner, key)
+	if template != nil && !certain {
 		if adds := p.Karmada.Overriding(p.member.KarmadaName, template, key).Adds; adds.Name != "" {
 			return source{adds.String(), because(otherOverride,
 				"stop %s from adding the annotation %s; %s", adds, key, thenDelete)}
@@ -58,18 +57,13 @@ func (p *planner) sourceOf(r *request, template client.Object, key string) sourc
 		if _, found := template.GetAnnotations()[key]; found {
 			return source{name: "the control plane"}
 		}
-		if manager == "" {
+		if by == "" {
 			return source{name: "an override policy that was not read, or an earlier version of the " + string(r.key.Kind)}
 		}
 	}
-	name := "whatever edits the member's copy (its managedFields show that)"
-	if manager != "" {
-		name = fmt.Sprintf("the field manager %q on the member", manager)
-	} else if len(r.owner.GetManagedFields()) > 0 {
-		name = "a mutating webhook or admission policy on the member"
-	}
-	return source{name, because(notFromControlPlane,
-		"stop %s from adding the annotation %s, and take it off there, as no override can; %s", name, key, thenDelete)}
+	by = cmp.Or(by, "this member")
+	return source{by, because(notFromControlPlane,
+		"stop %s from adding the annotation %s, and take it off there, as no override can; %s", by, key, thenDelete)}
 }
 
 // Advise plans for one member, and returns what ends each Certificate of an owner
@@ -96,7 +90,7 @@ func (p *planner) suppliedElsewhere(ctx context.Context, cert *cmapi.Certificate
 	name := certmanager.SecretOf(cert)
 	secret, known := p.member.Reader.View(ctx).Secret(name.Namespace, name.Name)
 	_, copied := certmanager.CopierOf(secret)
-	return copied || (!known && foundSecret(cert)) || certmanager.WriterOf(p.ControlPlane.Reader.View(ctx), name) != nil
+	return copied || (!known && certmanager.FoundSecret(cert)) || certmanager.WriterOf(p.ControlPlane.Reader.View(ctx), name) != nil
 }
 
 func (p *planner) advise(r *request, readable bool) *diagnose.Advice {

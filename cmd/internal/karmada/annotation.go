@@ -1,12 +1,10 @@
 package karmada
 
 import (
-	"encoding/json"
 	"slices"
 	"strings"
 
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
-	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -70,30 +68,4 @@ func Outlived(policy, template metav1.Object) bool {
 	default:
 		return !written.IsZero() && template.GetCreationTimestamp().After(written.Time)
 	}
-}
-
-// AddedOnMember reports whether a copy's annotation is one that Karmada did not send, and so cannot take off.
-func AddedOnMember(copied metav1.Object, annotation string) bool {
-	sent, recorded := copied.GetAnnotations()[workv1alpha2.ManagedAnnotation]
-	return recorded && !slices.Contains(strings.Split(sent, ","), annotation)
-}
-
-// ManagerOf names the field manager, other than Karmada's, that owns an annotation, or returns "".
-// Nobody owns one that a mutating webhook or policy has added.
-func ManagerOf(object metav1.Object, annotation string) string {
-	for _, entry := range object.GetManagedFields() {
-		var fields struct {
-			Metadata struct {
-				Annotations map[string]struct{} `json:"f:annotations"`
-			} `json:"f:metadata"`
-		}
-		if entry.FieldsV1 == nil || strings.HasPrefix(entry.Manager, "karmada") ||
-			json.Unmarshal(entry.FieldsV1.GetRawBytes(), &fields) != nil {
-			continue
-		}
-		if _, owns := fields.Metadata.Annotations["f:"+annotation]; owns {
-			return entry.Manager
-		}
-	}
-	return ""
 }

@@ -34,6 +34,8 @@ func advise(c *cause) string {
 		return finding.ShimRefuses.Advice() + toSend
 	case c.Who == finding.Tenant:
 		return c.Reason.Advice() + toSend
+	case c.Reason.Who() == finding.Tenant && c.Reason.Is(finding.OfDNS):
+		return "publish a public address for the platform's own name, which these are or point to"
 	case fixable == len(c.Findings):
 		return `these are issued elsewhere too; run "certfence fix"`
 	case fixable > 0:
