@@ -23,7 +23,7 @@ Leave this running, and paste these into another terminal.
   certfence scan --resolver $DNS
   certfence explain moved.example.com --resolver $DNS
 
-  # Mend the name in $ZONE, with sed or any editor. Within a minute it is released and issued.
+  # Correct the name in $ZONE, with sed or any editor. Within a minute it is released and issued.
   sed -i.old 's/%[6]s/%[7]s/' "$ZONE"
   kubectl wait -n shop certificate/moved-example-com --for condition=Ready --timeout 2m
 

@@ -18,14 +18,15 @@ import (
 func main() {
 	keep := flag.Bool("keep", false, "keep the fleet up afterwards, until interrupted")
 	replay := flag.Bool("replay", true, "replay the incident; if false, only start the fleet and install certfence")
+	example := flag.Bool("example", false, "write "+exampleFolder+" again, in place of the replay")
 	flag.Parse()
-	if err := run(*replay, *keep); err != nil {
+	if err := run(*replay, *keep, *example); err != nil {
 		fmt.Fprintln(os.Stderr, "\ndemo:", err)
 		os.Exit(1)
 	}
 }
 
-func run(replay, keep bool) (err error) {
+func run(replay, keep, example bool) (err error) {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	l, err := lab.Start()
@@ -38,8 +39,11 @@ func run(replay, keep bool) (err error) {
 	if err := serveZoneFile(ctx, l.DNS, d.zoneFile(), reportZoneChange); err != nil {
 		return err
 	}
-	start := time.Now()
-	for i, step := range d.steps(replay) {
+	start, steps := time.Now(), d.steps(replay)
+	if example {
+		steps = d.exampleSteps()
+	}
+	for i, step := range steps {
 		heading(fmt.Sprintf("%d. %s", i+1, step.title))
 		if err := step.run(ctx); err != nil {
 			if ctx.Err() != nil {

@@ -65,12 +65,12 @@ func (d *demo) steps(replay bool) []step {
 		{"Without certfence, the member works on a certificate that it can never get", d.replayIncident},
 		install,
 		{"A new tenant arrives. The member's Certificates are rejected, and an Event says why", d.rejectOnMember},
-		{"The control plane checks each name's DNS before it asks the CA", d.judgeOnControlPlane},
+		{"The control plane checks each name's DNS before it asks the CA", d.checkOnControlPlane},
 		{"The good name is issued and reaches the member. The other two are held", d.deliverSecret},
 		{"status shows the whole fleet", d.status},
 		{"scan tells the causes apart", d.scan},
 		{"explain follows one name, and writes a message for its tenant", d.explain},
-		{"The tenant corrects that name, and its hold is released", d.mendName},
+		{"The tenant corrects that name, and its hold is released", d.correctName},
 	}
 }
 
@@ -173,7 +173,7 @@ func (d *demo) rejectOnMember(ctx context.Context) (err error) {
 	return d.expectNoMemberCertificates(ctx)
 }
 
-func (d *demo) judgeOnControlPlane(ctx context.Context) error {
+func (d *demo) checkOnControlPlane(ctx context.Context) error {
 	certificates, err := firstStored(ctx, d.shopCertificates, len(d.shop.Spec.Listeners))
 	if err != nil {
 		return err
@@ -213,9 +213,9 @@ func (d *demo) deliverSecret(ctx context.Context) error {
 	return d.expectOrders(shopHost)
 }
 
-func (d *demo) mendName(ctx context.Context) error {
-	mended := strings.Replace(firstZone, lab.ElsewhereAddress, lab.EdgeAddress, 1)
-	if err := os.WriteFile(d.zoneFile(), []byte(mended), 0o600); err != nil {
+func (d *demo) correctName(ctx context.Context) error {
+	corrected := strings.Replace(firstZone, lab.ElsewhereAddress, lab.EdgeAddress, 1)
+	if err := os.WriteFile(d.zoneFile(), []byte(corrected), 0o600); err != nil {
 		return err
 	}
 	start := time.Now()

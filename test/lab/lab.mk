@@ -6,6 +6,10 @@ demo: build-demo ## Replay the incident on a real fleet, and stop it with certfe
 lab: build-demo ## Run that fleet until Ctrl-C, and print what to try on it
 	@exec $(BIN)/demo -replay=false -keep
 
+.PHONY: example
+example: build-demo ## Dump the incident into config/examples/incident again, in 7 minutes
+	@exec $(BIN)/demo -example
+
 .PHONY: build-demo
 build-demo: build lab-tools
 	@echo "Building the demo"
