@@ -3,7 +3,7 @@
 //
 // A [Lab] owns everything started through it, and nothing outlives the process
 // that started the Lab. The contexts given to its methods bound only the call.
-// docs/lab.md says which parts are real and which are stand-ins.
+// CONTRIBUTING.md says which parts are real and which are stand-ins.
 package lab
 
 import (

@@ -11,7 +11,7 @@ import (
 	"github.com/certfence/certfence/policy/finding"
 )
 
-// tally counts the set-ups by what happened and what certfence said, as docs/lab.md shows it.
+// tally counts the set-ups by what happened and what certfence said, as CONTRIBUTING.md shows it.
 func tally(trials []*trial, findings map[string][]finding.Finding) string {
 	stuckWith := func(tr *trial, verdicts ...finding.Verdict) bool {
 		return !tr.progress.issued && slices.Contains(verdicts, tr.checked.worst().Verdict)
