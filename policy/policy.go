@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"net/netip"
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -107,6 +108,14 @@ type Edge struct {
 
 // Configured reports whether the edge says where it is. Proxies alone do not.
 func (e Edge) Configured() bool { return len(e.Addresses)+len(e.Hostnames) > 0 }
+
+// NamesGateway reports whether a hostname is below a "*.SUFFIX" of the edge, and so is one Gateway's own name.
+func (e Edge) NamesGateway(hostname string) bool {
+	return slices.ContainsFunc(e.Hostnames, func(pattern string) bool {
+		suffix, wildcard := strings.CutPrefix(strings.ToLower(strings.TrimSuffix(pattern, ".")), "*")
+		return wildcard && strings.HasSuffix(hostname, suffix)
+	})
+}
 
 // An Authority describes an ACME CA that is not built in, or overrides one that is.
 type Authority struct {

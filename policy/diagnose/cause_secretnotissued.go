@@ -1,6 +1,8 @@
 package diagnose
 
 import (
+	"slices"
+
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/certfence/certfence/policy/certmanager"
@@ -31,6 +33,8 @@ func secretNotIssued(l *Listener) finding.Finding {
 		// The Secret was put there by hand, or comes from a control plane that was not read.
 	case isIngress && !missing && !propagated:
 		// A member's own Ingress with a Secret does not depend on the control plane.
+	case !missing && slices.ContainsFunc(l.Hostnames, p.Policy.Preflight.Edge.NamesGateway):
+		// The platform has one wildcard for these names, which is often issued outside the fleet.
 	case !missing:
 		f = finding.SecretNotIssued.Because(
 			"%s uses Secret %s, which no cluster issues; make sure that something else renews it",
@@ -39,6 +43,9 @@ func secretNotIssued(l *Listener) finding.Finding {
 		f = finding.SecretNotIssued.Because(
 			"%s needs Secret %s, which does not exist, and cert-manager skips this listener; "+
 				"create a Certificate for it", l.describe(), l.Secret)
+	case propagated: // an annotation would start this member's shim
+		f = finding.SecretNotIssued.Because("%s needs Secret %s, which does not exist and which no cluster issues; "+
+			"issue it on the control plane and propagate it, or see why its copier has not made it", l.describe(), l.Secret)
 	default:
 		f = finding.SecretNotIssued.Because(
 			"%s needs Secret %s, which does not exist and which no cluster issues; "+

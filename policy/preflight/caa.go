@@ -45,7 +45,12 @@ func (c *Check) checkCAA(s subject, view View) viewResult {
 	var f finding.Finding
 	switch set.Status {
 	case Answered, NXDomain:
-		return viewResult{Finding: c.checkCAASet(s, set)}
+		f = c.checkCAASet(s, set)
+		// A tenant cannot edit the records above one of the platform's names, or at an alias's target among them.
+		if f.Reason == finding.CAAForbids && (s.edge.hasName(s.host) || slices.ContainsFunc(set.Aliases, s.edge.hasName)) {
+			f = f.For(finding.Platform)
+		}
+		return viewResult{Finding: f}
 	case Bogus:
 		f = set.broken()
 	case Looped:

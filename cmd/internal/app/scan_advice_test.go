@@ -153,16 +153,32 @@ func TestAnOperatorsFleetIsHealthyOnceFixed(t *testing.T) {
 	if advice := w.advice(t); advice != "" {
 		t.Errorf("scan says:\n%s", advice)
 	}
+
+	w.remove(clone)
+	mentions(t, w.advice(t), "issue it on the control plane and propagate it, or see why its copier has not made it")
+
+	// With no Secrets to read, the policy shows that the name is the platform's own.
+	w.remove(w.delivered, w.spare)
+	w.setPolicy(`preflight: {edge: {hostnames: ["*.proxy.example.net"]}}`)
+	if advice := w.advice(t); advice != "" {
+		t.Errorf("without Secrets, scan says:\n%s", advice)
+	}
 }
 
-func TestAnUnpublishedTargetIsThePlatformsToPublish(t *testing.T) {
-	w := newWorld()
-	w.addWildcard()
-	w.mend()
-	w.unissue()
-	w.zone = hostname + ". CNAME web.proxy.example.net."
-	w.setPolicy(`preflight: {edge: {hostnames: ["*.proxy.example.net"]}}`)
-	mentions(t, w.advice(t), "Fail DanglingCNAME platform: publish a public address for the platform's own name")
+func TestAFaultInThePlatformsOwnDNSIsThePlatforms(t *testing.T) {
+	const own = "\nweb.proxy.example.net. "
+	for reason, records := range map[string]string{
+		"DanglingCNAME": "",
+		"CAAForbids":    own + "A " + lab.EdgeAddress + own + `CAA 0 issue "other.example"`,
+	} {
+		w := newWorld()
+		w.addWildcard()
+		w.mend()
+		w.unissue()
+		w.zone = hostname + ". CNAME web.proxy.example.net." + records
+		w.setPolicy(`preflight: {edge: {hostnames: ["*.proxy.example.net"]}}`)
+		mentions(t, w.advice(t), "Fail "+reason+" platform: correct the DNS of the platform's own names")
+	}
 }
 
 func TestScanNamesTheOverrideThatKeepsAMemberFromIssuing(t *testing.T) {

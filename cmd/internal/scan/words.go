@@ -35,7 +35,7 @@ func advise(c *cause) string {
 	case c.Who == finding.Tenant:
 		return c.Reason.Advice() + toSend
 	case c.Reason.Who() == finding.Tenant && c.Reason.Is(finding.OfDNS):
-		return "publish a public address for the platform's own name, which these are or point to"
+		return "correct the DNS of the platform's own names, which these are or point to"
 	case fixable == len(c.Findings):
 		return `these are issued elsewhere too; run "certfence fix"`
 	case fixable > 0:
