@@ -1,6 +1,5 @@
 .PHONY: bench
 bench: build kube-tools $(BIN)/helm $(BIN)/opa ## Measure speed and memory against their targets; PARTS picks some, as docs/performance.md lists them
-	@go build -o $(BIN)/floor ./test/bench/floor
 	@go build -o $(BIN)/bench ./test/bench
 	@exec $(BIN)/bench $(PARTS)
 

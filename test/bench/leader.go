@@ -140,8 +140,7 @@ func startSettledSite(ctx context.Context, l *lab.Lab, size int) (*site, error) 
 			return err
 		}
 		cert := s.tenantCertificate(i, gateway)
-		cert.Annotations[verdictKey], cert.Annotations[verdictKey+"-reason"] = "Pass", "AtEdge"
-		cert.Annotations[verdictKey+"-detail"] = fmt.Sprintf(`{"names":[{"name":%q,"verdict":"Pass","reason":"AtEdge"}]}`, tenantHostname(i))
+		markPassed(cert)
 		return s.createAsShim(ctx, cert)
 	}); err != nil {
 		return nil, err
@@ -242,7 +241,7 @@ func (s *site) reaches(metric string, labels lab.Labels, least float64) lab.Chec
 
 // await waits for a metric to reach a value, and then for the leader to have nothing left to judge.
 func (s *site) await(ctx context.Context, metric string, labels lab.Labels, least float64) error {
-	return lab.Eventually(ctx, 5*time.Minute, func(ctx context.Context) error {
+	return lab.Eventually(ctx, patience, func(ctx context.Context) error {
 		growth, err := s.growthDuring(ctx, func() error {
 			time.Sleep(time.Second)
 			return s.reaches(metric, labels, least)(ctx)

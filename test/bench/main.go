@@ -24,19 +24,22 @@ type part struct {
 	measure func(context.Context, *lab.Lab, *report) error
 }
 
-// A child's peak memory is at least its parent's, so check comes first, while this process is small.
+// A child's peak memory is at least its parent's, so the commands come first, while this process is small.
 var parts = []part{
-	{"check", measureCheck},
-	{"files", measureCheckBesideRelease},
-	{"dumps", measureScanBesideRelease},
-	{"decision", measureDecisions},
-	{"rejection", measureRejections},
+	{"refusal", measureRefusals},
+	{"healthy/json", healthy.measure(scanAsJSON)},
+	{"healthy/text", healthy.measure(scanAsText)},
+	{"healthy/yaml", healthy.measure(scanAsYAML)},
+	{"healthy/html", healthy.measure(scanAsHTML)},
+	{"healthy/fix", healthy.measure(fixPlan)},
+	{"stuck", stuck.measure(scanAsJSON, scanAsText, scanAsYAML, scanAsHTML, fixPlan)},
+	{"secrets", measureLiveScan},
 	{"webhook", measureWebhook},
+	{"relist", measureRelist},
 	{"scrape", measureScrapes},
 	{"edit", measureEdits},
 	{"held", measureHolds},
 	{"zones", measureSlowZones},
-	{"memory", measureLargeObjects},
 }
 
 func main() {
@@ -46,14 +49,14 @@ func main() {
 	}
 }
 
-// run runs the named parts, or all if none is named.
+// run runs the named parts, or all if none is named. "healthy" names all that start with "healthy/".
 func run(wanted []string) error {
 	var names []string
 	for _, p := range parts {
 		names = append(names, p.name)
 	}
 	for _, name := range wanted {
-		if !slices.Contains(names, name) {
+		if !slices.ContainsFunc(parts, func(p part) bool { return p.is(name) }) {
 			return fmt.Errorf("unknown part %q: use any of %s", name, strings.Join(names, ", "))
 		}
 	}
@@ -61,7 +64,7 @@ func run(wanted []string) error {
 	defer stop()
 	var r report
 	for _, p := range parts {
-		if len(wanted) > 0 && !slices.Contains(wanted, p.name) {
+		if len(wanted) > 0 && !slices.ContainsFunc(wanted, p.is) {
 			continue
 		}
 		if err := p.run(ctx, &r); err != nil {
@@ -70,6 +73,8 @@ func run(wanted []string) error {
 	}
 	return r.print(os.Stdout)
 }
+
+func (p part) is(name string) bool { return strings.HasPrefix(p.name+"/", name+"/") }
 
 // run gives the part a lab of its own, so that no other's servers take from its cores.
 func (p part) run(ctx context.Context, r *report) error {

@@ -2,12 +2,10 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"io"
-	"os/exec"
+	"os"
 	"slices"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 )
@@ -61,11 +59,16 @@ func medianRatio(ours, theirs []float64) float64 {
 	return median(ratios)
 }
 
-func residentMiB(ctx context.Context, pid int) (float64, error) {
-	output, err := exec.CommandContext(ctx, "ps", "-o", "rss=", "-p", strconv.Itoa(pid)).Output()
+// The fields of /proc/PID/status that give a process's resident memory, and its highest so far.
+const resident, peak = "VmRSS:", "VmHWM:"
+
+func memoryMiB(pid int, field string) (float64, error) {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	if err != nil {
 		return 0, err
 	}
-	kib, err := strconv.ParseFloat(strings.TrimSpace(string(output)), 64)
+	_, value, _ := strings.Cut(string(status), field)
+	var kib float64
+	_, err = fmt.Sscan(value, &kib)
 	return kib / 1024, err
 }

@@ -2,15 +2,22 @@ package main
 
 import (
 	"context"
+	"encoding/pem"
 	"errors"
 	"fmt"
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strings"
 	"time"
 
+	"k8s.io/client-go/rest"
+
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
-	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
 	"golang.org/x/sync/errgroup"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -19,9 +26,12 @@ import (
 
 const (
 	tenants    = 10000
+	patience   = 5 * time.Minute
 	enforcing  = `{topology: {mode: enforce}, preflight: {mode: enforce}}`
 	verdictKey = "certfence.io/preflight"
 )
+
+var leadAtOnce = []string{"--leader-elect=false", "--shutdown-delay=0"}
 
 // A site is a real API server with the world in it, and one certfence once that is installed.
 type site struct {
@@ -32,7 +42,7 @@ type site struct {
 	gateways  []*gwapi.Gateway
 }
 
-// measureWebhook compares the webhooks with their peers, and then times a refresh.
+// measureWebhook compares the webhook with OPA, among 10,000 Gateways.
 func measureWebhook(ctx context.Context, l *lab.Lab, r *report) error {
 	s, err := startSite(ctx, l, "webhook")
 	if err != nil {
@@ -49,12 +59,7 @@ func measureWebhook(ctx context.Context, l *lab.Lab, r *report) error {
 	if err := s.install(ctx, lab.Standalone, enforcing); err != nil {
 		return err
 	}
-	for _, step := range []func(context.Context, *report) error{s.compareWithPeers, s.measureAddedLatency, s.measureRefresh} {
-		if err := step(ctx, r); err != nil {
-			return err
-		}
-	}
-	return nil
+	return s.compareWithOPA(ctx, r)
 }
 
 func startSite(ctx context.Context, l *lab.Lab, name string) (*site, error) {
@@ -72,11 +77,7 @@ func startSite(ctx context.Context, l *lab.Lab, name string) (*site, error) {
 }
 
 func (s *site) install(ctx context.Context, role lab.Role, policy string) (err error) {
-	s.certfence, err = s.cluster.StartCertfence(ctx, lab.CertfenceOptions{
-		Role: role, Policy: policy,
-		// A restart is to begin refreshing at once.
-		Args: []string{"--leader-elect=false", "--shutdown-delay=0"},
-	})
+	s.certfence, err = s.cluster.StartCertfence(ctx, lab.CertfenceOptions{Role: role, Policy: policy, Args: leadAtOnce})
 	return err
 }
 
@@ -93,24 +94,6 @@ func (s *site) createAsShim(ctx context.Context, cert *cmapi.Certificate) error 
 	return s.cluster.Create(ctx, cert, client.FieldOwner(lab.ShimManager))
 }
 
-// issue creates a tenant's Certificate, through the webhooks, with the status of an issued one.
-func (s *site) issue(ctx context.Context, i int) error {
-	cert := s.tenantCertificate(i, s.gateways[i])
-	if err := s.createAsShim(ctx, cert); err != nil {
-		return err
-	}
-	now, expiry := metav1.Now(), metav1.NewTime(time.Now().AddDate(0, 3, 0))
-	created := cert.DeepCopy()
-	cert.Status = cmapi.CertificateStatus{
-		Revision: new(1), NotBefore: &now, NotAfter: &expiry, RenewalTime: &expiry,
-		Conditions: []cmapi.CertificateCondition{{
-			Type: cmapi.CertificateConditionReady, Status: cmmeta.ConditionTrue, LastTransitionTime: &now,
-			Reason: "Ready", Message: "Certificate is up to date and has not expired",
-		}},
-	}
-	return s.cluster.Status().Patch(ctx, cert, client.MergeFrom(created))
-}
-
 func forEach(ctx context.Context, count int, do func(context.Context, int) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(connections)
@@ -118,4 +101,31 @@ func forEach(ctx context.Context, count int, do func(context.Context, int) error
 		group.Go(func() error { return do(ctx, i) })
 	}
 	return group.Wait()
+}
+
+// serveInFront starts a proxy to the API server, and writes a user's kubeconfig for it.
+// The proxy passes on, with the config's credentials, each request that intercept does not answer.
+func (s *site) serveInFront(
+	user string, config *rest.Config, intercept func(http.ResponseWriter, *http.Request) (answered bool),
+) (kubeconfig string, stop func(), err error) {
+	target, urlErr := url.Parse(config.Host)
+	transport, err := rest.TransportFor(config)
+	if err := errors.Join(urlErr, err); err != nil {
+		return "", nil, err
+	}
+	proxy := &httputil.ReverseProxy{
+		Rewrite: func(r *httputil.ProxyRequest) { r.SetURL(target) }, Transport: transport, ErrorLog: log.New(io.Discard, "", 0),
+	}
+	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if !intercept(w, r) {
+			proxy.ServeHTTP(w, r)
+		}
+	}))
+	server.EnableHTTP2 = true
+	server.StartTLS()
+	trust := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	kubeconfig, err = s.cluster.WriteKubeconfig(user, &rest.Config{
+		Host: server.URL, TLSClientConfig: rest.TLSClientConfig{CAData: trust},
+	})
+	return kubeconfig, func() { _ = server.Config.Close() }, err
 }

@@ -145,15 +145,6 @@ func (f *Certfence) Start(ctx context.Context) error {
 	return nil
 }
 
-// StartBeside runs another build in bin/ with the replicas' arguments. The API server does not call it.
-func (f *Certfence) StartBeside(ctx context.Context, program string) (*Replica, error) {
-	replica, err := f.cluster.lab.newReplica(f.cluster.Name+"-"+program, program, f.args)
-	if err != nil {
-		return nil, err
-	}
-	return replica, replica.Start(ctx)
-}
-
 // Admitting checks that the API server calls the webhooks and is answered. As
 // a failed call admits too, it dry-runs a Certificate and reads the audit log.
 func (f *Certfence) Admitting(ctx context.Context) error {
