@@ -84,7 +84,11 @@ func ListNow(ctx context.Context, c client.Reader, kind Kind, options ...client.
 			return nil
 		})
 	})
+	pages.FullListIfExpired = false // one request for a whole kind could outlast the timeout
 	list, _, err := pages.List(ctx, metav1.ListOptions{})
+	if apierrors.IsResourceExpired(err) {
+		list, _, err = pages.List(ctx, metav1.ListOptions{})
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -20,10 +20,12 @@ const (
 	Forbidden Cause = "Forbidden"
 	// NotServed is a kind whose CRD is not installed. It has no objects, so it still counts as visible.
 	NotServed Cause = "NotServed"
-	// LeftOut is a kind of which the files hold no object.
+	// LeftOut is a kind of which the files hold no object, or an object that a dump did not ask for.
 	LeftOut Cause = "LeftOut"
 	// NotAskedFor is a kind that a dump lacks because the cluster's role or the flags left no use for it.
 	NotAskedFor Cause = "NotAskedFor"
+	// NotFound objects were asked for by name, and do not exist. A dump records them, to tell them from the unasked.
+	NotFound Cause = "NotFound"
 	// Failed reads got no answer, or an answer that says nothing of the objects, such as a proxy's 404.
 	Failed Cause = "Failed"
 )
@@ -65,6 +67,8 @@ func (g Gap) Error() string {
 	switch {
 	case g.Cause == NotServed:
 		return "the cluster does not serve " + g.Kind.Plural()
+	case g.Cause == LeftOut && len(g.Objects) > 0:
+		return fmt.Sprintf("the dump does not say whether %s %s exists", g.Kind, g.Objects[0])
 	case g.Cause == LeftOut || g.Cause == NotAskedFor:
 		return "the dump holds no " + g.Kind.Plural()
 	case g.Cause == Forbidden && len(g.Objects) == 0:

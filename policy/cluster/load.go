@@ -162,15 +162,13 @@ func (s *Snapshot) readByName(ctx context.Context, key Key) (client.Object, erro
 		if s.byName.onRead != nil {
 			s.byName.onRead()
 		}
-		if err == nil {
-			return object, nil
+		if err != nil {
+			return nil, s.note(key, gapOf(key.Kind, err))
 		}
-		gap := gapOf(key.Kind, err)
-		gap.Objects = []string{key.Namespace + "/" + key.Name}
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.unread[key] = gap
-		return nil, gap
+		if object == nil {
+			_ = s.note(key, Gap{Kind: key.Kind, Cause: NotFound})
+		}
+		return object, nil
 	}))
 	return result.(func() (client.Object, error))()
 }

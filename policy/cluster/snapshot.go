@@ -30,7 +30,7 @@ type Snapshot struct {
 	mu sync.RWMutex
 	// lists has the kinds that were listed, each with its gap or nil.
 	lists map[Kind]*Gap
-	// unread has the gap that each failed read by name has left.
+	// unread has the gap that each read by name has left, if it gave no object.
 	unread map[Key]Gap
 }
 
@@ -127,10 +127,14 @@ func (s *Snapshot) Get(ctx context.Context, key Key) (client.Object, error) {
 	s.mu.RUnlock()
 	covered := listed && (gap == nil || !gap.hides(key.Namespace))
 	switch {
+	case unread.Cause == NotFound:
+		return nil, nil
 	case failed:
 		return nil, unread
 	case covered && (s.Client == nil || kinds[key.Kind].selectors == nil):
 		return nil, nil
+	case s.Client == nil && key.Kind == Secret && gap.Cause == NotAskedFor:
+		return nil, s.note(key, Gap{Kind: Secret, Cause: LeftOut})
 	case s.Client == nil:
 		return nil, *gap
 	default:
@@ -138,15 +142,24 @@ func (s *Snapshot) Get(ctx context.Context, key Key) (client.Object, error) {
 	}
 }
 
+// note records why a read by name gave no object.
+func (s *Snapshot) note(key Key, gap Gap) Gap {
+	gap.Objects = []string{key.Namespace + "/" + key.Name}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.unread[key] = gap
+	return gap
+}
+
 // Visible reports whether an object of this kind that is missing from a namespace really does not exist.
-// An API server's Secrets are read by name, and each read says for itself whether it was answered.
+// The Secrets of an API server, or of its dump, are read by name, and each read says for itself whether it was answered.
 func (s *Snapshot) Visible(kind Kind, namespace string) bool {
-	if kind == Secret && s.Client != nil {
-		return true
-	}
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	gap, listed := s.lists[kind]
+	if kind == Secret && (s.Client != nil || (gap != nil && gap.Cause == NotAskedFor)) {
+		return true
+	}
 	return listed && (gap == nil || !gap.hides(namespace))
 }
 
@@ -169,30 +182,38 @@ func (s *Snapshot) Gaps() (gaps []Gap) {
 			gaps = append(gaps, *gap)
 		}
 	}
+	gaps = append(gaps, s.gapsByName(false)...)
+	slices.SortStableFunc(gaps, func(a, b Gap) int { return cmp.Compare(a.Kind, b.Kind) })
+	return gaps
+}
+
+// gapsByName returns either those of the objects that do not exist, or all the others.
+func (s *Snapshot) gapsByName(notFound bool) (gaps []Gap) {
 	for _, key := range slices.SortedFunc(maps.Keys(s.unread), CompareKeys) {
 		unread := s.unread[key]
-		i := slices.IndexFunc(gaps, func(g Gap) bool {
-			return g.Kind == unread.Kind && g.Cause == unread.Cause && len(g.Objects) > 0
-		})
+		if (unread.Cause == NotFound) != notFound {
+			continue
+		}
+		i := slices.IndexFunc(gaps, func(g Gap) bool { return g.Kind == unread.Kind && g.Cause == unread.Cause })
 		if i < 0 {
 			i, gaps = len(gaps), append(gaps, Gap{Kind: unread.Kind, Cause: unread.Cause, Message: unread.Message})
 		}
 		gaps[i].Objects = append(gaps[i].Objects, unread.Objects...)
 	}
-	slices.SortStableFunc(gaps, func(a, b Gap) int { return cmp.Compare(a.Kind, b.Kind) })
 	return gaps
 }
 
-// NotAskedFor returns a Gap for each kind that could have been listed, and was not.
-func (s *Snapshot) NotAskedFor() (gaps []Gap) {
+// Unlisted returns the gaps that Restore needs besides Gaps: each kind that was not listed,
+// and the objects that were asked for by name and do not exist.
+func (s *Snapshot) Unlisted() (gaps []Gap) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	for _, kind := range Kinds(^0) {
+	for _, kind := range append(Kinds(^0), Secret) {
 		if _, listed := s.lists[kind]; !listed {
 			gaps = append(gaps, Gap{Kind: kind, Cause: NotAskedFor})
 		}
 	}
-	return gaps
+	return append(gaps, s.gapsByName(true)...)
 }
 
 // CompareKeys orders keys by kind, namespace and name.

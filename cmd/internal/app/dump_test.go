@@ -81,7 +81,7 @@ func TestNoKeyOrCredentialLeaves(t *testing.T) {
 	folder := filepath.Join(t.TempDir(), "dump")
 	outputs := map[string]string{}
 	for _, command := range []string{
-		"dump " + folder, "scan --all", "scan -o json", "scan -o yaml", "scan -o html", "fix", "fix -o json",
+		"dump " + folder, "scan --all", "scan -o json", "scan -o yaml", "scan -o html", "fix", "fix -o json", "list -o wide", "list -o json",
 		"explain " + hostname, "explain -o json " + hostname, "explain dns.example.com", "explain shop/vault",
 	} {
 		stdout, stderr, status := certfence(t, append(strings.Fields(command), flags...)...)

@@ -1,6 +1,16 @@
 package app_test
 
 import (
+	"os"
+	"path/filepath"
+	"sync/atomic"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certfence/certfence/policy/cluster"
+
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -49,6 +59,11 @@ func standInKarmada(t *testing.T, certificates int) string {
 		}
 		_ = json.NewEncoder(w).Encode(answer) // the client may have gone
 	}))
+	return kubeconfigFor(t, server)
+}
+
+func kubeconfigFor(t *testing.T, server *httptest.Server) string {
+	t.Helper()
 	t.Cleanup(server.Close)
 	return writeFile(t, "kubeconfig", fmt.Sprintf(
 		"{current-context: hub, contexts: [{name: hub, context: {cluster: c}}], clusters: [{name: c, cluster: {server: %q}}], kind: Config, apiVersion: v1}", server.URL))
@@ -96,4 +111,111 @@ func TestFixGoesOnWithoutSeeingOverridesAndMembers(t *testing.T) {
 		t.Errorf("status %d:\n%s%s", status, stdout, stderr)
 	}
 	mentions(t, stdout, "Not all is done.", "Existing overrides were not checked: ")
+}
+
+// standInCluster serves the objects, unless fault answers first. It returns the flags that choose it.
+func standInCluster(t *testing.T, objects []client.Object, fault func(http.ResponseWriter, *http.Request) bool) []string {
+	t.Helper()
+	byPath := map[string][]client.Object{}
+	for _, object := range objects {
+		object.GetObjectKind().SetGroupVersionKind(kindOf(object))
+		resource := cluster.KeyOf(object).Kind.Resource().Resource
+		byPath[resource], byPath[resource+"/"+object.GetName()] = append(byPath[resource], object), []client.Object{object}
+	}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		name := path.Base(r.URL.Path)
+		var answer any = map[string]any{"items": byPath[name]}
+		switch secret := byPath["secrets/"+name]; {
+		case fault(w, r):
+			return
+		case strings.Contains(r.URL.Path, "karmada"):
+			w.WriteHeader(http.StatusNotFound)
+		case secret != nil:
+			answer = secret[0]
+		case strings.Contains(r.URL.Path, "/secrets/"):
+			refuse(w, apierrors.NewNotFound(corev1.Resource("secrets"), name))
+			return
+		}
+		_ = json.NewEncoder(w).Encode(answer) // the client may have gone
+	}))
+	return []string{"--kubeconfig", kubeconfigFor(t, server), "--request-timeout", "2s", "--resolver", serveZone(t, "").Addr()}
+}
+
+func refuse(w http.ResponseWriter, err *apierrors.StatusError) {
+	status := err.Status()
+	status.APIVersion, status.Kind = "v1", "Status"
+	w.WriteHeader(int(status.Code))
+	_ = json.NewEncoder(w).Encode(status)
+}
+
+func TestAListOutlastsASlowPageAndAnExpiredToken(t *testing.T) {
+	t.Parallel()
+	var laterPages atomic.Int64
+	flags := standInCluster(t, nil, func(w http.ResponseWriter, r *http.Request) bool {
+		switch {
+		case path.Base(r.URL.Path) != "certificates":
+			return false
+		case r.FormValue("continue") != "" && laterPages.Add(1) == 1:
+			<-r.Context().Done()
+		case r.FormValue("continue") != "" && laterPages.Load() == 2:
+			refuse(w, apierrors.NewResourceExpired("the continue token is too old"))
+		default:
+			_ = json.NewEncoder(w).Encode(pageOfCertificates(r, 700))
+		}
+		return true
+	})
+	stdout, stderr, _ := certfence(t, append([]string{"scan", "-o", "json"}, flags...)...)
+	mentions(t, stdout+stderr, `"certificates": 700`)
+	if strings.Contains(stdout, "notLookedAt") {
+		t.Error("something was not looked at")
+	}
+}
+
+// servedSecrets returns Gateways of one listener each, and the Secrets of all but the first ten.
+func servedSecrets(count int) (objects []client.Object) {
+	for i, name := range lab.Hostnames("shop%d.example.com", count) {
+		objects = append(objects, lab.Gateway(namespace, lab.NameFor(name), lab.HTTPSListener(name)))
+		if i >= 10 {
+			objects = append(objects, lab.SecretFor(namespace, name))
+		}
+	}
+	return objects
+}
+
+func TestOneSlowSecretHidesNoOther(t *testing.T) {
+	t.Parallel()
+	flags := standInCluster(t, servedSecrets(3000), func(_ http.ResponseWriter, r *http.Request) bool {
+		slow := path.Base(r.URL.Path) == "shop11-example-com"
+		if slow {
+			<-r.Context().Done()
+		}
+		return slow
+	})
+	folder := filepath.Join(t.TempDir(), "dump")
+	stdout, stderr, status := certfence(t, append([]string{"dump", folder}, flags...)...)
+	if mentions(t, stdout+stderr, "Not in it: Secret shop/shop11-example-com on hub (the read failed)"); status != 1 {
+		t.Errorf("dump: status %d", status)
+	}
+	for _, source := range [][]string{flags, {"-f", folder}} {
+		stdout, stderr, status := certfence(t, append([]string{"scan", "-o", "json", "--fail-on", "unknown"}, source...)...)
+		if missing := strings.Count(stdout, `"kind": "Gateway"`); missing != 10 || status != 1 {
+			t.Errorf("%v: status %d, and %d listeners without a Secret: %s", source, status, missing, stderr)
+		}
+		mentions(t, stdout, "Secret shop/shop11-example-com on hub (the read failed)")
+	}
+}
+
+// A later release, or another policy, may ask a dump for a Secret that it never read.
+func TestASecretThatADumpDidNotAskForIsNotMissing(t *testing.T) {
+	folder := filepath.Join(t.TempDir(), "dump")
+	flags := standInCluster(t, nil, func(http.ResponseWriter, *http.Request) bool { return false })
+	if _, stderr, status := certfence(t, append([]string{"dump", folder}, flags...)...); status != 0 {
+		t.Fatal(stderr)
+	}
+	must(t, os.Rename(writeDump(t, "hub.yaml", servedSecrets(1)), filepath.Join(folder, "clusters", "hub.yaml")))
+	stdout, stderr, status := certfence(t, "scan", "-o", "json", "--fail-on", "warn", "-f", folder)
+	if mentions(t, stdout+stderr, "Secret shop/shop1-example-com on hub (not in the dump)"); status != 0 {
+		t.Errorf("status %d:\n%s", status, stdout)
+	}
 }

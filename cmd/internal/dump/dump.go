@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/certfence/certfence/policy/certmanager"
+
 	"github.com/spf13/cobra"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
@@ -93,7 +95,7 @@ func run(cmd *cobra.Command, flags *fleet.Flags, path string) error {
 func askEverything(ctx context.Context, p *diagnose.Pass) *diagnose.Result {
 	cases, err := fleet.Each(ctx, p.Subjects(), func(subject diagnose.Subject) *diagnose.Case {
 		c := p.Case(subject)
-		p.View().TLSSecret(c.Certificate.Namespace, c.Certificate.Spec.SecretName)
+		p.Secret(certmanager.SecretOf(c.Certificate)).Source()
 		p.Trace(c.Checks.Order)
 		for _, open := range c.Open {
 			p.Trace(open.Checks.Order)
@@ -104,9 +106,9 @@ func askEverything(ctx context.Context, p *diagnose.Pass) *diagnose.Result {
 		return nil // the walk reports that the context has ended
 	}
 	if p.Role != policy.ControlPlane {
-		_, _ = fleet.Each(ctx, p.Listeners(cases), func(listener *diagnose.Listener) bool {
-			_, known := p.View().TLSSecret(listener.Secret.Namespace, listener.Secret.Name)
-			return known
+		_, _ = fleet.Each(ctx, p.Listeners(cases), func(listener *diagnose.Listener) *diagnose.Secret {
+			source, _ := p.Secret(listener.Secret).Source()
+			return source
 		})
 	}
 	return p.Result(cases)

@@ -153,7 +153,7 @@ func describe(c *fleet.Cluster, scrub scrubber) stored.DumpedCluster {
 		return dumped
 	}
 	dumped.File = fileOf(c.Name, c.Role)
-	for _, gap := range slices.Concat(c.Reader.Gaps(), c.Reader.NotAskedFor()) {
+	for _, gap := range slices.Concat(c.Reader.Gaps(), c.Reader.Unlisted()) {
 		dumped.Gaps = append(dumped.Gaps, stored.DumpedGap{
 			Kind: string(gap.Kind), Cause: string(gap.Cause), Message: scrub.text(gap.Message),
 			ListedIn: gap.ListedIn, Objects: gap.Objects,

@@ -17,6 +17,7 @@ import (
 	"github.com/certfence/certfence/cmd/internal/manifest"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/preflight"
 	"github.com/certfence/certfence/policy/resolver"
 )
@@ -161,7 +162,7 @@ func (w *walker) pass(ctx context.Context, visit visitor) (*Fleet, error) {
 		Namespace: w.namespace, Now: w.now, Resolver: w.resolver,
 		Karmada: karmada.New(&cluster.Store{}, func(cluster.Kind) bool { return false }),
 	}
-	w.progress.Show("Reading %s", cli.Count(len(w.sources), "cluster"))
+	w.progress.Show("Reading %s", finding.Count(len(w.sources), "cluster"))
 	loaded, err := w.loadFirst(ctx, f)
 	if err != nil {
 		return nil, err

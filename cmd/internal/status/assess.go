@@ -10,7 +10,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 	"k8s.io/utils/ptr"
 
-	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/stored"
@@ -91,7 +90,7 @@ func (c *Cluster) assessPolicy(now time.Time) {
 	}
 	if c.Contradicted > 0 {
 		c.notef("%s issued although certfence said that it could not; "+
-			"read the VerdictContradicted Events before you enforce", cli.Count(c.Contradicted, "Certificate"))
+			"read the VerdictContradicted Events before you enforce", finding.Count(c.Contradicted, "Certificate"))
 	}
 	for _, exemption := range c.Policy.Exemptions {
 		end, ends := exemption.End()
@@ -114,7 +113,7 @@ func (c *Cluster) assessIssuance(status *stored.Status) {
 }
 
 func describeExemption(e policy.Exemption) string {
-	text := "of " + cmp.Or(cli.Abridge(slices.Concat(e.Namespaces, e.Issuers, e.Hostnames), 3), "everything")
+	text := "of " + cmp.Or(finding.Abridge(slices.Concat(e.Namespaces, e.Issuers, e.Hostnames), 3), "everything")
 	if e.Why != "" {
 		text += " (" + finding.Printable(e.Why, 60) + ")"
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 const clustersAtOnce = 16
@@ -62,7 +63,7 @@ func survey(ctx context.Context, flags *fleet.Flags, namespace string, progress 
 	if err != nil {
 		return nil, err
 	}
-	progress.Show("Reading %s", cli.Count(len(clusters), "cluster"))
+	progress.Show("Reading %s", finding.Count(len(clusters), "cluster"))
 	report := &Report{Clusters: make([]*Cluster, len(clusters))}
 	var reading errgroup.Group
 	reading.SetLimit(clustersAtOnce)

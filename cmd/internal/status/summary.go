@@ -8,8 +8,8 @@ import (
 	"go.yaml.in/yaml/v3"
 	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 
-	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // summarize returns a policy as a few lines of YAML, without its unset fields.
@@ -25,7 +25,7 @@ func summarize(p *policy.Policy) (lines []string) {
 		lines = append(lines, "- "+oneLine(exemption))
 	}
 	if more := len(p.Exemptions) - maxExemptions; more > 0 {
-		lines = append(lines, "# and "+cli.Count(more, "more exemption"))
+		lines = append(lines, "# and "+finding.Count(more, "more exemption"))
 	}
 	return lines
 }

@@ -102,7 +102,7 @@ func (g *group) names() string {
 	for _, c := range g.clusters {
 		names = append(names, c.Name)
 	}
-	return cli.Abridge(slices.Compact(names), maxNames)
+	return finding.Abridge(slices.Compact(names), maxNames)
 }
 
 func printMessages(p *cli.Printer, severity finding.Verdict, groups []*group) {
