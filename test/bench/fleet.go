@@ -9,6 +9,8 @@ import (
 	"os"
 	"path/filepath"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"k8s.io/apimachinery/pkg/labels"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
@@ -156,7 +158,10 @@ func stuckObjects(w world, members []string) (hub, member []client.Object) {
 	propagate := func(object client.Object) {
 		key := cluster.KeyOf(object)
 		hub = append(hub, object, &workv1alpha2.ResourceBinding{
-			ObjectMeta: lab.Meta(key.Namespace, key.Name+"-"+string(key.Kind)),
+			ObjectMeta: metav1.ObjectMeta{
+				Namespace: key.Namespace, Name: key.Name + "-" + string(key.Kind),
+				Annotations: map[string]string{policyv1alpha1.ClusterPropagationPolicyAnnotation: everything.Name},
+			},
 			Spec: workv1alpha2.ResourceBindingSpec{
 				Resource: workv1alpha2.ObjectReference{Kind: string(key.Kind), Name: key.Name}, Clusters: targets,
 			},

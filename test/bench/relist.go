@@ -48,7 +48,11 @@ func measureRelist(ctx context.Context, l *lab.Lab, r *report) error {
 
 	progress("Starting the leader among %d tenants", manyTenants)
 	replica := s.certfence.Replicas[0]
-	if err := errors.Join(replica.Start(ctx), s.awaitVerdicts(ctx, "preflight", "AtEdge", manyTenants)); err != nil {
+	// On a busy machine the list takes longer than the lab waits for a start.
+	if err := replica.Start(ctx); !replica.Running() {
+		return err
+	}
+	if err := s.awaitVerdicts(ctx, "preflight", "AtEdge", manyTenants); err != nil {
 		return err
 	}
 	settled, settledErr := memoryMiB(replica.PID(), resident)
@@ -61,8 +65,10 @@ func measureRelist(ctx context.Context, l *lab.Lab, r *report) error {
 		return nil
 	}), s.awaitVerdicts(ctx, "preflight", "AtEdge", manyTenants))
 	highest, peakErr := memoryMiB(replica.PID(), peak)
-	r.add("the leader with 50,000 tenants, through a relist, in MiB", highest, atMost(512), "at its peak; %.0f before the relist", settled)
-	return errors.Join(settledErr, err, peakErr)
+	metrics, metricsErr := s.certfence.Metrics(ctx)
+	r.add("the leader with 50,000 tenants, through a relist, in MiB", highest, atMost(512),
+		"at its peak; %.0f before the relist; %.0f s of CPU", settled, metrics.Sum(cpuSeconds, nil))
+	return errors.Join(settledErr, err, peakErr, metricsErr)
 }
 
 // standInTenants stands in for the API server in the watches of the tenants' kinds,

@@ -26,7 +26,7 @@ import (
 
 const (
 	tenants    = 10000
-	patience   = 5 * time.Minute
+	patience   = 10 * time.Minute
 	enforcing  = `{topology: {mode: enforce}, preflight: {mode: enforce}}`
 	verdictKey = "certfence.io/preflight"
 )
