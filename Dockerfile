@@ -6,7 +6,7 @@ COPY . .
 ARG TARGETOS TARGETARCH
 ARG VERSION=dev
 RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -o certfence \
-    -ldflags "-s -w -X github.com/certfence/certfence/cmd/internal/version.Version=$VERSION" ./cmd/certfence
+    -ldflags "-s -w -X github.com/certfence/certfence/cmd/internal/cli.version=$VERSION" ./cmd/certfence
 
 # certfence trusts only the CA in its kubeconfig or service account, so it needs no system roots.
 FROM scratch AS base

@@ -121,7 +121,7 @@ func initramfs(t *testing.T, dir, kubeconfig string) string {
 	for _, source := range []string{"../..", bin(t, ".release")} {
 		version := chartVersion(t, source)
 		run(t, source, `CGO_ENABLED=0 go build -buildvcs=false -o "$1" -ldflags "$2" ./cmd/certfence`,
-			filepath.Join(dir, "certfence"), "-s -w -X github.com/certfence/certfence/cmd/internal/version.Version="+version)
+			filepath.Join(dir, "certfence"), "-s -w -X github.com/certfence/certfence/cmd/internal/cli.version="+version)
 		write(t, files, version+".tar", image(t, "certfence:"+version, filepath.Join(dir, "certfence")))
 	}
 	run(t, files, `cp "$1/kubelet" "$1/kube-proxy" . && cp "$2" kubeconfig && mv init.sh ../init`, bin(t, "."), kubeconfig)

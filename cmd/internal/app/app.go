@@ -19,7 +19,6 @@ import (
 	"github.com/certfence/certfence/cmd/internal/scan"
 	"github.com/certfence/certfence/cmd/internal/serve"
 	"github.com/certfence/certfence/cmd/internal/status"
-	"github.com/certfence/certfence/cmd/internal/version"
 )
 
 // The exit statuses.
@@ -66,7 +65,7 @@ func newRoot(program string) *cobra.Command {
 	}
 	root.AddCommand(
 		check.Command(), scan.Command(), list.Command(), dump.Command(), explain.Command(),
-		fix.Command(), status.Command(), serve.Command(), version.Command(),
+		fix.Command(), status.Command(), serve.Command(), cli.VersionCommand(),
 	)
 	return root
 }

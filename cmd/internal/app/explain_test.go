@@ -18,20 +18,20 @@ func TestExplainMarksTheFirstBrokenLink(t *testing.T) {
 		change                func(*world)
 		typed, broken, tenant string
 	}{
-		"all is well":           {(*world).mend, hostname, "", "valid until 1 March 2099. There is nothing for you to change."},
-		"a pasted URL":          {(*world).mend, "https://Shop.Example.com./cart", "", "valid until"},
+		"all is well":           {(*world).applyFix, hostname, "", "valid until 1 March 2099. There is nothing for you to change."},
+		"a pasted URL":          {(*world).applyFix, "https://Shop.Example.com./cart", "", "valid until"},
 		"the incident":          {func(*world) {}, hostname, "east Parent GatewayNotFound", "The problem is on our side."},
 		"DNS comes before that": {func(w *world) { w.unissue(); w.zone = elsewhere }, hostname, "hub DNS PointsElsewhere", "type A, name shop.example.com, value 192.0.2.10"},
-		"CAA":                   {func(w *world) { w.mend(); w.zone += forbidding }, hostname, "hub CAA CAAForbids", "Its renewal needs a change"},
-		"propagation":           {func(w *world) { w.mend(); w.remove(w.secretWork, w.delivered) }, hostname, "east Secret SecretNotPropagated", "on our side"},
+		"CAA":                   {func(w *world) { w.applyFix(); w.zone += forbidding }, hostname, "hub CAA CAAForbids", "Its renewal needs a change"},
+		"propagation":           {func(w *world) { w.applyFix(); w.remove(w.secretWork, w.delivered) }, hostname, "east Secret SecretNotPropagated", "on our side"},
 		"a rejected duplicate":  {func(w *world) { w.remove(w.copied, w.challenge) }, hostname, "", "nothing for you to change"},
 		"another name on the certificate": {
-			func(w *world) { w.mend(); w.issued.Spec.DNSNames = []string{hostname, "gone.example.com"} },
+			func(w *world) { w.applyFix(); w.issued.Spec.DNSNames = []string{hostname, "gone.example.com"} },
 			hostname, "hub DNS NoSuchName", "gone.example.com does not exist",
 		},
 		"a failed attempt is a symptom": {
 			func(w *world) {
-				w.mend()
+				w.applyFix()
 				w.unissue()
 				w.issued.Status.LastFailureTime = new(metav1.Now())
 				w.zone += forbidding
@@ -39,7 +39,7 @@ func TestExplainMarksTheFirstBrokenLink(t *testing.T) {
 			hostname, "hub CAA CAAForbids", "cannot be issued yet",
 		},
 		"a wildcard covers it": {
-			func(w *world) { w.mend(); w.issued.Spec.DNSNames = []string{"*.example.com"} },
+			func(w *world) { w.applyFix(); w.issued.Spec.DNSNames = []string{"*.example.com"} },
 			"www.example.com", "hub ClusterIssuer WildcardNeedsDNS01", "on our side",
 		},
 		"no Certificate yet, and DNS is ready": {
@@ -112,7 +112,7 @@ not need to do anything.
 func TestExplainTellsTheTenantHowThingsStand(t *testing.T) {
 	const subject = "The certificate for shop.example.com "
 	unissued := func(w *world) {
-		w.mend()
+		w.applyFix()
 		w.unissue()
 	}
 	for name, tt := range map[string]struct {
@@ -153,7 +153,7 @@ func TestExplainTellsTheTenantHowThingsStand(t *testing.T) {
 		},
 		"another Certificate has the Secret": {
 			func(w *world) {
-				w.mend()
+				w.applyFix()
 				holder := ready(lab.Certificate(namespace, w.issuer, "other.example.com"))
 				holder.Spec.SecretName, w.issued.Status = secret, cmapi.CertificateStatus{}
 				w.controlPlane = append(w.controlPlane, holder)
@@ -199,7 +199,7 @@ func TestExplainDrawsAlikeMembersOnce(t *testing.T) {
 
 func TestExplainDrawsTheWayToTheChallengeRecord(t *testing.T) {
 	w := newWorld()
-	w.mend()
+	w.applyFix()
 	w.issuer.Spec.ACME.Solvers = []cmacme.ACMEChallengeSolver{{DNS01: &cmacme.ACMEChallengeSolverDNS01{CNAMEStrategy: cmacme.FollowStrategy}}}
 	w.zone = "_acme-challenge." + hostname + ". CNAME shop.acme.example.net.\n" +
 		"acme.example.net. SOA ns.example.net. admin.example.net. 1 60 60 60 60\nacme.example.net. NS ns.example.net."
@@ -225,7 +225,7 @@ func TestNoCommandPassesOnTheUnpauseLink(t *testing.T) {
 
 func TestTheTenantIsNotToldOfThePolicy(t *testing.T) {
 	w := newWorld()
-	w.mend()
+	w.applyFix()
 	w.setPolicy("preflight: {mode: enforce}")
 	w.issuer.Spec.ACME.Server = "https://ca.example.net/directory"
 	w.issued.Spec.CommonName = "other.example.com"

@@ -135,7 +135,7 @@ func TestScanReportsAStoppedDeliveryToAFixedGateway(t *testing.T) {
 	for name, tt := range stoppedDeliveries {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld()
-			w.mend()
+			w.applyFix()
 			tt.change(w)
 			report, _ := w.run(t, "scan", "-o", "json")
 			mentions(t, report, `"reason": "DeliveryStopped"`)
@@ -145,7 +145,7 @@ func TestScanReportsAStoppedDeliveryToAFixedGateway(t *testing.T) {
 
 func TestScanReportsAFixedGatewayWhoseSecretIsNotPropagated(t *testing.T) {
 	w := newWorld()
-	w.mend()
+	w.applyFix()
 	w.remove(w.secretWork, w.delivered, w.propagation)
 	report, status := w.run(t, "scan")
 	mentions(t, report, "SecretNotPropagated")

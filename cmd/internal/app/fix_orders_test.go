@@ -44,7 +44,7 @@ func TestFixClearsADepartedTenantsRenewalOnceItIsStuck(t *testing.T) {
 		time.Minute: "leave " + secret + "-1-2 SparedByPolicy",
 	} {
 		w := newWorld()
-		w.mend()
+		w.applyFix()
 		renewal := w.attempt(w.issued)
 		status := &renewal[2].(*cmacme.Challenge).Status
 		status.Reason, status.PresentedAt = "Waiting for HTTP-01 challenge propagation: "+lab.StuckAt404, new(metav1.NewTime(time.Now().Add(-presented)))
@@ -56,7 +56,7 @@ func TestFixClearsADepartedTenantsRenewalOnceItIsStuck(t *testing.T) {
 func TestFixAsksItsResolverWhichOrdersAreHeld(t *testing.T) {
 	for zone, want := range map[string]string{elsewhere: "clear " + secret + "-1-2 PointsElsewhere", atEdge: ""} {
 		w := newWorld()
-		w.mend()
+		w.applyFix()
 		w.unissue()
 		w.controlPlane = append(w.controlPlane, lab.PolicyConfigMap("local", "preflight: {mode: enforce}"))
 		w.plans(t, want, "--clear-orders", "--resolver", serveZone(t, zone).Addr())

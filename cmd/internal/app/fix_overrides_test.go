@@ -97,24 +97,24 @@ func TestFixMindsStoredOverrides(t *testing.T) {
 		},
 
 		"ours is on its way": {func(w *world) { w.addOwnOverride("web") }, fixesAll, ""},
-		"ours is in force":   {func(w *world) { w.mend(); w.addOwnOverride("web") }, "", ""},
+		"ours is in force":   {func(w *world) { w.applyFix(); w.addOwnOverride("web") }, "", ""},
 		"ours never took effect beside another": {
 			func(w *world) { w.addOwnOverride("web"); w.addOtherOverride() }, "remove certfence-gateway-web NoEffect east, " + conflict, "",
 		},
 		"another came after ours": {
-			func(w *world) { w.mend(); w.addOwnOverride("web"); w.addOtherOverride() }, "", "Karmada may fail to update Gateway shop/web on east",
+			func(w *world) { w.applyFix(); w.addOwnOverride("web"); w.addOtherOverride() }, "", "Karmada may fail to update Gateway shop/web on east",
 		},
-		"ours has outlived its Gateway": {func(w *world) { w.mend(); w.addOwnOverride("old") }, "remove certfence-gateway-old OwnerGone", ""},
+		"ours has outlived its Gateway": {func(w *world) { w.applyFix(); w.addOwnOverride("old") }, "remove certfence-gateway-old OwnerGone", ""},
 		"ours is owned by an earlier Gateway": {
 			func(w *world) {
-				w.mend()
+				w.applyFix()
 				w.addOwnOverride("web").OwnerReferences = []metav1.OwnerReference{{Kind: "Gateway", Name: "web", UID: "earlier"}}
 			}, "remove certfence-gateway-web OwnerGone", "",
 		},
-		"ours is owned by this Gateway": {func(w *world) { w.mend(); controlledBy(w.template(), w.addOwnOverride("web")) }, "", ""},
+		"ours is owned by this Gateway": {func(w *world) { w.applyFix(); controlledBy(w.template(), w.addOwnOverride("web")) }, "", ""},
 		"ours is older than its Gateway": {
 			func(w *world) {
-				w.mend()
+				w.applyFix()
 				w.addOwnOverride("web").CreationTimestamp, w.template().CreationTimestamp = metav1.Unix(1, 0), metav1.Unix(2, 0)
 			}, "remove certfence-gateway-web OwnerGone", "",
 		},
@@ -125,11 +125,11 @@ func TestFixMindsStoredOverrides(t *testing.T) {
 		"another selects a version that Karmada does not watch": {
 			func(w *world) { w.addOtherOverride().Spec.ResourceSelectors[0].APIVersion += "beta1" }, fixesAll, "",
 		},
-		"one only has our name":  {func(w *world) { w.mend(); w.addOwnOverride("old").Labels = nil }, "", ""},
-		"one only has our label": {func(w *world) { w.mend(); w.addOwnOverride("old").Name = "copy" }, "", ""},
+		"one only has our name":  {func(w *world) { w.applyFix(); w.addOwnOverride("old").Labels = nil }, "", ""},
+		"one only has our label": {func(w *world) { w.applyFix(); w.addOwnOverride("old").Name = "copy" }, "", ""},
 		"ours is for an Ingress, and the dump has none": {
 			func(w *world) {
-				w.mend()
+				w.applyFix()
 				p := w.addOwnOverride("old")
 				p.Name, p.Spec.ResourceSelectors[0].Kind = "certfence-ingress-old", "Ingress"
 			}, "", "",
@@ -207,7 +207,7 @@ func TestALastingFixIsRefused(t *testing.T) {
 		"Gateway shop/web  IssuesLocally":           func(w *world) { w.remove(w.delivered); w.east = append(w.east, w.public) },
 		"Gateway shop/web  NotIssuedByControlPlane": func(w *world) { w.addListenerSet() },
 		"Gateway shop/web  OtherOverride": func(w *world) {
-			w.mend()
+			w.applyFix()
 			w.addOtherOverride().Spec.OverrideRules[0].Overriders.Plaintext[0].Operator = policyv1alpha1.OverriderOpRemove
 		},
 		"everything  Unreadable": func(w *world) { w.east = append(w.east, lab.PolicyConfigMap("local", "exemptions: 1")) },

@@ -77,7 +77,7 @@ func TestFixPlans(t *testing.T) {
 		want   string
 	}{
 		"the incident":                      {func(*world) {}, fixesAll},
-		"all is mended":                     {(*world).mend, ""},
+		"all is fixed":                      {(*world).applyFix, ""},
 		"the webhook has kept the copy out": {func(w *world) { w.remove(w.copied) }, "override web"},
 		"an earlier run was cut short": {
 			func(w *world) { delete(w.gateway.Annotations, cmapi.IngressClusterIssuerNameAnnotationKey) }, "delete " + secret,
@@ -184,7 +184,7 @@ func (w *world) addWildcard() (*corev1.Secret, *cmapi.Certificate) {
 	return clone, cert
 }
 
-// addOutsideSecret has Karmada send a Secret that the control plane does not issue, and the member's Certificate object to it.
+// addOutsideSecret has Karmada send a Secret that the control plane does not issue, and that the member's Certificate does not accept.
 func (w *world) addOutsideSecret(reason string) {
 	sent, cert := w.addWildcard()
 	propagated(sent).Labels = nil

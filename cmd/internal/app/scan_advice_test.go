@@ -64,7 +64,7 @@ func TestScanSaysWhatEndsADuplicate(t *testing.T) {
 			func(w *world) {
 				clone, cert := w.addWildcard()
 				cert.Status.Conditions = []cmapi.CertificateCondition{{Type: "Ready", Status: cmmeta.ConditionFalse, Reason: "IncorrectIssuer"}}
-				w.remove(clone, w.delivered, w.spare)
+				w.remove(clone, w.delivered, w.otherSecret)
 			},
 			`the dump does not show what does; make the dump with "certfence dump"`,
 		},
@@ -133,7 +133,7 @@ func TestAMemberAloneShowsWhatEndsADuplicate(t *testing.T) {
 			w.annotateOnMember("annotator", `{"f:metadata":{"f:annotations":{"f:cert-manager.io/cluster-issuer":{}}}}`)
 		},
 		"the control plane's Gateway or an override policy": func(w *world) {
-			w.remove(w.delivered, w.spare) // so that only the status shows the Secret
+			w.remove(w.delivered, w.otherSecret) // so that only the status shows the Secret
 			ready(w.copied)
 		},
 	} {
@@ -147,7 +147,7 @@ func TestAMemberAloneShowsWhatEndsADuplicate(t *testing.T) {
 func TestAnOperatorsFleetIsHealthyOnceFixed(t *testing.T) {
 	w := newWorld()
 	clone, _ := w.addWildcard()
-	w.mend()
+	w.applyFix()
 	w.east, w.issued.ManagedFields[0].Manager = append(w.east, clone), "operator"
 	w.zone += "\nweb.proxy.example.net. A " + lab.EdgeAddress
 	if advice := w.advice(t); advice != "" {
@@ -158,7 +158,7 @@ func TestAnOperatorsFleetIsHealthyOnceFixed(t *testing.T) {
 	mentions(t, w.advice(t), "issue it on the control plane and propagate it, or see why its copier has not made it")
 
 	// With no Secrets to read, the policy shows that the name is the platform's own.
-	w.remove(w.delivered, w.spare)
+	w.remove(w.delivered, w.otherSecret)
 	w.setPolicy(`preflight: {edge: {hostnames: ["*.proxy.example.net"]}}`)
 	if advice := w.advice(t); advice != "" {
 		t.Errorf("without Secrets, scan says:\n%s", advice)
@@ -173,7 +173,7 @@ func TestAFaultInThePlatformsOwnDNSIsThePlatforms(t *testing.T) {
 	} {
 		w := newWorld()
 		w.addWildcard()
-		w.mend()
+		w.applyFix()
 		w.unissue()
 		w.zone = hostname + ". CNAME web.proxy.example.net." + records
 		w.setPolicy(`preflight: {edge: {hostnames: ["*.proxy.example.net"]}}`)
@@ -203,7 +203,7 @@ func TestScanNamesTheOverrideThatKeepsAMemberFromIssuing(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld()
-			w.mend()
+			w.applyFix()
 			w.remove(w.secretWork, w.delivered)
 			tt.change(w, w.addOwnOverride("web"))
 			advice := w.advice(t)
@@ -240,7 +240,7 @@ func TestAFaultInAnOperatorsObjectIsThePlatforms(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld()
-			w.mend()
+			w.applyFix()
 			object := tt.change(w)
 			mentions(t, w.advice(t), tt.reason+" tenant:")
 			controlledBy(operator, object)
@@ -251,7 +251,7 @@ func TestAFaultInAnOperatorsObjectIsThePlatforms(t *testing.T) {
 
 func TestAdviceFitsASolverWithNoPod(t *testing.T) {
 	w := newWorld()
-	w.mend()
+	w.applyFix()
 	w.unissue()
 	i := slices.IndexFunc(w.controlPlane, func(object client.Object) bool { return kindOf(object).Kind == "Challenge" })
 	w.controlPlane[i].(*cmacme.Challenge).Status.Reason = "Waiting for HTTP-01 challenge propagation: wrong status code '503', expected '200'"

@@ -48,7 +48,7 @@ func TestScanFindsTheCause(t *testing.T) {
 		change func(*world)
 		want   []string
 	}{
-		"a healthy fleet": {(*world).mend, nil},
+		"a healthy fleet": {(*world).applyFix, nil},
 		"the incident":    {func(*world) {}, []string{"Fail StuckChallenge GatewayNotFound platform east", twice}},
 		"one 404 with two causes": {
 			func(w *world) { w.unissue(); w.zone = elsewhere },
@@ -76,24 +76,24 @@ func TestScanFindsTheCause(t *testing.T) {
 			[]string{"Fail StuckChallenge GatewayNotFound platform east", twice},
 		},
 		"the edge is inferred from the issued names": {
-			func(w *world) { w.mend(); w.unissue(); w.remove(w.edgePolicy); w.zone = elsewhere; w.addIssued(1) },
+			func(w *world) { w.applyFix(); w.unissue(); w.remove(w.edgePolicy); w.zone = elsewhere; w.addIssued(1) },
 			[]string{"Fail StuckChallenge PointsElsewhere tenant hub"},
 		},
 		"a name that moved does not take the inferred edge with it": {
-			func(w *world) { w.mend(); w.remove(w.edgePolicy); w.zone = elsewhere; w.addIssued(12) },
+			func(w *world) { w.applyFix(); w.remove(w.edgePolicy); w.zone = elsewhere; w.addIssued(12) },
 			[]string{"Warn RenewalAtRisk PointsElsewhere tenant hub"},
 		},
 		"with no evidence of the edge, nothing is claimed": {
-			func(w *world) { w.mend(); w.unissue(); w.remove(w.edgePolicy); w.zone = elsewhere },
+			func(w *world) { w.applyFix(); w.unissue(); w.remove(w.edgePolicy); w.zone = elsewhere },
 			[]string{"Unknown StuckChallenge EdgeUnknown platform hub"},
 		},
 		"a Gateway missing on the control plane is only a Warn": {
-			func(w *world) { w.mend(); w.unissue(); w.remove(w.public) },
+			func(w *world) { w.applyFix(); w.unissue(); w.remove(w.public) },
 			[]string{"Warn StuckChallenge GatewayNotFound platform hub"},
 		},
 		"a healthy Challenge is starved": {
 			func(w *world) {
-				w.mend()
+				w.applyFix()
 				w.unissue()
 				w.controlPlane[len(w.controlPlane)-1].(*cmacme.Challenge).Status = cmacme.ChallengeStatus{}
 			},
@@ -101,7 +101,7 @@ func TestScanFindsTheCause(t *testing.T) {
 		},
 		"a healthy Challenge is new": {
 			func(w *world) {
-				w.mend()
+				w.applyFix()
 				w.unissue()
 				w.controlPlane[len(w.controlPlane)-1].SetCreationTimestamp(metav1.Now())
 				w.issued.CreationTimestamp = metav1.Now()
@@ -109,34 +109,34 @@ func TestScanFindsTheCause(t *testing.T) {
 			nil,
 		},
 		"a held Certificate has no Challenge": {
-			func(w *world) { w.mend(); w.issued.Status, w.zone = cmapi.CertificateStatus{}, "" },
+			func(w *world) { w.applyFix(); w.issued.Status, w.zone = cmapi.CertificateStatus{}, "" },
 			[]string{"Fail NotReady NoSuchName tenant hub"},
 		},
 		"the issuer is broken": {
 			func(w *world) {
-				w.mend()
+				w.applyFix()
 				w.issuer.Status.Conditions = []cmapi.IssuerCondition{{Type: cmapi.IssuerConditionReady, Status: cmmeta.ConditionFalse}}
 			},
 			[]string{"Fail RenewalAtRisk IssuerNotReady platform hub"},
 		},
 		"CAA will stop a renewal": {
-			func(w *world) { w.mend(); w.zone += "\nexample.com. CAA 0 issue \"other.example\"" },
+			func(w *world) { w.applyFix(); w.zone += "\nexample.com. CAA 0 issue \"other.example\"" },
 			[]string{"Fail RenewalAtRisk CAAForbids tenant hub"},
 		},
 		"nothing propagates the Secret": {
-			func(w *world) { w.mend(); w.remove(w.secretWork, w.delivered) },
+			func(w *world) { w.applyFix(); w.remove(w.secretWork, w.delivered) },
 			[]string{"Fail ListenerSecret SecretNotPropagated platform east"},
 		},
 		"a local Secret keeps Karmada's out": {
-			func(w *world) { w.mend(); w.delivered.Annotations = nil },
+			func(w *world) { w.applyFix(); w.delivered.Annotations = nil },
 			[]string{"Fail ListenerSecret SecretNotPropagated platform east"},
 		},
 		"no cluster issues the Secret": {
-			func(w *world) { w.mend(); w.remove(w.issued, w.secretWork, w.delivered) },
+			func(w *world) { w.applyFix(); w.remove(w.issued, w.secretWork, w.delivered) },
 			[]string{"Fail ListenerSecret SecretNotIssued platform east"},
 		},
 		"a bought certificate": {
-			func(w *world) { w.mend(); w.remove(w.issued) },
+			func(w *world) { w.applyFix(); w.remove(w.issued) },
 			nil,
 		},
 	} {
@@ -295,7 +295,7 @@ func TestScanKnowsARejectedCertificate(t *testing.T) {
 
 func TestScanListsFailedRenewalsSoonestFirst(t *testing.T) {
 	w := newWorld()
-	w.mend()
+	w.applyFix()
 	w.failRenewal("later.example.com", 20, "no such problem in any table")
 	w.failRenewal("sooner.example.com", 2, "no such problem in any table")
 	w.failRenewal("soonest.example.com", 1, "429 urn:ietf:params:acme:error:rateLimited")
@@ -314,7 +314,7 @@ func TestScanListsFailedRenewalsSoonestFirst(t *testing.T) {
 
 func TestScanMentionsWhatIsNotReadyAndFailsOnRequest(t *testing.T) {
 	w := newWorld()
-	w.mend()
+	w.applyFix()
 	w.issued.Status, w.issued.CreationTimestamp = cmapi.CertificateStatus{}, metav1.Now()
 	if result := w.scan(t, "--fail-on", "unknown"); result.status != 0 || len(result.findings) > 0 {
 		t.Errorf("a new Certificate gave %+v", result)
@@ -338,7 +338,7 @@ func TestScanListsATenantsFaultOnceWithEveryRecord(t *testing.T) {
 		t.Errorf("got %+v", f)
 	}
 
-	w.mend()
+	w.applyFix()
 	w.issued.Spec.DNSNames = []string{hostname, "gone.example.com"}
 	f := w.scan(t).only(t, "Fail RenewalAtRisk PointsElsewhere")
 	if f.Remedy != (finding.Remedy{Type: "A", Name: hostname, Value: lab.EdgeAddress}) || len(f.OtherNames) != 1 {
@@ -350,7 +350,7 @@ func TestScanListsATenantsFaultOnceWithEveryRecord(t *testing.T) {
 func TestAMovedNameStaysOutOfTheInferredEdge(t *testing.T) {
 	for _, others := range []int{2, 6, 30} {
 		w := newWorld()
-		w.mend()
+		w.applyFix()
 		w.remove(w.edgePolicy)
 		w.zone = elsewhere
 		w.addIssued(others)
@@ -373,7 +373,7 @@ func TestScanFindsAnAnnotationThatIsNotHeard(t *testing.T) {
 	} {
 		t.Run(key, func(t *testing.T) {
 			w := newWorld()
-			w.mend()
+			w.applyFix()
 			ingress := &networkingv1.Ingress{ObjectMeta: lab.Meta(namespace, "blog")}
 			ingress.Annotations = map[string]string{key: "acme"}
 			if strings.HasSuffix(key, "tls-acme") {
@@ -408,7 +408,7 @@ func TestIssuedTwiceSaysWhenCopiesOutrunTheLimit(t *testing.T) {
 
 func TestTheOrderOfDumpsDoesNotMatter(t *testing.T) {
 	w := newWorld()
-	w.mend()
+	w.applyFix()
 	w.remove(w.secretWork, w.delivered)
 	piped, err := os.ReadFile(writeDump(t, "east.json", w.east))
 	must(t, err)
@@ -425,7 +425,7 @@ func TestTheOrderOfDumpsDoesNotMatter(t *testing.T) {
 
 func TestAFailedAttemptComesWithWhatDNSSuggests(t *testing.T) {
 	w := newWorld()
-	w.mend()
+	w.applyFix()
 	w.failRenewal("blog.example.com", 9, "400 urn:ietf:params:acme:error:connection")
 	w.zone += "\nblog.example.com. A " + lab.ElsewhereAddress
 	mentions(t, w.scan(t).only(t, "Fail RenewalAtRisk IssuanceFailed").Message, "error:connection", "; besides, ", lab.ElsewhereAddress)
@@ -433,7 +433,7 @@ func TestAFailedAttemptComesWithWhatDNSSuggests(t *testing.T) {
 
 func TestScanFindsTheOrphanThatHoldsAName(t *testing.T) {
 	w := newWorld()
-	w.mend()
+	w.applyFix()
 	w.unissue()
 	waiting := w.controlPlane[len(w.controlPlane)-1].(*cmacme.Challenge)
 	orphan := waiting.DeepCopy()
@@ -448,7 +448,7 @@ func TestScanFindsTheOrphanThatHoldsAName(t *testing.T) {
 
 func TestOneNameAtTwoCAsSharesNoLimit(t *testing.T) {
 	w := newWorld()
-	w.mend()
+	w.applyFix()
 	other := w.issuer.DeepCopy()
 	other.Name, other.Spec.ACME.Server = "other", "https://acme.zerossl.com/v2/DV90"
 	w.east = append(w.east, w.public, other, ready(lab.Certificate("blog", other, hostname)))

@@ -49,14 +49,14 @@ type world struct {
 	zone               string
 
 	// These are among the objects, for tests to change.
-	issuer                    *cmapi.ClusterIssuer
-	issued, copied            *cmapi.Certificate
-	gateway                   *gwapi.Gateway
-	challenge                 *cmacme.Challenge
-	delivered                 *corev1.Secret
-	secretWork                *workv1alpha1.Work
-	propagation               *policyv1alpha1.PropagationPolicy
-	public, edgePolicy, spare client.Object
+	issuer                          *cmapi.ClusterIssuer
+	issued, copied                  *cmapi.Certificate
+	gateway                         *gwapi.Gateway
+	challenge                       *cmacme.Challenge
+	delivered                       *corev1.Secret
+	secretWork                      *workv1alpha1.Work
+	propagation                     *policyv1alpha1.PropagationPolicy
+	public, edgePolicy, otherSecret client.Object
 }
 
 var (
@@ -83,12 +83,12 @@ func newWorld() *world {
 	w.propagation = &policyv1alpha1.PropagationPolicy{ObjectMeta: lab.Meta(namespace, "secrets")}
 	w.propagation.Spec.ResourceSelectors = []policyv1alpha1.ResourceSelector{{APIVersion: "v1", Kind: "Secret"}}
 	w.edgePolicy = lab.PolicyConfigMap("edge", "preflight: {edge: {addresses: ["+lab.EdgeAddress+"]}}")
-	w.spare = &corev1.Secret{ObjectMeta: lab.Meta("default", "shows-that-the-dump-has-secrets")}
+	w.otherSecret = &corev1.Secret{ObjectMeta: lab.Meta("default", "shows-that-the-dump-has-secrets")}
 
 	attempt := w.attempt(w.copied)
 	w.challenge = attempt[2].(*cmacme.Challenge)
 	w.controlPlane = []client.Object{w.issuer, w.public, template, w.issued, work("Gateway", "web"), w.secretWork, w.propagation, w.edgePolicy}
-	w.east = slices.Concat(attempt, []client.Object{w.issuer, w.gateway, w.copied, w.delivered, w.spare})
+	w.east = slices.Concat(attempt, []client.Object{w.issuer, w.gateway, w.copied, w.delivered, w.otherSecret})
 	return w
 }
 
@@ -119,10 +119,10 @@ func (w *world) remove(objects ...client.Object) {
 	w.controlPlane, w.east = slices.DeleteFunc(w.controlPlane, gone), slices.DeleteFunc(w.east, gone)
 }
 
-// mend leaves the member as fix would.
-func (w *world) mend() {
+// applyFix leaves the member as fix would.
+func (w *world) applyFix() {
 	delete(w.gateway.Annotations, cmapi.IngressClusterIssuerNameAnnotationKey)
-	w.east = []client.Object{w.issuer, w.gateway, w.delivered, w.spare}
+	w.east = []client.Object{w.issuer, w.gateway, w.delivered, w.otherSecret}
 }
 
 // unissue goes back to before the control plane had issued.

@@ -11,7 +11,6 @@ import (
 
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/cmd/internal/manifest"
-	"github.com/certfence/certfence/cmd/internal/version"
 	"github.com/certfence/certfence/policy/finding"
 )
 
@@ -79,7 +78,7 @@ var sarifLevels = map[finding.Verdict]string{finding.Fail: "error", finding.Warn
 func (r report) sarif(failOn cli.FailOn) sarifLog {
 	run := sarifRun{Invocations: []sarifInvocation{{ExecutionSuccessful: true}}, Results: []sarifResult{}}
 	driver, invocation := &run.Tool.Driver, &run.Invocations[0]
-	driver.Name, driver.Version = "certfence", version.String()
+	driver.Name, driver.Version = "certfence", cli.Version()
 	for _, note := range r.Notes {
 		invocation.Notifications = append(invocation.Notifications, sarifNotification{"note", plainText(note)})
 	}

@@ -17,8 +17,8 @@ import (
 	"go.yaml.in/yaml/v2"
 	"k8s.io/apimachinery/pkg/runtime"
 
+	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/cmd/internal/fleet"
-	"github.com/certfence/certfence/cmd/internal/version"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/stored"
@@ -135,7 +135,7 @@ func (out *folder) finish(f *fleet.Fleet, flags *fleet.Flags) (err error) {
 	if err := out.writeAnswers(flags.Record.Answers(), scrub); err != nil {
 		return err
 	}
-	index := stored.Dump{Version: stored.DumpVersion, WrittenBy: version.String(), Time: f.Now.UTC()}
+	index := stored.Dump{Version: stored.DumpVersion, WrittenBy: cli.Version(), Time: f.Now.UTC()}
 	if index.Flags, err = flags.DumpFlags(); err != nil {
 		return err
 	}

@@ -9,7 +9,9 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
+	"golang.org/x/time/rate"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -30,7 +32,9 @@ var (
 
 // An applier carries a plan out, and records in it what went wrong.
 type applier struct {
-	pace
+	// rate limits the writes to each cluster, and timeout each wait for one.
+	rate     rate.Limit
+	timeout  time.Duration
 	fleet    *fleet.Fleet
 	progress *cli.Progress
 
@@ -39,22 +43,22 @@ type applier struct {
 
 func (a *applier) apply(ctx context.Context, p *plan) {
 	p.Applied = true
-	writes := a.newThrottle()
+	writes := a.newThrottle(ctx)
 	for i, r := range p.Removals {
 		a.progress.Show("Removing override %d of %d", i+1, len(p.Removals))
-		err := writes.run(ctx, func() error { return r.carryOut(ctx, a.fleet.ControlPlane.Client) })
+		err := writes(func() error { return r.carryOut(ctx, a.fleet.ControlPlane.Client) })
 		r.Removed, r.Error = err == nil, errorText(err)
 	}
 	for i, o := range p.Overrides {
 		a.progress.Show("Writing override %d of %d", i+1, len(p.Overrides))
-		o.Error = errorText(writes.run(ctx, func() error { return o.write(ctx, a.fleet.ControlPlane.Client) }))
+		o.Error = errorText(writes(func() error { return o.write(ctx, a.fleet.ControlPlane.Client) }))
 	}
 
 	a.progress.Show("Waiting for the clusters")
 	var running sync.WaitGroup
 	runs := make([]*memberRun, len(a.fleet.Clusters))
 	for i, c := range a.fleet.Clusters {
-		runs[i] = a.newMemberRun(c, p)
+		runs[i] = a.newMemberRun(ctx, c, p)
 		orders := filter(p.Orders, func(o *order) bool { return o.Cluster == c.Name })
 		running.Go(func() {
 			runs[i].run(ctx)
@@ -81,7 +85,7 @@ func (a *applier) takeBackUnseen(ctx context.Context, writes throttle, o *overri
 		return
 	}
 	o.Error = "it was not seen to take effect on " + strings.Join(members, ", ")
-	err := writes.run(ctx, func() error { return takeBack(ctx, a.fleet.ControlPlane.Client, o.owner(), members) })
+	err := writes(func() error { return takeBack(ctx, a.fleet.ControlPlane.Client, o.owner(), members) })
 	switch {
 	case err != nil:
 		o.Error += fmt.Sprintf(", and could not be taken back: %v", err)
@@ -109,10 +113,10 @@ type memberRun struct {
 	readErr error
 }
 
-func (a *applier) newMemberRun(member *fleet.Cluster, p *plan) *memberRun {
+func (a *applier) newMemberRun(ctx context.Context, member *fleet.Cluster, p *plan) *memberRun {
 	m := &memberRun{
 		applier: a, member: member, ownerKinds: p.ownerKinds[member.Name],
-		writes: a.newThrottle(), unseen: sets.New[*override](),
+		writes: a.newThrottle(ctx), unseen: sets.New[*override](),
 	}
 	for _, o := range p.Overrides {
 		if o.Error == "" && slices.Contains(o.Members, member.KarmadaName) {
@@ -172,7 +176,7 @@ func (m *memberRun) deleteUnwanted(ctx context.Context) bool {
 			stillWaiting = append(stillWaiting, d)
 			continue
 		}
-		err := m.writes.run(ctx, func() error { return d.carryOut(ctx, m.member.Client) })
+		err := m.writes(func() error { return d.carryOut(ctx, m.member.Client) })
 		d.Deleted, d.Error = err == nil, errorText(err)
 		if d.Deleted {
 			m.progress.Show("Deleted %s", finding.Count(int(m.deleted.Add(1)), "Certificate"))

@@ -70,7 +70,7 @@ func carryOut(t *testing.T, p *plan, controlPlane, member client.Client) (took t
 	f := &fleet.Fleet{ControlPlane: hub, Clusters: []*fleet.Cluster{hub, east}}
 	synctest.Test(t, func(t *testing.T) {
 		start := time.Now()
-		a := &applier{pace: pace{rate: 2, timeout: time.Minute}, fleet: f, progress: cli.NewProgress(io.Discard)}
+		a := &applier{rate: 2, timeout: time.Minute, fleet: f, progress: cli.NewProgress(io.Discard)}
 		a.apply(t.Context(), p)
 		took = time.Since(start)
 	})

@@ -60,17 +60,17 @@ func (p *planner) mayIssue(ctx context.Context, r *request, cert *cmapi.Certific
 	if !exists(p.member, cert) {
 		subject.Stage = certmanager.Predicted
 	}
-	switch ruling := p.engine.Evaluate(ctx, subject, p.member.Reader.View(ctx)).Topology; {
-	case ruling.Verdict != finding.Fail:
+	switch result := p.engine.Evaluate(ctx, subject, p.member.Reader.View(ctx)).Topology; {
+	case result.Verdict != finding.Fail:
 		return because(issuesLocally, "Certificate %s may issue here (%s), and needs the annotation; "+
-			"serve the other names from a second %s that has none", cert.Name, ruling.Reason, r.key.Kind)
-	case ruling.Action == policy.Redirect:
+			"serve the other names from a second %s that has none", cert.Name, result.Reason, r.key.Kind)
+	case result.Action == policy.Redirect:
 		return because(issuesLocally, "the member's policy redirects Certificate %s, so that it issues here; "+
 			"serve the other names from a second %s that has no issuer annotation", cert.Name, r.key.Kind)
-	case ruling.Action == policy.Allow:
-		return because(spared, "Certificate %s fails with %s, but %s", cert.Name, ruling.Reason, ruling.Spared)
+	case result.Action == policy.Allow:
+		return because(skipped, "Certificate %s fails with %s, but %s", cert.Name, result.Reason, result.Spared)
 	default:
-		r.reasons[cert] = ruling.Reason
+		r.reasons[cert] = result.Reason
 		return nil
 	}
 }

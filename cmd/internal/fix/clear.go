@@ -16,13 +16,13 @@ var errStopped = errors.New("not tried, since an earlier replacement on this clu
 // So a run costs at most one new order at the CA for each cluster.
 func (a *applier) clearOrders(ctx context.Context, c client.Client, orders []*order) {
 	clearer := slots.Clearer{Client: c, Waits: slots.DefaultWaits, Timeout: a.timeout}
-	writes, stopped := a.newThrottle(), false
+	writes, stopped := a.newThrottle(ctx), false
 	for _, o := range orders {
 		if stopped {
 			o.Error = errStopped.Error()
 			continue
 		}
-		err := writes.run(ctx, func() (err error) {
+		err := writes(func() (err error) {
 			o.Deleted, err = clearer.Clear(ctx, o.candidate)
 			return err
 		})

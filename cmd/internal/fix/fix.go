@@ -91,7 +91,7 @@ func (o *options) runPlan(cmd *cobra.Command, progress *cli.Progress) error {
 		if f.Readable()[0].Client == nil {
 			return errors.New("--apply needs live clusters, not dumps")
 		}
-		a := &applier{pace: pace{rate: rate.Limit(o.rate), timeout: o.timeout}, fleet: f, progress: progress}
+		a := &applier{rate: rate.Limit(o.rate), timeout: o.timeout, fleet: f, progress: progress}
 		a.apply(cmd.Context(), p)
 	}
 	progress.Clear()

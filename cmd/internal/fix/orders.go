@@ -49,14 +49,14 @@ func planOrders(ctx context.Context, f *fleet.Fleet, c *fleet.Cluster, policyNam
 		if candidate.Clearable() {
 			made.Orders = append(made.Orders, newOrder(c, o, candidate))
 		} else if candidate.Skipped != "" {
-			blocker := because(spared, "it fails with %s, but %s", candidate.Reason, candidate.Skipped)
+			blocker := because(skipped, "it fails with %s, but %s", candidate.Reason, candidate.Skipped)
 			made.LeftAlone = append(made.LeftAlone, leave(c.Name, cluster.KeyOf(o.Order), blocker))
 		}
 	}
 	return made
 }
 
-// confirmed reports whether cert-manager has been stuck on the Order for long enough to bear its Fail out.
+// confirmed reports whether cert-manager has been stuck on the Order for long enough to confirm its Fail.
 func confirmed(o slots.Order, now time.Time) bool {
 	return slices.ContainsFunc(o.Challenges, func(c *cmacme.Challenge) bool {
 		return certmanager.FailsSelfCheck(c) && now.Sub(certmanager.PresentedBy(c)) >= slots.DefaultWaits.Stuck

@@ -7,33 +7,26 @@ import (
 	"golang.org/x/time/rate"
 )
 
-// A pace limits how fast a plan is carried out, and how long it waits.
-type pace struct {
-	// rate limits the writes to each cluster.
-	rate rate.Limit
-	// timeout limits each wait for a cluster.
-	timeout time.Duration
-}
-
 // listInterval is the time between reads of a whole kind.
 const listInterval = time.Second
 
-// A throttle runs the writes to one cluster.
-type throttle struct{ limiter *rate.Limiter }
+// A throttle runs the writes to one cluster, at the applier's rate.
+type throttle func(write func() error) error
 
-func (p pace) newThrottle() throttle { return throttle{rate.NewLimiter(p.rate, 1)} }
-
-func (t throttle) run(ctx context.Context, write func() error) error {
-	if err := t.limiter.Wait(ctx); err != nil {
-		return err
+func (a *applier) newThrottle(ctx context.Context) throttle {
+	limiter := rate.NewLimiter(a.rate, 1)
+	return func(write func() error) error {
+		if err := limiter.Wait(ctx); err != nil {
+			return err
+		}
+		return write()
 	}
-	return write()
 }
 
 // poll calls step until it returns true or the context ends. Its last call starts after
 // the timeout, so a slow step cannot use up the time of the things that it waits for.
-func (p pace) poll(ctx context.Context, step func() (done bool)) {
-	deadline := time.Now().Add(p.timeout)
+func (a *applier) poll(ctx context.Context, step func() (done bool)) {
+	deadline := time.Now().Add(a.timeout)
 	for {
 		last := time.Now().After(deadline)
 		if step() || last || sleep(ctx, listInterval) != nil {

@@ -163,7 +163,7 @@ func leave(clusterName string, object cluster.Key, reason *why) leftAlone {
 	}
 }
 
-// A why explains a removal, or why something is left alone.
+// A why is the reason for a removal, or for leaving something alone.
 type why struct {
 	Reason  string `json:"reason"`
 	Message string `json:"message"`
@@ -177,7 +177,7 @@ func because(reason, format string, args ...any) *why {
 const (
 	unreadable              = "Unreadable"
 	issuesLocally           = "IssuesLocally"
-	spared                  = "SparedByPolicy"
+	skipped                 = "SparedByPolicy"
 	notFromControlPlane     = "NotFromControlPlane"
 	inheritsIssuer          = "InheritsIssuer"
 	otherOverride           = "OtherOverride"

@@ -51,7 +51,7 @@ func applyThroughProxy(t *testing.T, intercepts func(*http.Request) bool, proxy 
 	hub := &fleet.Cluster{Name: "hub", Client: standIn(interceptor.Funcs{})}
 	east := &fleet.Cluster{Name: "east", KarmadaName: "east", Client: member}
 	a := &applier{
-		pace:  pace{rate: 100, timeout: time.Nanosecond},
+		rate: 100, timeout: time.Nanosecond,
 		fleet: &fleet.Fleet{ControlPlane: hub, Clusters: []*fleet.Cluster{hub, east}}, progress: cli.NewProgress(io.Discard),
 	}
 	p := planFor(doomed(hostname))

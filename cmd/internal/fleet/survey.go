@@ -16,7 +16,6 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
-	"github.com/certfence/certfence/cmd/internal/version"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/finding"
@@ -84,7 +83,7 @@ func (s *survey) loadContext(context string) (name string, config *rest.Config, 
 	}
 	// The pages and the number of requests in flight bound the load, not a client-side rate.
 	config.Timeout, config.QPS = s.timeout, -1
-	config.UserAgent, config.WarningHandlerWithContext = "certfence/"+version.String(), rest.NoWarnings{}
+	config.UserAgent, config.WarningHandlerWithContext = "certfence/"+cli.Version(), rest.NoWarnings{}
 	raw, err := loader.RawConfig()
 	return cmp.Or(context, raw.CurrentContext, "in-cluster"), config, err
 }

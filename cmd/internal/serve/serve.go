@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 
-	"github.com/certfence/certfence/cmd/internal/version"
+	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/slots"
 	"github.com/certfence/certfence/webhooks"
@@ -26,7 +26,7 @@ import (
 // Command returns "certfence serve".
 func Command() *cobra.Command {
 	var role, kubeconfig string
-	options := webhooks.Options{Version: version.String()}
+	options := webhooks.Options{Version: cli.Version()}
 	cmd := &cobra.Command{
 		Use:   "serve --role ROLE",
 		Short: "Run the admission webhooks and the leader's work",
