@@ -16,6 +16,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/certfence/certfence/test/certtest"
 	"github.com/certfence/certfence/test/lab"
 )
 
@@ -69,7 +70,7 @@ func testFailingRow(t *tab) {
 
 func testSorting(t *tab) {
 	t.choose("show", "ready")
-	t.expectRows("left2", "left3", "left1", "old", "*.apps", "xn--bcher-kva", "docs", "www")
+	t.expectRows("old", "left2", "left3", "left1", "*.apps", "xn--bcher-kva", "docs", "www")
 	t.choose("sort", "expiry")
 	t.expectRows("old", "left2", "left3", "*.apps", "xn--bcher-kva", "left1", "docs", "www")
 	t.choose("sort", "name")
@@ -332,6 +333,23 @@ func TestUsersTextStaysText(t *testing.T) {
 	}
 	tab.do(chromedp.EmulateViewport(390, 700))
 	expectWidthAtMost(tab, 390)
+}
+
+func TestSecretsThatNothingRenewsAreCharted(t *testing.T) {
+	t.Parallel()
+	ca := certtest.Root("bought", today.AddDate(-5, 0, 0), today.AddDate(5, 0, 0))
+	objects := []client.Object{lab.Gateway("shop", "web", lab.HTTPSListener("soon.example.com"), lab.HTTPSListener("late.example.com"))}
+	for hostname, daysLeft := range map[string]int{"soon.example.com": 3, "late.example.com": 200} {
+		secret := lab.SecretFor("shop", hostname)
+		secret.Data = map[string][]byte{"tls.crt": certtest.PEM(ca.Leaf(today.AddDate(0, 0, -100), today.AddDate(0, 0, daysLeft), hostname))}
+		objects = append(objects, secret)
+	}
+	tab := open(t, fleet{clusters: []cluster{{"east", objects}}}.scan(t))
+	tab.expectRows("soon", "late")
+	tab.click(".chart [data-show=bar1]")
+	tab.expectText(".row", "Secret shop/soon-example-com on east", "Warn NotRenewed")
+	tab.click(".chart [data-show=bar14]")
+	tab.expectRows("late")
 }
 
 func TestEmptyCluster(t *testing.T) {

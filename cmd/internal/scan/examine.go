@@ -4,7 +4,9 @@ import (
 	"context"
 	"time"
 
+	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/cmd/internal/fleet"
+	"github.com/certfence/certfence/cmd/internal/list"
 	"github.com/certfence/certfence/policy/diagnose"
 	"github.com/certfence/certfence/policy/finding"
 )
@@ -14,12 +16,18 @@ type examined struct {
 	*diagnose.Result
 	counts       *Counts
 	certificates []certificate
+	// inventory is taken only for the page.
+	inventory *list.Inventory
 }
 
-func examine(p *diagnose.Pass) *examined {
+func (o *options) examine(p *diagnose.Pass) *examined {
 	cases := p.Cases(p.Subjects())
 	certificates := describeCertificates(p)
-	return &examined{Result: p.Result(cases), counts: count(p, certificates, cases), certificates: certificates}
+	e := &examined{Result: p.Result(cases), counts: count(p, certificates, cases), certificates: certificates}
+	if o.output.String() == cli.HTML {
+		e.inventory = list.Examine(p, cases, e.Result)
+	}
+	return e
 }
 
 // conclude makes the report from the examined clusters, which are in the fleet's order.
@@ -39,6 +47,7 @@ func conclude(ctx context.Context, f *fleet.Fleet, clusters []*examined) *report
 	}
 	var problems []*diagnose.Problem
 	var underway []string
+	var inventories []*list.Inventory
 	for i, c := range f.Clusters {
 		if c.Err != nil {
 			r.Clusters = append(r.Clusters, summary{Name: c.Name, Role: c.Role, Unknown: c.Err.Error()})
@@ -48,11 +57,15 @@ func conclude(ctx context.Context, f *fleet.Fleet, clusters []*examined) *report
 		for _, cert := range e.Underway {
 			underway = append(underway, cert.Namespace+"/"+cert.Name+" on "+c.Name)
 		}
+		if e.inventory != nil {
+			inventories = append(inventories, e.inventory)
+		}
 		problems = append(problems, e.Problems...)
 		e.counts.addStuck(e.Problems)
 		r.Clusters = append(r.Clusters, summary{Name: c.Name, Role: c.Role, Counts: e.counts})
 		r.Certificates, e.certificates = append(r.Certificates, e.certificates...), nil
 	}
+	r.served = list.Rows(inventories, fleetWide)
 	r.Causes = group(append(problems, fleetWide...), r.Time)
 	if len(underway) > 0 {
 		r.Notes = []string{"Not Ready yet, but only just requested: " + finding.Abridge(underway, 5) + "."}

@@ -1,15 +1,18 @@
 package scan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/certfence/certfence/cmd/internal/list"
+	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/diagnose"
 	"github.com/certfence/certfence/policy/finding"
 )
 
-// A row of the page is a Certificate with its findings, or a finding that has no stored Certificate.
+// A row of the page is a Certificate or a Secret that none writes, with its findings, or a finding that has neither.
 // Its texts are printable.
 type row struct {
 	Cluster   string   `json:"cluster"`
@@ -45,27 +48,58 @@ type rowFinding struct {
 // A row that is NotApplicable is still being issued.
 var rowOrder = []finding.Verdict{finding.Fail, finding.Warn, finding.Unknown, finding.NotApplicable, finding.Pass}
 
-// rows has the most pressing first.
-func (r *report) rows() []*row {
-	type key struct{ cluster, namespace, name string }
-	stored := make(map[key]*row, len(r.Certificates))
-	for _, cert := range r.Certificates {
-		object := "Certificate " + cert.Namespace + "/" + cert.Name
-		certRow := newRow(cert.Cluster, object, cert.Hostnames, cert.NotAfter, r.Time)
-		certRow.Stored, certRow.Ready, certRow.Writer = true, cert.Ready, cert.WrittenBy
-		if cert.Ready && !certRow.Expired {
-			certRow.Verdict = finding.Pass
-		}
-		stored[key{cert.Cluster, cert.Namespace, cert.Name}] = certRow
-	}
+// A rowKey names a Certificate or a Secret in the fleet.
+type rowKey struct {
+	cluster string
+	cluster.Key
+}
 
-	rows := make([]*row, 0, len(stored))
+func certificateKey(in, namespace, name string) rowKey {
+	return rowKey{in, cluster.Key{Kind: cluster.Certificate, Namespace: namespace, Name: name}}
+}
+
+func secretKey(in, namespace, name string) rowKey {
+	return rowKey{in, cluster.Key{Kind: cluster.Secret, Namespace: namespace, Name: name}}
+}
+
+// storedRows has a row for each Certificate and each Secret that none writes, with the expiry of what is served.
+func (r *report) storedRows() (rows []*row, byKey map[rowKey]*row) {
+	byKey, servedUntil := map[rowKey]*row{}, map[rowKey]*time.Time{}
+	add := func(key rowKey, hostnames []string, notAfter *time.Time, healthy bool) *row {
+		added := newRow(key.cluster, string(key.Kind)+" "+key.Namespace+"/"+key.Name, hostnames, notAfter, r.Time)
+		if healthy && !added.Expired {
+			added.Verdict = finding.Pass
+		}
+		rows, byKey[key] = append(rows, added), added
+		return added
+	}
+	for _, s := range r.served {
+		if s.Certificate == "" {
+			add(secretKey(s.Cluster, s.Namespace, s.Secret), s.Hostnames, s.NotAfter, s.State == list.Valid)
+		} else {
+			servedUntil[certificateKey(s.Cluster, s.Namespace, s.Certificate)] = s.NotAfter
+		}
+	}
+	for _, cert := range r.Certificates {
+		key := certificateKey(cert.Cluster, cert.Namespace, cert.Name)
+		added := add(key, cert.Hostnames, cmp.Or(servedUntil[key], cert.NotAfter), cert.Ready)
+		added.Stored, added.Ready, added.Writer = true, cert.Ready, cert.WrittenBy
+	}
+	return rows, byKey
+}
+
+// rows has the most pressing first.
+func (r *report) rows() (rows []*row) {
+	stored, byKey := r.storedRows()
 	for i, c := range r.Causes {
 		for _, f := range c.Findings {
-			for _, cluster := range append([]string{f.Cluster}, f.AlsoOn...) {
-				target := stored[key{cluster, f.Object.Namespace, f.Certificate}]
+			for _, in := range append([]string{f.Cluster}, f.AlsoOn...) {
+				target := byKey[certificateKey(in, f.Object.Namespace, f.Certificate)]
+				if f.Certificate == "" {
+					target = byKey[secretKey(in, f.Secret.Namespace, f.Secret.Name)]
+				}
 				if target == nil {
-					target = newRow(cluster, f.describeObject(), f.Hostnames, f.NotAfter, r.Time)
+					target = newRow(in, f.describeObject(), f.Hostnames, f.NotAfter, r.Time)
 				}
 				if len(target.Findings) == 0 {
 					rows = append(rows, target)
@@ -73,23 +107,19 @@ func (r *report) rows() []*row {
 				if c.Verdict.WorseThan(target.Verdict) {
 					target.Verdict = c.Verdict
 				}
-				target.Findings = append(target.Findings, f.inRow(i, cluster, r.Time))
+				target.Findings = append(target.Findings, f.inRow(i, in, r.Time))
 			}
 		}
 	}
-	for _, cert := range r.Certificates {
-		if certRow := stored[key{cert.Cluster, cert.Namespace, cert.Name}]; len(certRow.Findings) == 0 {
-			rows = append(rows, certRow)
-		}
-	}
+	rows = append(rows, slices.DeleteFunc(stored, func(r *row) bool { return len(r.Findings) > 0 })...)
 	slices.SortStableFunc(rows, func(a, b *row) int {
 		return slices.Index(rowOrder, a.Verdict) - slices.Index(rowOrder, b.Verdict)
 	})
 	return rows
 }
 
-func newRow(cluster, object string, hostnames []string, notAfter *time.Time, now time.Time) *row {
-	r := &row{Cluster: printable(cluster), Object: printable(object), Verdict: finding.NotApplicable}
+func newRow(in, object string, hostnames []string, notAfter *time.Time, now time.Time) *row {
+	r := &row{Cluster: printable(in), Object: printable(object), Verdict: finding.NotApplicable}
 	for _, hostname := range hostnames {
 		r.Hostnames = append(r.Hostnames, printable(hostname))
 	}
@@ -104,10 +134,10 @@ func newRow(cluster, object string, hostnames []string, notAfter *time.Time, now
 }
 
 // inRow words the finding for the row of one of the clusters that show it.
-func (f *entry) inRow(cause int, cluster string, now time.Time) rowFinding {
+func (f *entry) inRow(cause int, in string, now time.Time) rowFinding {
 	shown := rowFinding{
 		Cause: cause, Messages: []string{printable(f.Describe())}, Hostname: printable(f.Hostname),
-		Tenant: printable(f.TenantMessage(now)), TenantActs: f.TenantActs(), Repeat: cluster != f.Cluster,
+		Tenant: printable(f.TenantMessage(now)), TenantActs: f.TenantActs(), Repeat: in != f.Cluster,
 	}
 	for _, name := range f.OtherNames {
 		shown.Messages = append(shown.Messages, printable(string(name.Reason)+": "+name.Message))

@@ -6,6 +6,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/certfence/certfence/cmd/internal/list"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/diagnose"
@@ -24,6 +25,8 @@ type report struct {
 
 	// readFailed is true if a cluster or an object could not be read, although it may be.
 	readFailed bool
+	// served has what the Secrets hold, for the page.
+	served []*list.Row
 }
 
 type summary struct {

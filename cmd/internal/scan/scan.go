@@ -49,7 +49,7 @@ be read; 2 if no cluster can be read; otherwise 0. With --fail-on, only its leve
 }
 
 func (o *options) run(cmd *cobra.Command) error {
-	r, err := fleet.Diagnose(cmd, &o.fleet, fix.Advise, examine,
+	r, err := fleet.Diagnose(cmd, &o.fleet, fix.Advise, o.examine,
 		func(ctx context.Context, f *fleet.Fleet, clusters []*examined) (*report, error) {
 			return conclude(ctx, f, clusters), nil
 		})
