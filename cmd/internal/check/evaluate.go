@@ -5,12 +5,14 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/cmd/internal/tree"
 	"github.com/certfence/certfence/policy"
@@ -64,11 +66,15 @@ func (o *options) check(ctx context.Context, role policy.Role) (report, error) {
 		})
 	}
 	_ = group.Wait() // the errors are in failures
+	listed := math.MaxInt
+	if o.output.String() == cli.Text {
+		listed = partsPrinted
+	}
 	all := report{Results: []result{}, tree: t}
 	for _, part := range parts {
 		all.Results, all.Notes = append(all.Results, part.Results...), append(all.Notes, part.Notes...)
 	}
-	all.Results, all.Notes = append(all.Results, c.checkRequests()...), distinct(append(all.Notes, t.Notes...))
+	all.Results, all.Notes = append(all.Results, c.checkRequests()...), distinct(append(all.Notes, t.Notes(listed)...))
 	for i, r := range all.Results {
 		all.Results[i].Root, all.Results[i].Source = r.object.Root.Name, r.object.Source
 		if r.verdict().WorseThan(finding.Unknown) {

@@ -18,21 +18,22 @@ import (
 )
 
 // undefinedIssuer returns a Fail if the issuer is certain not to exist.
-func (c *checker) undefinedIssuer(root *tree.Root, issuer cluster.Key) finding.Finding {
+func (c *checker) undefinedIssuer(asking *tree.Object, issuer cluster.Key) finding.Finding {
 	const namesListed = 5
-	defined, certain := c.tree.Undefined(root, issuer)
+	defined, certain := c.tree.Undefined(asking, issuer)
 	if !certain || (c.live != nil && slices.ContainsFunc(c.live.Store.Objects(issuer.Kind),
 		func(o client.Object) bool { return o.GetName() == issuer.Name })) {
 		return finding.Finding{}
 	}
-	return finding.IssuerNotFound.Because("no file defines %s %q, only %s; correct the name, or add the issuer",
+	return finding.IssuerNotFound.Because("no file defines %s %q, only %s; correct the name, add the issuer, "+
+		"or name it in a comment if it comes from elsewhere",
 		issuer.Kind, issuer.Name, finding.Abridge(defined, namesListed)).As(finding.Fail)
 }
 
 // checkRequests returns the faults that show in Helm values without rendering them.
 func (c *checker) checkRequests() (results []result) {
 	for _, request := range c.tree.Requests {
-		f := c.undefinedIssuer(request.Root, request.Issuer)
+		f := c.undefinedIssuer(request.Object, request.Issuer)
 		meta := &metav1.ObjectMeta{Annotations: maps.Clone(request.Annotations)}
 		delete(meta.Annotations, "kubernetes.io/tls-acme") // it works on an Ingress, which these mostly become
 		if mistake := certmanager.MistakenAnnotation(meta); mistake != "" {

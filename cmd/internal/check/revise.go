@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/certfence/certfence/cmd/internal/tree"
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
@@ -41,7 +42,7 @@ func (ev *evaluation) revisedDecision(decision *engine.Decision, check policy.Ch
 		return new(engine.Allowed(finding.Whole(unrendered(own.Unapplied))))
 	}
 	if decision.Reason == finding.IssuerNotFound {
-		if f := ev.undefinedIssuer(ev.root, ev.issuerKey()); f.Found() {
+		if f := ev.undefinedIssuer(&tree.Object{Root: ev.root}, ev.issuerKey()); f.Found() {
 			return new(engine.Allowed(finding.Whole(f)))
 		}
 	}

@@ -10,8 +10,8 @@ import (
 	"github.com/certfence/certfence/policy/finding"
 )
 
-// notesPrinted keeps a large repository's notes from burying its results.
-const notesPrinted = 10
+// These keep a large repository's notes, and the parts that each lists, from burying its results.
+const notesPrinted, partsPrinted = 10, 3
 
 // A group is the results that are printed as one.
 type group struct {
@@ -50,10 +50,13 @@ func (r report) print(p *cli.Printer, failOn cli.FailOn) {
 	if len(groups) > 0 {
 		p.Line()
 	}
-	if len(r.Results) == 0 {
-		p.Line(cli.Plain.Of("No Certificates in the files, and no Gateway or Ingress that asks cert-manager for one."))
-	} else {
+	switch {
+	case len(r.Results) > 0:
 		p.Line(cli.Bold.Of(finding.Count(len(r.Results), "Certificate") + ": " + tally(counts)))
+	case len(r.tree.Requests) > 0:
+		p.Line(cli.Plain.Of("No Certificates to evaluate: all the requests are in Helm values or other unrendered text."))
+	default:
+		p.Line(cli.Plain.Of("No Certificates in the files, and no Gateway or Ingress that asks cert-manager for one."))
 	}
 	notes := r.Notes
 	if more := len(notes) - notesPrinted; more > 1 {

@@ -134,11 +134,20 @@ func TestKustomize(t *testing.T) {
 			"prod/policy.yaml": "topology: {controlPlaneIssuers: [ClusterIssuer/acme]}",
 		}), want: "prod shop/web IssuedByControlPlane Fail base/all.yaml:11"},
 
+		"a generated policy from another folder": {files: overlay(issuer+certificate, "configMapGenerator: [{name: p, namespace: certfence, "+
+			"files: [../policy.yaml], options: {labels: {certfence.io/policy: 'true'}}}]", files{
+			"policy.yaml": "topology: {controlPlaneIssuers: [ClusterIssuer/acme]}",
+		}), want: "prod shop/web IssuedByControlPlane Fail base/all.yaml:11"},
+
 		"the fault is in the base": {
 			files: overlay(platform+misspelt(ingress), "", nil), want: "prod shop/site IssuerNotFound Fail base/all.yaml:24",
 		},
 		"the fault is in an inline patch": {
 			files: overlay(platform+certificate, misspelt(rename), nil), want: "prod shop/web IssuerNotFound Fail prod/kustomization.yaml:2",
+		},
+		"the patch has its value first": {
+			files: overlay(platform+certificate, edit(rename, "path: /spec/issuerRef/name, value: acme", "value: amce, path: /spec/issuerRef/name"), nil),
+			want:  "prod shop/web IssuerNotFound Fail prod/kustomization.yaml:2",
 		},
 		"the fault is in a patch file": {files: overlay(zoned("example.com")+certificate, "patches: [{path: p.yaml}]", files{
 			"prod/p.yaml": certificatePatch + "spec:\n  dnsNames: [shop.example.org]\n",
@@ -146,7 +155,7 @@ func TestKustomize(t *testing.T) {
 
 		"a remote base may have the Gateway": {
 			overlay(issuer+certificate, remote, nil), "prod shop/web Unrendered",
-			"Left out https://git.test/platform in prod/kustomization.yaml: it is remote",
+			"Left out what is remote: https://git.test/platform in prod/kustomization.yaml",
 		},
 		"or the issuer": {files: overlay(platform+unset, remote, nil), want: "prod shop/web IssuerNotFound"},
 		"but hardly a misspelt one": {
@@ -157,11 +166,11 @@ func TestKustomize(t *testing.T) {
 		}), want: passes},
 		"a generator adds only what it names": {overlay(issuer+certificate, "generators: [g.yaml]", files{
 			"prod/g.yaml": "{apiVersion: viaduct.ai/v1, kind: ksops, metadata: {name: secrets}}",
-		}), "prod shop/web GatewayNotFound Fail base/all.yaml:11", "Left out g.yaml in prod/kustomization.yaml: plugins are not run"},
+		}), "prod shop/web GatewayNotFound Fail base/all.yaml:11", "Left out what needs a plugin, since none is run: g.yaml in prod/kustomization.yaml"},
 		"a transformer may change anything": {overlay(issuer+unset, "transformers: [t.yaml]", files{
 			"prod/t.yaml": "{apiVersion: example.com/v1, kind: Fill, metadata: {name: fill}}",
-		}), "prod shop/web Unrendered", "Left out t.yaml"},
-		"a missing patch": {overlay(issuer+certificate, "patches: [{path: p.yaml}]", nil), "prod shop/web Unrendered", "Left out p.yaml"},
+		}), "prod shop/web Unrendered", "none is run: t.yaml"},
+		"a missing patch": {overlay(issuer+certificate, "patches: [{path: p.yaml}]", nil), "prod shop/web Unrendered", "is not there: p.yaml"},
 		"a build that fails": {
 			overlay(issuer+certificate, edit(rename, "issuerRef", "absent"), nil), "prod shop/web Unrendered",
 			"Could not build prod: replace operation does not apply",
@@ -224,6 +233,13 @@ func TestOnlyAnOverlayIsNamed(t *testing.T) {
 	}
 }
 
+func TestGeneratorReadsNothingOutsideThePaths(t *testing.T) {
+	inFolder(t, overlay(platform+certificate, "configMapGenerator: [{name: p, files: [../private.txt]}]", files{"private.txt": "a"}))
+	if _, notes := checkTree(t, "-f", "prod"); notes != "Left out what is outside the folders that -f names: ../private.txt in prod/kustomization.yaml" {
+		t.Errorf("got %s", notes)
+	}
+}
+
 func TestClusters(t *testing.T) {
 	const local = "server: 'https://kubernetes.default.svc'"
 	const settings = "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings, namespace: flux-system}\ndata: {ZONE: example.org}\n"
@@ -260,6 +276,14 @@ func TestClusters(t *testing.T) {
 			files: substituting("substituteFrom: [{kind: ConfigMap, name: settings}]", "${ZONE}"),
 			want:  "prod shop/web NoSolver Fail apps/web.yaml:5",
 		},
+		"Flux: a variable misspells the issuer": {files: folders(files{
+			"prod/all.yaml": flux("apps", "apps", "postBuild: {substituteFrom: [{kind: ConfigMap, name: settings}]}") + flux("vars", "vars", ""),
+			"apps/web.yaml": edit(certificate, "acme", `"${CA}"`), "vars/settings.yaml": edit(settings, "ZONE: example.org", "CA: amce"),
+		}), want: "prod shop/web IssuerNotFound Fail vars/settings.yaml:5"},
+		"Flux: a variable names a chart's issuer": {files: folders(files{
+			"prod/all.yaml": flux("apps", "apps", "postBuild: {substitute: {CA: amce}}"),
+			"apps/web.yaml": edit(certificate, "acme", `"${CA}"`) + helmRelease + indented("makes: ${CA}"),
+		}), want: "prod shop/web IssuerNotFound"},
 		"Flux: a default": {files: substituting("substitute: {A: b}", "${ZONE:=example.com}"), want: "prod shop/web NoGatewaySolver"},
 		"Flux: a Secret may set it": {
 			files: substituting("substituteFrom: [{kind: Secret, name: settings}]", "${ZONE:=example.org}"), want: "prod shop/web Unrendered",
@@ -324,7 +348,10 @@ func TestUndefinedIssuer(t *testing.T) {
 		return files{"platform.yaml": platform, "site.yaml": misspelt(ingress), path: text}
 	}
 	runTreeCases(t, map[string]treeCase{
-		"a comment":                   {files: with("notes.yaml", "# amce"), want: unknown + " Fail site.yaml:8"},
+		"a comment has it":            {files: with("notes.yaml", "# The platform team makes amce."), want: unknown},
+		"a reference in a comment":    {files: with("notes.yaml", "# issuerRef:\n#   name: amce\n"), want: unknown + " Fail site.yaml:8"},
+		"a manual has it":             {files: with("README.md", "Create the issuer `amce` by hand"), want: unknown},
+		"a hidden file has it":        {files: with(".setup/ca.yaml", edit(issuer, "acme}", "amce}")), want: unknown},
 		"a longer name":               {files: with("values.yaml", "name: amce-2"), want: unknown + " Fail site.yaml:8"},
 		"a chart's values have it":    {files: with("values.yaml", "issuers: [{name: amce}]"), want: unknown},
 		"Terraform has it":            {files: with("main.tf", `name = "amce"`), want: unknown},
@@ -341,14 +368,32 @@ func TestHelmValues(t *testing.T) {
 	chart := func(path, text string) files {
 		return files{"platform.yaml": platform, "chart/Chart.yaml": "name: a", "chart/values.yaml": misspelt(values), path: text}
 	}
+	parameter := func(name string) string {
+		return `path: chart, helm: {parameters: [{name: 'ingress.annotations.cert-manager\.io/cluster-issuer', value: ` + name + "}]}"
+	}
 	application := "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: a}\nspec:\n source:\n  chart: a\n  helm:\n   values: |\n"
 	runTreeCases(t, map[string]treeCase{
-		"a right name":               {with("values.yaml", values), "", "in Helm values and other unrendered text, in values.yaml"},
-		"a values file":              {files: with("values.yaml", misspelt(values)), want: fails + "values.yaml:3"},
-		"a HelmRelease":              {files: with("a.yaml", helmRelease+indented(misspelt(values))), want: fails + "a.yaml:9"},
-		"values as text":             {files: with("a.yaml", application+indented(misspelt(values))), want: fails + "a.yaml:11"},
-		"an issuerRef":               {files: with("values.yaml", "tls:\n  issuerRef: {kind: ClusterIssuer, name: amce}"), want: fails + "values.yaml:2"},
-		"a template":                 {files: with("a.yaml", edit(misspelt(ingress), "site", "{{ .name }}")), want: fails + "a.yaml:8"},
+		"a right name":   {with("values.yaml", values), "", "in Helm values and other unrendered text, in values.yaml"},
+		"a values file":  {files: with("values.yaml", misspelt(values)), want: fails + "values.yaml:3"},
+		"a HelmRelease":  {files: with("a.yaml", helmRelease+indented(misspelt(values))), want: fails + "a.yaml:9"},
+		"values as text": {files: with("a.yaml", application+indented(misspelt(values))), want: fails + "a.yaml:11"},
+		"an issuerRef":   {files: with("values.yaml", "tls:\n  issuerRef: {kind: ClusterIssuer, name: amce}"), want: fails + "values.yaml:2"},
+		"a template":     {files: with("a.yaml", edit(misspelt(ingress), "site", "{{ .name }}")), want: fails + "a.yaml:8"},
+		"a template's second document": {
+			files: with("a.yaml", "{{ .a }}\n"+edit(certificate, "issuerRef: {kind: ClusterIssuer, name: acme}}", "}\n issuerRef:\n  kind: ClusterIssuer\n  name: amce")),
+			want:  fails + "a.yaml:9",
+		},
+		"a condition may leave it out": {with("a.yaml", "{{ if .a }}\n"+edit(ingress, "acme", "vault")+"{{ end }}"), "", "text, in a.yaml"},
+		"a chart's own setting":        {with("values.yaml", "tls: {clusterIssuer: vault}"), "", "text, in values.yaml"},
+		"a whole Certificate": {files: files{
+			"a.yaml": edit(issuer, "ClusterIssuer", "Issuer"), "values.yaml": "extra: [{spec: {issuerRef: {name: amce}}}]",
+		}, want: fails + "values.yaml:1"},
+		"a parameter":                         {files: with("a.yaml", argo("a", parameter("amce"), "")), want: fails + "a.yaml:5"},
+		"a default that a parameter replaces": {files: chart("a.yaml", argo("a", parameter("acme"), ""))},
+		"values that Flux deploys in a ConfigMap": {files: files{
+			"prod/all.yaml": platform + flux("apps", "apps", ""), "apps/shop/values.yaml": misspelt(values),
+			"apps/shop/kustomization.yaml": "configMapGenerator: [{name: a, files: [values.yaml]}]",
+		}, want: ". Helm values IssuerNotFound Fail apps/shop/values.yaml:3"},
 		"what is disabled":           {files: with("values.yaml", misspelt(values)+"  enabled: false")},
 		"an external one":            {files: with("values.yaml", "issuerRef: {group: a.test, kind: ClusterIssuer, name: amce}")},
 		"a variable":                 {files: with("values.yaml", edit(values, "acme", "${ISSUER}"))},
@@ -381,7 +426,7 @@ func TestTextLeadsWithWhatIsWrong(t *testing.T) {
 		"test/kustomization.yaml": "resources: [../base]",
 	}))
 	const want = `Fail     shop/site  IssuerNotFound in prod, test  base/all.yaml:39
-         IssuerNotFound: no file defines ClusterIssuer "amce", only acme; correct the name, or add the issuer
+         IssuerNotFound: no file defines ClusterIssuer "amce", only acme; correct the name, add the issuer, or name it in a comment if it comes from elsewhere
 Unknown  shop/b and 3 more  Unrendered  base/all.yaml:23
          Unrendered: the verdict depends on ${ISSUER}, which is not filled in; render the manifests, and check the result
 
@@ -389,5 +434,20 @@ Unknown  shop/b and 3 more  Unrendered  base/all.yaml:23
 `
 	if got, failed := run(t, "", "-f", "."); filepath.ToSlash(got) != want || !failed {
 		t.Errorf("failed is %t, and the output is\n%s", failed, got)
+	}
+}
+
+func TestTextSumsUpWhatWasLeftOut(t *testing.T) {
+	inFolder(t, files{"values.yaml": values, "kustomization.yaml": "resources: [github.com/a, github.com/b, github.com/c, github.com/d]"})
+	const want = `No Certificates to evaluate: all the requests are in Helm values or other unrendered text.
+
+Checked only the issuer's name for the requests in Helm values and other unrendered text, in values.yaml
+Left out what is remote: github.com/a in kustomization.yaml, github.com/b in kustomization.yaml, github.com/c in kustomization.yaml and 1 more
+`
+	if got, _ := run(t, "", "-f", "."); got != want {
+		t.Errorf("got\n%s", got)
+	}
+	if _, notes := checkTree(t, "-f", "."); !strings.Contains(notes, "github.com/d") {
+		t.Errorf("JSON has only %s", notes)
 	}
 }

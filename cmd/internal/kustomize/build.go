@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -39,7 +40,7 @@ type Build struct {
 // builds reports whether a resource is of a wanted kind, or may name an issuer.
 func (ld *Loader) builds(d *manifest.Document) bool {
 	return ld.Wanted(d.Kind) ||
-		(d.Kind != "" && d.Kind != "CustomResourceDefinition" && bytes.Contains(d.JSON, []byte("issuer")))
+		(d.Kind != "" && d.Kind != "CustomResourceDefinition" && bytes.Contains(d.JSON, []byte("ssuer")))
 }
 
 // Build runs kustomize. With an error, the Build has the resources as they are in their files.
@@ -79,8 +80,10 @@ func run(layers []*Layer) (documents []*manifest.Document, err error) {
 	if err != nil {
 		return nil, layers[0].loader.explain(err)
 	}
+	generates := func(l *Layer) bool { return len(l.spec.ConfigMapGenerator) > 0 }
+	generator := layers[max(0, slices.IndexFunc(layers, generates))]
 	for _, resource := range built.Resources() {
-		d := manifest.Document{Source: layers[0].Source}
+		d := manifest.Document{Source: generator.Source}
 		if origin, _ := resource.Pipe(yaml.Clear(originField)); origin != nil {
 			if i, err := strconv.Atoi(origin.YNode().Value); err == nil && i >= 0 && i < len(origins) {
 				d = *origins[i]

@@ -46,7 +46,7 @@ func (l *Layer) copyGenerators(k types.Kustomization) {
 	}
 	for _, name := range k.Generators {
 		documents, _ := l.inlineOrFile(name) // with none, it may add anything
-		l.leaveOut(Gap{What: describe("generator", name), Why: "plugins are not run", Text: joinJSON(documents)})
+		l.leaveOut(Gap{What: describe("generator", name), Why: NeedsPlugin, Text: joinJSON(documents)})
 	}
 	if len(k.HelmCharts) > 0 {
 		text, _ := json.Marshal(types.Kustomization{Namespace: k.Namespace, HelmCharts: k.HelmCharts}) // it was JSON
@@ -55,7 +55,7 @@ func (l *Layer) copyGenerators(k types.Kustomization) {
 	}
 }
 
-// copyData copies the files of a ConfigMap. As for kustomize, they must be inside the kustomization's folder.
+// copyData copies the files of a ConfigMap. A kustomization must not be able to print any file of the machine.
 func (l *Layer) copyData(sources []string, keyed bool) (copies []string) {
 	const maxMiB = 1 // as for any ConfigMap
 	for _, source := range sources {
@@ -64,8 +64,12 @@ func (l *Layer) copyData(sources []string, keyed bool) (copies []string) {
 			key, name = filepath.Base(source), source
 		}
 		path := l.path(name)
-		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || !manifest.IsWithin(path, l.dir) {
+		inside := func(folder string) bool { return manifest.IsWithin(path, folder) }
+		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 			l.leaveOut(Gap{What: withoutUser(name), Why: why(name, fs.ErrNotExist), Text: []byte{}})
+			continue
+		} else if !inside(l.dir) && !slices.ContainsFunc(l.loader.Folders, inside) {
+			l.leaveOut(Gap{What: name, Why: "is outside the folders that -f names", Text: []byte{}})
 			continue
 		}
 		text, err := manifest.Reader{}.Text(path, maxMiB)
@@ -104,7 +108,7 @@ func (l *Layer) copyTransformers(k types.Kustomization) {
 		}
 	}
 	if k.OpenAPI["path"] != "" {
-		l.leaveOut(Gap{What: "the openapi schema", Why: "only the built-in one is used", Alters: true})
+		l.leaveOut(Gap{What: "the openapi schema", Why: "is not supported", Alters: true})
 	}
 }
 
@@ -130,7 +134,7 @@ func (l *Layer) copyTransformer(name string, d *manifest.Document) {
 			l.copyReplacement(r)
 		}
 	default:
-		l.leaveOut(Gap{What: describe("transformer", name), Why: "plugins are not run", Alters: true})
+		l.leaveOut(Gap{What: describe("transformer", name), Why: NeedsPlugin, Alters: true})
 	}
 }
 
@@ -186,8 +190,7 @@ func (l *Layer) inlineOrFile(name string) ([]*manifest.Document, error) {
 	}
 	l.patchFiles = append(l.patchFiles, l.path(name))
 	if FileIn(l.path(name)) != "" {
-		plugins := l.loader.Load(l.path(name))
-		plugins.Included = true
+		l.loader.Load(l.path(name)).Included = true
 	}
 	return l.loader.Documents(l.path(name))
 }

@@ -27,6 +27,8 @@ type Loader struct {
 	Documents func(path string) ([]*manifest.Document, error)
 	// Wanted says which kinds are built. Others are left out, since kustomize's time is quadratic in their number.
 	Wanted func(kind string) bool
+	// Folders are those being checked. A generated ConfigMap may take files from these, or from its own.
+	Folders []string
 
 	layers map[string]*Layer
 	// paths has the path on disk of each copy, by its number.
@@ -63,13 +65,16 @@ type Layer struct {
 
 // A Gap is a part of a kustomization that was left out.
 type Gap struct {
-	// What names the part, and Why says what is wrong with it.
+	// What names the part, and Why says what is wrong with it, as in "is remote".
 	What, Why string
 	// Text, if there is any, has the names of the objects that the part may add.
 	Text []byte
 	// Alters is true if it may also change the objects that were built.
 	Alters bool
 }
+
+// NeedsPlugin is the Why of a part that only a program can make.
+const NeedsPlugin = "needs a plugin, since none is run"
 
 // IsFile reports whether a path has one of the names of a kustomization.
 func IsFile(path string) bool {
@@ -175,6 +180,8 @@ func (l *Layer) load() {
 		Namespace: k.Namespace, NamePrefix: k.NamePrefix, NameSuffix: k.NameSuffix, CommonAnnotations: k.CommonAnnotations,
 		Labels: append(k.Labels, types.Label{Pairs: k.CommonLabels}), GeneratorOptions: k.GeneratorOptions,
 	}
+	// Each costs a pass over all the objects.
+	l.spec.Labels = slices.DeleteFunc(l.spec.Labels, func(label types.Label) bool { return len(label.Pairs) == 0 })
 	l.spec.Resources = l.include(k.Resources, false)
 	l.spec.Components = l.include(k.Components, true)
 	l.copyGenerators(k)
@@ -234,11 +241,11 @@ func (l *Layer) leaveOut(gap Gap) {
 func why(name string, err error) string {
 	switch {
 	case !errors.Is(err, fs.ErrNotExist):
-		return err.Error()
+		return "cannot be read (" + err.Error() + ")"
 	case remote.MatchString(name):
-		return "it is remote"
+		return "is remote"
 	default:
-		return "it is not there"
+		return "is not there"
 	}
 }
 

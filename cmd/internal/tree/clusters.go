@@ -98,18 +98,19 @@ func isApplicationSet(d *manifest.Document) bool { return d.Kind == argoSetKind 
 func (r *reading) roll(s *start) *rollout {
 	o := &rollout{start: s, name: s.name, used: sets.New[*file]()}
 	var queue []deployed
-	configMaps, seen := map[cluster.Key]map[string]string{}, sets.New[[3]string]()
+	known, seen := configMaps{}, sets.New[[3]string]()
 	apply := func(parent deployed) {
 		for _, d := range parent.Documents {
 			var configMap corev1.ConfigMap
 			if d.Kind == string(cluster.ConfigMap) && json.Unmarshal(d.JSON, &configMap) == nil {
-				configMaps[cluster.KeyOf(&configMap)] = configMap.Data
+				known[cluster.KeyOf(&configMap)] = variableSource{configMap.Data, d.Source.File}
 			}
 			for _, next := range r.deploymentsOf(d) {
 				next.cluster = cmp.Or(next.cluster, parent.cluster)
 				id := [3]string{next.by.Namespace + "/" + next.by.Name, next.dir, next.cluster}
 				if next.dir != "" && !next.chart && !seen.Has(id) && !slices.Contains(parent.parents, next.dir) {
-					queue, _ = append(queue, deployed{deployment: next, parents: append(slices.Clip(parent.parents), next.dir)}), seen.Insert(id)
+					queue = append(queue, deployed{deployment: next, parents: append(slices.Clip(parent.parents), next.dir)})
+					seen.Insert(id)
 				}
 			}
 		}
@@ -130,22 +131,15 @@ func (r *reading) roll(s *start) *rollout {
 			break
 		}
 		// One whose variables are in a ConfigMap waits for the others, which may deploy that.
-		i := max(0, slices.IndexFunc(queue, func(d deployed) bool { return !d.awaits(configMaps) }))
+		i := max(0, slices.IndexFunc(queue, func(d deployed) bool { return !d.awaits(known) }))
 		next := queue[i]
 		queue = slices.Delete(queue, i, i+1)
-		o.builds = append(o.builds, r.deploy(o, next, configMaps))
+		o.builds = append(o.builds, r.deploy(o, next, known))
 	}
 	return o
 }
 
-func (d deployment) awaits(configMaps map[cluster.Key]map[string]string) bool {
-	return d.postBuild != nil && slices.ContainsFunc(d.postBuild.SubstituteFrom, func(from struct{ Kind, Name string }) bool {
-		_, found := configMaps[cluster.Key{Kind: cluster.ConfigMap, Namespace: d.by.Namespace, Name: from.Name}]
-		return from.Kind == string(cluster.ConfigMap) && !found
-	})
-}
-
-func (r *reading) deploy(o *rollout, d deployed, configMaps map[cluster.Key]map[string]string) deployed {
+func (r *reading) deploy(o *rollout, d deployed, known configMaps) deployed {
 	layer := r.loader.Edit(d.dir, d.resources(), d.edits, d.source)
 	deployedItself := r.deploys(o, o.start)
 	if o.used.Insert(r.filesAt(layer.Files())...); !deployedItself && r.deploys(o, o.start) {
@@ -159,14 +153,10 @@ func (r *reading) deploy(o *rollout, d deployed, configMaps map[cluster.Key]map[
 	}
 	d.Overlays = slices.Insert(d.Overlays, 0, d.source.File)
 	if d.plugin {
-		d.Gaps = append(d.Gaps, kustomize.Gap{What: "the plugin of the Application at " + d.source.String(), Alters: true})
-		r.note("Left out %s: plugins are not run", d.Gaps[len(d.Gaps)-1].What)
+		d.Gaps = append(d.Gaps, kustomize.Gap{What: "the rendering of the Application at " + d.source.String(), Why: kustomize.NeedsPlugin, Alters: true})
 	}
 	if d.postBuild != nil {
-		values, complete := d.variables(configMaps)
-		for i, document := range d.Documents {
-			d.Documents[i] = r.substitute(document, values, complete)
-		}
+		r.substituteAll(&d, known)
 	}
 	return d
 }

@@ -46,7 +46,7 @@ func choose(namesakes []*Object) (chosen *Object, note string) {
 	var allLabels labels.Set
 	hasPatch := false
 	for _, entry := range namesakes {
-		if chosen == nil || completeness(entry.Object) >= completeness(chosen.Object) {
+		if chosen == nil || !IsPatch(entry.Object) || IsPatch(chosen.Object) {
 			chosen = entry
 		}
 		places = append(places, entry.Source.String())
@@ -69,46 +69,30 @@ func choose(namesakes []*Object) (chosen *Object, note string) {
 	return chosen, note
 }
 
-// How much of its spec an object has.
-const (
-	noSpec = iota
-	partialSpec
-	wholeSpec
-)
-
 // IsPatch reports whether an object lacks fields that an API server requires.
-func IsPatch(object client.Object) bool { return completeness(object) != wholeSpec }
-
-func completeness(object client.Object) int {
-	whole := true
+func IsPatch(object client.Object) bool {
 	switch o := object.(type) {
 	case *corev1.Namespace:
-		return wholeSpec
+		return false
 	case *corev1.ConfigMap:
-		whole = len(o.Data) > 0
+		return len(o.Data) == 0
 	case *cmapi.Certificate:
-		whole = o.Spec.SecretName != "" && o.Spec.IssuerRef.Name != ""
-	case cmapi.GenericIssuer:
-		acme := o.GetSpec().ACME
-		whole = acme == nil || (acme.Server != "" && acme.PrivateKey.Name != "")
+		return o.Spec.SecretName == "" || o.Spec.IssuerRef.Name == ""
 	case *gwapi.Gateway:
-		whole = o.Spec.GatewayClassName != "" && len(o.Spec.Listeners) > 0
+		return o.Spec.GatewayClassName == "" || len(o.Spec.Listeners) == 0
 	case *gwapi.ListenerSet:
-		whole = o.Spec.ParentRef.Name != "" && len(o.Spec.Listeners) > 0
+		return o.Spec.ParentRef.Name == "" || len(o.Spec.Listeners) == 0
 	case *networkingv1.Ingress:
-		whole = len(o.Spec.Rules) > 0 || o.Spec.DefaultBackend != nil
+		return len(o.Spec.Rules) == 0 && o.Spec.DefaultBackend == nil
 	case *policyv1alpha1.PropagationPolicy:
-		whole = len(o.Spec.ResourceSelectors) > 0
+		return len(o.Spec.ResourceSelectors) == 0
 	case *policyv1alpha1.ClusterPropagationPolicy:
-		whole = len(o.Spec.ResourceSelectors) > 0
+		return len(o.Spec.ResourceSelectors) == 0
+	case cmapi.GenericIssuer:
+		if acme := o.GetSpec().ACME; acme != nil {
+			return acme.Server == "" || acme.PrivateKey.Name == ""
+		}
 	}
 	spec := reflect.ValueOf(object).Elem().FieldByName("Spec")
-	switch {
-	case spec.IsValid() && spec.IsZero():
-		return noSpec
-	case !whole:
-		return partialSpec
-	default:
-		return wholeSpec
-	}
+	return spec.IsValid() && spec.IsZero()
 }

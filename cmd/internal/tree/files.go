@@ -113,7 +113,13 @@ func (r *reading) skip(root *Root, f *file, err error, withNote bool) {
 	case errors.Is(err, manifest.ErrTemplate) || isChartTemplate(f.Path, text):
 		r.templates[f.Path] = kinds
 		r.issuers.addTemplate(text)
-		r.findRequestsInText(root, manifest.Source{File: f.Path, Line: 1}, text)
+		r.findRequestsInText(text, func(line int) *Object {
+			place := &Object{Entry: manifest.Entry{Source: manifest.Source{File: f.Path, Line: line}}, Root: root}
+			if contains(text, "if ") {
+				place.Unapplied = "a condition, which may leave the line out"
+			}
+			return place
+		})
 	case len(kinds) > 0 && f.listed:
 		r.err = cmp.Or(r.err, fmt.Errorf("%w (to leave the file out, use --exclude)", err))
 	case withNote:

@@ -44,7 +44,7 @@ func readWith(stdin string, paths []string, exclude manifest.Patterns) (c conten
 	for _, root := range t.Roots {
 		c.objects = append(c.objects, root.Objects...)
 	}
-	return contents{c.objects, t.Notes}, nil
+	return contents{c.objects, t.Notes(1)}, nil
 }
 
 func readPaths(paths []string, exclude manifest.Patterns) (contents, error) {

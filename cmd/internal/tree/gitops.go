@@ -3,16 +3,13 @@ package tree
 import (
 	"cmp"
 	"encoding/json"
-	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/yaml"
 
 	"github.com/certfence/certfence/cmd/internal/kustomize"
 	"github.com/certfence/certfence/cmd/internal/manifest"
@@ -59,7 +56,7 @@ type (
 	}
 	fluxPostBuild struct {
 		Substitute     map[string]string
-		SubstituteFrom []struct{ Kind, Name string }
+		SubstituteFrom []cluster.Key
 	}
 	argoApplication struct {
 		Metadata metav1.ObjectMeta
@@ -189,58 +186,4 @@ func (a argoDirectory) selects(name string) bool {
 		return doublestar.MatchUnvalidated(flat.Replace(pattern), flat.Replace(name))
 	}
 	return (a.Recurse || !strings.Contains(name, "/")) && matches(cmp.Or(a.Include, "*")) && !matches(a.Exclude)
-}
-
-// variables returns what Flux substitutes. It is complete if no source is a Secret, or is missing from configMaps.
-func (d deployment) variables(configMaps map[cluster.Key]map[string]string) (values map[string]string, complete bool) {
-	values, complete = map[string]string{}, true
-	if d.postBuild == nil {
-		return values, complete
-	}
-	for _, from := range d.postBuild.SubstituteFrom {
-		data, found := configMaps[cluster.Key{Kind: cluster.Kind(from.Kind), Namespace: d.by.Namespace, Name: from.Name}]
-		maps.Copy(values, data)
-		complete = complete && found
-	}
-	maps.Copy(values, d.postBuild.Substitute)
-	return values, complete
-}
-
-var (
-	// variable matches ${NAME}, ${NAME:=default} and the escape $$.
-	variable = regexp.MustCompile(`\$\$|\$\{(\w+)(:?[=-]([^{}]*))?\}`)
-)
-
-// substitute fills in variables as Flux does, in YAML, where a value may become a number or a list.
-// One whose value is not known stays a placeholder.
-func (r *reading) substitute(d *manifest.Document, values map[string]string, complete bool) *manifest.Document {
-	const maxBytes = 1 << 20
-	if !contains(d.JSON, "${") || contains(d.JSON, `"kustomize.toolkit.fluxcd.io/substitute":"disabled"`) {
-		return d
-	}
-	text, _ := yaml.JSONToYAML(d.JSON) // it is valid
-	added := 0
-	filled := variable.ReplaceAllStringFunc(string(text), func(match string) string {
-		parts := variable.FindStringSubmatch(match)
-		value, found := values[parts[1]]
-		switch added += len(value); {
-		case match == "$$":
-			return "$"
-		case added > maxBytes:
-			return match
-		case value == "" && parts[2] != "" && (found || complete):
-			return parts[3]
-		case found:
-			return strings.ReplaceAll(value, "\n", "")
-		default:
-			return match
-		}
-	})
-	parsed, _ := r.reader.Parse("", strings.NewReader(filled))
-	if len(parsed) != 1 {
-		return d
-	}
-	result := *d
-	result.JSON = parsed[0].JSON
-	return &result
 }

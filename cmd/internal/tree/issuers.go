@@ -2,6 +2,8 @@ package tree
 
 import (
 	"bytes"
+	"cmp"
+	"fmt"
 	"io/fs"
 	"maps"
 	"os"
@@ -27,11 +29,11 @@ type issuers struct {
 	undefined sets.Set[string]
 }
 
-// Undefined reports whether an issuer that a root asks for is certain not to exist: the files define issuers of its
+// Undefined reports whether an issuer that an object asks for is certain not to exist: the files define issuers of its
 // kind, none with a placeholder in its name, and its name occurs only in references. It returns the names of those.
-func (t *Tree) Undefined(root *Root, issuer cluster.Key) (defined []string, certain bool) {
+func (t *Tree) Undefined(asking *Object, issuer cluster.Key) (defined []string, certain bool) {
 	issuer.Namespace = ""
-	open, typo := mayAdd(root.gaps, issuer) != "", false
+	open, typo := asking.Unapplied != "" || mayAdd(asking.Root.gaps, issuer) != "", false
 	for key, unapplied := range t.issuers.defined {
 		if key.Kind != issuer.Kind {
 			continue
@@ -72,9 +74,12 @@ func (i *issuers) addTemplate(text []byte) {
 	}
 }
 
-// reference matches a comment, or an issuer's name in an annotation, an issuerRef or a patch of either.
-var reference = regexp.MustCompile(`(?m)(?:^|\s)#.*$|(?:(?:/|~1)(?:cluster-)?issuer|issuerRef)` +
-	`(?:[\s"'\\{,:=/]|value|name|(?:kind|group)["'\\\s:]+[\w.-]+)+[\w.-]+`)
+var (
+	// reference matches an issuer's name in an annotation, an issuerRef or a patch of either, whose value may come first.
+	reference = regexp.MustCompile(`value["'\\\s:]+[\w.-]+["'\\\s,]+path["'\\\s:]+[\w./~-]*(?:issuer|issuerRef/name)\b|` +
+		`(?:(?:/|~1)(?:cluster-)?issuer|issuerRef)(?:[\s"'\\{,:=/#]|value|name|(?:kind|group)["'\\\s:]+[\w.-]+)+[\w.-]+`)
+	comment = regexp.MustCompile(`(?m)(?:^|[ \t])#.*\n?`)
+)
 
 // findUndefinedIssuers searches the files for the names that are asked for and that no issuer has.
 func (r *reading) findUndefinedIssuers() {
@@ -96,23 +101,18 @@ func (r *reading) findUndefinedIssuers() {
 		names.Delete(key.Name)
 	}
 	maps.DeleteFunc(names, func(name string, _ sets.Empty) bool { return !isLiteral(name) || len(r.issuers.defined) == 0 })
-	search := func(text []byte) {
-		var rest []byte
-		for name := range names {
-			if rest == nil && contains(text, name) {
-				rest = reference.ReplaceAll(bytes.ReplaceAll(text, []byte(`\n`), []byte("\n")), nil)
-			}
-			if hasName(rest, name) {
-				names.Delete(name)
-			}
-		}
+	r.issuers.undefined = names
+	for _, text := range r.substituted {
+		r.searchNames(text)
 	}
 	for _, f := range r.files {
 		for _, d := range f.documents {
-			search(d.JSON)
+			r.searchNames(d.JSON)
 		}
 		if f.Err != nil && names.Len() > 0 {
-			search(manifest.TextOf(f.Path))
+			r.searchNames(manifest.TextOf(f.Path))
+		} else if names.Len() > 0 {
+			r.searchNames(bytes.Join(comment.FindAll(manifest.TextOf(f.Path), -1), nil))
 		}
 	}
 	for _, path := range r.paths {
@@ -120,17 +120,34 @@ func (r *reading) findUndefinedIssuers() {
 			if err != nil || names.Len() == 0 || entry.Name() == ".git" {
 				return fs.SkipDir
 			}
-			if slices.Contains(programExtensions, filepath.Ext(path)) {
-				search(manifest.TextOf(path))
+			if slices.Contains(searchedTypes, cmp.Or(filepath.Ext(path), entry.Name())) && r.files[keyOf(path)] == nil {
+				r.searchNames(manifest.TextOf(path))
 			}
 			return nil
 		})
 	}
-	r.issuers.undefined = names
 }
 
-// programExtensions are those of files that are no manifests, but can make an issuer.
-var programExtensions = strings.Fields(".tf .tfvars .hcl .tpl .tftpl .tmpl .gotmpl .j2 .jsonnet .libsonnet .cue .nix .sh .py .ts")
+// searchNames no longer counts as undefined the names that a text has outside references.
+func (r *reading) searchNames(text []byte) {
+	for name := range r.issuers.undefined {
+		if !contains(text, name) {
+			continue
+		}
+		rest := text
+		// A Flux variable only passes the name on, and the documents that it went into are searched.
+		for variable := range r.variables[name] {
+			rest = bytes.ReplaceAll(rest, fmt.Appendf(nil, "%q:%q", variable, name), nil)
+		}
+		if hasName(reference.ReplaceAll(bytes.ReplaceAll(rest, []byte(`\n`), []byte("\n")), nil), name) {
+			r.issuers.undefined.Delete(name)
+		}
+	}
+}
+
+// searchedTypes are the extensions and names of files that can make an issuer, or tell a person to.
+var searchedTypes = strings.Fields(".yaml .yml .tf .tfvars .hcl .tpl .tftpl .tmpl .gotmpl .j2 .jsonnet .libsonnet " +
+	".cue .nix .sh .ps1 .py .ts .go .md Makefile")
 
 // hasName reports whether text has a name, other than as a part of a longer one.
 func hasName(text []byte, name string) bool {
@@ -142,7 +159,12 @@ func hasName(text []byte, name string) bool {
 		if i < 0 {
 			break
 		}
-		if from += i; !inName(from-1) && !inName(from+len(name)) {
+		from += i
+		end := from + len(name)
+		if end < len(text) && text[end] == '.' {
+			end++ // it may end a sentence
+		}
+		if !inName(from-1) && !inName(end) {
 			return true
 		}
 	}

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -63,7 +64,7 @@ func (r *reading) searchValue(request Request, path []string, value any) {
 		}
 		documents, err := r.reader.Parse("", strings.NewReader(v))
 		if err != nil {
-			r.findRequestsInText(request.Root, request.Source, []byte(v))
+			r.findRequestsInText([]byte(v), func(int) *Object { return request.Object })
 		}
 		for _, d := range documents {
 			var inner map[string]any
@@ -81,31 +82,38 @@ func (r *reading) searchValue(request Request, path []string, value any) {
 				fields[key] = text
 			}
 		}
-		if len(path) > 0 {
-			request.path = strings.Join(path, ".")
-			r.addRequest(request, path[len(path)-1], fields)
+		// Argo CD's parameters set one value each, by a path in which dots are escaped.
+		if match := parameter.FindStringSubmatch(strings.ReplaceAll(fields["name"], `\`, "")); match != nil {
+			path, fields = []string{match[1]}, map[string]string{match[2]: fields["value"]}
 		}
+		request.path = strings.Join(path, ".")
+		r.addRequest(request, fields)
 	}
 }
 
-// ownerAnnotations matches the paths where charts keep the annotations of an Ingress or a Gateway.
-var ownerAnnotations = regexp.MustCompile(`(?i)(ingress|gateway).*annotations$`)
+var (
+	parameter = regexp.MustCompile(`^(.*)\."?(cert-manager\.io/[\w-]+)"?$`)
+	// ownerAnnotations matches the paths where charts keep the annotations of an Ingress or a Gateway.
+	ownerAnnotations = regexp.MustCompile(`(?i)(ingress|gateway).*annotations$`)
+)
 
 // addRequest keeps a mapping that is an issuerRef, or has annotations that ask for a certificate or try to.
-func (r *reading) addRequest(request Request, key string, fields map[string]string) {
+func (r *reading) addRequest(request Request, fields map[string]string) {
 	kind, name, group := fields["kind"], fields["name"], fields["group"]
-	if key != "issuerRef" {
-		meta := &metav1.ObjectMeta{Annotations: fields}
-		tries := ownerAnnotations.MatchString(request.path) && certmanager.MistakenAnnotation(meta) != ""
-		if !certmanager.NamesIssuer(meta) && !tries {
-			return
-		}
+	meta := &metav1.ObjectMeta{Annotations: fields}
+	switch path := "." + request.path; {
+	case strings.HasSuffix(path, ".spec.issuerRef") && name != "":
+		kind = cmp.Or(kind, cmapi.IssuerKind) // elsewhere, the default is the chart's
+	case strings.HasSuffix(path, ".issuerRef") && name != "":
+	case certmanager.NamesIssuer(meta) || (ownerAnnotations.MatchString(path) && certmanager.MistakenAnnotation(meta) != ""):
 		kind, group = cmp.Or(fields[cmapi.IssuerKindAnnotationKey], cmapi.IssuerKind), fields[cmapi.IssuerGroupAnnotationKey]
 		request.Annotations, name = fields, fields[cmapi.IngressIssuerNameAnnotationKey]
 		if clusterIssuer := fields[cmapi.IngressClusterIssuerNameAnnotationKey]; clusterIssuer != "" {
 			kind, name = cmapi.ClusterIssuerKind, clusterIssuer
 		}
-	} else if name == "" {
+	case fields["clusterIssuer"]+fields["issuerName"] != "":
+		name = "" // only the chart knows whether it uses that issuer or makes it
+	default:
 		return
 	}
 	if cmp.Or(group, cmapi.SchemeGroupVersion.Group) == cmapi.SchemeGroupVersion.Group {
@@ -114,17 +122,29 @@ func (r *reading) addRequest(request Request, key string, fields map[string]stri
 	r.Requests = append(r.Requests, request)
 }
 
-var annotationLine = regexp.MustCompile(`(?m)^[ \t]*["']?(cert-manager\.io/[\w-]*issuer[\w-]*)["']?:[ \t]*["']?([^"'#\s]*)`)
+var (
+	// requestLines matches an issuerRef, or an annotation about the issuer.
+	requestLines = regexp.MustCompile(`(?m)^[ \t]*(issuerRef):\s*\n(?:[ \t]+(?:name|kind|group):.*\n?)+|` +
+		`^[ \t]*["']?cert-manager\.io/[\w-]*issuer.*`)
+	fieldLine = regexp.MustCompile(`(?m)^[ \t]*["']?([\w./-]+)["']?:[ \t]*["']?([^"'#\s]*)`)
+)
 
-// findRequestsInText searches a template, which does not parse.
-func (r *reading) findRequestsInText(root *Root, source manifest.Source, text []byte) {
+// findRequestsInText searches a template, which does not parse. It asks for the place of each line that has one.
+func (r *reading) findRequestsInText(text []byte, place func(line int) *Object) {
 	external := contains(text, cmapi.IssuerGroupAnnotationKey) || contains(text, cmapi.IssuerKindAnnotationKey)
-	for _, match := range annotationLine.FindAllSubmatch(text, -1) {
-		fields := map[string]string{string(match[1]): string(match[2])}
-		if external {
+	line, counted := 1, 0
+	for _, at := range requestLines.FindAllSubmatchIndex(text, -1) {
+		line, counted = line+bytes.Count(text[counted:at[0]], []byte("\n")), at[0]
+		request, fields := Request{Object: place(line)}, map[string]string{}
+		for _, field := range fieldLine.FindAllSubmatch(text[at[0]:at[1]], -1) {
+			fields[string(field[1])] = string(field[2])
+		}
+		if at[2] >= 0 {
+			request.path = "issuerRef"
+		} else if external {
 			fields[cmapi.IssuerGroupAnnotationKey] = "?"
 		}
-		r.addRequest(Request{Object: &Object{Entry: manifest.Entry{Source: source}, Root: root}}, "", fields)
+		r.addRequest(request, fields)
 	}
 }
 

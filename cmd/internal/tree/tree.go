@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/maphash"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/certfence/certfence/cmd/internal/kustomize"
 	"github.com/certfence/certfence/cmd/internal/manifest"
 	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/finding"
 )
 
 // A Tree is what some files and folders hold.
@@ -22,12 +24,23 @@ type Tree struct {
 	Roots []*Root
 	// Requests are those in Helm values and the like, which are not rendered.
 	Requests []Request
-	// Notes say what was skipped.
-	Notes []string
 
+	notes []string
+	// leftOut has the parts of builds that were left out, by cause.
+	leftOut map[string][]string
 	issuers issuers
 	// lines caches the files that Locate has read.
 	lines map[string][][]byte
+}
+
+// Notes say what was skipped. Each lists at most that many parts of builds.
+func (t *Tree) Notes(listed int) []string {
+	notes := slices.Clone(t.notes)
+	for _, why := range slices.Sorted(maps.Keys(t.leftOut)) {
+		parts := slices.Compact(slices.Sorted(slices.Values(t.leftOut[why])))
+		notes = append(notes, fmt.Sprintf("Left out what %s: %s", why, finding.Abridge(parts, listed)))
+	}
+	return notes
 }
 
 // A Root is a set of objects that are deployed together.
@@ -61,7 +74,10 @@ type reading struct {
 	// files has every file that was parsed, by its real path.
 	files     map[string]*file
 	templates templates
-	seed      maphash.Seed
+	// variables has the names of the Flux variables that had each value, and substituted the documents that they went into.
+	variables   map[string]sets.Set[string]
+	substituted [][]byte
+	seed        maphash.Seed
 	// namespace is given to objects that have none, unless a deployment sets another.
 	namespace string
 	// err is the first fault that makes the input unusable.
@@ -73,10 +89,10 @@ type reading struct {
 func Read(reader manifest.Reader, paths []string, exclude manifest.Patterns) (*Tree, error) {
 	r := &reading{
 		reader: reader, paths: paths, namespace: reader.Namespace,
-		files: map[string]*file{}, templates: templates{}, seed: maphash.MakeSeed(),
+		files: map[string]*file{}, templates: templates{}, variables: map[string]sets.Set[string]{}, seed: maphash.MakeSeed(),
 	}
-	r.issuers.defined, r.lines = map[cluster.Key]bool{}, map[string][][]byte{}
-	r.loader = kustomize.Loader{Documents: r.documents, Wanted: wanted}
+	r.issuers.defined, r.lines, r.leftOut = map[cluster.Key]bool{}, map[string][][]byte{}, map[string][]string{}
+	r.loader = kustomize.Loader{Documents: r.documents, Wanted: wanted, Folders: paths}
 	files := r.parse(manifest.Files(paths, exclude))
 	if slices.ContainsFunc(files, func(f *file) bool { return f.InFolder && slices.ContainsFunc(f.documents, isApplicationSet) }) {
 		r.namespace = unknownNamespace
@@ -102,7 +118,7 @@ func Read(reader manifest.Reader, paths []string, exclude manifest.Patterns) (*T
 	if r.err != nil {
 		return nil, r.err
 	}
-	r.Notes = slices.Concat(r.requestsNote(), r.templates.notes(), r.Notes)
+	r.notes = slices.Concat(r.requestsNote(), r.templates.notes(), r.notes)
 	if !slices.ContainsFunc(files, (*file).hasManifest) && len(r.templates)+len(r.Requests) == 0 && len(r.Roots) == 1 {
 		failures := []error{manifest.NoObjects(paths)}
 		for _, f := range files {
@@ -141,39 +157,34 @@ func (r *reading) starts(files []*file) (starts []*start, plain sets.Set[*file])
 			used.Insert(r.filesAt(s.layer.Files())...)
 		}
 		if !s.layer.Included && !seen.Has(s.layer) {
-			starts, _ = append(starts, s), seen.Insert(s.layer)
+			starts = append(starts, s)
+			seen.Insert(s.layer)
 		}
 	}
 	// The files that are named outright, and standard input, stay together.
-	folders, plain := map[string][]*file{}, sets.New[*file]()
+	folders, plain := map[string]*start{}, sets.New[*file]()
 	for _, f := range files {
-		if kustomize.IsFile(f.Path) || (used.Has(f) && f.InFolder) || plain.Has(f) {
+		if kustomize.IsFile(f.Path) || (used.Has(f) && f.InFolder) {
 			continue
 		}
 		name := filepath.Dir(f.Path)
 		if !f.InFolder {
 			name = manifest.Describe(r.paths...)
 		}
-		folders[name], _ = append(folders[name], f), plain.Insert(f)
-		if len(folders[name]) == 1 {
-			starts = append(starts, &start{name: name})
+		if folders[name] == nil {
+			folders[name] = &start{name: name}
+			starts = append(starts, folders[name])
 		}
-	}
-	for _, s := range starts {
-		if s.layer == nil {
-			s.files = folders[s.name]
-		}
+		folders[name].files = append(folders[name].files, f)
+		plain.Insert(f)
 	}
 	return starts, plain
 }
 
 func (r *reading) build(name string, layer *kustomize.Layer) kustomize.Build {
 	b, err := layer.Build()
-	for _, gap := range b.Gaps {
-		r.note("Left out %s: %s", gap.What, gap.Why)
-	}
 	if err != nil {
-		r.Notes = slices.Insert(r.Notes, 0, fmt.Sprintf("Could not build %s: %v", name, err))
+		r.notes = slices.Insert(r.notes, 0, fmt.Sprintf("Could not build %s: %v", name, err))
 		gap := kustomize.Gap{What: "the build of " + name, Text: []byte{}, Alters: true}
 		for _, d := range b.Documents {
 			if manifest.Checked(d.Kind) {
@@ -190,6 +201,9 @@ func (r *reading) root(name string, b kustomize.Build, namespace string) *Root {
 	root, unapplied := &Root{Name: name}, ""
 	for _, gap := range b.Gaps {
 		root.gaps = append(root.gaps, Gap{what: gap.What, text: gap.Text})
+		if gap.Why != "" {
+			r.leftOut[gap.Why] = append(r.leftOut[gap.Why], gap.What)
+		}
 		if gap.Alters {
 			unapplied = cmp.Or(unapplied, gap.What)
 		}
@@ -224,7 +238,7 @@ func (r *reading) decode(root *Root, documents []*manifest.Document, namespace s
 	entries, err := manifest.Reader{Namespace: namespace}.Entries(documents)
 	for i, entry := range entries {
 		d := documents[i]
-		r.Notes = append(r.Notes, entry.Notes...)
+		r.notes = append(r.notes, entry.Notes...)
 		switch {
 		case entry.Object != nil:
 			entry.Templated = entry.Templated || entry.Object.GetNamespace() == unknownNamespace
@@ -261,7 +275,7 @@ func (r *reading) join(name string, roots []*Root) []*Root {
 	for _, root := range roots {
 		var notes []string
 		if root.Objects, notes = withoutDuplicates(root.Objects); root.cluster == nil {
-			r.Notes = append(r.Notes, notes...)
+			r.notes = append(r.notes, notes...)
 		}
 		for _, o := range root.Objects {
 			o.Root = root
@@ -274,5 +288,5 @@ func (r *reading) join(name string, roots []*Root) []*Root {
 func isExclusive(kind cluster.Kind) bool { return kind != cluster.Namespace && kind != cluster.Secret }
 
 func (r *reading) note(format string, args ...any) {
-	r.Notes = append(r.Notes, fmt.Sprintf(format, args...))
+	r.notes = append(r.notes, fmt.Sprintf(format, args...))
 }
