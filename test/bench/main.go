@@ -27,6 +27,7 @@ type part struct {
 // A child's peak memory is at least its parent's, so the commands come first, while this process is small.
 var parts = []part{
 	{"refusal", measureRefusals},
+	{"repository", measureRepository},
 	{"healthy/json", healthy.measure(scanAsJSON)},
 	{"healthy/text", healthy.measure(scanAsText)},
 	{"healthy/yaml", healthy.measure(scanAsYAML)},
