@@ -50,6 +50,11 @@ func (p *Pass) Secret(name types.NamespacedName) *Secret {
 	return read.(func() *Secret)()
 }
 
+// Secrets reads several at once.
+func (p *Pass) Secrets(names []types.NamespacedName) []*Secret {
+	return present(each(p.ctx, names, p.Secret))
+}
+
 func (p *Pass) readSecret(name types.NamespacedName) *Secret {
 	if name.Name == "" { // an Ingress with no spec.tls, or a stray Challenge
 		return &Secret{Name: name, Missing: true, pass: p, Source: func() (*Secret, bool) { return nil, false }}

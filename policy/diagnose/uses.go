@@ -54,7 +54,7 @@ func (p *Pass) indexUses() map[types.NamespacedName]*use {
 			}
 		}
 	}
-	for _, name := range p.sent(func(*cmapi.Certificate) bool { return true }) {
+	for _, name := range p.Sent(func(*cmapi.Certificate) bool { return true }) {
 		of(name)
 	}
 	// An API server's Secrets are never listed, so only files have more to show.
@@ -74,8 +74,8 @@ func (p *Pass) indexUses() map[types.NamespacedName]*use {
 	return uses
 }
 
-// sent names the Secrets that Karmada sends to this member, of those Certificates of the control plane that match.
-func (p *Pass) sent(matches func(*cmapi.Certificate) bool) (names []types.NamespacedName) {
+// Sent names the Secrets that Karmada sends to this member, of those Certificates of the control plane that match.
+func (p *Pass) Sent(matches func(*cmapi.Certificate) bool) (names []types.NamespacedName) {
 	if p.Karmada == nil {
 		return nil
 	}
@@ -86,11 +86,6 @@ func (p *Pass) sent(matches func(*cmapi.Certificate) bool) (names []types.Namesp
 		}
 	}
 	return names
-}
-
-// Delivered returns this member's copies of the Secrets of the control plane's Certificates that match.
-func (p *Pass) Delivered(matches func(*cmapi.Certificate) bool) []*Secret {
-	return present(each(p.ctx, p.sent(matches), p.Secret))
 }
 
 func (s *Secret) use() *use { return cmp.Or(s.pass.uses()[s.Name], &use{}) }

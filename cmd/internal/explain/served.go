@@ -7,6 +7,7 @@ import (
 	"time"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
@@ -151,7 +152,15 @@ func (t *tracer) until(notAfter time.Time) string {
 // serving returns the listeners that clients of the target reach. Among those of one owner, the one that names the
 // host wins over a wildcard, and then a certificate for the name wins over one for others.
 func (t *tracer) serving(cases []*diagnose.Case) []*diagnose.Listener {
-	listeners := slices.DeleteFunc(t.Listeners(cases), func(l *diagnose.Listener) bool { return !t.serves(l) })
+	listeners := t.Listeners(cases)
+	var forAnyName []types.NamespacedName
+	for _, l := range listeners {
+		if len(l.Hostnames) == 0 && t.hostname != "" {
+			forAnyName = append(forAnyName, l.Secret)
+		}
+	}
+	t.Secrets(forAnyName) // serves would wait for each in turn
+	listeners = slices.DeleteFunc(listeners, func(l *diagnose.Listener) bool { return !t.serves(l) })
 	fit := func(l *diagnose.Listener) (fit int) {
 		if slices.Contains(l.Hostnames, t.hostname) {
 			fit += 2

@@ -77,7 +77,7 @@ func (t *tracer) trace() *traced {
 	for _, c := range cases {
 		result.links = append(result.links, draw(c))
 	}
-	for _, s := range t.Delivered(t.matches) {
+	for _, s := range t.Secrets(t.Sent(t.matches)) {
 		if !t.drawn[s.Name] {
 			result.links = append(result.links, t.drawSecret(s))
 			result.served.add(t.servedFrom(s))

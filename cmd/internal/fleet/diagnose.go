@@ -164,9 +164,3 @@ func (f *Fleet) Notes(edge diagnose.Edge) (notes []string) {
 	}
 	return notes
 }
-
-// A TLSListener is a listener with one Secret that it serves.
-type TLSListener = *diagnose.Listener
-
-// TLSListeners returns the listeners that terminate TLS.
-func (c *Cluster) TLSListeners() []TLSListener { return diagnose.TLSListeners(c.Store.View(), "") }
