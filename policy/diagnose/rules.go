@@ -3,6 +3,9 @@ package diagnose
 import (
 	"slices"
 
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/finding"
 )
@@ -143,6 +146,8 @@ func (s *Secret) Cause() (cause Cause) {
 	if len(causes) > 0 {
 		cause = slices.MinFunc(causes, byRank)
 		cause.InOwnSecret = s.handMade()
+		cause.InOwnIssuer = (cause.Reason == finding.CAExpiring || cause.Reason == finding.CAReplaced) &&
+			s.Certificate != nil && certmanager.IssuerOf(s.Certificate).Kind == cmapi.IssuerKind
 	}
 	return cause
 }

@@ -26,7 +26,7 @@ var (
 	CAExpiring = declare("CAExpiring", facts{
 		verdicts: failOrWarn, who: Platform,
 		meaning: "The CA that signed the certificate has expired. A Warn if it will before the certificate does.",
-		advice:  "renew the CA, and then each certificate that it signed",
+		advice:  "renew the CA unless that is done, and then each certificate that it signed",
 	})
 	CAReplaced = declare("CAReplaced", facts{
 		verdicts: warn, who: Platform,

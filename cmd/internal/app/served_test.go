@@ -187,10 +187,9 @@ func TestList(t *testing.T) {
 
 func TestListsOtherOutputs(t *testing.T) {
 	w := newServedWorld()
-	copyEndsOn(1)(w)
 	for flag, want := range map[string]string{
-		"-owide":              "StaleCopy: Secret shop/shop-example-com, which Gateway shop/web serves, expires at 2099-01-02",
-		"-oyaml":              "state: Stale",
+		"-owide":              "2099-03-01T00:00:00Z (59d)  2099-01-30T00:00:00Z  Valid  shop-example-com  east:shop/shop-example-com",
+		"-oyaml":              "state: Valid",
 		"--expires-within=1h": "No certificate is known to expire within 1h.",
 	} {
 		text, _ := w.run(t, "list", servedAt, flag)

@@ -26,7 +26,7 @@ func TestTheDocsTranscriptsAreReal(t *testing.T) {
 		"too many certificates (5) already issued for this exact set of identifiers")
 	enforce := writeFile(t, "enforce.yaml", "{version: 1, topology: {mode: enforce}, preflight: {edge: {addresses: [192.0.2.10]}}}")
 
-	for page, count := range map[string]int{"scan.md": 2, "explain.md": 1} {
+	for page, count := range map[string]int{"scan.md": 3, "explain.md": 1} {
 		text, err := os.ReadFile("../../../docs/" + page)
 		must(t, err)
 		blocks := transcript.FindAllStringSubmatch(string(text), -1)

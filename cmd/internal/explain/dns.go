@@ -50,6 +50,9 @@ func (t *tracer) drawDNS(d *drawing, checks *diagnose.Checks, name string) {
 	case first.CAAFinding.Reason != first.AddressFinding.Reason:
 		caa.showing(first.CAAFinding)
 	}
+	if caa.Name == "" && traces[0].CAAFinding.Verdict == finding.Unknown {
+		caa.State = "no answer"
+	}
 }
 
 func caaLink(traces []preflight.Trace) *link {

@@ -9,7 +9,6 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
-	"github.com/certfence/certfence/policy/finding"
 )
 
 func (r *report) print(p *cli.Printer, wide bool, none string) {
@@ -37,11 +36,9 @@ func (r *report) print(p *cli.Printer, wide bool, none string) {
 
 func (r *Row) cells(now time.Time, wide bool) []cli.Span {
 	plain := func(text string) cli.Span { return cli.Plain.Of(cmp.Or(text, "-")) }
-	names, issuer, layout, cause := strings.Join(r.Hostnames, ","), r.Issuer, time.RFC3339, string(r.Reason)
+	names, issuer, layout := strings.Join(r.Hostnames, ","), r.Issuer, time.RFC3339
 	if !wide {
-		if layout = time.DateOnly; len(r.Hostnames) > 1 {
-			names = fmt.Sprintf("%s +%d", r.Hostnames[0], len(r.Hostnames)-1)
-		}
+		names, layout = firstOf(r.Hostnames), time.DateOnly
 		if r.Certificate != "" {
 			_, issuer, _ = strings.Cut(issuer, "/")
 		}
@@ -52,12 +49,21 @@ func (r *Row) cells(now time.Time, wide bool) []cli.Span {
 		plain(r.expiry(now, layout)), plain(r.renewal(layout)), cmp.Or(state, cli.Yellow).Of(string(r.State)),
 	}
 	if wide {
-		cells = append(cells, plain(r.Certificate), plain(fmt.Sprint(len(r.Copies))))
-		if cause != "" {
-			cause += ": " + r.Message
+		var copies []string
+		for _, c := range r.Copies {
+			copies = append(copies, c.Cluster+":"+c.Namespace+"/"+c.Secret)
 		}
+		cells = append(cells, plain(r.Certificate), plain(firstOf(copies)))
 	}
-	return append(cells, cli.StyleOf(cmp.Or(r.Verdict, finding.NotApplicable)).Of(cmp.Or(cause, "-")))
+	return append(cells, cli.StyleOf(r.Verdict).Of(cmp.Or(string(r.Reason), "-")))
+}
+
+// firstOf counts the other items.
+func firstOf(items []string) string {
+	if len(items) > 1 {
+		return fmt.Sprintf("%s +%d", items[0], len(items)-1)
+	}
+	return cmp.Or(items...)
 }
 
 func (r *Row) expiry(now time.Time, layout string) string {

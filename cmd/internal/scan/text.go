@@ -113,13 +113,14 @@ func (c *cause) printExample(p *cli.Printer, now time.Time) {
 	example := []cli.Span{cli.Plain.Of(first.Describe())}
 	// A finding about one name says which, so it is led by its Certificate, if by anything.
 	lead, expiry := first.Subject(), first.Expiry(now)
-	if first.Name != "" || first.Reason == finding.NameNotCovered {
+	if first.Name != "" {
 		lead = first.Object.Namespace + "/" + cmp.Or(first.Certificate, first.Object.Name)
 	}
 	switch {
 	case c.Problem == diagnose.CertificateInUse && first.Hostname != "": // its message has the dates
 		example = slices.Insert(example, 0, cli.Faint.Of(lead+": "))
-	case c.Problem == diagnose.CertificateInUse, c.Problem == diagnose.ClusterFault: // its message names the object
+	case c.Problem == diagnose.CertificateInUse, c.Problem == diagnose.ClusterFault, c.Reason == finding.NameNotCovered:
+		// Its message names all that the lead would.
 	case expiry != "" || first.Name == "" || first.Source == diagnose.FromStatus:
 		example = slices.Insert(example, 0, cli.Faint.Of(lead+parenthesised(expiry)+": "))
 	}
