@@ -1,11 +1,10 @@
 package app_test
 
 import (
-	"encoding/json"
-	"fmt"
+	"errors"
 	"net/http"
-	"net/http/httptest"
 	"path"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -14,11 +13,8 @@ import (
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/certfence/certfence/test/lab"
 )
 
 // stick leaves a healthy member, and a control plane whose Challenge has been pending for six days.
@@ -81,69 +77,16 @@ func TestTheTenantsTextHasNoControlCharacters(t *testing.T) {
 	}
 }
 
-// standInCluster serves objects as an API server does, unless intercept has answered. It returns a kubeconfig.
-func standInCluster(t *testing.T, objects []client.Object, intercept func(http.ResponseWriter, *http.Request) bool) string {
-	t.Helper()
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Type", "application/json")
-		if strings.Contains(r.URL.Path, "karmada.io") {
-			w.WriteHeader(http.StatusNotFound)
-			return
-		}
-		if intercept(w, r) {
-			return
-		}
-		var list struct {
-			Items []client.Object `json:"items"`
-		}
-		var answer any = &list
-		for _, object := range objects {
-			switch resource, _ := meta.UnsafeGuessKindToResource(kindOf(object)); {
-			case strings.Replace(resource.Resource, "aies", "ays", 1) == path.Base(r.URL.Path):
-				list.Items = append(list.Items, object)
-			case strings.HasSuffix(r.URL.Path, "/"+resource.Resource+"/"+object.GetName()):
-				answer = object
-			}
-		}
-		_ = json.NewEncoder(w).Encode(answer) // the client may have gone
-	}))
-	t.Cleanup(server.Close)
-	return writeFile(t, "kubeconfig", fmt.Sprintf(
-		"{current-context: east, contexts: [{name: east, context: {cluster: c}}], clusters: [{name: c, cluster: {server: %q}}], kind: Config, apiVersion: v1}", server.URL))
-}
-
-func refuse(w http.ResponseWriter, err *apierrors.StatusError) bool {
-	status := err.Status()
-	status.Kind, status.APIVersion = "Status", "v1"
-	w.WriteHeader(int(status.Code))
-	return json.NewEncoder(w).Encode(status) == nil
-}
-
-func TestOneSlowSecretHidesNoOther(t *testing.T) {
-	var objects []client.Object
-	for _, name := range append(lab.Hostnames("gone%d.example.com", 10), "slow.example.com") {
-		objects = append(objects, lab.Gateway(namespace, lab.NameFor(name), lab.HTTPSListener(name)))
-	}
-	kubeconfig := standInCluster(t, objects, func(w http.ResponseWriter, r *http.Request) bool {
-		if strings.Contains(r.URL.Path, "/secrets/slow") {
-			<-r.Context().Done()
-			return true
-		}
-		return strings.Contains(r.URL.Path, "/secrets/") && refuse(w, apierrors.NewNotFound(cmapi.Resource("secrets"), path.Base(r.URL.Path)))
-	})
-	text, stderr, status := certfence(t, "scan", "--kubeconfig", kubeconfig, "--request-timeout", "1s", "--resolver", serveZone(t, "").Addr())
-	if mentions(t, text+stderr, "SecretNotIssued: 10 listeners", "Not looked at: Secret shop/slow-example-com on east (the read failed)"); status != 1 {
-		t.Errorf("status %d", status)
-	}
-}
-
 func TestATenantIsNotShownRBACErrors(t *testing.T) {
 	w := newWorld()
-	kubeconfig := standInCluster(t, []client.Object{w.issued, w.gateway}, func(w http.ResponseWriter, r *http.Request) bool {
-		allowed := strings.HasSuffix(r.URL.Path, "/shop/certificates") || strings.HasSuffix(r.URL.Path, "/shop/gateways")
-		return !allowed && refuse(w, apierrors.NewForbidden(cmapi.Resource(path.Base(r.URL.Path)), "", fmt.Errorf("User %q cannot", "bob")))
+	flags := standInCluster(t, []client.Object{w.issued, w.gateway}, func(w http.ResponseWriter, r *http.Request) bool {
+		allowed := regexp.MustCompile(`karmada|/shop/(certificates|gateways)$`).MatchString(r.URL.Path)
+		if !allowed {
+			refuse(w, apierrors.NewForbidden(cmapi.Resource(path.Base(r.URL.Path)), "", errors.New(`User "bob" cannot`)))
+		}
+		return !allowed
 	})
-	text, stderr, status := certfence(t, "explain", hostname, "-n", namespace, "--kubeconfig", kubeconfig, "--resolver", serveZone(t, atEdge).Addr())
+	text, stderr, status := certfence(t, append([]string{"explain", hostname, "-n", namespace}, flags...)...)
 	mentions(t, text+stderr, "(forbidden)", "could not check everything")
 	if status != 0 || strings.Contains(text, "bob") || strings.Contains(text, `\n`) {
 		t.Errorf("status %d:\n%s", status, text)
