@@ -19,7 +19,7 @@ import (
 
 // stick leaves a healthy member, and a control plane whose Challenge has been pending for six days.
 func (w *world) stick() *cmacme.Challenge {
-	w.mend()
+	w.applyFix()
 	w.unissue()
 	challenge := w.controlPlane[len(w.controlPlane)-1].(*cmacme.Challenge)
 	challenge.CreationTimestamp, challenge.Status.Presented = metav1.NewTime(time.Now().Add(-6*24*time.Hour)), true
@@ -67,7 +67,7 @@ func TestWhatIsStuckIsNeverAllClear(t *testing.T) {
 
 func TestTheTenantsTextHasNoControlCharacters(t *testing.T) {
 	w := newWorld()
-	w.mend()
+	w.applyFix()
 	w.remove(w.issued)
 	w.controlPlane[2].GetAnnotations()[cmapi.DurationAnnotationKey] = "1\x1b[2J\u202e\nday"
 	var report struct{ ForTenant string }

@@ -28,7 +28,7 @@ func endingOn(days int, names ...string) *certtest.Certificate {
 // newServedWorld is a healthy fleet, with the Secret in both dumps.
 func newServedWorld() *world {
 	w := newWorld()
-	w.mend()
+	w.applyFix()
 	current := endingOn(59, hostname)
 	w.issued.Status.RenewalTime = new(metav1.NewTime(onDay(29)))
 	w.controlPlane = append(w.controlPlane, holding(lab.SecretFor(namespace, hostname), current))
