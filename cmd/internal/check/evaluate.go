@@ -47,16 +47,16 @@ func (o *options) check(ctx context.Context, role policy.Role) (report, error) {
 	c := &checker{options: o, tree: t}
 	c.engine = engine.Engine{Role: role, Resolver: resolver.New(resolver.Options{}), Now: time.Now()}
 	defer c.engine.Resolver.Close()
-	parts := make([]report, len(t.Roots)+1)
+	var changes report
 	if o.context.name != "" {
 		if err := c.connect(ctx); err != nil {
 			return report{}, err
 		}
-		if parts[len(t.Roots)], err = c.whatIf(ctx); err != nil {
+		if changes, err = c.whatIf(ctx); err != nil {
 			return report{}, err
 		}
 	}
-	failures := make([]error, len(t.Roots))
+	parts, failures := make([]report, len(t.Roots)), make([]error, len(t.Roots))
 	var group errgroup.Group
 	group.SetLimit(rootsAtOnce)
 	for i, root := range t.Roots {
@@ -65,23 +65,28 @@ func (o *options) check(ctx context.Context, role policy.Role) (report, error) {
 			return nil
 		})
 	}
-	_ = group.Wait() // the errors are in failures
+	_ = group.Wait() // the errors are in failures, so that the same one is always first
+	return c.combine(append(parts, changes, report{Results: c.checkRequests()})), cmp.Or(failures...)
+}
+
+// combine makes one report of several, and gives each result its root and its line.
+func (c *checker) combine(parts []report) report {
 	listed := math.MaxInt
-	if o.output.String() == cli.Text {
+	if c.output.String() == cli.Text {
 		listed = partsPrinted
 	}
-	all := report{Results: []result{}, tree: t}
+	all := report{Results: []result{}, tree: c.tree}
 	for _, part := range parts {
 		all.Results, all.Notes = append(all.Results, part.Results...), append(all.Notes, part.Notes...)
 	}
-	all.Results, all.Notes = append(all.Results, c.checkRequests()...), distinct(append(all.Notes, t.Notes(listed)...))
+	all.Notes = distinct(append(all.Notes, c.tree.Notes(listed)...))
 	for i, r := range all.Results {
 		all.Results[i].Root, all.Results[i].Source = r.object.Root.Name, r.object.Source
 		if r.verdict().WorseThan(finding.Unknown) {
 			all.Results[i].Source = all.locate(r, slices.MaxFunc(r.problems(), byVerdict))
 		}
 	}
-	return all, cmp.Or(failures...)
+	return all
 }
 
 func (c *checker) checkRoot(ctx context.Context, root *tree.Root) (r report, err error) {

@@ -85,7 +85,7 @@ func run(t *testing.T, stdin string, args ...string) (output string, failed bool
 	return out.String(), err != nil
 }
 
-func judged(t *testing.T, stdin string, args ...string) (r report) {
+func evaluated(t *testing.T, stdin string, args ...string) (r report) {
 	t.Helper()
 	output, _ := run(t, stdin, append(args, "-f", "-", "-o", "json")...)
 	if err := json.Unmarshal([]byte(output), &r); err != nil {

@@ -97,7 +97,7 @@ func (s *site) worstOfMembers(results []result) []result {
 		switch {
 		case last < 0 || byName(kept[last], r) != 0:
 			kept = append(kept, r)
-		case kept[last].reasons() == r.reasons() && kept[last].Action == r.Action:
+		case kept[last].reasons(finding.NotApplicable) == r.reasons(finding.NotApplicable) && kept[last].Action == r.Action:
 			kept[last].Members = slices.Sorted(slices.Values(slices.Concat(kept[last].Members, r.Members)))
 		}
 	}

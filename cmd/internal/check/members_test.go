@@ -115,7 +115,7 @@ func TestFromControlPlane(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			r := judged(t, tt.files, "--role", "member", "--from-control-plane")
+			r := evaluated(t, tt.files, "--role", "member", "--from-control-plane")
 			if summary(r) != tt.want || !strings.Contains(strings.Join(r.Notes, "\n"), tt.note) {
 				t.Errorf("got %q, want %q\nnotes: %q", summary(r), tt.want, r.Notes)
 			}
@@ -126,7 +126,7 @@ func TestFromControlPlane(t *testing.T) {
 func TestPoliciesSuggestTheFlag(t *testing.T) {
 	files := issuer + solverGateway + tenantGateway + propagate("all", issuers, "")
 	for role, want := range map[string]bool{"member": true, "control-plane": false} {
-		notes := judged(t, files, "--role", role).Notes
+		notes := evaluated(t, files, "--role", role).Notes
 		if got := strings.Contains(strings.Join(notes, ""), "add --from-control-plane"); got != want {
 			t.Errorf("%s: got the notes %q", role, notes)
 		}

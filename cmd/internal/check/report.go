@@ -81,10 +81,13 @@ func (r result) verdict() finding.Verdict {
 	return worst
 }
 
-func (r result) reasons() string {
+// reasons lists those of the checks whose verdict is at least that bad.
+func (r result) reasons(least finding.Verdict) string {
 	var reasons []string
 	for _, decision := range r.decisions() {
-		reasons = append(reasons, string(decision.Reason))
+		if !least.WorseThan(decision.Verdict) {
+			reasons = append(reasons, string(decision.Reason))
+		}
 	}
 	return strings.Join(slices.Compact(reasons), ", ")
 }

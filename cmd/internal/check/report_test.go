@@ -45,7 +45,7 @@ func TestSource(t *testing.T) {
 		"spec: {tls: [{hosts: [shop.example.com], secretName: site}]}\n"
 	inFolder(t, map[string]string{"repo/shop.yaml": issuer + tenantGateway, "repo/apps/site.yaml": "# The site\n" + ingress})
 	got := map[string]manifest.Source{}
-	for _, result := range judged(t, edit(certificate, "web", "api", "web", "api"), "--role", "member", "-f", "repo").Results {
+	for _, result := range evaluated(t, edit(certificate, "web", "api", "web", "api"), "--role", "member", "-f", "repo").Results {
 		got[result.Name] = result.Source
 	}
 	want := map[string]manifest.Source{
@@ -59,7 +59,7 @@ func TestSource(t *testing.T) {
 
 func TestTwoOwnersOfOneSecretGiveOneResult(t *testing.T) {
 	rival := edit(tenantGateway, "name: gw", "name: rival", "shop.example.com", "www.example.com")
-	r := judged(t, issuer+solverGateway+tenantGateway+rival, "--role", "standalone")
+	r := evaluated(t, issuer+solverGateway+tenantGateway+rival, "--role", "standalone")
 	if summary(r) != "SecretTaken AtEdge" || r.Results[0].Source.Line != 25 {
 		t.Errorf("got %s, from %s", summary(r), r.Results[0].Source)
 	}

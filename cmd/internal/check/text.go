@@ -45,7 +45,7 @@ func (r report) print(p *cli.Printer, failOn cli.FailOn) {
 	}
 	slices.SortStableFunc(groups, func(a, b *group) int { return b.verdict().Compare(a.verdict()) })
 	for _, g := range groups {
-		g.print(p, len(roots) > 1)
+		g.print(p, failOn, len(roots) > 1)
 	}
 	if len(groups) > 0 {
 		p.Line()
@@ -84,7 +84,7 @@ func (r result) messages() (messages []string) {
 	return messages
 }
 
-func (g group) print(p *cli.Printer, withRoots bool) {
+func (g group) print(p *cli.Printer, failOn cli.FailOn, withRoots bool) {
 	const rootsListed = 3
 	verdict, title, where := g.verdict(), g.title(), g.where()
 	if verdict == finding.Unknown && len(g.roots) > 1 {
@@ -95,14 +95,8 @@ func (g group) print(p *cli.Printer, withRoots bool) {
 	if g.Was != "" {
 		where += ", was " + string(g.Was)
 	}
-	var reasons []string
-	for _, decision := range g.decisions() {
-		if decision.Verdict == verdict && !slices.Contains(reasons, string(decision.Reason)) {
-			reasons = append(reasons, string(decision.Reason))
-		}
-	}
 	line := []cli.Span{
-		cli.StyleOf(verdict).Of(fmt.Sprintf("%-8s ", verdict)), cli.Bold.Of(title), cli.Plain.Of("  " + strings.Join(reasons, ", ") + where),
+		cli.StyleOf(verdict).Of(fmt.Sprintf("%-8s ", verdict)), cli.Bold.Of(title), cli.Plain.Of("  " + g.reasons(verdict) + where),
 	}
 	if g.Action != policy.Allow {
 		line = append(line, cli.Red.Of("  enforce would "+string(g.Action)))
@@ -110,7 +104,12 @@ func (g group) print(p *cli.Printer, withRoots bool) {
 	p.Line(append(line, cli.Faint.Of("  "+g.Source.String()))...)
 
 	indent := cli.Plain.Of("         ")
-	for _, problem := range g.problems() {
+	shown := map[finding.Reason]bool{}
+	for _, problem := range slices.SortedStableFunc(slices.Values(g.problems()), func(a, b problem) int { return byVerdict(b, a) }) {
+		if problem.Verdict == finding.Unknown && shown[problem.Reason] && !failOn.Fails(finding.Unknown, policy.Allow) {
+			continue
+		}
+		shown[problem.Reason] = true
 		p.Wrap(indent, cli.StyleOf(problem.Verdict).Of(string(problem.Reason)+": "), cli.Plain.Of(problem.Message))
 	}
 	for _, decision := range g.decisions() {

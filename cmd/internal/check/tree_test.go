@@ -125,6 +125,11 @@ func TestKustomize(t *testing.T) {
 		"a value from a kind that is not checked": {files: overlay(zoned("example.com")+edit(certificate, "shop.example.com", "a.test")+deployment,
 			"replacements: [{source: {kind: Deployment, fieldPath: metadata.annotations.host}, "+
 				"targets: [{select: {kind: Certificate}, fieldPaths: [spec.dnsNames.0]}]}]", nil), want: "prod shop/web NoGatewaySolver"},
+		"a value that passes through such a kind": {files: overlay(zoned("example.com")+certificate+edit(deployment, "shop.example.com", "unset"),
+			"replacements: [{source: {kind: Certificate, fieldPath: spec.dnsNames.0}, "+
+				"targets: [{select: {kind: Deployment}, fieldPaths: [metadata.annotations.host]}]}, "+
+				"{source: {kind: Deployment, fieldPath: metadata.annotations.host}, "+
+				"targets: [{select: {kind: Certificate}, fieldPaths: [spec.dnsNames.0]}]}]", nil), want: "prod shop/web NoGatewaySolver"},
 		"a built-in transformer": {files: overlay(certificate, "transformers: [t.yaml]", files{
 			"prod/t.yaml":   "{apiVersion: builtin, kind: PrefixTransformer, metadata: {name: p}, prefix: a-, fieldSpecs: [{path: metadata/name}]}",
 			"platform.yaml": platform,
@@ -449,5 +454,15 @@ Left out what is remote: github.com/a in kustomization.yaml, github.com/b in kus
 	}
 	if _, notes := checkTree(t, "-f", "."); !strings.Contains(notes, "github.com/d") {
 		t.Errorf("JSON has only %s", notes)
+	}
+}
+
+func TestTextGivesTheWorstNameFirst(t *testing.T) {
+	files := platform + edit(certificate, `"shop.example.com"`, `"a.${DOMAIN}", "b.${DOMAIN}", gone.example.com`)
+	for failOn, unknowns := range map[string]int{"fail": 1, "unknown": 2} {
+		got, _ := run(t, files, "-f", "-", "--fail-on", failOn)
+		if lines := strings.Split(got, "\n"); !strings.Contains(lines[1], "NoSuchName: ") || strings.Count(got, "Unrendered: ") != unknowns {
+			t.Errorf("--fail-on %s gave\n%s", failOn, got)
+		}
 	}
 }

@@ -18,9 +18,11 @@ func TestUnrendered(t *testing.T) {
 	variable, tenants := named("shop.${DOMAIN}"), "from: Selector, selector: {matchLabels: {tier: tenant}}"
 
 	for name, tt := range map[string]struct{ files, want string }{
-		"a variable in the name": {issuer + solverGateway + variable, "Attachable Unrendered"},
-		"a template in the name": {issuer + solverGateway + named("{{ .Values.host }}"), "Attachable Unrendered"},
-		"envsubst's short form":  {issuer + solverGateway + named("$HOST"), "Attachable Unrendered"},
+		"a variable in the name":    {issuer + solverGateway + variable, "Attachable Unrendered"},
+		"a template in the name":    {issuer + solverGateway + named("{{ .Values.host }}"), "Attachable Unrendered"},
+		"a name for sed to fill in": {issuer + solverGateway + named("shop.<DOMAIN_NAME>"), "Attachable Unrendered"},
+		"markup is no placeholder":  {issuer + solverGateway + named("<b>shop</b>.example.com"), "Attachable InvalidName blocked"},
+		"envsubst's short form":     {issuer + solverGateway + named("$HOST"), "Attachable Unrendered"},
 		"the names of objects": {
 			issuer + solverGateway + edit(tenantGateway, "gw", "'${APP}'", "name: web", "name: '${APP}-tls'"), "Attachable AtEdge",
 		},
@@ -111,7 +113,7 @@ func TestUnrendered(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			if r := judged(t, tt.files, "--role", "standalone"); summary(r) != tt.want {
+			if r := evaluated(t, tt.files, "--role", "standalone"); summary(r) != tt.want {
 				t.Errorf("got %s, want %s\n%v", summary(r), tt.want, r.Results[0].problems())
 			}
 		})
@@ -130,7 +132,7 @@ func TestUnrenderedNamesThePlaceholder(t *testing.T) {
 func TestUnrenderedPolicyIsNoted(t *testing.T) {
 	configMap := "---\napiVersion: v1\nkind: ConfigMap\nmetadata: {name: fleet, namespace: certfence, labels: {" + policy.ConfigMapLabel +
 		": 'true'}}\ndata: {policy.yaml: 'preflight: {edge: {addresses: [\"${EDGE}\"]}}'}\n"
-	r := judged(t, configMap+issuer+solverGateway+tenantGateway, "--role", "member")
+	r := evaluated(t, configMap+issuer+solverGateway+tenantGateway, "--role", "member")
 	if summary(r) != "Attachable" || len(r.Notes) != 1 || !strings.HasPrefix(r.Notes[0], "standard input:2: left this policy out") {
 		t.Errorf("got %s, with %q", summary(r), r.Notes)
 	}

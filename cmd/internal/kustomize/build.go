@@ -14,6 +14,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/kustomize/api/konfig"
 	"sigs.k8s.io/kustomize/api/krusty"
+	"sigs.k8s.io/kustomize/api/types"
 	"sigs.k8s.io/kustomize/kyaml/filesys"
 	"sigs.k8s.io/kustomize/kyaml/yaml"
 
@@ -100,8 +101,11 @@ func run(layers []*Layer) (documents []*manifest.Document, err error) {
 
 // write makes the copies of the layers, and returns the resources in them.
 func write(fs filesys.FileSystem, layers []*Layer) (origins []*manifest.Document, err error) {
+	put := func(l *Layer, name string, text []byte) {
+		err = errors.Join(err, fs.WriteFile(l.copyDir+"/"+name, text))
+	}
 	// A replacement may take its value from any object.
-	sources := sets.New[string]()
+	sources, kinds := sets.New[string](), sets.New("", "ConfigMap")
 	for _, l := range layers {
 		for _, r := range l.spec.Replacements {
 			if r.Source != nil {
@@ -110,12 +114,6 @@ func write(fs filesys.FileSystem, layers []*Layer) (origins []*manifest.Document
 		}
 	}
 	for _, l := range layers {
-		put := func(name string, text []byte) { err = errors.Join(err, fs.WriteFile(l.copyDir+"/"+name, text)) }
-		spec, _ := json.Marshal(l.spec) // it was JSON
-		put(konfig.DefaultKustomizationFileName(), spec)
-		for name, text := range l.files {
-			put(name, text)
-		}
 		for name, documents := range l.resources {
 			var text []byte
 			for _, d := range documents {
@@ -125,13 +123,37 @@ func write(fs filesys.FileSystem, layers []*Layer) (origins []*manifest.Document
 				object := d.JSON
 				if d.Kind == secretKind {
 					object = d.MetadataOnly()
+				} else {
+					kinds.Insert(d.Kind)
 				}
 				text, origins = fmt.Appendf(text, "---\n{%q:%d,%s\n", originField, len(origins), object[1:]), append(origins, d)
 			}
-			put(name, text)
+			put(l, name, text)
+		}
+	}
+	for _, l := range layers {
+		spec := l.spec
+		spec.Replacements = targeting(kinds, spec.Replacements)
+		text, _ := json.Marshal(spec) // it was JSON
+		put(l, konfig.DefaultKustomizationFileName(), text)
+		for name, text := range l.files {
+			put(l, name, text)
 		}
 	}
 	return origins, err
+}
+
+// targeting returns the replacements into some kinds. The others could only fail the build, for want of their source.
+func targeting(kinds sets.Set[string], replacements []types.ReplacementField) (kept []types.ReplacementField) {
+	for _, r := range replacements {
+		r.Targets = slices.DeleteFunc(slices.Clone(r.Targets), func(t *types.TargetSelector) bool {
+			return t == nil || t.Select == nil || !kinds.Has(t.Select.Kind)
+		})
+		if len(r.Targets) > 0 {
+			kept = append(kept, r)
+		}
+	}
+	return kept
 }
 
 var (

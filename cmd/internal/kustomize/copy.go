@@ -27,10 +27,7 @@ const (
 )
 
 func (l *Layer) copyGenerators(k types.Kustomization) {
-	creates := func(g types.GeneratorArgs) bool {
-		return types.NewGenerationBehavior(g.Behavior) != types.BehaviorMerge &&
-			types.NewGenerationBehavior(g.Behavior) != types.BehaviorReplace
-	}
+	creates := func(g types.GeneratorArgs) bool { return g.Behavior != "merge" && g.Behavior != "replace" }
 	for _, g := range k.ConfigMapGenerator {
 		// What it merges into may have been left out.
 		if creates(g.GeneratorArgs) || !l.incomplete {
@@ -66,7 +63,7 @@ func (l *Layer) copyData(sources []string, keyed bool) (copies []string) {
 		path := l.path(name)
 		inside := func(folder string) bool { return manifest.IsWithin(path, folder) }
 		if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
-			l.leaveOut(Gap{What: withoutUser(name), Why: why(name, fs.ErrNotExist), Text: []byte{}})
+			l.leaveOut(Gap{What: name, Why: why(name, fs.ErrNotExist), Text: []byte{}})
 			continue
 		} else if !inside(l.dir) && !slices.ContainsFunc(l.loader.Folders, inside) {
 			l.leaveOut(Gap{What: name, Why: "is outside the folders that -f names", Text: []byte{}})
@@ -165,13 +162,7 @@ func (l *Layer) copyReplacement(field types.ReplacementField) {
 		l.err = cmp.Or(l.err, json.Unmarshal(text, &replacements))
 	}
 	for _, r := range replacements {
-		r.Targets = slices.DeleteFunc(r.Targets, func(t *types.TargetSelector) bool {
-			return t == nil || t.Select == nil ||
-				t.Select.Kind == secretKind || (t.Select.Kind != "" && !l.loader.Wanted(t.Select.Kind))
-		})
-		if len(r.Targets) > 0 {
-			l.spec.Replacements = append(l.spec.Replacements, types.ReplacementField{Replacement: r})
-		}
+		l.spec.Replacements = append(l.spec.Replacements, types.ReplacementField{Replacement: r})
 	}
 }
 
@@ -201,7 +192,7 @@ func describe(what, name string) string {
 	if isInline(name) {
 		return "a " + what
 	}
-	return withoutUser(name)
+	return name
 }
 
 func joinJSON(documents []*manifest.Document) (text []byte) {

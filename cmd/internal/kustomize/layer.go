@@ -210,7 +210,7 @@ func (l *Layer) include(names []string, components bool) (copies []string) {
 		documents, err := l.loader.Documents(path)
 		l.resourceFiles = append(l.resourceFiles, path)
 		if err != nil {
-			l.leaveOut(Gap{What: withoutUser(name), Why: why(name, err), Alters: components})
+			l.leaveOut(Gap{What: name, Why: why(name, err), Alters: components})
 			continue
 		}
 		for _, d := range documents {
@@ -233,8 +233,11 @@ func (l *Layer) path(name string) string {
 	return path
 }
 
+// token matches the user, password and query of a URL.
+var token = regexp.MustCompile(`(//)[^/]*@|\?.*`)
+
 func (l *Layer) leaveOut(gap Gap) {
-	gap.What += " in " + l.Source.File
+	gap.What = token.ReplaceAllString(gap.What, "$1") + " in " + l.Source.File
 	l.gaps, l.incomplete = append(l.gaps, gap), true
 }
 
@@ -248,11 +251,6 @@ func why(name string, err error) string {
 		return "is not there"
 	}
 }
-
-// credentials matches the user, password and query of a URL, where a token may be.
-var credentials = regexp.MustCompile(`(//)[^/]*@|\?.*`)
-
-func withoutUser(url string) string { return credentials.ReplaceAllString(url, "$1") }
 
 // all returns the layer and its bases, each once, outermost first.
 func (l *Layer) all() []*Layer {

@@ -14,15 +14,16 @@ import (
 var ErrTemplate = errors.New("it is a template; render it first, and pipe the result to -f -")
 
 var (
-	// placeholder matches what Flux, envsubst, kustomize's vars, Helm, Jinja, SOPS and Argo CD's Vault plugin fill in.
+	// placeholder matches what Flux, envsubst, kustomize's vars, Helm, Jinja, SOPS and Argo CD's Vault plugin
+	// fill in, and the <NAME> that sed or a person does.
 	placeholder = regexp.MustCompile(`\$\{[^{}]+\}|\$\([\w.-]+\)|\$[A-Z_][A-Z0-9_]+|\{\{.*?\}\}|` +
-		`(?i:ENC\[AES256_GCM),[^\]]*\]|<path:[^<>]+>|\\u003cpath:`)
+		`(?i:ENC\[AES256_GCM),[^\]]*\]|<path:[^<>]+>|\\u003cpath:|<[\w-]+>\B|\\u003c[\w-]+\\u003e`)
 	// placeholderStarts rule most text out, far faster than the pattern does. A DNS name may be in lower case by now.
-	placeholderStarts = []string{"$", "{{", "ENC[", "enc[", "path:"}
-	// markedName matches the names that people write for another tool to replace, such as _, NAME or <name>.
+	placeholderStarts = []string{"$", "{{", "ENC[", "enc[", "<", `\u003c`}
+	// markedName matches the names that people write for another tool to replace, such as _, NAME or ((name)).
 	markedName = regexp.MustCompile(`^_|__|[A-Z]{2}|[<({\[].+[>)}\]]|%.+%|@.+@|\$\w`)
 	// wholeLine matches a variable that stands for lines of YAML.
-	wholeLine = regexp.MustCompile(`(?m)^\s*\$\{[^{}]+\}\s*$`)
+	wholeLine = regexp.MustCompile(`(?m)^\s*(\$\{[^{}]+\}|<[\w-]+>)\s*$`)
 	// action matches a line of Go's, Jinja's, Terraform's or ERB's template language, outside a comment.
 	action = regexp.MustCompile(`(?m)^(?:[^#\n]|[^#\s]#+)*(?:\{[{%#]|<%)|^[ \t]*%\{`)
 )

@@ -6,15 +6,15 @@ import (
 	"github.com/certfence/certfence/policy/cluster"
 )
 
-// A Gap is something that was not rendered, and that may add objects.
-type Gap struct {
+// A gap is something that was not rendered, and that may add objects.
+type gap struct {
 	what string
 	// text has the names or namespaces of those objects, and kinds their kinds. Either is nil if that is not known.
 	text  []byte
 	kinds []cluster.Kind
 }
 
-func (g Gap) mayAdd(key cluster.Key) bool {
+func (g gap) mayAdd(key cluster.Key) bool {
 	return (g.kinds == nil || slices.Contains(g.kinds, key.Kind)) &&
 		(g.text == nil || hasName(g.text, key.Name) || hasName(g.text, key.Namespace))
 }
@@ -23,7 +23,7 @@ func (g Gap) mayAdd(key cluster.Key) bool {
 type Surroundings struct {
 	// Candidates has each version of each object that the root lacks.
 	Candidates map[cluster.Key][]*Object
-	gaps       []Gap
+	gaps       []gap
 }
 
 // Around returns what other roots declare and this one does not: first those of its
@@ -61,8 +61,8 @@ func (t *Tree) Around(root *Root) Surroundings {
 // MayAdd names something that was not rendered and may add an object, or returns "".
 func (s Surroundings) MayAdd(key cluster.Key) string { return mayAdd(s.gaps, key) }
 
-func mayAdd(gaps []Gap, key cluster.Key) string {
-	if i := slices.IndexFunc(gaps, func(g Gap) bool { return g.mayAdd(key) }); i >= 0 {
+func mayAdd(gaps []gap, key cluster.Key) string {
+	if i := slices.IndexFunc(gaps, func(g gap) bool { return g.mayAdd(key) }); i >= 0 {
 		return gaps[i].what
 	}
 	return ""

@@ -52,8 +52,6 @@ func isChart(dir string) bool {
 	return err == nil
 }
 
-func contains(text []byte, word string) bool { return bytes.Contains(text, []byte(word)) }
-
 func declaredIn(document []byte) (kinds []cluster.Kind) {
 	topKinds, allKinds := fieldValues(kindField, document)
 	topVersions, versions := fieldValues(apiVersionField, document)

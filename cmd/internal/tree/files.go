@@ -126,7 +126,7 @@ func (r *reading) skip(root *Root, f *file, err error, withNote bool) {
 		r.note("Skipped %v", err)
 	}
 	if len(kinds) > 0 {
-		root.gaps = append(root.gaps, Gap{what: f.Path, kinds: kinds})
+		root.gaps = append(root.gaps, gap{what: f.Path, kinds: kinds})
 	}
 }
 

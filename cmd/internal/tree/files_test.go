@@ -133,6 +133,7 @@ func TestFolderSkipsWhatLooksDeciding(t *testing.T) {
 		"a Jinja comment":          {"{# managed #}\n" + certificate, "templates declare"},
 		"Terraform":                {edit(names, "\n%{ for d in names ~}\n  - ${d}\n%{ endfor ~}"), "templates declare"},
 		"ERB":                      {edit(names, "\n<% names.each do |d| %>\n  - <%= d %>\n<% end %>"), "templates declare"},
+		"a line for sed":           {edit("  name: web\n", "  name: web\n  <LABELS>\n"), "templates declare"},
 		"ytt":                      {edit(names, "#@ data.values.names"), "templates declare"},
 		"an action after a #":      {edit(names, `"a#b" {{ .more }}`), "templates declare"},
 		"templates/of a chart":     {edit("io/v1", "io/v1alpha2") + "  secretName: web-{{ .Release.Name }}\n", "templates declare"},

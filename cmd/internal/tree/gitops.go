@@ -145,17 +145,17 @@ func (r *reading) resolve(from, path string, ownSource bool) (dir string) {
 }
 
 // gapsOf returns what a document deploys that is not rendered here: charts, and paths of other repositories.
-func (r *reading) gapsOf(d *manifest.Document) (gaps []Gap) {
+func (r *reading) gapsOf(d *manifest.Document) (gaps []gap) {
 	what := "the " + d.Kind + " at " + d.Source.String()
 	named := d.Kind == helmReleaseKind || d.Kind == kustomize.ChartKind || d.Kind == argoSetKind
 	for _, deployment := range r.deploymentsOf(d) {
 		named = named || deployment.chart || contains(d.JSON, "managedNamespaceMetadata")
 		if deployment.dir == "" && !deployment.chart {
-			return []Gap{{what: what}}
+			return []gap{{what: what}}
 		}
 	}
 	if named {
-		return []Gap{{what: what, text: d.JSON}}
+		return []gap{{what: what, text: d.JSON}}
 	}
 	return nil
 }

@@ -148,25 +148,3 @@ func (r *reading) searchNames(text []byte) {
 // searchedTypes are the extensions and names of files that can make an issuer, or tell a person to.
 var searchedTypes = strings.Fields(".yaml .yml .tf .tfvars .hcl .tpl .tftpl .tmpl .gotmpl .j2 .jsonnet .libsonnet " +
 	".cue .nix .sh .ps1 .py .ts .go .md Makefile")
-
-// hasName reports whether text has a name, other than as a part of a longer one.
-func hasName(text []byte, name string) bool {
-	inName := func(i int) bool {
-		return i >= 0 && i < len(text) && strings.IndexByte("abcdefghijklmnopqrstuvwxyz0123456789.-", text[i]) >= 0
-	}
-	for from := 0; name != ""; from++ {
-		i := bytes.Index(text[from:], []byte(name))
-		if i < 0 {
-			break
-		}
-		from += i
-		end := from + len(name)
-		if end < len(text) && text[end] == '.' {
-			end++ // it may end a sentence
-		}
-		if !inName(from-1) && !inName(end) {
-			return true
-		}
-	}
-	return false
-}

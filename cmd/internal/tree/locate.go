@@ -2,6 +2,7 @@ package tree
 
 import (
 	"bytes"
+	"strings"
 
 	"github.com/certfence/certfence/cmd/internal/manifest"
 )
@@ -42,3 +43,27 @@ func (t *Tree) find(from manifest.Source, value string, oneDocument bool) (line 
 	}
 	return 0
 }
+
+// hasName reports whether text has a name, other than as a part of a longer one.
+func hasName(text []byte, name string) bool {
+	inName := func(i int) bool {
+		return i >= 0 && i < len(text) && strings.IndexByte("abcdefghijklmnopqrstuvwxyz0123456789.-", text[i]) >= 0
+	}
+	for from := 0; name != ""; from++ {
+		i := bytes.Index(text[from:], []byte(name))
+		if i < 0 {
+			break
+		}
+		from += i
+		end := from + len(name)
+		if end < len(text) && text[end] == '.' {
+			end++ // it may end a sentence
+		}
+		if !inName(from-1) && !inName(end) {
+			return true
+		}
+	}
+	return false
+}
+
+func contains(text []byte, word string) bool { return bytes.Contains(text, []byte(word)) }
