@@ -6,6 +6,7 @@ import (
 	"encoding/pem"
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
@@ -14,6 +15,8 @@ import (
 	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
@@ -38,6 +41,7 @@ var (
 func redact(original client.Object) client.Object {
 	object := original.DeepCopyObject().(client.Object)
 	redactAnnotations(object.GetAnnotations())
+	dropBookkeeping(object)
 	switch o := object.(type) {
 	case cmapi.GenericIssuer:
 		redactIssuer(o.GetSpec(), o.GetStatus())
@@ -89,6 +93,19 @@ func redact(original client.Object) client.Object {
 		redactOverrides(&o.Spec)
 	}
 	return object
+}
+
+// dropBookkeeping removes metadata that no rule reads, which would be a quarter of the dump.
+func dropBookkeeping(object client.Object) {
+	object.SetResourceVersion("")
+	switch object.(type) {
+	case *cmacme.Challenge: // its status managers say since when it has had a slot
+	case *cmapi.Certificate, *corev1.Secret, *corev1.ConfigMap, *gwapi.Gateway, *gwapi.ListenerSet, *networkingv1.Ingress:
+		object.SetManagedFields(slices.DeleteFunc(object.GetManagedFields(),
+			func(entry metav1.ManagedFieldsEntry) bool { return entry.Subresource != "" }))
+	default:
+		object.SetManagedFields(nil)
+	}
 }
 
 func keepsAnnotation(key string) bool {
