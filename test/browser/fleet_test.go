@@ -116,26 +116,33 @@ func ready(certificate *cmapi.Certificate, daysLeft int) *cmapi.Certificate {
 // scan runs the built command on the fleet, and returns the path of the page.
 func (f fleet) scan(tb testing.TB) string {
 	tb.Helper()
-	root, err := lab.Root()
-	must(tb, err)
 	dns, err := dnstest.Start(f.zone)
 	must(tb, err)
 	defer dns.Close()
 
 	dir := tb.TempDir()
-	args := []string{"scan", "-o", "html", "--resolver", dns.Addr(), "--edge-address", lab.EdgeAddress}
+	args := []string{"--resolver", dns.Addr(), "--edge-address", lab.EdgeAddress}
 	for i, c := range f.clusters {
 		path := filepath.Join(dir, fmt.Sprint(i, ".json"))
 		must(tb, os.WriteFile(path, dump(tb, append(c.objects, acme, selfSigned)), 0o600))
 		args = append(args, "-f", c.name+"="+path)
 	}
+	return writePage(tb, args...)
+}
+
+// writePage runs the built scan, and returns the path of its page.
+func writePage(tb testing.TB, flags ...string) string {
+	tb.Helper()
+	root, err := lab.Root()
+	must(tb, err)
+	args := append([]string{"scan", "-o", "html"}, flags...)
 	page, err := exec.CommandContext(tb.Context(), filepath.Join(root, "bin", "certfence"), args...).Output()
 	if exit, exited := errors.AsType[*exec.ExitError](err); !exited {
 		must(tb, err)
 	} else if exit.ExitCode() != 1 {
 		tb.Fatalf("%v: %s", err, exit.Stderr)
 	}
-	path := filepath.Join(dir, "fleet.html")
+	path := filepath.Join(tb.TempDir(), "fleet.html")
 	must(tb, os.WriteFile(path, page, 0o600))
 	return path
 }
