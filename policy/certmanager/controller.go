@@ -100,6 +100,7 @@ func (c *Controller) parseFlags() (file string, err error) {
 	return file, err
 }
 
+//nolint:staticcheck // Releases before 1.21 have only the deprecated fields.
 func (c *Controller) apply(config *cmconfig.ControllerConfiguration) {
 	c.Namespace, c.controllers = config.Namespace, config.Controllers
 	c.ClusterResourceNamespace = cmp.Or(config.ClusterResourceNamespace, c.ClusterResourceNamespace)

@@ -20,26 +20,22 @@ func annotationRemoved(l *Listener) finding.Finding {
 	if p.Karmada == nil || l.Secret.Name == "" || certmanager.NamesIssuer(l.Owner) || l.issuedHere() {
 		return finding.Finding{}
 	}
-	issuing := p.IssuedOnControlPlane(l.Secret)
-	lacksIssuer := false
-	if issuing != nil {
-		view, id := p.Karmada.View(p.ctx), certmanager.IssuerOf(issuing)
-		lacksIssuer = id.Group == "" && view.Visible(cluster.Kind(id.Kind), id.Namespace) && view.Issuer(id) == nil
-	}
 	removal, removed := p.Karmada.Removal(cluster.Key{
 		Kind: cluster.Kind(l.Kind), Namespace: l.Owner.GetNamespace(), Name: l.Owner.GetName(),
 	})
-	if !removed {
+	if !removed || l.cloned() {
 		return finding.Finding{}
 	}
 	secret, known := p.View().Secret(l.Secret.Namespace, l.Secret.Name)
-	missing := known && secret == nil
-	switch {
-	case l.cloned():
-		return finding.Finding{}
-	case issuing == nil && !missing && !removal.Outlived:
-		return finding.Finding{} // something else may supply it
-	case issuing != nil && !lacksIssuer && !(removal.Outlived && secretNotPropagated(l).Found()):
+	issuing := p.IssuedOnControlPlane(l.Secret)
+	// With no Certificate on the control plane, something else may still supply a Secret that is there.
+	unsupplied := removal.Outlived || (known && secret == nil)
+	if issuing != nil {
+		view, id := p.Karmada.View(p.ctx), certmanager.IssuerOf(issuing)
+		lacksIssuer := id.Group == "" && view.Visible(cluster.Kind(id.Kind), id.Namespace) && view.Issuer(id) == nil
+		unsupplied = lacksIssuer || (removal.Outlived && secretNotPropagated(l).Found())
+	}
+	if !unsupplied {
 		return finding.Finding{}
 	}
 	advice := "if this member is to issue it, stop that override; otherwise issue it on the control plane, and propagate it"

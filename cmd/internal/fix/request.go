@@ -39,7 +39,7 @@ func requestsOn(member *fleet.Cluster, namespace string) (requests []*request) {
 	byKey := map[cluster.Key]*request{}
 	// A ListenerSet in any namespace may inherit the annotation, and has a say in its removal.
 	for _, owner := range member.Store.Owners() {
-		r := newRequest(member, owner)
+		r := newRequest(owner)
 		if namespace != "" && r.key.Namespace != namespace {
 			continue
 		}
@@ -57,7 +57,7 @@ func requestsOn(member *fleet.Cluster, namespace string) (requests []*request) {
 }
 
 // newRequest is for the owner, or for the Gateway whose annotation it inherits.
-func newRequest(member *fleet.Cluster, owner *certmanager.Owner) *request {
+func newRequest(owner *certmanager.Owner) *request {
 	r := &request{owner: owner.Object, reasons: map[*cmapi.Certificate]finding.Reason{}}
 	kind := cluster.Kind(owner.Kind)
 	if kind == cluster.ListenerSet {

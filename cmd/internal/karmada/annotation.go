@@ -54,7 +54,10 @@ func needs(overriders policyv1alpha1.Overriders, annotation string) bool {
 }
 
 // The label of the override policies that fix writes.
-const ManagedByLabel, ManagedBy = "app.kubernetes.io/managed-by", "certfence"
+const (
+	ManagedByLabel = "app.kubernetes.io/managed-by"
+	ManagedBy      = "certfence"
+)
 
 // Outlived reports whether fix wrote an override policy for an earlier object of the template's name.
 // A policy with no owner reference, which the garbage collector never deletes, is told by its age.
