@@ -21,7 +21,7 @@ spec:
             seccompProfile: {type: RuntimeDefault}
           containers:
             - name: scan
-              image: "certfence:0.2.0"
+              image: certfence:0.2.0
               args: [scan, --all, --kubeconfig=/etc/certfence/karmada/kubeconfig]
               resources:
                 requests: {cpu: 100m, memory: 256Mi}

@@ -64,8 +64,9 @@ func mentions(t *testing.T, text string, phrases ...string) {
 }
 
 type scanReport struct {
-	Clusters []struct{ Name, Unknown string }
-	Causes   []struct {
+	Clusters    []struct{ Name, Unknown string }
+	NotLookedAt []string
+	Causes      []struct {
 		Verdict, Problem, Reason, Who string
 		Findings                      []struct {
 			Cluster   string
@@ -94,7 +95,7 @@ func (r scanReport) causes() (lines []string) {
 	return lines
 }
 
-// dump saves a cluster as docs/commands.md says to.
+// dump saves a cluster with kubectl.
 func dump(t *testing.T, c *lab.Cluster, more ...string) (path string) {
 	t.Helper()
 	const kinds = "namespaces,gateways,listenersets,clusterissuers,issuers,certificates,certificaterequests,orders,challenges"

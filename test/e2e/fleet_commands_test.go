@@ -78,6 +78,9 @@ func TestFleetCommands(t *testing.T) {
 		}
 	})
 
+	t.Run("a dump repeats the report, without a key", f.dumpAndReplay)
+	t.Run("the shipped role and CronJob scan the fleet", f.scanOnASchedule)
+
 	t.Run("fix clears the member and keeps every Secret", func(t *testing.T) {
 		adopted := f.addAdoptedSecret(t, issuer)
 		f.addBystanders(t, issuer)

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -33,7 +34,7 @@ type reader struct {
 
 const edgeHostname = "edge.example.net"
 
-// newReader knows the control plane as "karmada". The second member is its host too.
+// newReader knows the control plane as "karmada". Its last member is its host too.
 func newReader(t *testing.T, f *fleet, pages ...string) *reader {
 	t.Helper()
 	r := &reader{dir: t.TempDir(), placeholders: strings.NewReplacer(
@@ -56,7 +57,7 @@ func newReader(t *testing.T, f *fleet, pages ...string) *reader {
 	must(t, err)
 	config, err := clientcmd.LoadFromFile(merged)
 	must(t, err)
-	config.Contexts["karmada"], config.Contexts["host"] = config.Contexts[f.ControlPlane.Name], config.Contexts[f.SecondMember.Name]
+	config.Contexts["karmada"], config.Contexts["host"] = config.Contexts[f.ControlPlane.Name], config.Contexts[cmp.Or(f.SecondMember, f.Member).Name]
 	config.CurrentContext = f.Member.Name
 	r.kubeconfig = filepath.Join(r.dir, "kubeconfig")
 	must(t, clientcmd.WriteToFile(*config, r.kubeconfig))

@@ -98,13 +98,14 @@ func TestScanAndExplainOnARealAPIServer(t *testing.T) {
 		must(t, client.IgnoreAlreadyExists(cluster.Create(t.Context(), object)))
 	}
 
-	t.Run("the documented dump gives what the cluster does, policy included", func(t *testing.T) {
+	t.Run("a dump, and kubectl's output, give what the cluster does, policy included", func(t *testing.T) {
 		const scan = `certfence scan -o json --resolver "$RESOLVER" `
 		live, _ := shell.run(t, cluster.Kubeconfig, scan)
-		dumped, status := shell.run(t, cluster.Kubeconfig, shell.snippet(t, "commands.md", "dump() {")+
-			`dump "$(kubectl config current-context)" east "$kinds"; `+scan+"-f east")
+		dumped, status := shell.run(t, cluster.Kubeconfig, `certfence dump east --resolver "$RESOLVER" >/dev/null; certfence scan -o json -f east`)
+		fromKubectl, _ := shell.run(t, cluster.Kubeconfig, `kubectl get -A -o json --show-managed-fields `+
+			`configmaps,namespaces,gateways,clusterissuers,certificates,challenges >east.json; `+scan+"-f east.json")
 		want := []string{"NoSuchName " + lab.EdgeAddress, "PointsElsewhere " + lab.EdgeAddress}
-		for _, output := range []string{live, dumped} {
+		for _, output := range []string{live, dumped, fromKubectl} {
 			if diff := cmp.Diff(want, reasonsAndRemedies(t, output)); diff != "" || status != 1 {
 				t.Errorf("status %d (-want +got):\n%s", status, diff)
 			}

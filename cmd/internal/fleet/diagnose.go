@@ -122,7 +122,7 @@ func (c *Cluster) describeGaps() (gaps []describedGap) {
 				continue
 			}
 			switch {
-			case len(gap.Objects) > 0:
+			case len(gap.Objects) > 0 && (cause != cluster.Forbidden || len(gap.Objects) == 1):
 				kinds = append(kinds, string(gap.Kind)+" "+finding.Abridge(gap.Objects, 1))
 			case len(gap.ListedIn) > 0:
 				kinds = append(kinds, "other namespaces' "+gap.Kind.Plural())
