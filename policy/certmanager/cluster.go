@@ -30,6 +30,7 @@ type Cluster interface {
 	IngressClassUnused(class string) bool
 	Secret(namespace, name string) (secret metav1.Object, known bool)
 	// CertificatesOfSecret also returns a Certificate that is merely named after the Secret.
+	// Of very many, it returns only the Contenders and the one that the Secret names.
 	CertificatesOfSecret(namespace, name string) []*cmapi.Certificate
 	// Err is the first failure to read.
 	Err() error

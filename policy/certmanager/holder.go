@@ -35,13 +35,32 @@ func HolderAmong(cluster Cluster, writers []*cmapi.Certificate) (holder *cmapi.C
 		if secret != nil {
 			return cert.Name == secret.GetAnnotations()[cmapi.CertificateNameKey]
 		}
-		return Condition(cert, cmapi.CertificateConditionReady) != nil
+		return isReady(cert)
 	})
 	// Files may leave out a Secret that a status shows, and it may name any of them.
-	leftOut := slices.ContainsFunc(writers, func(cert *cmapi.Certificate) bool {
-		return HasCertificate(cert) && !ShowsNoSecret(cert)
-	})
+	leftOut := slices.ContainsFunc(writers, showsSecret)
 	return writers[max(0, i)], secret != nil || i >= 0 || (readable && !leftOut)
+}
+
+func isReady(cert *cmapi.Certificate) bool {
+	return Condition(cert, cmapi.CertificateConditionReady) != nil
+}
+
+func showsSecret(cert *cmapi.Certificate) bool { return HasCertificate(cert) && !ShowsNoSecret(cert) }
+
+// Contenders reduces the Certificates that share a Secret to those that can decide who holds it and whether it exists:
+// the oldest in each state, and the next, in case the oldest is the one under evaluation. It reorders certs.
+func Contenders(certs []*cmapi.Certificate) (few []*cmapi.Certificate) {
+	type state struct{ deleting, ready, issued, temporary, noSecret bool }
+	seen := map[state]int{}
+	slices.SortFunc(certs, ByAge)
+	for _, cert := range certs {
+		s := state{cert.DeletionTimestamp != nil, isReady(cert), HasCertificate(cert), WantsTemporary(cert), ShowsNoSecret(cert)}
+		if seen[s]++; seen[s] <= 2 {
+			few = append(few, cert)
+		}
+	}
+	return few
 }
 
 // ByAge puts the oldest first. A Certificate with no creation time, as in a manifest, is the youngest.

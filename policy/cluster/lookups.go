@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"maps"
+	"slices"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
@@ -77,9 +78,20 @@ func (v *View) TLSSecret(namespace, name string) (secret *corev1.Secret, known b
 }
 
 // CertificatesOfSecret returns the stored Certificates that write a Secret, and any that is named after it.
+// Of very many, it returns those that may hold it.
 func (v *View) CertificatesOfSecret(namespace, name string) []*cmapi.Certificate {
 	v.noteInput(Key{Certificate, namespace, name})
-	return v.store.certificatesOfSecret(namespace, name)
+	certs, all := v.store.certificatesOfSecret(namespace, name)
+	if all {
+		return certs
+	}
+	if secret, _ := v.Secret(namespace, name); secret != nil {
+		named, _ := v.store.Get(Key{Certificate, namespace, secret.GetAnnotations()[cmapi.CertificateNameKey]}).(*cmapi.Certificate)
+		if named != nil && named.Spec.SecretName == name && !slices.Contains(certs, named) {
+			certs = append(certs, named)
+		}
+	}
+	return certs
 }
 
 // CertificateOfRequest follows controller owners, and returns nil where the chain is broken.

@@ -14,14 +14,20 @@ import (
 	"github.com/certfence/certfence/policy/certmanager"
 )
 
-// namesListed is how many of a namespace's Gateways a message names.
-const namesListed = 5
+const (
+	// namesListed is how many of a namespace's Gateways a message names.
+	namesListed = 5
+	// maxSharers is how many Certificates of one Secret an evaluation goes through. With no limit, a scan is quadratic.
+	maxSharers = 16
+)
 
 // A Store holds objects by kind, namespace and name. It is safe for concurrent
 // use, and its objects must not be changed. The zero Store is empty.
 type Store struct {
 	mu    sync.RWMutex
 	kinds map[Kind]kindIndex
+	// contenders caches certmanager.Contenders, by the name of each Secret with more than maxSharers.
+	contenders sync.Map
 }
 
 // A kindIndex holds the objects of one kind.
@@ -106,6 +112,11 @@ func (s *Store) put(key Key, object client.Object) (old client.Object) {
 	k.byNamespace.replace(old, object, func(client.Object) (string, bool) { return key.Namespace, true })
 	k.byController.replace(old, object, controllerName)
 	k.bySecret.replace(old, object, secretName)
+	for _, changed := range []client.Object{old, object} {
+		if secret, indexed := secretName(changed); indexed {
+			s.contenders.Delete(secret)
+		}
+	}
 	return old
 }
 
@@ -170,14 +181,23 @@ func (s *Store) controlledBy(kind Kind, namespace, owner string) []client.Object
 	return slices.Clone(s.kinds[kind].byController[types.NamespacedName{Namespace: namespace, Name: owner}])
 }
 
-func (s *Store) certificatesOfSecret(namespace, name string) []*cmapi.Certificate {
+func (s *Store) certificatesOfSecret(namespace, name string) (certs []*cmapi.Certificate, all bool) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	certs := as[*cmapi.Certificate](s.kinds[Certificate].bySecret[types.NamespacedName{Namespace: namespace, Name: name}])
+	secret := types.NamespacedName{Namespace: namespace, Name: name}
+	sharers := s.kinds[Certificate].bySecret[secret]
+	if all = len(sharers) <= maxSharers; all {
+		certs = as[*cmapi.Certificate](sharers)
+	} else if few, cached := s.contenders.Load(secret); cached {
+		certs = slices.Clone(few.([]*cmapi.Certificate))
+	} else {
+		certs = certmanager.Contenders(as[*cmapi.Certificate](sharers))
+		s.contenders.Store(secret, slices.Clone(certs))
+	}
 	if namesake, found := s.get(Key{Certificate, namespace, name}).(*cmapi.Certificate); found {
 		certs = append(certs, namesake)
 	}
-	return certs
+	return certs, all
 }
 
 func (s *Store) names(kind Kind, namespace string) (first []string, total int) {
@@ -193,18 +213,6 @@ func (s *Store) names(kind Kind, namespace string) (first []string, total int) {
 // View takes the store to be the whole cluster, Secrets included.
 func (s *Store) View() *View {
 	return s.ViewWith(func(key Key) (client.Object, error) { return s.Get(key), nil })
-}
-
-// ViewWithSecrets takes the store to be the whole cluster, but asks for Secrets
-// one by one. The function returns nil for a missing one; after a Forbidden
-// error, the checks that need the Secret are skipped.
-func (s *Store) ViewWithSecrets(secret func(namespace, name string) (client.Object, error)) *View {
-	return s.ViewWith(func(key Key) (client.Object, error) {
-		if key.Kind == Secret {
-			return secret(key.Namespace, key.Name)
-		}
-		return s.Get(key), nil
-	})
 }
 
 // ViewWith reads objects through fetch, which returns nil for one that is missing.

@@ -1,6 +1,13 @@
 package cluster_test
 
 import (
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/certfence/certfence/policy/certmanager"
+	"github.com/certfence/certfence/test/apitest"
+
 	"fmt"
 	"testing"
 
@@ -36,5 +43,29 @@ func TestViewReadsEachObjectOnce(t *testing.T) {
 	}
 	if diff := cmp.Diff(want, view.Reads()); diff != "" {
 		t.Errorf("Reads (-want +got):\n%s", diff)
+	}
+}
+
+func TestOfManyCertificatesWithOneSecretFewAreWeighed(t *testing.T) {
+	sharer := func(i int, status string) client.Object {
+		return apitest.Decode[cmapi.Certificate](`{metadata: {namespace: shop, name: c%04d}, spec: {secretName: tls}, status: %s}`, i, status)
+	}
+	store := &cluster.Store{}
+	for i := range 2000 {
+		store.Add(sharer(i, "{}"))
+	}
+	for _, step := range []struct {
+		add    client.Object
+		holder string
+	}{
+		{sharer(1999, "{}"), "c0000"},
+		{sharer(700, `{conditions: [{type: Ready, status: "True"}]}`), "c0700"},
+		{apitest.Decode[corev1.Secret](`metadata: {namespace: shop, name: tls, annotations: {cert-manager.io/certificate-name: c1500}}`), "c1500"},
+	} {
+		store.Add(step.add)
+		holder := certmanager.WriterOf(store.View(), types.NamespacedName{Namespace: "shop", Name: "tls"})
+		if weighed := len(store.View().CertificatesOfSecret("shop", "tls")); holder.Name != step.holder || weighed > 4 {
+			t.Errorf("got %s of %d, want %s", holder.Name, weighed, step.holder)
+		}
 	}
 }

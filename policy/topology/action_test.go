@@ -11,6 +11,7 @@ import (
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/policy/finding"
+	"github.com/certfence/certfence/test/apitest"
 )
 
 const (
@@ -81,15 +82,13 @@ func TestTheCauseIsANameThatIsNotExempt(t *testing.T) {
 }
 
 func TestWithoutThePermissionToReadSecrets(t *testing.T) {
-	forbidden := func(_, name string) (client.Object, error) {
-		return nil, apierrors.NewForbidden(schema.GroupResource{Resource: "secrets"}, name, nil)
-	}
+	forbidden := apierrors.NewForbidden(schema.GroupResource{Resource: "secrets"}, "", nil)
 	for want, s := range map[policy.Action]scene{
 		policy.Allow:    {others: append(public(openHTTP), secret(propagated))},
 		policy.Redirect: {policy: toGateway, others: []client.Object{gateway("edge", "local", openHTTP)}},
 	} {
 		cert, store, p := s.build(t)
-		if got := evaluate(t, engine.Subject{Certificate: cert}, store.ViewWithSecrets(forbidden), p); got.Action != want || got.Reason == finding.NotSynced {
+		if got := evaluate(t, engine.Subject{Certificate: cert}, apitest.ViewWithoutSecrets(store, forbidden), p); got.Action != want || got.Reason == finding.NotSynced {
 			t.Errorf("got %s for %s, want %s", got.Action, got.Finding, want)
 		}
 	}

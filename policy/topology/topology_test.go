@@ -180,7 +180,7 @@ func manyNames(cert *cmapi.Certificate) {
 
 func TestAFailureToReadAdmits(t *testing.T) {
 	cert, store, p := scene{others: append(public(openHTTP), secret(propagated))}.build(t)
-	view := store.ViewWithSecrets(func(string, string) (client.Object, error) { return nil, errors.New("timeout") })
+	view := apitest.ViewWithoutSecrets(store, errors.New("timeout"))
 	if got := evaluate(t, engine.Subject{Certificate: cert}, view, p); got.Reason != finding.NotSynced || got.Action != policy.Allow {
 		t.Errorf("got %s, %s", got.Action, got.Finding)
 	}

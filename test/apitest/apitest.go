@@ -172,3 +172,13 @@ func Pass(d time.Duration) {
 	time.Sleep(d)
 	synctest.Wait()
 }
+
+// ViewWithoutSecrets takes a store to be the whole cluster, but fails each read of a Secret.
+func ViewWithoutSecrets(store *cluster.Store, err error) *cluster.View {
+	return store.ViewWith(func(key cluster.Key) (client.Object, error) {
+		if key.Kind == cluster.Secret {
+			return nil, err
+		}
+		return store.Get(key), nil
+	})
+}

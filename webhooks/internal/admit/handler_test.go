@@ -11,13 +11,13 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus/testutil"
 	admissionv1 "k8s.io/api/admission/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/policy/finding"
+	"github.com/certfence/certfence/test/apitest"
 	"github.com/certfence/certfence/webhooks/internal/audit"
 	"github.com/certfence/certfence/webhooks/internal/metrics"
 )
@@ -60,7 +60,7 @@ func TestErrorsAndPanicsAdmit(t *testing.T) {
 		}, metrics.NotSynced},
 		"a read fails": {toIssuer, true, func(r *rig) {
 			r.webhooks.View = func(context.Context) *cluster.View {
-				return r.store.ViewWithSecrets(func(string, string) (client.Object, error) { return nil, errors.New("timeout") })
+				return apitest.ViewWithoutSecrets(&r.store, errors.New("timeout"))
 			}
 		}, metrics.NotSynced},
 		"a panic after the denial":  {enforce, false, func(r *rig) { r.webhooks.Auditor.Events = panickingEvents{} }, metrics.Panic},
