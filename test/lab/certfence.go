@@ -101,8 +101,13 @@ func (c *Cluster) newCertfence(pod corev1.PodSpec, options CertfenceOptions) (*C
 	if options.Release {
 		name, program = "release", ".release/certfence"
 	}
+	// The kubelet would fill this in from the container's limit.
+	var env []string
+	if limit := pod.Containers[0].Resources.Limits.Memory(); !limit.IsZero() {
+		env = append(env, fmt.Sprint("GOMEMLIMIT=", limit.Value()))
+	}
 	for i := range max(1, options.Replicas) {
-		replica, err := c.lab.newReplica(fmt.Sprintf("%s-%s-%d", c.Name, name, i), program, f.args)
+		replica, err := c.lab.newReplica(fmt.Sprintf("%s-%s-%d", c.Name, name, i), program, f.args, env)
 		if err != nil {
 			return nil, none, err
 		}

@@ -16,13 +16,13 @@ type Replica struct {
 	terminating              atomic.Bool
 }
 
-func (l *Lab) newReplica(name, program string, args []string) (_ *Replica, err error) {
+func (l *Lab) newReplica(name, program string, args, env []string) (_ *Replica, err error) {
 	r := &Replica{}
 	if err := reserve(&r.webhook, &r.metrics, &r.health); err != nil {
 		return nil, err
 	}
 	r.Process, err = l.newProcess(command{
-		name: name, program: program, ready: r.Ready,
+		name: name, program: program, env: env, ready: r.Ready,
 		args: slices.Concat(args, []string{
 			"--webhook-bind-address=" + r.webhook.String(),
 			"--metrics-bind-address=" + r.metrics.String(),
