@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"runtime/debug"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -48,6 +49,10 @@ func Command() *cobra.Command {
 				return fmt.Errorf("loading the kubeconfig: %w", err)
 			}
 			options.Namespace = cmp.Or(options.Namespace, ownNamespace(loader))
+
+			// The chart sets GOMEMLIMIT to the container's limit, which must also hold the program's code
+			// and whatever is allocated while the collector runs.
+			debug.SetMemoryLimit(debug.SetMemoryLimit(-1) / 8 * 7)
 
 			logger := zap.New(zap.WriteTo(cmd.ErrOrStderr()), withoutStackTraces)
 			log.SetLogger(logger)
