@@ -72,7 +72,7 @@ func startCluster(t *testing.T) *cluster {
 	start("machine", ".qemu/usr/bin/qemu-system-x86_64",
 		[]string{"LD_LIBRARY_PATH=" + libraries + ":" + bin(t, ".qemu/lib/x86_64-linux-gnu"), "QEMU_MODULE_DIR=" + libraries + "/qemu"},
 		"-L", bin(t, ".qemu/usr/share/qemu"), "-L", bin(t, ".qemu/usr/share/seabios"),
-		"-accel", "tcg", "-smp", "1", "-m", "3G", "-nodefaults", "-no-reboot", "-display", "none", "-serial", "stdio",
+		"-accel", "tcg", "-smp", "2", "-m", "3G", "-nodefaults", "-no-reboot", "-display", "none", "-serial", "stdio",
 		"-kernel", kernels[0], "-initrd", initramfs(t, l.Dir, kubeconfig), "-append", "console=ttyS0 quiet panic=-1 mitigations=off",
 		"-device", "virtio-net-pci,netdev=net,romfile=",
 		"-netdev", fmt.Sprintf("user,id=net,restrict=on,hostfwd=tcp:%s-:1080,guestfwd=tcp:%s:%d-cmd:%s nc 127.0.0.1 %[3]d",

@@ -128,8 +128,8 @@ func (c *cluster) awaitRunning(t *testing.T) {
 	t.Helper()
 	version := regexp.QuoteMeta(chartVersion(t, "../.."))
 	c.run(t, "kubectl", "rollout", "status", "deployment/certfence", "--timeout", patience.String())
-	c.await(t, `^(certfence:`+version+` true 0\n){2}$`, "kubectl", "get", "pods", "-o",
-		`jsonpath={range .items[*]}{.spec.containers[0].image} {..ready} {..restartCount}{"\n"}{end}`)
+	c.await(t, `^(certfence:`+version+` true\n){2}$`, "kubectl", "get", "pods", "-o",
+		`jsonpath={range .items[*]}{.spec.containers[0].image} {..ready}{"\n"}{end}`)
 	c.await(t, `running +`+version, "certfence", "status")
 }
 

@@ -30,15 +30,16 @@ touch /etc/resolv.conf
 tr -d - </proc/sys/kernel/random/uuid >/etc/machine-id
 hostname node
 
-depmod
-modprobe -a virtio_pci virtio_net overlay br_netfilter veth nf_conntrack
+# Without a path this shell would run its own depmod, whose index modprobe cannot read.
+/sbin/depmod
+/sbin/modprobe -a virtio_pci virtio_net overlay br_netfilter veth iptable_nat iptable_filter
 ip link set lo up
 ip link set eth0 up
 ip address add 10.0.2.15/24 dev eth0
 ip route add default via 10.0.2.2
 sysctl -w net.ipv4.ip_forward=1
 
-containerd --config /node/containerd.toml &
+containerd --log-level warn --config /node/containerd.toml &
 for image in /node/*.tar; do
 	until ctr --namespace k8s.io images import "$image"; do sleep 1; done
 done
