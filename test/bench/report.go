@@ -34,6 +34,7 @@ func (r *report) add(measure string, value float64, goal target, format string, 
 		verdict = description + "\t" + map[bool]string{true: "met", false: "MISSED"}[met]
 	}
 	r.rows = append(r.rows, fmt.Sprintf("%s\t%.2f\t%s\t%s", measure, value, verdict, fmt.Sprintf(format, args...)))
+	progress("%s: %.2f", measure, value)
 }
 
 func (r *report) print(out io.Writer) error {
