@@ -2,11 +2,15 @@ package scan
 
 import (
 	"context"
+	"slices"
 	"time"
+
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 
 	"github.com/certfence/certfence/cmd/internal/cli"
 	"github.com/certfence/certfence/cmd/internal/fleet"
 	"github.com/certfence/certfence/cmd/internal/list"
+	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/diagnose"
 	"github.com/certfence/certfence/policy/finding"
 )
@@ -16,8 +20,8 @@ type examined struct {
 	*diagnose.Result
 	counts       *Counts
 	certificates []certificate
-	// inventory is taken only for the page.
-	inventory *list.Inventory
+	// served is taken only for the page. To save memory it leaves out what a Certificate's status already says.
+	served []*list.Row
 }
 
 func (o *options) examine(p *diagnose.Pass) *examined {
@@ -25,7 +29,11 @@ func (o *options) examine(p *diagnose.Pass) *examined {
 	certificates := describeCertificates(p)
 	e := &examined{Result: p.Result(cases), counts: count(p, certificates, cases), certificates: certificates}
 	if o.output.String() == cli.HTML {
-		e.inventory = list.Examine(p, cases, e.Result)
+		rows := list.Rows([]*list.Inventory{list.Examine(p, cases, e.Result)}, nil)
+		e.served = slices.DeleteFunc(rows, func(row *list.Row) bool {
+			cert := cluster.Get[*cmapi.Certificate](p.View(), row.Namespace, row.Certificate)
+			return cert != nil && list.SoonestFirst(row.NotAfter, diagnose.NotAfter(cert)) == 0
+		})
 	}
 	return e
 }
@@ -47,7 +55,6 @@ func conclude(ctx context.Context, f *fleet.Fleet, clusters []*examined) *report
 	}
 	var problems []*diagnose.Problem
 	var underway []string
-	var inventories []*list.Inventory
 	for i, c := range f.Clusters {
 		if c.Err != nil {
 			r.Clusters = append(r.Clusters, summary{Name: c.Name, Role: c.Role, Unknown: c.Err.Error()})
@@ -57,15 +64,13 @@ func conclude(ctx context.Context, f *fleet.Fleet, clusters []*examined) *report
 		for _, cert := range e.Underway {
 			underway = append(underway, cert.Namespace+"/"+cert.Name+" on "+c.Name)
 		}
-		if e.inventory != nil {
-			inventories = append(inventories, e.inventory)
-		}
+		r.served = append(r.served, e.served...)
 		problems = append(problems, e.Problems...)
 		e.counts.addStuck(e.Problems)
 		r.Clusters = append(r.Clusters, summary{Name: c.Name, Role: c.Role, Counts: e.counts})
 		r.Certificates, e.certificates = append(r.Certificates, e.certificates...), nil
 	}
-	r.served = list.Rows(inventories, fleetWide)
+	slices.SortStableFunc(r.served, func(a, b *list.Row) int { return list.SoonestFirst(a.NotAfter, b.NotAfter) })
 	r.Causes = group(append(problems, fleetWide...), r.Time)
 	if len(underway) > 0 {
 		r.Notes = []string{"Not Ready yet, but only just requested: " + finding.Abridge(underway, 5) + "."}
