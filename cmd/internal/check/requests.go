@@ -39,7 +39,7 @@ func (c *checker) checkRequests() (results []result) {
 		if mistake := certmanager.MistakenAnnotation(meta); mistake != "" {
 			f = finding.SecretNotIssued.Because("what these values make gets no Certificate: %s", mistake).Likely()
 		}
-		if f.Found() && !c.tree.IsSample(request) {
+		if f.Found() {
 			r := resultOf(f, request.Object)
 			r.issuer, r.annotation = request.Issuer.Name, mistakenKey(meta)
 			results = append(results, r)

@@ -353,13 +353,20 @@ func TestUndefinedIssuer(t *testing.T) {
 		return files{"platform.yaml": platform, "site.yaml": misspelt(ingress), path: text}
 	}
 	runTreeCases(t, map[string]treeCase{
-		"a comment has it":            {files: with("notes.yaml", "# The platform team makes amce."), want: unknown},
-		"a reference in a comment":    {files: with("notes.yaml", "# issuerRef:\n#   name: amce\n"), want: unknown + " Fail site.yaml:8"},
-		"a manual has it":             {files: with("README.md", "Create the issuer `amce` by hand"), want: unknown},
-		"a hidden file has it":        {files: with(".setup/ca.yaml", edit(issuer, "acme}", "amce}")), want: unknown},
-		"a longer name":               {files: with("values.yaml", "name: amce-2"), want: unknown + " Fail site.yaml:8"},
-		"a chart's values have it":    {files: with("values.yaml", "issuers: [{name: amce}]"), want: unknown},
-		"Terraform has it":            {files: with("main.tf", `name = "amce"`), want: unknown},
+		"a comment has it":         {files: with("notes.yaml", "# The platform team makes amce."), want: unknown},
+		"a reference in a comment": {files: with("notes.yaml", "# issuerRef:\n#   name: amce\n"), want: unknown + " Fail site.yaml:8"},
+		"a manual has it":          {files: with("README.md", "Create the issuer `amce` by hand"), want: unknown},
+		"a hidden file has it":     {files: with(".setup/ca.yaml", edit(issuer, "acme}", "amce}")), want: unknown},
+		"a longer name":            {files: with("values.yaml", "name: amce-2"), want: unknown + " Fail site.yaml:8"},
+		"a chart's values have it": {files: with("values.yaml", "issuers: [{name: amce}]"), want: unknown},
+		"Terraform has it":         {files: with("main.tf", `name = "amce"`), want: unknown},
+		"the only issuer is in a chart's values": {
+			files: with("platform.yaml", "extraObjects:\n- |\n"+indented(issuer)), want: unknown + " Fail site.yaml:8",
+		},
+		"so is one with a variable": {files: with("values.yaml", "extraObjects:\n- |\n"+indented(edit(issuer, "acme}", "{{ .name }} }"))), want: unknown},
+		"the only issuer is in a template for Terraform": {
+			files: files{"site.yaml": misspelt(ingress), "ca.yaml.tpl": issuer}, want: unknown + " Fail site.yaml:8",
+		},
 		"an issuer with a variable":   {files: with("ca.yaml", edit(issuer, "acme}", "'ca-${ENV}'}")), want: unknown},
 		"a template of an issuer":     {files: with("ca.yaml", edit(issuer, "acme}", "{{ .name }} }")), want: unknown},
 		"no issuer of that kind":      {files: with("site.yaml", edit(misspelt(ingress), "cluster-issuer", "issuer")), want: unknown},
@@ -403,7 +410,11 @@ func TestHelmValues(t *testing.T) {
 		"an external one":            {files: with("values.yaml", "issuerRef: {group: a.test, kind: ClusterIssuer, name: amce}")},
 		"a variable":                 {files: with("values.yaml", edit(values, "acme", "${ISSUER}"))},
 		"a default that is replaced": {files: chart("chart/values-prod.yaml", values)},
-		"a chart's test":             {files: chart("chart/ci/values.yaml", misspelt(values)), want: ""},
+		"a default that an environment may replace": {files: files{
+			"a.yaml": platform, "charts/shop/values.yaml": edit(values, "acme", "unset"), "prod/shop/values.yaml": values,
+		}},
+		"values that only mention the chart": {files: chart("home/values.yaml", values+"links: [chart]"), want: fails + "chart/values.yaml:3"},
+		"a chart's test":                     {files: chart("chart/ci/values.yaml", misspelt(values)), want: ""},
 		"an overlay replaces it": {files: overlay(platform+helmRelease+indented(misspelt(values)), "patches: [{path: p.yaml}]", files{
 			"prod/p.yaml": helmRelease + indented(values),
 		})},

@@ -112,7 +112,7 @@ func (r *reading) skip(root *Root, f *file, err error, withNote bool) {
 		r.err = cmp.Or(r.err, err)
 	case errors.Is(err, manifest.ErrTemplate) || isChartTemplate(f.Path, text):
 		r.templates[f.Path] = kinds
-		r.issuers.addTemplate(text)
+		r.issuers.addTemplate(text, false)
 		r.findRequestsInText(text, func(line int) *Object {
 			place := &Object{Entry: manifest.Entry{Source: manifest.Source{File: f.Path, Line: line}}, Root: root}
 			if contains(text, "if ") {

@@ -23,7 +23,7 @@ import (
 
 // issuers is what the whole tree says about the names of issuers.
 type issuers struct {
-	// defined has no namespaces. Its value is true if a build that might have renamed the issuer failed.
+	// defined has no namespaces. Its value is true if something that was not rendered may rename the issuer.
 	defined map[cluster.Key]bool
 	// undefined are the names that occur only in references.
 	undefined sets.Set[string]
@@ -60,16 +60,16 @@ func (i *issuers) define(kind cluster.Kind, name string, unapplied bool) {
 	}
 }
 
-var metadataName = regexp.MustCompile(`(?ms)^metadata:.*?\bname:[ \t]*["']?([^"'#\s]*)`)
+var metadataName = regexp.MustCompile(`(?ms)^metadata:.*?\bname:[ \t]*["']?([^"'#,}\s]*)`)
 
-func (i *issuers) addTemplate(text []byte) {
+func (i *issuers) addTemplate(text []byte, unapplied bool) {
 	for document := range bytes.SplitSeq(text, []byte("\n---")) {
 		for _, kind := range declaredKinds(document) {
 			name := ""
 			if match := metadataName.FindSubmatch(document); match != nil {
 				name = string(match[1])
 			}
-			i.define(kind, name, false)
+			i.define(kind, name, unapplied)
 		}
 	}
 }
@@ -100,7 +100,7 @@ func (r *reading) findUndefinedIssuers() {
 	for key := range r.issuers.defined {
 		names.Delete(key.Name)
 	}
-	maps.DeleteFunc(names, func(name string, _ sets.Empty) bool { return !isLiteral(name) || len(r.issuers.defined) == 0 })
+	maps.DeleteFunc(names, func(name string, _ sets.Empty) bool { return !isLiteral(name) })
 	r.issuers.undefined = names
 	for _, text := range r.substituted {
 		r.searchNames(text)
@@ -120,7 +120,11 @@ func (r *reading) findUndefinedIssuers() {
 			if err != nil || names.Len() == 0 || entry.Name() == ".git" {
 				return fs.SkipDir
 			}
-			if slices.Contains(searchedTypes, cmp.Or(filepath.Ext(path), entry.Name())) && r.files[keyOf(path)] == nil {
+			kind := cmp.Or(filepath.Ext(path), entry.Name())
+			if slices.Contains(templateTypes, kind) {
+				r.issuers.addTemplate(manifest.TextOf(path), true)
+			}
+			if slices.Contains(searchedTypes, kind) && r.files[keyOf(path)] == nil {
 				r.searchNames(manifest.TextOf(path))
 			}
 			return nil
@@ -145,6 +149,9 @@ func (r *reading) searchNames(text []byte) {
 	}
 }
 
-// searchedTypes are the extensions and names of files that can make an issuer, or tell a person to.
-var searchedTypes = strings.Fields(".yaml .yml .tf .tfvars .hcl .tpl .tftpl .tmpl .gotmpl .j2 .jsonnet .libsonnet " +
-	".cue .nix .sh .ps1 .py .ts .go .md Makefile")
+var (
+	templateTypes = strings.Fields(".tpl .tftpl .tmpl .gotmpl .j2")
+	// searchedTypes are the extensions and names of files that can make an issuer, or tell a person to.
+	searchedTypes = append(strings.Fields(".yaml .yml .tf .tfvars .hcl .jsonnet .libsonnet .cue .nix .sh .ps1 .py .ts .go .md Makefile"),
+		templateTypes...)
+)

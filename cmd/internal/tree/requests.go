@@ -30,8 +30,9 @@ type Request struct {
 	Annotations map[string]string
 
 	// path is where it is in the values, and text the whole document.
-	path string
-	text []byte
+	path     string
+	text     []byte
+	inObject bool
 }
 
 // findRequests searches a document of a kind that is not evaluated.
@@ -45,7 +46,7 @@ func (r *reading) findRequests(root *Root, d *manifest.Document, overlays []stri
 	place := &Object{Entry: manifest.Entry{Source: d.Source}, Root: root, overlays: overlays}
 	var value any
 	_ = json.Unmarshal(d.JSON, &value) // it is valid
-	r.searchValue(Request{Object: place, text: d.JSON}, nil, value)
+	r.searchValue(Request{Object: place, text: d.JSON, inObject: d.Kind != ""}, nil, value)
 }
 
 func mayAsk(text []byte) bool { return contains(text, "ssuer") || contains(text, "tls-acme") }
@@ -64,6 +65,7 @@ func (r *reading) searchValue(request Request, path []string, value any) {
 		}
 		documents, err := r.reader.Parse("", strings.NewReader(v))
 		if err != nil {
+			r.issuers.addTemplate([]byte(v), false)
 			r.findRequestsInText([]byte(v), func(int) *Object { return request.Object })
 		}
 		for _, d := range documents {
@@ -81,6 +83,10 @@ func (r *reading) searchValue(request Request, path []string, value any) {
 			if text, isText := v[key].(string); isText {
 				fields[key] = text
 			}
+		}
+		// Many charts deploy whole objects from their values.
+		if metadata, _ := v["metadata"].(map[string]any); metadata != nil && fields["apiVersion"] == cmapi.SchemeGroupVersion.String() {
+			r.issuers.define(cluster.Kind(fields["kind"]), fmt.Sprint(metadata["name"]), false)
 		}
 		// Argo CD's parameters set one value each, by a path in which dots are escaped.
 		if match := parameter.FindStringSubmatch(strings.ReplaceAll(fields["name"], `\`, "")); match != nil {
@@ -148,17 +154,31 @@ func (r *reading) findRequestsInText(text []byte, place func(line int) *Object) 
 	}
 }
 
-// IsSample reports whether a request is in values that are not deployed as they are:
-// those that a chart is tested with, or its defaults, where other values for that chart replace them.
-func (t *Tree) IsSample(request Request) bool {
-	dir, name := filepath.Split(request.Source.File)
-	if slices.Contains([]string{"ci", "tests", "examples"}, filepath.Base(dir)) && isChart(filepath.Join(dir, "..")) {
-		return true
+// skipSamples clears the requests in values that are not deployed as they are: those that a
+// chart is tested with, and defaults that other values replace. It marks those that others may replace.
+func (r *reading) skipSamples() {
+	for i, request := range r.Requests {
+		dir, name := filepath.Split(request.Source.File)
+		folder := filepath.Base(dir)
+		sample := slices.Contains([]string{"ci", "tests", "examples"}, folder) && isChart(filepath.Join(dir, ".."))
+		for _, other := range r.Requests {
+			if name != "values.yaml" || sample {
+				break
+			}
+			if other.Source.File == request.Source.File || !strings.HasSuffix(other.path, request.path) {
+				continue
+			}
+			named := hasName(other.text, folder)
+			// Only an object, such as an Application, can deploy a chart by its name.
+			sample = strings.HasPrefix(other.Source.File, dir) || (named && isChart(dir) && other.inObject)
+			if named || hasName([]byte(other.Source.File), folder) {
+				request.Unapplied = other.Source.File
+			}
+		}
+		if sample {
+			r.Requests[i].Issuer, r.Requests[i].Annotations = cluster.Key{}, nil
+		}
 	}
-	return name == "values.yaml" && slices.ContainsFunc(t.Requests, func(other Request) bool {
-		forChart := strings.HasPrefix(other.Source.File, dir) || hasName(other.text, filepath.Base(dir))
-		return other.Source.File != request.Source.File && strings.HasSuffix(other.path, request.path) && forChart
-	})
 }
 
 func (r *reading) requestsNote() []string {

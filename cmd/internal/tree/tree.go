@@ -124,6 +124,7 @@ func Read(reader manifest.Reader, paths []string, exclude manifest.Patterns) (*T
 		}
 		return nil, errors.Join(failures...)
 	}
+	r.skipSamples()
 	r.findUndefinedIssuers()
 	t := r.Tree
 	return &t, nil
