@@ -92,11 +92,11 @@ func TestOperatorFleet(t *testing.T) {
 	const served = "topology: {mode: enforce, externallySolvedIssuers: [ClusterIssuer/acme]}"
 	policy := writePolicy(t, served+"\npreflight: {edge: {addresses: ["+lab.EdgeAddress+"]}}")
 	scan := []string{"scan", "--all", "--resolver", f.lab.DNS.Addr(), "--policy", policy}
-	report := unwrapped(f.certfence(t, 1, scan...))
+	report := f.certfence(t, 1, scan...)
 	t.Log(report)
 	mentions(t, report, "on member1", "stop ClusterOverridePolicy edge-issuer from adding the annotation")
 	for _, harmful := range []string{`run "certfence fix"`, "create the Gateway", "topology.redirect"} {
-		if strings.Contains(report, harmful) {
+		if strings.Contains(unwrapped(report), harmful) {
 			t.Errorf("scan advises: %s", harmful)
 		}
 	}
@@ -107,7 +107,7 @@ func TestOperatorFleet(t *testing.T) {
 	for _, tenant := range tenants {
 		eventually(t, lacksTriggers(f.Member, platformGateway(tenant)))
 	}
-	mentions(t, unwrapped(f.certfence(t, 1, scan...)), `run "certfence fix"`)
+	mentions(t, f.certfence(t, 1, scan...), `run "certfence fix"`)
 	mentions(t, f.certfence(t, 0, "fix", "--apply"), "Done: 0 overrides, and 4 deletions with 4 Challenges")
 
 	must(t, countChallenges(f.Member, "", 0, 0)(t.Context()))
@@ -199,6 +199,3 @@ func writePolicy(t *testing.T, text string) (path string) {
 	must(t, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }
-
-// unwrapped joins the lines that a report was wrapped into.
-func unwrapped(report string) string { return strings.Join(strings.Fields(report), " ") }

@@ -46,7 +46,7 @@ func (f *fleet) certfence(t *testing.T, want int, args ...string) string {
 func (f *fleet) commandPrints(phrase string, args ...string) lab.Check {
 	return func(ctx context.Context) error {
 		stdout, stderr, status := f.runCertfence(ctx, args...)
-		if strings.Contains(stdout+stderr, phrase) {
+		if strings.Contains(unwrapped(stdout+stderr), phrase) {
 			return nil
 		}
 		time.Sleep(time.Second) // a run costs too much to repeat at the usual pace
@@ -57,7 +57,7 @@ func (f *fleet) commandPrints(phrase string, args ...string) lab.Check {
 func mentions(t *testing.T, text string, phrases ...string) {
 	t.Helper()
 	for _, phrase := range phrases {
-		if !strings.Contains(text, phrase) {
+		if !strings.Contains(unwrapped(text), unwrapped(phrase)) {
 			t.Errorf("%q is missing from:\n%s", phrase, text)
 		}
 	}
@@ -105,3 +105,6 @@ func dump(t *testing.T, c *lab.Cluster, more ...string) (path string) {
 	must(t, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }
+
+// unwrapped joins the lines that a report was wrapped into.
+func unwrapped(report string) string { return strings.Join(strings.Fields(report), " ") }

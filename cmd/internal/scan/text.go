@@ -32,7 +32,9 @@ func (r *report) print(p *cli.Printer, all, preview bool) {
 	} else if len(r.Causes)+len(r.NotLookedAt) > 0 {
 		style = cli.Yellow
 	}
-	p.Line()
+	if len(r.Notes) == 0 {
+		p.Line()
+	}
 	p.Wrap(cli.Span{}, style.Of(r.Conclusion()))
 }
 

@@ -18,7 +18,7 @@ import (
 // The text and the page share this wording. What the page's template calls is exported.
 
 // toSend ends the advice for a cause that tenants must cure.
-const toSend = `; run "certfence explain HOSTNAME" for a message to send them`
+const toSend = `; run "certfence explain HOSTNAME" for a message to send`
 
 // advise says what to do about a whole cause. Each finding's message has the particulars.
 func advise(c *cause) string {
