@@ -214,7 +214,8 @@ func TestSecretRules(t *testing.T) {
 		"a new intermediate under the same root": {
 			[]change{
 				wrote(leaf(intermediate, 80*day), func(s *corev1.Secret) {
-					trusting(s, root).Data["tls.crt"] = append(s.Data["tls.crt"], certtest.PEM(intermediate)...)
+					s.Data["tls.crt"] = append(s.Data["tls.crt"], certtest.PEM(intermediate)...)
+					trusting(s, root)
 				}),
 				signsWith(trusting(tlsSecret("cert-manager/ca", root.CA("next", in(-day), in(800*day))), root)),
 			}, "", "",

@@ -119,6 +119,8 @@ func TestFleetCommands(t *testing.T) {
 		}
 	})
 
+	t.Run("scan names a stale copy, a loop, an expired CA and a missing approval", f.testServedFaults)
+
 	t.Run("a member that is down is unknown", func(t *testing.T) {
 		must(t, f.Member.KillAPIServer())
 		report := f.scan(t, 1, "--kubeconfig", f.ControlPlane.Kubeconfig, "-n", incidentNamespace, "--request-timeout", "5s")
