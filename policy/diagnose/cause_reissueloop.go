@@ -36,6 +36,9 @@ func reissueLoop(i *Issuance) finding.Finding {
 	if condition := certmanager.Condition(cert, cmapi.CertificateConditionIssuing); cause == "" && condition != nil {
 		cause = "cert-manager says: " + Quote(condition.Message) + "; find what else writes the Secret"
 	}
+	if cause == "" {
+		cause = i.pastWriter()
+	}
 	return finding.ReissueLoop.Because("it is reissued in a loop, and reached revision %d in %s, last at %s: %s",
 		*cert.Status.Revision, duration.HumanDuration(i.Now.Sub(cert.CreationTimestamp.Time)),
 		finding.Moment(i.lastIssued()), cmp.Or(cause, "the Certificate's Events say what starts each issuance"))
@@ -170,6 +173,20 @@ func (i *Issuance) loopOfSecret() string {
 	default:
 		return ""
 	}
+}
+
+// pastWriter names who else has written to the Secret. cert-manager takes tls.crt and tls.key back
+// at each issuance, so between two of them a rival shows only in the other fields.
+func (i *Issuance) pastWriter() string {
+	if secret, _ := i.View().Secret(i.Certificate.Namespace, i.Certificate.Spec.SecretName); secret != nil {
+		for _, entry := range secret.GetManagedFields() {
+			if !strings.HasPrefix(entry.Manager, "cert-manager") {
+				return "Secret " + secret.GetName() + " is also written by " + entry.Manager +
+					"; check whether that replaces the certificate or its key"
+			}
+		}
+	}
+	return ""
 }
 
 // secretIsDeleted reports whether the Secret is missing, or is much younger than the Certificate.

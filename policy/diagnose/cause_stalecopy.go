@@ -42,7 +42,7 @@ func staleCopy(s *Secret) finding.Finding {
 	if guessed {
 		kind = "likely source"
 	}
-	f := finding.StaleCopy.Because("%s %s, but its %s, %s, has a certificate until %s; %s",
+	f := finding.StaleCopy.Because("%s %s, but its %s, %s, has a newer certificate, until %s; %s",
 		lagging.describe(), seen, kind, source.describeFrom(lagging), finding.Moment(source.Leaf.NotAfter),
 		lagging.howToUpdate())
 	if guessed {

@@ -152,7 +152,7 @@ func TestSecretRules(t *testing.T) {
 		"reflector is behind": {
 			[]change{renewed, old(20*day, reflects, "shop/web")}, "Fail StaleCopy",
 			"Secret app/web, which Gateway app/site serves, expires at 2030-07-05 12:00 UTC, but its source, Secret shop/web (Certificate web), " +
-				"has a certificate until 2030-09-03 12:00 UTC; reflector has not delivered that",
+				"has a newer certificate, until 2030-09-03 12:00 UTC; reflector has not delivered that",
 		},
 		"replicator pulls": {
 			[]change{renewed, old(20*day, replicated, "1", "replicator.v1.mittwald.de/replicate-from", "shop/web")}, "Fail StaleCopy", "replicator has not",

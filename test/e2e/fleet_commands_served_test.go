@@ -12,6 +12,7 @@ import (
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -68,6 +69,7 @@ func (f *fleet) testServedFaults(t *testing.T) {
 		secret := lab.SecretFor(namespace, "loop.example.com")
 		must(t, f.Member.Has(secret)(ctx))
 		secret.Data[corev1.TLSPrivateKeyKey] = root.KeyPEM()
+		metav1.SetMetaDataLabel(&secret.ObjectMeta, "app.kubernetes.io/managed-by", "rival")
 		return fmt.Errorf("at revision %d; the overwrite gave %w", *looping.Status.Revision, f.Member.Update(ctx, secret, client.FieldOwner("rival")))
 	})
 	unapproved := request(f.Member, selfSigned, "unapproved.example.com")
@@ -88,7 +90,7 @@ func (f *fleet) testServedFaults(t *testing.T) {
 	later := []string{"-f", folder, "--at", time.Now().Add(20 * time.Minute).Format(time.RFC3339)}
 	report := f.certfence(t, 1, append([]string{"scan"}, later...)...)
 	t.Log("\n" + report)
-	mentions(t, report, "✗ StaleCopy: 1 Secret on member1", "✗ CAExpiring", "✗ ReissueLoop", "✗ NotApproved")
+	mentions(t, report, "✗ StaleCopy: 1 Secret on member1", "✗ CAExpiring", "✗ ReissueLoop", "rival", "✗ NotApproved")
 	tree := f.certfence(t, 1, append([]string{"explain", "stale.example.com"}, later...)...)
 	t.Log("\n" + tree + f.certfence(t, 0, append([]string{"list"}, later...)...))
 	mentions(t, tree, "StaleCopy", "✓ Source "+namespace+"/stale-example-com on control-plane")

@@ -136,7 +136,7 @@ func TestScanAndExplainOnARealAPIServer(t *testing.T) {
 				want = []string{"Set this DNS record: type A, name " + held + ", value " + lab.EdgeAddress}
 			}
 			output, status := shell.run(t, kubeconfig, command)
-			for _, phrase := range append(want, "first broken link", "could not be listed", "ClusterIssuer, ") {
+			for _, phrase := range append(want, "first broken link", "(forbidden)", "ClusterIssuers, ") {
 				if !strings.Contains(output, phrase) || status != 1 || strings.Contains(output, "NotFound") {
 					t.Errorf("%s: want %q, and nothing taken for missing; got status %d:\n%s", command, phrase, status, output)
 				}

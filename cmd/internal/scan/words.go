@@ -110,6 +110,8 @@ func (c *cause) Headline() string {
 		return finding.Count(count, "listener") + where
 	case c.Problem == diagnose.DuplicateName:
 		return finding.Count(len(distinct(hostnames)), "name") + " issued again" + where
+	case c.Reason == finding.ReissueLoop:
+		return finding.Count(count, "Certificate") + where + " issued again and again"
 	case c.Reason == finding.RenewalOverdue:
 		return finding.Count(count, "Ready Certificate") + where + " not renewed in time"
 	case c.Reason == finding.IssuanceFailed || c.Reason == finding.RateLimited:
