@@ -122,6 +122,8 @@ func (c *Cluster) describeGaps() (gaps []describedGap) {
 				continue
 			}
 			switch {
+			case len(gap.Objects) > 0 && cause == cluster.Forbidden && c.Reader.ListErr(gap.Kind) != nil:
+				// The whole kind has an entry.
 			case len(gap.Objects) > 0 && (cause != cluster.Forbidden || len(gap.Objects) == 1):
 				kinds = append(kinds, string(gap.Kind)+" "+finding.Abridge(gap.Objects, 1))
 			case len(gap.ListedIn) > 0:
