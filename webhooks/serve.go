@@ -133,9 +133,14 @@ func newServer(log logr.Logger, config *rest.Config, options Options) (*server, 
 	if err := errors.Join(readerErr, writerErr, ownErr, hostnameErr); err != nil {
 		return nil, err
 	}
+	// The control plane has only templates of Pods and routes, which explain nothing.
+	var explaining []cluster.Kind
+	if options.Role != policy.ControlPlane {
+		explaining = cluster.Kinds(cluster.ForDiagnosis)
+	}
 	s := &server{
 		Options: options, config: config, instance: instance, log: log, writer: writer, own: own,
-		metrics: metrics.New(ctrlmetrics.Registry), live: cluster.NewLive(reader, options.Namespace),
+		metrics: metrics.New(ctrlmetrics.Registry), live: cluster.NewLive(reader, options.Namespace, explaining...),
 	}
 	s.metrics.BuildInfo.WithLabelValues(options.Version, string(options.Role)).Set(1)
 	s.resolver = resolver.New(resolver.Options{

@@ -39,9 +39,11 @@ challengeSlots: 60
 guardSecrets: true
 
 rbac:
-  # Lets certfence see that a Secret is a copy before a certificate is ordered for it.
-  # Kubernetes cannot grant metadata alone: this allows reading every Secret.
+  # Lets certfence alert on the certificates that listeners serve, such as a member's stale copy, and see
+  # that a Secret is a copy before a certificate is ordered for it. This allows reading every Secret.
   readSecrets: false
+  # Lets certfence list Pods, Deployments and HTTPRoutes, to name a solver or a cert-manager that does not run.
+  readWorkloads: true
   # Lets certfence wake cert-manager's shim at once when a rejection ends.
   patchGateways: false
   # The same for the ingress shim, if the policy's topology.shims names it.

@@ -47,7 +47,7 @@ rules:
   - apiGroups: [cert-manager.io]
     resources: [issuers, clusterissuers]
     verbs: [get, list, watch]
-  # Patches write verdicts, and wake what is no longer held.
+  # Patches write verdicts and problems, and wake what is no longer held.
   - apiGroups: [cert-manager.io]
     resources: [certificates, certificaterequests]
     verbs: [get, list, watch, patch]
@@ -58,6 +58,16 @@ rules:
   - apiGroups: [acme.cert-manager.io]
     resources: [challenges]
     verbs: [get, list, watch]
+  # To tell why a Challenge is stuck. Only solvers, cert-manager and edge controllers are selected.
+  - apiGroups: [""]
+    resources: [pods]
+    verbs: [list, watch]
+  - apiGroups: [apps]
+    resources: [deployments]
+    verbs: [list, watch]
+  - apiGroups: [gateway.networking.k8s.io]
+    resources: [httproutes]
+    verbs: [list, watch]
   - apiGroups: [events.k8s.io]
     resources: [events]
     verbs: [get, create, patch]

@@ -55,7 +55,7 @@ func MistakenAnnotation(owner metav1.Object) string {
 	}
 	annotations := owner.GetAnnotations()
 	for _, key := range slices.Sorted(maps.Keys(annotations)) {
-		switch meant := meantKey(key); {
+		switch meant := MeantKey(key); {
 		case meant == "":
 		case strings.HasPrefix(key, obsoleteDomain):
 			return fmt.Sprintf("its annotation %s is obsolete, and cert-manager ignores it; rename it to %s",
@@ -77,8 +77,8 @@ func MistakenAnnotation(owner metav1.Object) string {
 	return ""
 }
 
-// meantKey returns the issuer annotation that a key is a wrong spelling of, or "".
-func meantKey(key string) string {
+// MeantKey returns the issuer annotation that a key is a wrong spelling of, or "".
+func MeantKey(key string) string {
 	key = strings.ToLower(key)
 	domain, name, _ := strings.Cut(key, "/")
 	squeezed := strings.NewReplacer("-", "", "_", "", ".", "")

@@ -25,7 +25,7 @@ const tooLargeMark = "certfence.io/too large"
 // and parses its owner's annotations, so those stay whole.
 func boundedAnnotation(kind Kind, key, value string) string {
 	limit := maxAnnotationBytes
-	if key == detailAnnotation {
+	if isReport(key) {
 		limit = maxDetailBytes
 	}
 	if len(value) <= limit || kind.IsOwner() {

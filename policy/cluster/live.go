@@ -3,13 +3,15 @@ package cluster
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"sync"
 
 	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/labels"
+	utilruntime "k8s.io/apimachinery/pkg/util/runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/certfence/certfence/policy"
 )
 
 const (
@@ -26,7 +28,8 @@ type Live struct {
 	// Store holds the objects, stripped of what certfence does not read.
 	Store Store
 
-	watches   map[Kind]*kindWatch
+	// watches has one for each of a kind's selectors.
+	watches   map[Kind][]*kindWatch
 	observers []func(key Key, old, current client.Object)
 
 	confirmations *reader
@@ -34,20 +37,27 @@ type Live struct {
 	rechecks      *rate.Limiter
 }
 
-// NewLive prepares to follow a cluster, and the policy ConfigMaps in one of its namespaces.
-func NewLive(c client.WithWatch, policyNamespace string) *Live {
+// NewLive prepares to follow a cluster: the kinds that admissions need, any others,
+// and the policy ConfigMaps in one of its namespaces.
+func NewLive(c client.WithWatch, policyNamespace string, others ...Kind) *Live {
 	live := &Live{
-		watches:       map[Kind]*kindWatch{},
+		watches:       map[Kind][]*kindWatch{},
 		confirmations: &reader{client: c, reads: map[Key]*sharedRead{}},
 		secrets:       &secretReader{client: c},
 		rechecks:      rate.NewLimiter(rechecksPerSecond, recheckBurst),
 	}
-	for _, kind := range Kinds(forServer) {
-		live.watches[kind] = &kindWatch{kind: kind, client: c, live: live}
+	for _, kind := range append(Kinds(forServer), others...) {
+		selectors := kinds[kind].selectors
+		if selectors == nil {
+			selectors = []string{""}
+		}
+		for _, text := range selectors {
+			selector, err := labels.Parse(text)
+			utilruntime.Must(err)
+			live.watches[kind] = append(live.watches[kind], &kindWatch{kind: kind, selector: selector, client: c, live: live})
+		}
 	}
-	live.watches[ConfigMap].scope = []client.ListOption{
-		client.InNamespace(policyNamespace), client.MatchingLabels{policy.ConfigMapLabel: "true"},
-	}
+	live.watches[ConfigMap][0].namespace = policyNamespace
 	return live
 }
 
@@ -60,7 +70,7 @@ func (l *Live) Observe(observer func(key Key, old, current client.Object)) {
 // Start follows the cluster until the context ends.
 func (l *Live) Start(ctx context.Context) error {
 	var watches sync.WaitGroup
-	for _, w := range l.watches {
+	for _, w := range slices.Concat(slices.Collect(maps.Values(l.watches))...) {
 		watches.Go(func() { w.run(ctx) })
 	}
 	watches.Wait()
@@ -69,8 +79,8 @@ func (l *Live) Start(ctx context.Context) error {
 
 // Ready fails until each kind has been listed, or found unlistable.
 func (l *Live) Ready(*http.Request) error {
-	for kind, w := range l.watches {
-		if w.state.Load() == nil {
+	for kind, watches := range l.watches {
+		if slices.ContainsFunc(watches, func(w *kindWatch) bool { return w.state.Load() == nil }) {
 			return fmt.Errorf("still listing %s", kind.Plural())
 		}
 	}
@@ -80,12 +90,13 @@ func (l *Live) Ready(*http.Request) error {
 // Synced says why any of the kinds cannot be relied on, if one cannot.
 func (l *Live) Synced(kinds ...Kind) error {
 	for _, kind := range kinds {
-		w := l.watches[kind]
-		if w == nil {
+		if l.watches[kind] == nil {
 			return fmt.Errorf("%s objects are not cached", kind)
 		}
-		if err := w.err(); err != nil {
-			return err
+		for _, w := range l.watches[kind] {
+			if err := w.err(); err != nil {
+				return err
+			}
 		}
 	}
 	return nil
@@ -95,8 +106,8 @@ func (l *Live) Synced(kinds ...Kind) error {
 // It leaves out an optional kind that is not, since that is no fault.
 func (l *Live) SyncedKinds() map[Kind]bool {
 	synced := make(map[Kind]bool, len(l.watches))
-	for kind, w := range l.watches {
-		if ok := w.err() == nil; ok || !kind.Optional() {
+	for kind := range l.watches {
+		if ok := l.Synced(kind) == nil; ok || !kind.Optional() {
 			synced[kind] = ok
 		}
 	}
@@ -159,10 +170,23 @@ func (l *Live) CacheView() *View {
 	return l.viewWithSecrets(func(Key) (client.Object, error) { return nil, errSecretsNotRead })
 }
 
-func (l *Live) listed(kind Kind, _ string) bool {
-	w := l.watches[kind]
-	return w != nil && w.err() == nil
+// TLSView is a CacheView that takes Secrets, with their certificates, from the function.
+// That returns nil for a missing one, and a Forbidden error for one that the evaluation should do without.
+func (l *Live) TLSView(secret func(Key) (client.Object, error)) *View {
+	view := l.viewWithSecrets(secret)
+	view.metadataOnly = false
+	view.listed = func(kind Kind, _ string) bool { return kind == Secret || l.Synced(kind) == nil }
+	return view
 }
+
+// GetTLSSecret asks the API server for a Secret, and keeps only its certificates and the marks of its writers.
+func (l *Live) GetTLSSecret(ctx context.Context, key Key) (client.Object, error) {
+	ctx, cancel := context.WithTimeout(ctx, readTimeout)
+	defer cancel()
+	return getOne(ctx, l.secrets.client, key, false)
+}
+
+func (l *Live) listed(kind Kind, _ string) bool { return l.Synced(kind) == nil }
 
 func (l *Live) viewWithSecrets(secret fetchFunc) *View {
 	return &View{store: &l.Store, listed: l.listed, metadataOnly: true, fetch: func(key Key) (client.Object, error) {

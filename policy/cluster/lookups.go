@@ -67,7 +67,7 @@ func (v *View) Secret(namespace, name string) (secret metav1.Object, known bool)
 }
 
 // TLSSecret returns a Secret with its metadata, its type, and the certificates in tls.crt and ca.crt, or nil.
-// known is false if the Secret could not be read, or only its metadata is. The server never reads more than that.
+// known is false if the Secret could not be read, or only its metadata is.
 func (v *View) TLSSecret(namespace, name string) (secret *corev1.Secret, known bool) {
 	if v.metadataOnly {
 		return nil, false

@@ -7,6 +7,8 @@ import (
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	cmmeta "github.com/cert-manager/cert-manager/pkg/apis/meta/v1"
+	policyv1alpha1 "github.com/karmada-io/karmada/pkg/apis/policy/v1alpha1"
 	workv1alpha2 "github.com/karmada-io/karmada/pkg/apis/work/v1alpha2"
 	networkingv1 "k8s.io/api/networking/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,6 +16,9 @@ import (
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
+
+	"github.com/certfence/certfence/policy/certmanager"
+	"github.com/certfence/certfence/policy/stored"
 )
 
 // The annotations that the server reads.
@@ -24,14 +29,13 @@ var (
 		networkingv1.AnnotationIsDefaultIngressClass,
 		"kubernetes.io/ingress.class",
 		"kubernetes.io/tls-acme",
+		policyv1alpha1.PropagationPolicyNameAnnotation,
+		policyv1alpha1.ClusterPropagationPolicyAnnotation,
 		"alb.ingress.kubernetes.io/group.name",
 		"ingress.cilium.io/loadbalancer-mode",
 	}
-)
-
-const (
-	wakeAnnotation   = "certfence.io/wake"
-	detailAnnotation = "certfence.io/preflight-detail"
+	// keptOfAnyController are those of an Ingress that can keep a solver from being served, without their domains.
+	keptOfAnyController = []string{"backend-protocol", "auth-url", "auth-type", "rewrite-target", "router.entrypoints"}
 )
 
 // strip leaves, in place, only what the server reads, and shares what many objects have in common.
@@ -73,12 +77,17 @@ func stripMetadata(kind Kind, object client.Object) {
 }
 
 func keepsAnnotation(kind Kind, key string) bool {
-	if key == wakeAnnotation || (key == detailAnnotation && kind != Certificate) {
+	if key == stored.WakeKey || (isReport(key) && kind != Certificate) {
 		return false
 	}
-	domain, _, _ := strings.Cut(key, "/")
-	return slices.Contains(keptAnnotationDomains, domain) || slices.Contains(keptAnnotations, key)
+	domain, name, _ := strings.Cut(key, "/")
+	return (kind == Ingress && slices.Contains(keptOfAnyController, name)) ||
+		slices.Contains(keptAnnotationDomains, domain) || slices.Contains(keptAnnotations, key) ||
+		(kind.IsOwner() && certmanager.MeantKey(key) != "")
 }
+
+// isReport reports whether an annotation is one of the long ones that the leader writes, and cert-manager copies.
+func isReport(key string) bool { return key == stored.DetailKey || key == stored.ProblemKey }
 
 func stripCertificate(cert *cmapi.Certificate) {
 	spec, status := cert.Spec, cert.Status
@@ -94,13 +103,23 @@ func stripCertificate(cert *cmapi.Certificate) {
 	cert.Status = cmapi.CertificateStatus{
 		Conditions: status.Conditions, Revision: status.Revision, LastFailureTime: status.LastFailureTime,
 		NotBefore: status.NotBefore, NotAfter: status.NotAfter, RenewalTime: status.RenewalTime, ACME: status.ACME,
+		FailedIssuanceAttempts: status.FailedIssuanceAttempts,
 	}
 	for i, c := range status.Conditions {
 		cert.Status.Conditions[i] = cmapi.CertificateCondition{
 			Type: sharedText(c.Type), Status: sharedText(c.Status), Reason: sharedText(c.Reason),
 			LastTransitionTime: c.LastTransitionTime, ObservedGeneration: c.ObservedGeneration,
 		}
+		if c.Type != cmapi.CertificateConditionReady || c.Status != cmmeta.ConditionTrue {
+			cert.Status.Conditions[i].Message = sharedText(c.Message)
+		}
 	}
+}
+
+// issuedConditions are shared by all the requests that have been signed.
+var issuedConditions = []cmapi.CertificateRequestCondition{
+	{Type: cmapi.CertificateRequestConditionApproved, Status: cmmeta.ConditionTrue},
+	{Type: cmapi.CertificateRequestConditionReady, Status: cmmeta.ConditionTrue, Reason: cmapi.CertificateRequestReasonIssued},
 }
 
 func stripRequest(request *cmapi.CertificateRequest) {
@@ -109,7 +128,9 @@ func stripRequest(request *cmapi.CertificateRequest) {
 		return c.Reason == cmapi.CertificateRequestReasonIssued
 	}
 	if slices.ContainsFunc(request.Status.Conditions, issued) {
-		request.Labels, request.Annotations, request.Status = nil, nil, cmapi.CertificateRequestStatus{}
+		const revision = cmapi.CertificateRequestRevisionAnnotationKey
+		request.Labels, request.Annotations = nil, sharedMap(map[string]string{revision: request.Annotations[revision]})
+		request.Status = cmapi.CertificateRequestStatus{Conditions: issuedConditions}
 	}
 }
 
@@ -153,8 +174,8 @@ func stripListenerSet(set *gwapi.ListenerSet) {
 	}
 }
 
-// faultConditions keeps those that say that a parent or listener is not accepted, not programmed or in conflict.
-// The rest change with every route, and each change would have its Certificates judged again.
+// faultConditions keeps those that say that a parent or listener is not accepted, not programmed, in conflict
+// or without its Secret. The rest change with every route, and each change would cause an evaluation.
 func faultConditions(conditions []metav1.Condition) (found []metav1.Condition) {
 	for _, c := range conditions {
 		notAccepted := c.Type == string(gwapi.ListenerConditionAccepted) && c.Status != metav1.ConditionTrue
@@ -162,6 +183,8 @@ func faultConditions(conditions []metav1.Condition) (found []metav1.Condition) {
 		notProgrammed := c.Type == string(gwapi.ListenerConditionProgrammed) && c.Status == metav1.ConditionFalse
 		if notAccepted || conflicted || notProgrammed {
 			found = append(found, metav1.Condition{Type: c.Type, Status: c.Status, Reason: c.Reason})
+		} else if c.Type == string(gwapi.ListenerConditionResolvedRefs) && c.Status == metav1.ConditionFalse {
+			found = append(found, c)
 		}
 	}
 	if found == nil {
@@ -193,7 +216,22 @@ func unset[T comparable](field **T, byDefault T) {
 }
 
 func stripIngress(ingress *networkingv1.Ingress) {
-	ingress.Spec = networkingv1.IngressSpec{IngressClassName: ingress.Spec.IngressClassName, TLS: ingress.Spec.TLS}
+	spec := ingress.Spec
+	ingress.Spec = networkingv1.IngressSpec{IngressClassName: spec.IngressClassName, TLS: spec.TLS}
+	// Only a solver's paths are read, and the rules' hosts only where no TLS block names any.
+	namesHosts := slices.ContainsFunc(spec.TLS, func(block networkingv1.IngressTLS) bool { return len(block.Hosts) > 0 })
+	for _, rule := range spec.Rules {
+		if rule.HTTP != nil {
+			rule.HTTP.Paths = slices.Clone(slices.DeleteFunc(rule.HTTP.Paths, func(path networkingv1.HTTPIngressPath) bool {
+				return !strings.HasPrefix(path.Path, "/.well-known/acme-challenge/")
+			}))
+		}
+		if rule.HTTP != nil && len(rule.HTTP.Paths) > 0 {
+			ingress.Spec.Rules = append(ingress.Spec.Rules, rule)
+		} else if !namesHosts {
+			ingress.Spec.Rules = append(ingress.Spec.Rules, networkingv1.IngressRule{Host: rule.Host})
+		}
+	}
 	for i := range ingress.Status.LoadBalancer.Ingress {
 		address := &ingress.Status.LoadBalancer.Ingress[i]
 		*address = networkingv1.IngressLoadBalancerIngress{

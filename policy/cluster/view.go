@@ -32,7 +32,9 @@ type View struct {
 	metadataOnly bool
 
 	hiddenKinds []Kind
-	reads       map[Key]cachedRead
+	// narrowed has the lists that stand in for the store's.
+	narrowed map[Kind][]client.Object
+	reads    map[Key]cachedRead
 	// inputs are the keys that were asked for, in order.
 	inputs     []Key
 	confirming bool
@@ -61,6 +63,9 @@ func List[T client.Object](v *View, namespace string) []T {
 	kind := kindFor[T]()
 	if slices.Contains(v.hiddenKinds, kind) {
 		return nil
+	}
+	if objects, narrowed := v.narrowed[kind]; narrowed {
+		return as[T](objects)
 	}
 	v.noteInput(Key{Kind: kind})
 	return as[T](slices.DeleteFunc(v.store.list(kind, namespace), wasEmptied))
@@ -120,6 +125,13 @@ func (v *View) Assuming(objects ...client.Object) *View {
 // Hiding makes the view treat optional kinds as unreadable, so that their checks are skipped. It returns the view.
 func (v *View) Hiding(kinds ...Kind) *View {
 	v.hiddenKinds = append(v.hiddenKinds, kinds...)
+	return v
+}
+
+// Narrowed makes the view's lists of these kinds hold just these objects, and returns the view.
+// Others can still be read by name or by owner.
+func (v *View) Narrowed(lists map[Kind][]client.Object) *View {
+	v.narrowed = lists
 	return v
 }
 

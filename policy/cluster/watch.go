@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"runtime/debug"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	metainternalversion "k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/apimachinery/pkg/watch"
@@ -41,9 +41,11 @@ const policyWatchTTL = 10 * time.Second
 type kindWatch struct {
 	kind   Kind
 	client client.WithWatch
-	scope  []client.ListOption
-	live   *Live
-	log    logr.Logger
+	// namespace and selector narrow it, unless they are empty.
+	namespace string
+	selector  labels.Selector
+	live      *Live
+	log       logr.Logger
 	// state is nil until the first list has ended.
 	state atomic.Pointer[watchState]
 }
@@ -97,7 +99,9 @@ func (w *kindWatch) fail(ctx context.Context, err error) {
 }
 
 func (w *kindWatch) options(raw metav1.ListOptions) []client.ListOption {
-	return append(slices.Clone(w.scope), &client.ListOptions{Raw: &raw, Limit: raw.Limit, Continue: raw.Continue})
+	return []client.ListOption{&client.ListOptions{
+		Namespace: w.namespace, LabelSelector: w.selector, Raw: &raw, Limit: raw.Limit, Continue: raw.Continue,
+	}}
 }
 
 // list serves API servers that cannot stream a list. It strips page by page, to bound memory.
@@ -176,7 +180,8 @@ func (w *kindWatch) Replace(items []any, _ string) error {
 
 func (w *kindWatch) removeAllBut(listed map[Key]bool) {
 	for _, object := range w.live.Store.Objects(w.kind) {
-		if key := KeyOf(object); !listed[key] {
+		ours := len(w.live.watches[w.kind]) == 1 || wasEmptied(object) || w.selector.Matches(labels.Set(object.GetLabels()))
+		if key := KeyOf(object); ours && !listed[key] {
 			w.put(key, nil)
 		}
 	}

@@ -58,7 +58,7 @@ func (c *Checks) decided() bool { return c.Topology.Verdict == finding.Fail && !
 func (p *Pass) check(subject engine.Subject, depth depth) *Checks {
 	subject.Diagnose = true
 	topologyFirst := depth == causeOnly && !p.Role.ChecksPreflight()
-	if topologyFirst {
+	if topologyFirst || p.Resolver == nil {
 		subject.Only = policy.TopologyCheck
 	}
 	standIns := p.standIns(subject)
@@ -78,7 +78,7 @@ func (p *Pass) check(subject engine.Subject, depth depth) *Checks {
 			checks.Topology = derive(topology.Outcome, onControlPlane)
 		}
 	}
-	if topologyFirst && !checks.decided() {
+	if topologyFirst && !checks.decided() && p.Resolver != nil {
 		subject.Only, subject.Certificate = policy.PreflightCheck, report.Certificate
 		report = p.Evaluate(p.ctx, subject, p.View().Assuming(standIns...))
 	}

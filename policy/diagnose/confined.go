@@ -1,7 +1,6 @@
 package diagnose
 
 import (
-	"encoding/json"
 	"net/url"
 	"slices"
 
@@ -55,19 +54,12 @@ func (p *Pass) withPublished(outcome finding.Outcome, subject engine.Subject) fi
 	if cert == nil || (!p.PolicyIncomplete && p.View().Visible(cluster.ClusterIssuer, "")) {
 		return outcome
 	}
-	var detail struct {
-		Names []finding.NameFinding `json:"names"`
-	}
-	if json.Unmarshal([]byte(cert.Annotations[stored.DetailKey]), &detail) != nil {
-		return outcome
-	}
 	wanted := certmanager.Names(cert)
 	if subject.Challenge != nil {
 		wanted = []string{certmanager.ChallengeName(subject.Challenge)}
 	}
 	names, changed := slices.Clone(outcome.Names), false
-	for _, published := range detail.Names {
-		published.Message = finding.Printable(published.Message, 2048)
+	for _, published := range stored.ReadPreflight(cert.Annotations).Names() {
 		i := slices.IndexFunc(names, func(name finding.NameFinding) bool { return name.Name == published.Name })
 		switch {
 		case !slices.Contains(wanted, published.Name):

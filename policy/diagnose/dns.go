@@ -23,6 +23,9 @@ type publicDNS struct {
 
 // Trace returns the evidence behind the preflight of an order: for each name in turn, one trace for each resolver.
 func (p *Pass) Trace(order preflight.Order) []preflight.Trace {
+	if p.Resolver == nil {
+		return nil
+	}
 	return p.Resolver.Trace(p.ctx, order, p.Policy.Preflight)
 }
 
@@ -46,6 +49,9 @@ func (c *Challenge) lookUp() (dns publicDNS) {
 func (p *Pass) lookUpAddresses(name, directory string) (dns publicDNS) {
 	if addr, err := netip.ParseAddr(name); err == nil {
 		return publicDNS{answered: true, addresses: []netip.Addr{addr}}
+	}
+	if p.Resolver == nil {
+		return dns
 	}
 	resolvers := preflight.NewCheck(preflight.Order{Directory: directory}, p.Policy.Preflight).Resolvers()
 	p.Resolver.Ask(p.ctx, resolvers, 1, func(_ int, views []preflight.View) (final bool) {

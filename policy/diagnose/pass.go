@@ -22,7 +22,7 @@ import (
 
 // Input is a cluster to diagnose.
 type Input struct {
-	// Engine has the cluster's role and policy, the resolver and the time.
+	// Engine has the cluster's role and policy, the resolver and the time. With no resolver, DNS is left out.
 	engine.Engine
 	ClusterName string
 	Reader      cluster.Reader

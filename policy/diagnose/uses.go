@@ -25,18 +25,23 @@ type use struct {
 	mounts           []mount
 }
 
+func (p *Pass) usesByListeners() map[types.NamespacedName]*use {
+	uses := map[types.NamespacedName]*use{}
+	for _, l := range TLSListeners(p.View(), p.Namespace) {
+		uses[l.Secret] = cmp.Or(uses[l.Secret], &use{}) // it may be in another namespace
+		uses[l.Secret].listeners = append(uses[l.Secret].listeners, l)
+	}
+	return uses
+}
+
 func (p *Pass) indexUses() map[types.NamespacedName]*use {
-	uses, view := map[types.NamespacedName]*use{}, p.View()
+	uses, view := p.usesByListeners(), p.View()
 	of := func(name types.NamespacedName) *use {
 		u := cmp.Or(uses[name], &use{})
 		if p.reportsOn(name.Namespace) {
 			uses[name] = u
 		}
 		return u
-	}
-	for _, l := range TLSListeners(view, p.Namespace) {
-		uses[l.Secret] = of(l.Secret) // it may be in another namespace
-		uses[l.Secret].listeners = append(uses[l.Secret].listeners, l)
 	}
 	for _, kind := range []cluster.Kind{cluster.Issuer, cluster.ClusterIssuer} {
 		for _, issuer := range view.Store().Objects(kind) {

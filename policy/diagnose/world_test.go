@@ -2,6 +2,7 @@ package diagnose
 
 import (
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -108,12 +109,10 @@ func (w *world) problems(t *testing.T) []*Problem {
 	if err != nil {
 		t.Fatal(err)
 	}
+	objects := slices.DeleteFunc(append([]client.Object{w.issuer, w.gateway, w.cert, w.request, w.order, w.challenge}, w.others...),
+		func(object client.Object) bool { return reflect.ValueOf(object).IsNil() })
 	store := &cluster.Store{}
-	for _, object := range append([]client.Object{w.issuer, w.gateway, w.cert, w.request, w.order, w.challenge}, w.others...) {
-		if !reflect.ValueOf(object).IsNil() {
-			store.Add(object)
-		}
-	}
+	store.Add(objects...)
 	in := Input{ClusterName: "east", Reader: cluster.Restore(store, nil)}
 	in.Role, in.Now, in.Resolver, in.Policy = w.role, now, resolver.New(resolver.Options{}), policy.Default()
 	t.Cleanup(in.Resolver.Close)
@@ -122,6 +121,7 @@ func (w *world) problems(t *testing.T) []*Problem {
 	pass := NewPass(t.Context(), in)
 	result := pass.Result(pass.Cases(pass.Subjects()))
 	_, fleetWide := Conclude(t.Context(), []*Result{result})
+	expectTheLeaderAgrees(t, in, objects, result.Problems)
 	return append(result.Problems, fleetWide...)
 }
 

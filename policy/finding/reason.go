@@ -81,6 +81,9 @@ func (r Reason) facts() *facts {
 	return &undeclared
 }
 
+// Declared reports whether this release knows the reason.
+func (r Reason) Declared() bool { return declared[r] != nil }
+
 // Verdict is the reason's usual verdict.
 func (r Reason) Verdict() Verdict { return r.facts().verdicts[0] }
 

@@ -65,7 +65,7 @@ func PreflightOf(outcome finding.Outcome, aside string) Preflight {
 	return Preflight{Verdict: string(outcome.Verdict), Reason: string(outcome.Reason), Detail: encode(d)}
 }
 
-func encode[T detail | nameDetail](value T) string {
+func encode[T detail | nameDetail | Problem](value T) string {
 	encoded, _ := json.Marshal(value) // plain data always encodes
 	return string(encoded)
 }
@@ -80,10 +80,24 @@ func (s Preflight) Annotations() map[string]string {
 	return map[string]string{VerdictKey: s.Verdict, ReasonKey: s.Reason, DetailKey: s.Detail}
 }
 
-// WithoutPreflight copies annotations, less the verdict.
-func WithoutPreflight(annotations map[string]string) map[string]string {
+// Names returns the findings in the detail, or none if that is damaged.
+func (s Preflight) Names() (names []finding.NameFinding) {
+	var d detail
+	if json.Unmarshal([]byte(s.Detail), &d) != nil {
+		return nil
+	}
+	for _, name := range d.Names {
+		f := name.Reason.Because("%s", name.Message).As(name.Verdict)
+		f.Remedy = name.Remedy
+		names = append(names, finding.NameFinding{Name: name.Name, Finding: f})
+	}
+	return names
+}
+
+// WithoutReports copies annotations, less the verdict and the problem.
+func WithoutReports(annotations map[string]string) map[string]string {
 	others := maps.Clone(annotations)
-	for key := range (Preflight{}).Annotations() {
+	for _, key := range []string{VerdictKey, ReasonKey, DetailKey, ProblemKey} {
 		delete(others, key)
 	}
 	return others

@@ -34,6 +34,9 @@ type Status struct {
 	Rejected     int `json:"rejected"`
 	Contradicted int `json:"contradicted"`
 
+	// WatchesSecrets is true if the leader may read Secrets, and so watches the certificates that are served.
+	WatchesSecrets bool `json:"watchesSecrets,omitempty"`
+
 	// FailingResolvers names each list of resolvers in which none answers.
 	FailingResolvers []string `json:"failingResolvers,omitempty"`
 	// SlotsUsed and Slots are set only while cert-manager's slots are nearly full, so that issuing causes no writes.

@@ -85,6 +85,7 @@ func TestPermissions(t *testing.T) {
 		publish      = request{Verb: "patch", Resource: "configmaps", Namespace: namespace, Name: "certfence-status"}
 		patchOrder   = request{Verb: "patch", Group: acme, Resource: "orders", Namespace: "shop"}
 		deleteOrder  = request{Verb: "delete", Group: acme, Resource: "orders", Namespace: "shop"}
+		listPods     = request{Verb: "list", Resource: "pods"}
 		inject       = request{Verb: "patch", Group: admission, Resource: "mutatingwebhookconfigurations", Name: "certfence"}
 	)
 	never := []request{
@@ -101,11 +102,11 @@ func TestPermissions(t *testing.T) {
 	}
 
 	for values, test := range map[string]struct{ allowed, denied []request }{
-		"role=member":              {[]request{readCA, inject, patchOrder, deleteOrder, publish}, []request{readSecret, patchGateway, patchIngress}},
-		"rbac.patchIngresses=true": {[]request{patchIngress}, []request{patchGateway}},
-		"role=control-plane,controlPlane.part=karmada":  {[]request{readCA, inject, deleteOrder}, []request{readSecret, patchGateway, patchOrder}},
-		"rbac.readSecrets=true,rbac.patchGateways=true": {[]request{readSecret, patchGateway}, nil},
-		"tls.secretName=own,tls.caBundle=pem":           {[]request{patchOrder}, []request{readCA, inject}},
+		"role=member": {[]request{readCA, inject, patchOrder, deleteOrder, publish, listPods}, []request{readSecret, patchGateway, patchIngress}},
+		"rbac.patchIngresses=true,rbac.readWorkloads=false": {[]request{patchIngress}, []request{patchGateway, listPods}},
+		"role=control-plane,controlPlane.part=karmada":      {[]request{readCA, inject, deleteOrder}, []request{readSecret, patchGateway, patchOrder, listPods}},
+		"rbac.readSecrets=true,rbac.patchGateways=true":     {[]request{readSecret, patchGateway}, nil},
+		"tls.secretName=own,tls.caBundle=pem":               {[]request{patchOrder}, []request{readCA, inject}},
 	} {
 		t.Run(values, func(t *testing.T) {
 			helmInstall(t, values)

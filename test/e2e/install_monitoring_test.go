@@ -50,6 +50,9 @@ func checkMetricNames(t *testing.T, metrics lab.Metrics) error {
 				if strings.HasSuffix(file, ".md") {
 					series = append(series, metrics.Select(name+"_count", nil)...) // Prose names a histogram without a suffix.
 				}
+				if name == "certfence_cluster_problem" {
+					continue // This cluster has none. The leader's own tests pin the name and its labels.
+				}
 				if len(series) == 0 {
 					errs = append(errs, fmt.Errorf("%s: %s is not served", file, name))
 					continue

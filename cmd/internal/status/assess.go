@@ -110,6 +110,10 @@ func (c *Cluster) assessIssuance(status *stored.Status) {
 		c.problemf("%d of cert-manager's %d challenge slots are taken, and no ACME certificate issues when all are; "+
 			`run "certfence scan" to see what holds them`, status.SlotsUsed, status.Slots)
 	}
+	if !status.WatchesSecrets && c.State == Running && c.Role != policy.ControlPlane { // which serves no traffic
+		c.notef("the certificates that listeners serve are not watched, so a stale or expiring copy raises no alert; " +
+			`set the chart's rbac.readSecrets, or run "certfence scan" on a schedule`)
+	}
 }
 
 func describeExemption(e policy.Exemption) string {

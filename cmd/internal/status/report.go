@@ -51,6 +51,7 @@ type Published struct {
 	Held            int            `json:"held"`
 	Rejected        int            `json:"rejected"`
 	Contradicted    int            `json:"contradicted"`
+	WatchesSecrets  bool           `json:"watchesSecrets"`
 	Policy          *policy.Policy `json:"policy"`
 
 	sources []stored.Source
@@ -61,6 +62,7 @@ func publishedFrom(s *stored.Status) *Published {
 		Version: s.Version, TopologyMode: s.Policy.Topology.Mode, PreflightMode: s.Policy.Preflight.Mode,
 		Paused: s.Policy.Paused, PolicyHash: s.PolicyHash, PolicySources: []string{}, InvalidPolicies: []string{},
 		Held: s.Held, Rejected: s.Rejected, Contradicted: s.Contradicted, Policy: &s.Policy, sources: s.Sources,
+		WatchesSecrets: s.WatchesSecrets,
 	}
 	for _, source := range s.Sources {
 		p.PolicySources = append(p.PolicySources, source.Name)

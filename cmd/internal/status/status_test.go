@@ -42,7 +42,7 @@ func healthy(role policy.Role) *observation {
 			HolderIdentity: new("a"), AcquireTime: ago(time.Hour), RenewTime: ago(time.Second),
 		}},
 		status: &stored.Status{
-			Leader: "a", Version: "0.10.0", Role: role, Policy: *policy.Default(), PolicyHash: "0123456789ab",
+			Leader: "a", Version: "0.10.0", Role: role, Policy: *policy.Default(), PolicyHash: "0123456789ab", WatchesSecrets: true,
 			Sources: []stored.Source{{Name: "00-fleet", Digest: "new", Changed: noon.Add(-time.Hour), Propagated: true}},
 		},
 		namespace: "certfence", registration: "certfence", now: noon,
@@ -101,6 +101,11 @@ func TestAMembersState(t *testing.T) {
 			change: func(o, _ *observation) { o.status.FailingResolvers = []string{"192.0.2.53"} },
 			state:  Running, problem: "its resolvers fail (192.0.2.53), so new Orders are admitted unchecked, and held ones stay held " +
 				"for up to 6 hours; check that its pods can reach them, or change preflight.resolvers",
+		},
+		"Secrets may not be read": {
+			change: func(o, theirs *observation) { o.status.WatchesSecrets, theirs.status.WatchesSecrets = false, false },
+			state:  Running, note: "the certificates that listeners serve are not watched, so a stale or expiring copy raises no alert; " +
+				`set the chart's rbac.readSecrets, or run "certfence scan" on a schedule`,
 		},
 		"nearly full slots": {
 			change: func(o, _ *observation) { o.status.SlotsUsed, o.status.Slots = 48, 60 },
@@ -336,7 +341,7 @@ func TestReadFollowsTheLeadersRegistrationName(t *testing.T) {
 		admission + "validatingwebhookconfigurations/guard":                  seen.validating,
 		"/apis/coordination.k8s.io/v1/namespaces/certfence/leases/certfence": seen.lease,
 		"/api/v1/namespaces/certfence/configmaps/certfence-status": corev1.ConfigMap{
-			Data: map[string]string{stored.StatusKey: `{"leader": "a", "registration": "guard"}`},
+			Data: map[string]string{stored.StatusKey: `{"leader": "a", "registration": "guard", "watchesSecrets": true}`},
 		},
 	}
 	c := readFrom(t, func(out http.ResponseWriter, in *http.Request) {

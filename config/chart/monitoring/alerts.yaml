@@ -85,30 +85,45 @@ groups:
           runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfenceservingcertificateexpiring
   - name: certfence.issuance
     rules:
-      - alert: CertfenceIssuanceFailing
-        expr: max without (instance, pod) (certfence_issuance_failing) > 0
-        for: 30m
-        labels:
-          severity: warning
-        annotations:
-          summary: "Certificates whose last issuance failed: {{ $value }}."
-          runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfenceissuancefailing
-      - alert: CertfenceIssuanceStalled
-        expr: max without (instance, pod) (certfence_issuance_stalled) > 0
-        for: 15m
-        labels:
-          severity: warning
-        annotations:
-          summary: "Certificates that are issuing and not finishing: {{ $value }}."
-          runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfenceissuancestalled
+      # Looking back 5 minutes bridges a change of leader. A scrape without honor_labels renames "namespace".
       - alert: CertfenceFailingCertificateExpiring
-        expr: min without (instance, pod) (certfence_failing_certificate_expiry_timestamp_seconds) - time() < 14 * 86400
+        expr: |
+          min without (instance, pod) (last_over_time(certfence_certificate_problem_expiry_timestamp_seconds{who="platform"}[5m]))
+          - time() < 14 * 86400
         for: 15m
         labels:
           severity: critical
         annotations:
-          summary: A certificate that may not renew has less than 14 days left.
+          summary: >-
+            Certificate {{ or $labels.exported_namespace $labels.namespace }}/{{ $labels.name }}
+            {{ if lt $value 0.0 }}has expired{{ else }}expires in {{ $value | humanizeDuration }}{{ end }}: {{ $labels.reason }}.
           runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencefailingcertificateexpiring
+      - alert: CertfenceCertificateProblem
+        expr: max without (instance, pod) (last_over_time(certfence_certificate_problem[5m]))
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: >-
+            Certificate {{ or $labels.exported_namespace $labels.namespace }}/{{ $labels.name }}
+            needs a change by the {{ $labels.who }}: {{ $labels.reason }}.
+          runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencecertificateproblem
+      - alert: CertfenceProblemsOmitted
+        expr: max without (instance, pod) (certfence_certificate_problems_omitted) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Certificates that need a change by the {{ $labels.who }}, and have no alert of their own: {{ $value }}."
+          runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfenceproblemsomitted
+      - alert: CertfenceClusterProblem
+        expr: max without (instance, pod) (last_over_time(certfence_cluster_problem[5m]))
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.kind }} {{ $labels.name }} keeps certificates from issuing: {{ $labels.reason }}."
+          runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfenceclusterproblem
       - alert: CertfenceVerdictContradicted
         expr: max without (instance, pod) (certfence_certificates_contradicted) > 0
         labels:

@@ -18,6 +18,8 @@ spec:
       {{- include "certfence.selector" . | nindent 6 }}
   podMetricsEndpoints:
     - port: metrics
+      # Keeps a certificate's namespace from being replaced by the pod's.
+      honorLabels: true
 {{- end }}
 {{- if .Values.monitoring.rules }}
 ---

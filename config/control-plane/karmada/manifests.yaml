@@ -49,7 +49,7 @@ rules:
   - apiGroups: [cert-manager.io]
     resources: [issuers, clusterissuers]
     verbs: [get, list, watch]
-  # Patches write verdicts, and wake what is no longer held.
+  # Patches write verdicts and problems, and wake what is no longer held.
   - apiGroups: [cert-manager.io]
     resources: [certificates, certificaterequests]
     verbs: [get, list, watch, patch]

@@ -180,47 +180,86 @@ tests:
             exp_annotations:
               summary: "certfence's own certificate has less than 7 days left."
               runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfenceservingcertificateexpiring
-  - name: issuance fails across a change of leader
+  - name: a platform's fault near expiry pages, across a change of leader
     interval: 1m
     input_series:
-      - {series: 'certfence_issuance_failing{cluster="east", pod="a"}', values: 3x14 stale}
-      - {series: 'certfence_issuance_failing{cluster="east", pod="b"}', values: _x15 3x45}
-      - {series: 'certfence_issuance_failing{cluster="west", pod="a"}', values: 0x60}
+      - {series: 'certfence_certificate_problem_expiry_timestamp_seconds{cluster="east", pod="a", namespace="shop", name="web", reason="RateLimited", who="platform"}', values: 87360x7 stale}
+      - {series: 'certfence_certificate_problem_expiry_timestamp_seconds{cluster="east", pod="b", namespace="shop", name="web", reason="RateLimited", who="platform"}', values: _x10 87360x50}
+      - {series: 'certfence_certificate_problem_expiry_timestamp_seconds{cluster="west", pod="a", namespace="shop", name="web", reason="RateLimited", who="platform"}', values: 2000000x60}
     alert_rule_test:
-      - {eval_time: 29m, alertname: CertfenceIssuanceFailing}
-      - eval_time: 31m
-        alertname: CertfenceIssuanceFailing
-        exp_alerts:
-          - exp_labels: {cluster: east, severity: warning}
-            exp_annotations:
-              summary: "Certificates whose last issuance failed: 3."
-              runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfenceissuancefailing
-  - name: issuance stalls
-    interval: 1m
-    input_series:
-      - {series: 'certfence_issuance_stalled{cluster="east", pod="a"}', values: 96x60}
-      - {series: 'certfence_issuance_stalled{cluster="west", pod="a"}', values: 0x60}
-    alert_rule_test:
+      - {eval_time: 14m, alertname: CertfenceFailingCertificateExpiring}
       - eval_time: 16m
-        alertname: CertfenceIssuanceStalled
+        alertname: CertfenceFailingCertificateExpiring
         exp_alerts:
-          - exp_labels: {cluster: east, severity: warning}
+          - exp_labels: {cluster: east, namespace: shop, name: web, reason: RateLimited, who: platform, severity: critical}
             exp_annotations:
-              summary: "Certificates that are issuing and not finishing: 96."
-              runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfenceissuancestalled
-  - name: a failing certificate nears expiry
+              summary: "Certificate shop/web expires in 1d 0h 0m 0s: RateLimited."
+              runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencefailingcertificateexpiring
+  - name: a copy has expired, and the scrape renames its namespace
     interval: 1m
     input_series:
-      - {series: 'certfence_failing_certificate_expiry_timestamp_seconds{cluster="east", pod="a"}', values: 1000000x60}
-      - {series: 'certfence_failing_certificate_expiry_timestamp_seconds{cluster="west", pod="a"}', values: 2000000x60}
+      - {series: 'certfence_certificate_problem_expiry_timestamp_seconds{pod="a", namespace="certfence", exported_namespace="shop", name="web", reason="Expired", who="platform"}', values: 1x60}
     alert_rule_test:
       - eval_time: 16m
         alertname: CertfenceFailingCertificateExpiring
         exp_alerts:
-          - exp_labels: {cluster: east, severity: critical}
+          - exp_labels: {namespace: certfence, exported_namespace: shop, name: web, reason: Expired, who: platform, severity: critical}
             exp_annotations:
-              summary: "A certificate that may not renew has less than 14 days left."
+              summary: "Certificate shop/web has expired: Expired."
               runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencefailingcertificateexpiring
+  - name: a departed tenant is a ticket even once expired, until an exemption ends that one series
+    interval: 1m
+    input_series:
+      - {series: 'certfence_certificate_problem{cluster="east", pod="a", namespace="gone", name="blog", reason="PointsElsewhere", who="tenant"}', values: 1x40 stale}
+      - {series: 'certfence_certificate_problem_expiry_timestamp_seconds{cluster="east", pod="a", namespace="gone", name="blog", reason="PointsElsewhere", who="tenant"}', values: 1x40 stale}
+      - {series: 'certfence_certificate_problem{cluster="east", pod="a", namespace="shop", name="web", reason="RateLimited", who="platform"}', values: 1x60}
+    alert_rule_test:
+      - {eval_time: 29m, alertname: CertfenceCertificateProblem}
+      - {eval_time: 35m, alertname: CertfenceFailingCertificateExpiring}
+      - eval_time: 35m
+        alertname: CertfenceCertificateProblem
+        exp_alerts:
+          - exp_labels: {cluster: east, namespace: gone, name: blog, reason: PointsElsewhere, who: tenant, severity: warning}
+            exp_annotations:
+              summary: "Certificate gone/blog needs a change by the tenant: PointsElsewhere."
+              runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencecertificateproblem
+          - exp_labels: {cluster: east, namespace: shop, name: web, reason: RateLimited, who: platform, severity: warning}
+            exp_annotations:
+              summary: "Certificate shop/web needs a change by the platform: RateLimited."
+              runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencecertificateproblem
+      - eval_time: 47m
+        alertname: CertfenceCertificateProblem
+        exp_alerts:
+          - exp_labels: {cluster: east, namespace: shop, name: web, reason: RateLimited, who: platform, severity: warning}
+            exp_annotations:
+              summary: "Certificate shop/web needs a change by the platform: RateLimited."
+              runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfencecertificateproblem
+  - name: more problems than series
+    interval: 1m
+    input_series:
+      - {series: 'certfence_certificate_problems_omitted{cluster="east", pod="a", who="platform"}', values: 96x60}
+      - {series: 'certfence_certificate_problems_omitted{cluster="west", pod="a", who="platform"}', values: 0x60}
+    alert_rule_test:
+      - eval_time: 16m
+        alertname: CertfenceProblemsOmitted
+        exp_alerts:
+          - exp_labels: {cluster: east, who: platform, severity: warning}
+            exp_annotations:
+              summary: "Certificates that need a change by the platform, and have no alert of their own: 96."
+              runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfenceproblemsomitted
+  - name: cert-manager stays down, and not for a restart
+    interval: 1m
+    input_series:
+      - {series: 'certfence_cluster_problem{cluster="east", pod="a", kind="Deployment", namespace="cert-manager", name="cert-manager", reason="ControllerDown"}', values: 1x60}
+      - {series: 'certfence_cluster_problem{cluster="west", pod="a", kind="Deployment", namespace="cert-manager", name="cert-manager", reason="ControllerDown"}', values: 1x5 stale}
+    alert_rule_test:
+      - eval_time: 16m
+        alertname: CertfenceClusterProblem
+        exp_alerts:
+          - exp_labels: {cluster: east, kind: Deployment, namespace: cert-manager, name: cert-manager, reason: ControllerDown, severity: warning}
+            exp_annotations:
+              summary: "Deployment cert-manager keeps certificates from issuing: ControllerDown."
+              runbook_url: https://github.com/certfence/certfence/blob/main/docs/runbook.md#certfenceclusterproblem
   - name: slots stay taken, and not for one busy moment
     interval: 1m
     input_series:

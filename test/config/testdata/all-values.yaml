@@ -5,7 +5,7 @@ image:
   pullSecrets: [{name: pull}]
 policy:
   topology: {mode: enforce}
-rbac: {readSecrets: true, patchGateways: true, patchIngresses: true}
+rbac: {readSecrets: true, readWorkloads: false, patchGateways: true, patchIngresses: true}
 tls:
   secretName: serving
   caBundle: not parsed by the chart

@@ -46,6 +46,8 @@ type Event struct {
 	// About is the DNS name that a varying note concerns. An Event's note cannot
 	// be changed, so another name needs another series.
 	About string
+	// Once writes nothing if the Event exists.
+	Once bool
 }
 
 // Events writes Events in the background, folding repeats into series. Unlike

@@ -43,7 +43,7 @@ func (w eventWriter) write(ctx context.Context, event Event, count int32) error 
 		if apierrors.IsNotFound(err) {
 			return w.client.Create(ctx, w.first(event, count))
 		}
-		if err != nil {
+		if err != nil || event.Once {
 			return err
 		}
 		total := int64(count) + 1

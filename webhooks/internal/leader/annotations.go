@@ -2,7 +2,6 @@ package leader
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
@@ -10,7 +9,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/finding"
 	"github.com/certfence/certfence/policy/stored"
 	"github.com/certfence/certfence/webhooks/internal/audit"
@@ -39,9 +37,31 @@ type written struct {
 	replaced string
 	// reasonSince is when the reason last changed.
 	reasonSince time.Time
-	// overwrites counts the times that it has replaced another writer's verdict.
-	overwrites    int
-	overwrittenAt time.Time
+	contest     contest
+}
+
+// A contest counts the times that the leader has replaced another writer's annotation.
+type contest struct {
+	overwrites int
+	last       time.Time
+}
+
+func (c contest) recent(now time.Time) bool { return now.Sub(c.last) < overwritesForgottenAfter }
+
+// again counts another overwrite.
+func (c contest) again(now time.Time) contest {
+	if !c.recent(now) {
+		c.overwrites = 0
+	}
+	return contest{c.overwrites + 1, now}
+}
+
+// next is the earliest time for another.
+func (c contest) next() time.Time {
+	if c.overwrites < promptOverwrites {
+		return time.Time{}
+	}
+	return c.last.Add(min(firstOverwriteDelay<<min(c.overwrites-promptOverwrites, 8), longestOverwriteDelay))
 }
 
 // differsFrom is false if nothing is remembered.
@@ -54,13 +74,6 @@ func (s *written) differsFrom(existing stored.Preflight) bool {
 func (s *written) tamperedWith(cert *cmapi.Certificate) bool {
 	return s.differsFrom(stored.ReadPreflight(cert.Annotations)) &&
 		s.generation == cert.Generation && s.replaced != cert.ResourceVersion
-}
-
-func (s *written) nextOverwrite() time.Time {
-	if s.overwrites < promptOverwrites {
-		return time.Time{}
-	}
-	return s.overwrittenAt.Add(min(firstOverwriteDelay<<min(s.overwrites-promptOverwrites, 8), longestOverwriteDelay))
 }
 
 // keepAndAnnotate keeps the report, and writes the verdict to the Certificate. The zero verdict removes the annotations.
@@ -76,9 +89,7 @@ func (r *refresher) keepAndAnnotate(
 		if sameReason {
 			before.reasonSince = last.reasonSince
 		}
-		if now.Sub(last.overwrittenAt) < overwritesForgottenAfter {
-			before.overwrites, before.overwrittenAt = last.overwrites, last.overwrittenAt
-		}
+		before.contest = last.contest
 	}
 	latest.written = &before
 	if fresh == existing || (!tampered && fresh.SameButForMessages(existing)) {
@@ -89,7 +100,7 @@ func (r *refresher) keepAndAnnotate(
 		before.hash = j.last.written.hash
 	}
 	contested := tampered && sameReason
-	if next := before.nextOverwrite(); contested && now.Before(next) {
+	if next := before.contest.next(); contested && now.Before(next) {
 		j.keep(latest)
 		return false, next.Sub(now), nil
 	}
@@ -98,7 +109,7 @@ func (r *refresher) keepAndAnnotate(
 	after := before
 	after.hash, after.replaced = hash(fresh), cert.ResourceVersion
 	if contested {
-		after.overwrites, after.overwrittenAt = before.overwrites+1, now
+		after.contest = before.contest.again(now)
 	}
 	latest.written = &after
 	j.keep(latest)
@@ -107,7 +118,7 @@ func (r *refresher) keepAndAnnotate(
 		j.keep(latest)
 		return false, 0, err
 	}
-	if contested && after.overwrites == promptOverwrites {
+	if contested && after.contest.overwrites == promptOverwrites {
 		r.Auditor.Log.Info(contestedNote, "namespace", cert.Namespace, "certificate", cert.Name)
 		r.Auditor.Events.Record(warning(cert, "VerdictContested", contestedNote))
 	}
@@ -115,55 +126,29 @@ func (r *refresher) keepAndAnnotate(
 }
 
 // annotate returns errNotYet if the object has changed since it was read.
-func (r *refresher) annotate(ctx context.Context, object client.Object, annotations map[string]string) error {
-	err := patchAnnotations(ctx, r.Client, object, annotations)
+func (o *Options) annotate(ctx context.Context, object client.Object, annotations map[string]string) error {
+	err := patchAnnotations(ctx, o.Client, object, annotations)
 	if apierrors.IsConflict(err) {
 		return errNotYet
 	}
 	return client.IgnoreNotFound(err)
 }
 
-func warning(cert *cmapi.Certificate, reason, note string) audit.Event {
+func warning(object client.Object, reason, note string) audit.Event {
 	return audit.Event{
-		Regarding: audit.Reference(cert), Type: corev1.EventTypeWarning, Action: "Refresh", Reason: reason, Note: note,
+		Regarding: audit.Reference(object), Type: corev1.EventTypeWarning, Action: "Refresh", Reason: reason, Note: note,
 	}
 }
 
-// announce reports a changed verdict. A first one that shows no fault makes no
-// Event, or an install would make one for every Certificate.
-func (r *refresher) announce(cert *cmapi.Certificate, f finding.Finding, now time.Time) {
+// announce logs a changed verdict, and makes an Event of one that ends a fault. The diagnoser reports the faults.
+func (r *refresher) announce(cert *cmapi.Certificate, f finding.Finding) {
 	before := stored.ReadPreflight(cert.Annotations).Verdict
 	r.Auditor.Log.Info("verdict changed", "namespace", cert.Namespace, "certificate", cert.Name,
 		"before", finding.Printable(before, 20),
 		"verdict", f.Verdict, "reason", f.Reason, "message", f.Message)
-	event := warning(cert, string(f.Reason), f.String())
-	switch {
-	case f.Verdict.WorseThan(finding.Unknown):
-		// The dates come first, since a long note is truncated.
-		event.Note = deadlines(cert, now) + event.Note
-	case before == "":
-		return
-	default:
+	if before != "" && !f.Verdict.WorseThan(finding.Unknown) {
+		event := warning(cert, string(f.Reason), f.String())
 		event.Type = corev1.EventTypeNormal
-	}
-	if f.Verdict == finding.Fail {
-		r.Auditor.Tell(event, cert)
-	} else {
 		r.Auditor.Events.Record(event)
-	}
-}
-
-func deadlines(cert *cmapi.Certificate, now time.Time) string {
-	renewal, expiry := cert.Status.RenewalTime, cert.Status.NotAfter
-	switch {
-	case expiry == nil || !certmanager.Serving(cert, now):
-		return ""
-	case renewal == nil:
-		return fmt.Sprintf("the serving certificate expires on %s, and its renewal is at risk: ",
-			expiry.UTC().Format(time.RFC3339))
-	default:
-		return fmt.Sprintf("the serving certificate is due for renewal on %s and expires on %s; "+
-			"the renewal is at risk: ",
-			renewal.UTC().Format(time.RFC3339), expiry.UTC().Format(time.RFC3339))
 	}
 }

@@ -1,16 +1,15 @@
 package leader
 
 import (
+	"cmp"
 	"maps"
 	"time"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
-	networkingv1 "k8s.io/api/networking/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/policy"
 	"github.com/certfence/certfence/policy/certmanager"
@@ -38,15 +37,22 @@ func (r *refresher) observe(key cluster.Key, old, current client.Object) {
 		if r.preflight.reports.get(key).written.differsFrom(stored.ReadPreflight(current.GetAnnotations())) {
 			r.preflight.enqueue([]cluster.Key{key}, priority)
 		}
+		if problem := current.GetAnnotations()[stored.ProblemKey]; problem != old.GetAnnotations()[stored.ProblemKey] {
+			r.diagnoser.checkAnnotation(key, problem, priority)
+		}
 		return
 	}
 
 	changed, subjects := []cluster.Key{key, {Kind: key.Kind}}, []cluster.Key{key}
 	for _, object := range []client.Object{old, current} {
-		if cert, ok := object.(*cmapi.Certificate); ok && cert.Spec.SecretName != key.Name {
-			changed = append(changed, cluster.Key{Kind: key.Kind, Namespace: key.Namespace, Name: cert.Spec.SecretName})
+		if cert, ok := object.(*cmapi.Certificate); ok {
+			r.diagnoser.secrets.forget(key.Namespace, cert.Spec.SecretName)
+			if cert.Spec.SecretName != key.Name {
+				changed = append(changed, cluster.Key{Kind: key.Kind, Namespace: key.Namespace, Name: cert.Spec.SecretName})
+			}
 		}
 	}
+	r.diagnoser.touch(append([]cluster.Key{key}, r.diagnoser.controllersOf(cmp.Or(current, old))...), priority)
 	// An owner is evaluated by which Certificates it has, and an Order by how many Challenges.
 	if key.Kind == cluster.Certificate || key.Kind == cluster.Challenge {
 		if before, after := controllerOf(old), controllerOf(current); before != after {
@@ -60,7 +66,9 @@ func (r *refresher) observe(key cluster.Key, old, current client.Object) {
 				touched = append(touched, subject)
 			}
 		}
-		c.enqueue(append(touched, c.reports.changed(changed)...), priority)
+		readers := c.reports.changed(changed)
+		c.enqueue(append(touched, readers...), priority)
+		r.diagnoser.touch(readers, priority)
 	}
 }
 
@@ -77,12 +85,12 @@ func (r *refresher) covers(c *check, kind cluster.Kind) bool {
 	}
 }
 
-// sameButForVerdict reports whether only the verdict's annotations have changed, or fields that the cache drops.
+// sameButForVerdict reports whether only the leader's own annotations have changed, or fields that the cache drops.
 func sameButForVerdict(old, current client.Object) bool {
 	updated := old.DeepCopyObject().(client.Object)
 	updated.SetResourceVersion(current.GetResourceVersion())
-	if stored.ReadPreflight(old.GetAnnotations()) != stored.ReadPreflight(current.GetAnnotations()) {
-		if !maps.Equal(stored.WithoutPreflight(old.GetAnnotations()), stored.WithoutPreflight(current.GetAnnotations())) {
+	if before, after := old.GetAnnotations(), current.GetAnnotations(); !maps.Equal(before, after) {
+		if !maps.Equal(stored.WithoutReports(before), stored.WithoutReports(after)) {
 			return false
 		}
 		updated.SetAnnotations(current.GetAnnotations())
@@ -101,16 +109,20 @@ func controllerOf(object client.Object) cluster.Key {
 	return cluster.Key{}
 }
 
-// enqueue returns the first few keys the priority. Of the rest, each namespace's
-// first goes before any namespace's second, so that a large tenant delays no other.
 func (c *check) enqueue(keys []cluster.Key, priority int) {
+	inTurns(keys, priority, func(key cluster.Key, priority int) { c.queue.add(key, c.priority(key, priority), 0) })
+}
+
+// inTurns gives the first few keys the priority. Of the rest, each namespace's
+// first goes before any namespace's second, so that a large tenant delays no other.
+func inTurns(keys []cluster.Key, priority int, add func(key cluster.Key, priority int)) {
 	ahead := map[string]int{}
 	for i, key := range keys {
 		if i >= promptPerChange {
 			priority = normalPriority - ahead[key.Namespace]
 		}
 		ahead[key.Namespace]++
-		c.queue.add(key, c.priority(key, priority), 0)
+		add(key, priority)
 	}
 }
 
@@ -142,6 +154,7 @@ func (r *refresher) sweepIfChanged(last globals) globals {
 		r.swept.Store(true)
 		r.resolvers.reset()
 		r.sweep()
+		r.diagnoser.sweep()
 	}
 	return current
 }
@@ -163,23 +176,17 @@ func (r *refresher) sweep() {
 				cluster.Key{Kind: cluster.Kind(issuer.Kind), Namespace: issuer.Namespace, Name: issuer.Name})
 		}
 	}
-	for kind, keys := range map[cluster.Kind]func(*cluster.Store) []cluster.Key{
-		cluster.Certificate: keysOf[*cmapi.Certificate],
-		cluster.Order:       keysOf[*cmacme.Order],
-		cluster.Gateway:     keysOf[*gwapi.Gateway],
-		cluster.ListenerSet: keysOf[*gwapi.ListenerSet],
-		cluster.Ingress:     keysOf[*networkingv1.Ingress],
-	} {
+	for _, kind := range append([]cluster.Kind{cluster.Order}, diagnosedKinds...) {
 		for _, c := range []*check{r.topology, r.preflight} {
 			if r.covers(c, kind) {
-				c.enqueue(keys(store), normalPriority)
+				c.enqueue(keysOf(store, kind), normalPriority)
 			}
 		}
 	}
 }
 
-func keysOf[T client.Object](store *cluster.Store) []cluster.Key {
-	objects := cluster.All[T](store)
+func keysOf(store *cluster.Store, kind cluster.Kind) []cluster.Key {
+	objects := store.Objects(kind)
 	keys := make([]cluster.Key, len(objects))
 	for i, object := range objects {
 		keys[i] = cluster.KeyOf(object)

@@ -51,6 +51,7 @@ func (g gauges) Describe(out chan<- *prometheus.Desc) {
 	for _, desc := range []*prometheus.Desc{
 		certificatesGauge, contradictedGauge, failingGauge, stalledGauge, heldGauge, rejectedGauge,
 		soonestExpiryGauge, stuckGauge, slotsUsedGauge, slotsGauge, resolversGauge,
+		problemGauge, problemExpiryGauge, omittedGauge, clusterProblemGauge,
 	} {
 		out <- desc
 	}
@@ -66,6 +67,9 @@ func (g gauges) Collect(out chan<- prometheus.Metric) {
 	out <- gauge(rejectedGauge, totals.Rejected)
 	out <- gauge(contradictedGauge, totals.Contradicted)
 	out <- gauge(resolversGauge, len(g.resolvers.failing()))
+	for _, metric := range g.diagnoser.problems.gauges() {
+		out <- metric
+	}
 }
 
 func gauge[N int | int64](desc *prometheus.Desc, value N, labels ...string) prometheus.Metric {

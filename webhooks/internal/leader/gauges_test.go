@@ -39,6 +39,7 @@ func testGauges(t *testing.T) {
 	r := newRefresher(&Options{Live: &cluster.Live{}, Slots: 60})
 	defer r.topology.queue.keys.ShutDown()
 	defer r.preflight.queue.keys.ShutDown()
+	defer r.diagnoser.queue.keys.ShutDown()
 	store := &r.Live.Store
 	for name, status := range map[string]string{
 		"ready":     `{revision: 1, notAfter: "2030-01-02T00:00:00Z"}`,
@@ -77,7 +78,9 @@ func testGauges(t *testing.T) {
 	r.preflight.reports.put(key("ready"), report{summary: summary{finding.Pass, finding.AtEdge}}, nil, 0)
 
 	got := scrape(t, gauges{r})
-	want := fmt.Sprintf(`certfence_certificates{check="preflight",reason="AtEdge",verdict="Pass"} 1
+	want := fmt.Sprintf(`certfence_certificate_problems_omitted{who="platform"} 0
+certfence_certificate_problems_omitted{who="tenant"} 0
+certfence_certificates{check="preflight",reason="AtEdge",verdict="Pass"} 1
 certfence_certificates{check="preflight",reason="PointsElsewhere",verdict="Fail"} 1
 certfence_certificates{check="topology",reason="GatewayNotFound",verdict="Fail"} 3
 certfence_certificates{check="topology",reason="IssuerNotFound",verdict="Unknown"} 6

@@ -1,6 +1,6 @@
 // Package leader does the work that only one replica may do: it keeps verdicts up to date,
-// wakes cert-manager when a hold ends, frees the slots of stuck Orders, and publishes the
-// status and the cluster's gauges.
+// reports the cause of each certificate's problem, wakes cert-manager when a hold ends, frees
+// the slots of stuck Orders, and publishes the status and the cluster's gauges.
 package leader
 
 import (
@@ -112,7 +112,9 @@ func newTerm(options *Options) *term {
 func (t *term) run(ctx context.Context) {
 	var working sync.WaitGroup
 	clearer := &clearer{refresher: t.refresher, redirected: map[cluster.Key]types.UID{}}
-	for _, work := range []func(context.Context){t.refresher.run, t.waker.run, t.resolvers.run, clearer.run} {
+	for _, work := range []func(context.Context){
+		t.refresher.run, t.diagnoser.run, t.waker.run, t.resolvers.run, clearer.run,
+	} {
 		working.Go(func() { work(ctx) })
 	}
 	working.Wait()
@@ -129,7 +131,7 @@ func (t *term) status() (stored.Status, bool) {
 		Version: t.Version, Role: t.Role, Replica: t.Replica(),
 		Policy: *inForce, PolicyHash: inForce.Hash(), Sources: sources,
 		Held: counts.Held, Rejected: counts.Rejected, Contradicted: counts.Contradicted,
-		FailingResolvers: t.resolvers.failing(),
+		FailingResolvers: t.resolvers.failing(), WatchesSecrets: t.diagnoser.secrets.allowed.Load(),
 	}
 	if used := slots.Used(cluster.All[*cmacme.Challenge](&t.Live.Store)); used > 0 && used*100 >= t.Slots*nearlyFull {
 		status.SlotsUsed, status.Slots = used, t.Slots

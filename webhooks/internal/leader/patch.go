@@ -16,11 +16,11 @@ import (
 const patchTimeout = 30 * time.Second
 
 // patchAnnotations sets annotations, and removes those whose value is empty. It fails
-// with a conflict if the object has changed since it was read.
+// with a conflict if the object has changed since it was read, unless it has no resource version.
 func patchAnnotations(ctx context.Context, c client.Writer, object client.Object, annotations map[string]string) error {
 	var patch struct {
 		Metadata struct {
-			ResourceVersion string             `json:"resourceVersion"`
+			ResourceVersion string             `json:"resourceVersion,omitempty"`
 			Annotations     map[string]*string `json:"annotations"`
 		} `json:"metadata"`
 	}

@@ -73,11 +73,14 @@ func (r *refresher) preflightCertificate(ctx context.Context, j *job, cert *cmap
 		fresh = decision.Annotations()
 	}
 	changed, overwriteIn, err := r.keepAndAnnotate(ctx, j, current, latest, fresh)
+	if decision.Verdict.WorseThan(finding.Unknown) || current.Annotations[stored.ProblemKey] != "" {
+		r.diagnoser.queue.add(j.key, j.priority(j.key, normalPriority), 0) // while the answers are cached
+	}
 	if err != nil || result.Preflight == nil {
 		return overwriteIn, err
 	}
 	if changed {
-		r.announce(current, decision.Finding, j.engine.Now)
+		r.announce(current, decision.Finding)
 	}
 	auditIn, err := r.auditIssuance(ctx, j, cert, result, decision)
 	age := j.engine.Now.Sub(j.reports.get(j.key).written.reasonSince)

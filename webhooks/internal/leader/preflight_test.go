@@ -47,7 +47,7 @@ func controlPlane(t *testing.T, dns *dnstest.Server, objects ...client.Object) *
 func (l *rig) expectVerdict(after time.Duration, reason finding.Reason, writes int) {
 	l.t.Helper()
 	apitest.Pass(after)
-	annotations, written := l.stored().Annotations, l.Requests("patch Certificate")
+	annotations, written := l.stored().Annotations, l.verdictWrites()
 	if stored.ReadPreflight(annotations).Reason != string(reason) || written != writes {
 		l.t.Fatalf("%d writes left %v; want %s after %d", written, annotations, reason, writes)
 	}
@@ -132,7 +132,8 @@ func TestTwoInstallsDoNotFightForLong(t *testing.T) {
 			apitest.Pass(20 * time.Second)
 			early := first.Requests("patch Certificate")
 			apitest.Pass(time.Hour)
-			if all := first.Requests("patch Certificate"); early > 8 || all > 24 {
+			// They fight over the verdict and over the problem, each at its own pace.
+			if all := first.Requests("patch Certificate"); early > 20 || all > 48 {
 				t.Errorf("%d writes in 20 s, and %d in an hour", early, all)
 			}
 			if events := first.eventsFor("VerdictContested"); len(events) != 1 || !strings.Contains(events[0].Note, "installed twice") {
@@ -178,10 +179,10 @@ func TestSlowZonesGetTheirVerdicts(t *testing.T) {
 	var objects []client.Object
 	for i := range zones {
 		objects = append(objects, apitest.Decode[cmapi.Certificate](
-			`{metadata: {namespace: shop, name: web-%[1]d}, spec: {secretName: web-%[1]d, dnsNames: [www.slow%[1]d.com], issuerRef: %s}}`, i, acme))
+			`{metadata: {namespace: shop, name: web-%[1]d, uid: web-%[1]d}, spec: {secretName: web-%[1]d, dnsNames: [www.slow%[1]d.com], issuerRef: %s}}`, i, acme))
 	}
 	l := controlPlane(t, dns, objects...)
-	l.await(func() bool { return l.Requests("patch Certificate") >= zones })
+	l.await(func() bool { return l.verdictWrites() >= zones })
 	for _, cert := range objects {
 		if _, f := l.summaries(cluster.KeyOf(cert)); f.Reason != finding.NoSuchName {
 			t.Errorf("%s: got %v", cert.GetName(), f)

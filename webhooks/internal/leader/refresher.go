@@ -31,6 +31,7 @@ type refresher struct {
 	// reported is called when waiting may have a new answer for the object. It must not block.
 	reported            func(cluster.Key)
 	topology, preflight *check
+	diagnoser           *diagnoser
 	resolvers           *resolverHealth
 	started             time.Time
 	// swept is false until the first sweep, which covers every change before it.
@@ -56,6 +57,7 @@ func newRefresher(options *Options) *refresher {
 	r.resolvers = &resolverHealth{Options: options, lists: map[string]*resolverList{}}
 	r.topology = &check{name: policy.TopologyCheck, queue: newQueue(), reports: newReports(), refresh: r.refreshTopology}
 	r.preflight = &check{name: policy.PreflightCheck, queue: newQueue(), reports: newReports(), refresh: r.refreshPreflight}
+	r.diagnoser = newDiagnoser(options, r.preflight.reports)
 	return r
 }
 

@@ -1,6 +1,7 @@
 package leader
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"slices"
@@ -99,6 +100,8 @@ type rig struct {
 	metrics *metrics.Metrics
 	// panicking makes every evaluation panic.
 	panicking atomic.Bool
+	// problemWrites counts the patches of a problem's annotation.
+	problemWrites atomic.Int32
 
 	mu     sync.Mutex
 	events []audit.Event
@@ -123,7 +126,7 @@ func lead(t *testing.T, server *apitest.Server, role policy.Role, policyText str
 	t.Helper()
 	l := &rig{Server: server, t: t, metrics: metrics.New(prometheus.NewRegistry())}
 	l.setPolicy(policyText)
-	live, dns, auditor := cluster.NewLive(server, "certfence"), resolver.New(resolver.Options{}), audit.Auditor{Events: l, Metrics: l.metrics}
+	live, dns, auditor := cluster.NewLive(server, "certfence", cluster.Kinds(cluster.ForDiagnosis)...), resolver.New(resolver.Options{}), audit.Auditor{Events: l, Metrics: l.metrics}
 	l.term = newTerm(&Options{
 		Role: role, Live: live, Client: replacing{server, l}, Auditor: auditor, Slots: testSlots, Waits: slots.DefaultWaits,
 		Replica: func() stored.Replica { return stored.Replica{} },
@@ -145,6 +148,19 @@ func lead(t *testing.T, server *apitest.Server, role policy.Role, policyText str
 	// In a bubble this lets the watches start. The stand-in would lose a change made before that.
 	time.Sleep(time.Millisecond)
 	return l
+}
+
+// Patch counts the writes of problems.
+func (r replacing) Patch(ctx context.Context, object client.Object, patch client.Patch, options ...client.PatchOption) error {
+	if data, _ := patch.Data(object); bytes.Contains(data, []byte(stored.ProblemKey)) {
+		r.rig.problemWrites.Add(1)
+	}
+	return r.Server.Patch(ctx, object, patch, options...)
+}
+
+// verdictWrites counts the other patches of Certificates.
+func (l *rig) verdictWrites() int {
+	return l.Requests("patch Certificate") - int(l.problemWrites.Load())
 }
 
 func must(t *testing.T, err error) {
@@ -189,10 +205,11 @@ func (l *rig) Record(event audit.Event) {
 	l.events = append(l.events, event)
 }
 
+// eventsFor returns those with the reason, or with "" all.
 func (l *rig) eventsFor(reason string) []audit.Event {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return slices.DeleteFunc(slices.Clone(l.events), func(event audit.Event) bool { return event.Reason != reason })
+	return slices.DeleteFunc(slices.Clone(l.events), func(event audit.Event) bool { return reason != "" && event.Reason != reason })
 }
 
 func (l *rig) evaluations() (all int) {

@@ -26,6 +26,7 @@ type Metrics struct {
 	DNSQueries        *prometheus.CounterVec
 	EventsDropped     prometheus.Counter
 	Evaluations       *prometheus.CounterVec
+	Diagnoses         prometheus.Counter
 	Wakes             *prometheus.CounterVec
 	OrdersCleared     prometheus.Counter
 	OrdersRetried     prometheus.Counter
@@ -60,6 +61,8 @@ func New(registry prometheus.Registerer) *Metrics {
 			"Occurrences that no Event records.").WithLabelValues(),
 		Evaluations: counters("certfence_judgements_total",
 			"Objects that the leader has evaluated, or evaluated again.", "check"),
+		Diagnoses: counters("certfence_diagnoses_total",
+			"Certificates and owners of listeners that the leader has run the rules on.").WithLabelValues(),
 		Wakes: counters("certfence_wakes_total", "Objects touched to make cert-manager try again.", "kind"),
 		OrdersCleared: counters("certfence_orders_cleared_total",
 			"Stuck Orders that the leader deleted to free their slots.").WithLabelValues(),

@@ -1,0 +1,199 @@
+package leader
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	"golang.org/x/time/rate"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/policy/diagnose"
+	"github.com/certfence/certfence/policy/engine"
+	"github.com/certfence/certfence/policy/finding"
+	"github.com/certfence/certfence/policy/stored"
+)
+
+const (
+	diagnosisWorkers = 64
+	// settleDelay lets cert-manager finish a step, and the watches of all kinds show it.
+	settleDelay = time.Second
+
+	// Secrets change and certificates age with no event, so a patrol goes round the objects that have no problem.
+	patrolsPerSecond = 5
+	shortestPatrol   = time.Minute
+)
+
+// Rechecks come after every change, and the patrol after them.
+const (
+	recheckPriority = slowPriority + 2
+	patrolPriority  = slowPriority + 1
+)
+
+// diagnosedKinds have their own diagnoses. What cert-manager makes is diagnosed with its Certificate.
+var diagnosedKinds = []cluster.Kind{cluster.Certificate, cluster.Gateway, cluster.ListenerSet, cluster.Ingress}
+
+// A diagnoser runs the rules of scan on each Certificate and each owner of listeners, and reports their problems.
+type diagnoser struct {
+	*Options
+	// preflight has the verdicts that say whose DNS is worth asking.
+	preflight *reports
+	queue     queue
+	monitor   *diagnose.Monitor
+	secrets   *secrets
+	problems  *problems
+	writes    *rate.Limiter
+}
+
+func newDiagnoser(options *Options, preflight *reports) *diagnoser {
+	return &diagnoser{
+		Options: options, preflight: preflight, queue: newQueue(), monitor: &diagnose.Monitor{Reader: options.Live},
+		secrets: newSecrets(options), problems: &problems{entries: map[cluster.Key]diagnosis{}},
+		writes: rate.NewLimiter(problemWritesPerSecond, problemWriteBurst),
+	}
+}
+
+func (d *diagnoser) run(ctx context.Context) {
+	var running sync.WaitGroup
+	defer running.Wait()
+	// A diagnosis made without Secrets would withdraw what the last leader found in them.
+	_ = wait.PollUntilContextCancel(ctx, time.Second, true, func(ctx context.Context) (bool, error) {
+		return d.secrets.probe(ctx) == nil, nil
+	})
+	running.Go(func() { d.patrol(ctx) })
+	running.Go(func() { d.secrets.keepProbing(ctx, d.sweep) })
+	d.queue.run(ctx, diagnosisWorkers, func(key cluster.Key, keepWorker func() bool) {
+		err := errNotYet
+		defer func() {
+			if err == nil {
+				d.queue.succeeded(key)
+			} else {
+				d.queue.retry(key, recheckPriority)
+			}
+		}()
+		defer d.Auditor.SurvivePanic()
+		if err = d.refresh(ctx, key, keepWorker); err != nil && !errors.Is(err, errNotYet) && ctx.Err() == nil {
+			d.Auditor.Log.Error(err, "cannot diagnose", "kind", key.Kind, "namespace", key.Namespace, "name", key.Name)
+		}
+	})
+}
+
+// touch queues the diagnoses that a change to these objects bears on.
+func (d *diagnoser) touch(keys []cluster.Key, priority int) {
+	keys = slices.DeleteFunc(keys, func(key cluster.Key) bool { return !slices.Contains(diagnosedKinds, key.Kind) })
+	inTurns(keys, priority, func(key cluster.Key, priority int) { d.queue.add(key, priority, settleDelay) })
+}
+
+// checkAnnotation queues a Certificate whose problem's annotation has changed, unless that was the leader's own write.
+func (d *diagnoser) checkAnnotation(key cluster.Key, annotation string, priority int) {
+	if announced := d.problems.get(key).announced; !slices.Contains(announced, hash(annotation)) {
+		d.queue.add(key, priority, settleDelay)
+	}
+}
+
+// controllersOf returns an object's chain of controllers, as from a solver's Pod up to a Gateway.
+func (d *diagnoser) controllersOf(object client.Object) (keys []cluster.Key) {
+	for key := controllerOf(object); key.Name != "" && !slices.Contains(keys, key); {
+		keys = append(keys, key)
+		key = controllerOf(d.Live.Store.Get(key))
+	}
+	return keys
+}
+
+// sweep queues everything. What is likely to have a problem goes first, so that a new leader's alerts have no gap.
+func (d *diagnoser) sweep() {
+	for _, kind := range diagnosedKinds {
+		for _, object := range d.Live.Store.Objects(kind) {
+			priority := patrolPriority
+			if cert, ok := object.(*cmapi.Certificate); ok && (!diagnose.Settled(cert) || cert.Annotations[stored.ProblemKey] != "") {
+				priority = recheckPriority
+			}
+			d.queue.add(cluster.KeyOf(object), priority, 0)
+		}
+	}
+}
+
+func (d *diagnoser) patrol(ctx context.Context) {
+	pace := rate.NewLimiter(patrolsPerSecond, 1)
+	_ = wait.PollUntilContextCancel(ctx, shortestPatrol, false, func(ctx context.Context) (bool, error) {
+		// Keys, so that a long round keeps no old object alive.
+		var keys []cluster.Key
+		for _, kind := range diagnosedKinds {
+			keys = append(keys, keysOf(&d.Live.Store, kind)...)
+		}
+		for _, key := range keys {
+			if d.problems.get(key).uid == "" && pace.Wait(ctx) == nil {
+				d.queue.add(key, patrolPriority, 0)
+			}
+		}
+		return false, nil
+	})
+}
+
+func (d *diagnoser) refresh(ctx context.Context, key cluster.Key, keepWorker func() bool) error {
+	object := d.Live.Store.Get(key)
+	if object == nil || object.GetDeletionTimestamp() != nil {
+		d.problems.put(key, diagnosis{})
+		return nil
+	}
+	eng, err := d.Engine()
+	if err != nil || d.Live.Synced(key.Kind, cluster.Certificate) != nil {
+		return errNotYet // the watch has logged it
+	}
+	ctx, cancel := context.WithTimeout(ctx, dnsTimeout)
+	defer cancel()
+	reader := d.secrets.reader(keepWorker)
+	in := diagnose.Input{Engine: eng, Reader: reader}
+	cert, isCertificate := object.(*cmapi.Certificate)
+	if !isCertificate || !d.needsDNS(eng, cert) {
+		in.Resolver = nil
+	} else if eng.ChecksPreflight() && !eng.Policy.Paused && d.preflight.get(key).uid != cert.UID {
+		// The preflight goes first. Its answers are then cached, and the two writes do not conflict.
+		d.queue.add(key, recheckPriority, settleDelay)
+		return nil
+	}
+	var found diagnose.Assessment
+	if isCertificate {
+		found = d.monitor.Certificate(ctx, in, cert)
+	} else {
+		found = d.monitor.Owner(ctx, in, object)
+	}
+	d.Auditor.Metrics.Diagnoses.Inc()
+	if err := errors.Join(reader.err(), ctx.Err()); err != nil {
+		return err
+	}
+	// DNS may have taken long enough for the policy to change, and the sweep has then queued the object again.
+	if current, err := d.Engine(); err != nil || current.Policy != eng.Policy {
+		return errNotYet
+	}
+
+	latest, postponed, err := d.report(ctx, eng, object, found, keepWorker)
+	switch again := recheckAfter(finding.Warn, eng.Now.Sub(latest.since), 0); {
+	case found.Underway:
+		d.queue.add(key, recheckPriority, soonest(fastestRecheck, postponed))
+	case d.preflight.get(key).Verdict.WorseThan(finding.Unknown) && isCertificate && diagnose.Settled(cert):
+		// Each of the preflight's rechecks queues it, while the answers are cached.
+		d.queue.add(key, recheckPriority, soonest(2*slowestRecheck, postponed))
+	case latest.uid != "":
+		d.queue.add(key, recheckPriority, soonest(again, postponed))
+	}
+	return err
+}
+
+// needsDNS spares a second lookup of every healthy name. Where the role has no preflight, the leader asks
+// only the policy's own resolvers, and only about an issuance that has not finished.
+func (d *diagnoser) needsDNS(eng engine.Engine, cert *cmapi.Certificate) bool {
+	if config := eng.Policy.Preflight; !eng.ChecksPreflight() {
+		return config.Mode != policy.Disabled && len(config.Resolvers) > 0 && !diagnose.Settled(cert)
+	}
+	key := cluster.KeyOf(cert)
+	verdict := d.preflight.get(key).Verdict
+	hadProblem := cert.Annotations[stored.ProblemKey] != "" || len(d.problems.get(key).alerts) > 0
+	return !diagnose.Settled(cert) || verdict.WorseThan(finding.Unknown) || (hadProblem && verdict != finding.Pass)
+}
