@@ -79,8 +79,8 @@ func (l *Live) Start(ctx context.Context) error {
 
 // Ready fails until each kind has been listed, or found unlistable.
 func (l *Live) Ready(*http.Request) error {
-	for kind, watches := range l.watches {
-		if slices.ContainsFunc(watches, func(w *kindWatch) bool { return w.state.Load() == nil }) {
+	for _, kind := range slices.Sorted(maps.Keys(l.watches)) { // so that the cause does not change at random
+		if slices.ContainsFunc(l.watches[kind], func(w *kindWatch) bool { return w.state.Load() == nil }) {
 			return fmt.Errorf("still listing %s", kind.Plural())
 		}
 	}

@@ -107,6 +107,10 @@ func TestAMembersState(t *testing.T) {
 			state:  Running, note: "the certificates that listeners serve are not watched, so a stale or expiring copy raises no alert; " +
 				`set the chart's rbac.readSecrets, or run "certfence scan" on a schedule`,
 		},
+		"a first leader that has not published yet": {
+			change: func(o, _ *observation) { o.status, o.lease.Spec.AcquireTime = nil, ago(20*time.Second) },
+			state:  Running, note: "has just started, and has published no status yet; look again in a minute",
+		},
 		"nearly full slots": {
 			change: func(o, _ *observation) { o.status.SlotsUsed, o.status.Slots = 48, 60 },
 			state:  Running, problem: "48 of cert-manager's 60 challenge slots are taken, and no ACME certificate issues when all are; " +

@@ -28,6 +28,7 @@ const (
 	// Secrets change and certificates age with no event, so a patrol goes round the objects that have no problem.
 	patrolsPerSecond = 5
 	shortestPatrol   = time.Minute
+	maxBacklog       = 1000
 )
 
 // Rechecks come after every change, and the patrol after them.
@@ -49,13 +50,15 @@ type diagnoser struct {
 	secrets   *secrets
 	problems  *problems
 	writes    *rate.Limiter
+	// hurry starts a patrol at full speed.
+	hurry chan struct{}
 }
 
 func newDiagnoser(options *Options, preflight *reports) *diagnoser {
 	return &diagnoser{
 		Options: options, preflight: preflight, queue: newQueue(), monitor: &diagnose.Monitor{Reader: options.Live},
 		secrets: newSecrets(options), problems: &problems{entries: map[cluster.Key]diagnosis{}},
-		writes: rate.NewLimiter(problemWritesPerSecond, problemWriteBurst),
+		writes: rate.NewLimiter(problemWritesPerSecond, problemWriteBurst), hurry: make(chan struct{}, 1),
 	}
 }
 
@@ -106,34 +109,45 @@ func (d *diagnoser) controllersOf(object client.Object) (keys []cluster.Key) {
 	return keys
 }
 
-// sweep queues everything. What is likely to have a problem goes first, so that a new leader's alerts have no gap.
+// sweep has everything diagnosed again. What has or may have a problem goes first, so that a new leader's alerts have no gap.
 func (d *diagnoser) sweep() {
-	for _, kind := range diagnosedKinds {
-		for _, object := range d.Live.Store.Objects(kind) {
-			priority := patrolPriority
-			if cert, ok := object.(*cmapi.Certificate); ok && (!diagnose.Settled(cert) || cert.Annotations[stored.ProblemKey] != "") {
-				priority = recheckPriority
-			}
-			d.queue.add(cluster.KeyOf(object), priority, 0)
+	for _, cert := range cluster.All[*cmapi.Certificate](&d.Live.Store) {
+		if !diagnose.Settled(cert) || cert.Annotations[stored.ProblemKey] != "" {
+			d.queue.add(cluster.KeyOf(cert), recheckPriority, 0)
 		}
+	}
+	for _, key := range d.problems.keys() {
+		d.queue.add(key, recheckPriority, 0)
+	}
+	select {
+	case d.hurry <- struct{}{}:
+	default:
 	}
 }
 
+// patrol feeds the queue a few objects at a time, since a queue of all of them would take much memory.
 func (d *diagnoser) patrol(ctx context.Context) {
-	pace := rate.NewLimiter(patrolsPerSecond, 1)
-	_ = wait.PollUntilContextCancel(ctx, shortestPatrol, false, func(ctx context.Context) (bool, error) {
-		// Keys, so that a long round keeps no old object alive.
-		var keys []cluster.Key
-		for _, kind := range diagnosedKinds {
-			keys = append(keys, keysOf(&d.Live.Store, kind)...)
+	for next := time.Now().Add(shortestPatrol); ctx.Err() == nil; {
+		pace := rate.NewLimiter(patrolsPerSecond, 1)
+		select {
+		case <-d.hurry:
+			pace.SetLimit(rate.Inf)
+		case <-time.After(time.Until(next)):
+		case <-ctx.Done():
 		}
-		for _, key := range keys {
-			if d.problems.get(key).uid == "" && pace.Wait(ctx) == nil {
+		next = time.Now().Add(shortestPatrol)
+		for _, kind := range diagnosedKinds {
+			for _, key := range keysOf(&d.Live.Store, kind) {
+				if len(d.hurry) > 0 || d.problems.get(key).uid != "" || pace.Wait(ctx) != nil {
+					continue
+				}
+				_ = wait.PollUntilContextCancel(ctx, 100*time.Millisecond, true, func(context.Context) (bool, error) {
+					return d.queue.keys.Len() < maxBacklog, nil
+				})
 				d.queue.add(key, patrolPriority, 0)
 			}
 		}
-		return false, nil
-	})
+	}
 }
 
 func (d *diagnoser) refresh(ctx context.Context, key cluster.Key, keepWorker func() bool) error {

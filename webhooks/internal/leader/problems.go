@@ -88,6 +88,12 @@ func (p *problems) get(key cluster.Key) diagnosis {
 	return p.entries[key]
 }
 
+func (p *problems) keys() []cluster.Key {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.Collect(maps.Keys(p.entries))
+}
+
 func (p *problems) put(key cluster.Key, latest diagnosis) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
