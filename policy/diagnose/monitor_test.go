@@ -19,10 +19,13 @@ import (
 )
 
 // liveWithSecrets is the server's cache, where Secrets may be read.
-type liveWithSecrets struct{ *cluster.Live }
+type liveWithSecrets struct {
+	*cluster.Live
+	secrets *cluster.Store
+}
 
-func (l liveWithSecrets) View(ctx context.Context) *cluster.View {
-	return l.TLSView(func(key cluster.Key) (client.Object, error) { return l.GetTLSSecret(ctx, key) })
+func (l liveWithSecrets) View(context.Context) *cluster.View {
+	return l.TLSView(func(key cluster.Key) (client.Object, error) { return l.secrets.Get(key), nil })
 }
 
 // expectTheLeaderAgrees diagnoses the objects one at a time, from the server's stripped cache of a stand-in API server.
@@ -54,7 +57,7 @@ func expectTheLeaderAgrees(t *testing.T, in Input, objects []client.Object, scan
 	}
 
 	monitor := &Monitor{Reader: live}
-	in.Reader = liveWithSecrets{live}
+	in.Reader = liveWithSecrets{live, in.Reader.View(t.Context()).Store()}
 	var found []finding.Reason
 	add := func(a Assessment) {
 		for _, fault := range a.ClusterFaults {
@@ -72,7 +75,9 @@ func expectTheLeaderAgrees(t *testing.T, in Input, objects []client.Object, scan
 	}
 	var want []finding.Reason
 	for _, problem := range scanned {
-		if problem.Symptom != StuckChallenge || problem.Certificate != "" { // a stray Challenge is no certificate's
+		served := slices.ContainsFunc(TLSListeners(live.CacheView(), ""), func(l *Listener) bool { return l.Secret == problem.Secret })
+		// The leader looks at Certificates and listeners, and sees no tenant's Pods.
+		if (problem.Certificate != "" || served || problem.Symptom == ClusterFault || problem.Object.Kind.IsOwner()) && problem.Reason != finding.NotReloaded {
 			want = append(want, problem.Reason)
 		}
 	}
