@@ -20,7 +20,7 @@ const (
 	github        = "https://github.com/"
 )
 
-// knownCrashes are the Certificates that bring the controller down. A test keeps docs/known-issues.md in step.
+// knownCrashes are the Certificates that bring the controller down. A test keeps docs/reasons.md in step.
 var knownCrashes = []issue{{
 	from: "1.21.0", fixed: []string{"1.21.1"}, source: releaseNotes + "1.21",
 	fault: "cert-manager crashes on a Certificate with renewal.policy: Disabled", cure: "or remove that field",

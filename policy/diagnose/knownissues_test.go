@@ -18,7 +18,7 @@ import (
 	"github.com/certfence/certfence/policy/certmanager"
 )
 
-var update = flag.Bool("update", false, "rewrite the table in docs/known-issues.md")
+var update = flag.Bool("update", false, "rewrite the table in docs/reasons.md")
 
 // Each row is named by a part of the fault that its world has, or by "not" and one that it lacks.
 func TestKnownIssues(t *testing.T) {
@@ -114,7 +114,7 @@ func TestKnownIssues(t *testing.T) {
 }
 
 func TestTheDocsHaveTheKnownIssues(t *testing.T) {
-	const path, header = "../../docs/known-issues.md", "| Releases | Fault | Cure | Source |\n|---|---|---|---|\n"
+	const path, header = "../../docs/reasons.md", "| Releases | Fault | Cure | Source |\n|---|---|---|---|\n"
 	page, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)

@@ -21,7 +21,7 @@ func TestTheDocsHaveTheTableOfReasons(t *testing.T) {
 	}
 	const header = "| Reason | Verdict | Who acts | Meaning | What to do |\n|---|---|---|---|---|\n"
 	parts := regexp.MustCompile(regexp.QuoteMeta(header)+`(\|.*\n)*`).Split(string(page), -1)
-	groups := []string{"shared", "topology", "preflight", "diagnosis"}
+	groups := []string{"shared", "topology", "preflight", "diagnosis", "served"}
 	if len(parts) != len(groups)+1 {
 		t.Fatalf("%s has %d tables of reasons, want %d", path, len(parts)-1, len(groups))
 	}
@@ -32,6 +32,11 @@ func TestTheDocsHaveTheTableOfReasons(t *testing.T) {
 			want += markdown(reason)
 		}
 		want += parts[i+1]
+	}
+	for reason := range declared {
+		if !strings.Contains(want, markdown(reason)) {
+			t.Errorf("%s is in none of the tables", reason)
+		}
 	}
 	if *update {
 		if err := os.WriteFile(path, []byte(want), 0o600); err != nil {

@@ -43,7 +43,7 @@ func checkMetricNames(t *testing.T, metrics lab.Metrics) error {
 	}
 
 	var errs []error
-	for _, file := range []string{shippedAlerts, "config/chart/monitoring/dashboard.json", "docs/metrics.md", "docs/runbook.md", "docs/rollout.md"} {
+	for _, file := range []string{shippedAlerts, "config/chart/monitoring/dashboard.json", "docs/monitoring.md", "docs/runbook.md", "docs/rollout.md"} {
 		for line := range strings.Lines(read(file)) {
 			for _, name := range metricName.FindAllString(line, -1) {
 				series := metrics.Select(name, nil)
@@ -68,14 +68,14 @@ func checkMetricNames(t *testing.T, metrics lab.Metrics) error {
 		}
 	}
 
-	documented := metricName.FindAllString(read("docs/metrics.md"), -1)
+	documented := metricName.FindAllString(read("docs/monitoring.md"), -1)
 	for _, sample := range metrics {
 		name := string(sample.Metric[model.MetricNameLabel])
 		isSample := func(family string) bool {
 			return slices.Contains([]string{family, family + "_bucket", family + "_sum", family + "_count"}, name)
 		}
 		if metricName.MatchString(name) && !slices.ContainsFunc(documented, isSample) {
-			errs = append(errs, fmt.Errorf("docs/metrics.md lacks %s", name))
+			errs = append(errs, fmt.Errorf("docs/monitoring.md lacks %s", name))
 		}
 	}
 	return errors.Join(errs...)

@@ -1,6 +1,7 @@
 package app_test
 
 import (
+	"flag"
 	"os"
 	"regexp"
 	"strings"
@@ -9,8 +10,13 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
+var (
+	update     = flag.Bool("update", false, "rewrite the transcripts in the docs")
+	transcript = regexp.MustCompile("(?s)```console\n\\$ certfence ([^\n]*)\n(.*?)```")
+)
+
 // The README's first commands need no cluster and no resolver, and give the same text on any day.
-func TestTheExampleTranscriptsAreReal(t *testing.T) {
+func TestTheTranscriptsAreReal(t *testing.T) {
 	t.Chdir("../../..")
 	t.Setenv("COLUMNS", "100")
 	t.Setenv("KUBECONFIG", os.DevNull)
@@ -38,12 +44,19 @@ func TestTheExampleTranscriptsAreReal(t *testing.T) {
 		}
 	}
 
-	block := transcript.FindStringSubmatch(string(readme))
-	stdout, _, _ := certfence(t, strings.Fields(block[1])...)
-	if diff := cmp.Diff(block[2], stdout); diff != "" && *update {
-		updated := strings.Replace(string(readme), block[0], "```console\n$ certfence "+block[1]+"\n"+stdout+"```", 1)
-		must(t, os.WriteFile("README.md", []byte(updated), 0o600))
-	} else if diff != "" {
-		t.Errorf("certfence %s (-README +got):\n%s", block[1], diff)
+	for path, count := range map[string]int{"README.md": 1, "docs/scan.md": 2} {
+		page, err := os.ReadFile(path)
+		must(t, err)
+		actual := transcript.ReplaceAllStringFunc(string(page), func(block string) string {
+			command := transcript.FindStringSubmatch(block)[1]
+			stdout, _, _ := certfence(t, strings.Fields(command)...)
+			count--
+			return "```console\n$ certfence " + command + "\n" + stdout + "```"
+		})
+		if *update {
+			must(t, os.WriteFile(path, []byte(actual), 0o600))
+		} else if diff := cmp.Diff(string(page), actual); diff != "" || count != 0 {
+			t.Errorf("%s lacks %d transcripts, or they differ (-docs +got):\n%s", path, count, diff)
+		}
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/certfence/certfence/policy/finding"
 )
 
-// A report is explain's JSON. docs/explain.md describes each field.
+// A report is explain's JSON. docs/scan.md describes each field.
 type report struct {
 	Hostname string `json:"hostname"`
 	// Certificate is NAMESPACE/NAME, if one was asked about.

@@ -1,5 +1,5 @@
 // Package metrics declares the counters and gauges that any replica updates.
-// No label holds a hostname or an object's name. docs/metrics.md lists them all.
+// No label holds a hostname. docs/monitoring.md lists them all.
 package metrics
 
 import (
