@@ -31,7 +31,6 @@ type View struct {
 	// metadataOnly is true if Secrets come without their data.
 	metadataOnly bool
 
-	hiddenKinds []Kind
 	// narrowed has the lists that stand in for the store's.
 	narrowed map[Kind][]client.Object
 	reads    map[Key]cachedRead
@@ -61,9 +60,6 @@ func Get[T client.Object](v *View, namespace, name string) T {
 // Visible says whether there may be others. The caller may change the slice.
 func List[T client.Object](v *View, namespace string) []T {
 	kind := kindFor[T]()
-	if slices.Contains(v.hiddenKinds, kind) {
-		return nil
-	}
 	if objects, narrowed := v.narrowed[kind]; narrowed {
 		return as[T](objects)
 	}
@@ -104,15 +100,13 @@ func Controller[T client.Object](v *View, child metav1.Object) (owner T) {
 // Visible reports whether an object of this kind that is missing from a namespace really does not exist.
 // With "" it asks about all namespaces.
 func (v *View) Visible(kind Kind, namespace string) bool {
-	return !slices.Contains(v.hiddenKinds, kind) && (v.listed == nil || v.listed(kind, namespace))
+	return v.listed == nil || v.listed(kind, namespace)
 }
 
 // Assuming returns a new view of the same cluster, in which these objects stand in for any of their names.
 // Lists do not show them.
 func (v *View) Assuming(objects ...client.Object) *View {
-	assuming := &View{
-		store: v.store, listed: v.listed, metadataOnly: v.metadataOnly, hiddenKinds: slices.Clone(v.hiddenKinds),
-	}
+	assuming := &View{store: v.store, listed: v.listed, metadataOnly: v.metadataOnly}
 	assuming.fetch = func(key Key) (client.Object, error) {
 		if i := slices.IndexFunc(objects, func(o client.Object) bool { return KeyOf(o) == key }); i >= 0 {
 			return objects[i], nil
@@ -120,12 +114,6 @@ func (v *View) Assuming(objects ...client.Object) *View {
 		return v.fetch(key)
 	}
 	return assuming
-}
-
-// Hiding makes the view treat optional kinds as unreadable, so that their checks are skipped. It returns the view.
-func (v *View) Hiding(kinds ...Kind) *View {
-	v.hiddenKinds = append(v.hiddenKinds, kinds...)
-	return v
 }
 
 // Narrowed makes the view's lists of these kinds hold just these objects, and returns the view.
@@ -149,9 +137,6 @@ func (v *View) noteInput(key Key) {
 func (v *View) read(key Key) cachedRead {
 	if r, found := v.reads[key]; found || v.err != nil || key.Name == "" {
 		return r
-	}
-	if slices.Contains(v.hiddenKinds, key.Kind) {
-		return cachedRead{hidden: true}
 	}
 	v.inputs = append(v.inputs, key)
 	object, err := v.fetch(key)

@@ -122,7 +122,15 @@ func (w world) evaluate(t *testing.T, e engine.Engine, only policy.Check) engine
 		}
 	}
 	e.Policy, e.Now = policy.Merge(documents...), time.Now()
-	return e.Evaluate(t.Context(), subject, store.View().Hiding(w.hidden...))
+	var gaps []cluster.Gap
+	for _, kind := range w.hidden {
+		gaps = append(gaps, cluster.Gap{Kind: kind, Cause: cluster.Forbidden})
+	}
+	visible := storeOf(t, slices.DeleteFunc(append(objects, w.objects...), func(text string) bool {
+		kind, _, _ := strings.Cut(text, " ")
+		return slices.Contains(w.hidden, cluster.Kind(kind))
+	})...)
+	return e.Evaluate(t.Context(), subject, cluster.Restore(visible, gaps).View(t.Context()))
 }
 
 // A row pins a topology ruling: its verdict, reason and what the policy does, then any words that people act on.
