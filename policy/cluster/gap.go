@@ -31,7 +31,7 @@ const (
 )
 
 // A Gap is a part of a cluster that a Snapshot lacks.
-type Gap struct {
+type Gap struct { //nolint:errname // It is a record first, and an error only where a read returns it.
 	Kind  Kind
 	Cause Cause
 	// Message is the error, if there was one. For reads by name it is that of the first object.

@@ -1,20 +1,18 @@
 package cluster_test
 
 import (
-	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/types"
-
-	"github.com/certfence/certfence/policy/certmanager"
-	"github.com/certfence/certfence/test/apitest"
-
 	"fmt"
 	"testing"
 
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	"github.com/google/go-cmp/cmp"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
+	"github.com/certfence/certfence/test/apitest"
 )
 
 func TestViewReadsEachObjectOnce(t *testing.T) {
