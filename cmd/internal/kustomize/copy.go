@@ -87,10 +87,10 @@ func (l *Layer) copy(text []byte) (name string) {
 
 // copyTransformers leaves out images and replicas, which no certificate depends on, and vars, which stay placeholders.
 func (l *Layer) copyTransformers(k types.Kustomization) {
-	for _, patch := range k.PatchesStrategicMerge {
+	for _, patch := range k.PatchesStrategicMerge { //nolint:staticcheck // repositories still use it
 		l.copyPatch(types.Patch{Path: string(patch)})
 	}
-	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) {
+	for _, patch := range slices.Concat(k.Patches, k.PatchesJson6902) { //nolint:staticcheck // repositories still use it
 		l.copyPatch(patch)
 	}
 	for _, r := range k.Replacements {

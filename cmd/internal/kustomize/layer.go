@@ -178,7 +178,7 @@ func (l *Layer) load() {
 	l.spec = types.Kustomization{
 		TypeMeta: k.TypeMeta, MetaData: &types.ObjectMeta{}, // kustomize refuses one with no field set
 		Namespace: k.Namespace, NamePrefix: k.NamePrefix, NameSuffix: k.NameSuffix, CommonAnnotations: k.CommonAnnotations,
-		Labels: append(k.Labels, types.Label{Pairs: k.CommonLabels}), GeneratorOptions: k.GeneratorOptions,
+		Labels: append(k.Labels, types.Label{Pairs: k.CommonLabels}), GeneratorOptions: k.GeneratorOptions, //nolint:staticcheck // repositories still use it
 	}
 	// Each costs a pass over all the objects.
 	l.spec.Labels = slices.DeleteFunc(l.spec.Labels, func(label types.Label) bool { return len(label.Pairs) == 0 })

@@ -132,13 +132,13 @@ func (r *reading) resolve(from, path string, ownSource bool) (dir string) {
 		if _, err := os.Stat(filepath.Join(top, ".git")); err == nil {
 			return dir
 		}
-		real := manifest.RealPath(top)
-		if slices.ContainsFunc(r.paths, func(p string) bool { return keyOf(p) == real }) {
+		at := manifest.RealPath(top)
+		if slices.ContainsFunc(r.paths, func(p string) bool { return keyOf(p) == at }) {
 			bounded = dir
-		} else if real == keyOf(".") {
+		} else if at == keyOf(".") {
 			bounded = cmp.Or(bounded, dir)
 		}
-		if real == "" || real == filepath.Dir(real) {
+		if at == "" || at == filepath.Dir(at) {
 			return bounded
 		}
 	}
