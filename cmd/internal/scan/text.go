@@ -115,6 +115,9 @@ func (c *cause) printExample(p *cli.Printer, now time.Time) {
 	example := []cli.Span{cli.Plain.Of(first.Describe())}
 	// A finding about one name says which, so it is led by its Certificate, if by anything.
 	lead, expiry := first.Subject(), first.Expiry(now)
+	if first.Duplicate { // it does not renew what is served
+		expiry = ""
+	}
 	if first.Name != "" {
 		lead = first.Object.Namespace + "/" + cmp.Or(first.Certificate, first.Object.Name)
 	}
