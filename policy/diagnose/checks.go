@@ -56,13 +56,12 @@ func (c *Checks) decided() bool { return c.Topology.Verdict == finding.Fail && !
 // check runs both checks whatever the role and the mode, since either may know the cause.
 // For the cause only, a member's DNS is left alone once the topology has decided: no action depends on it.
 func (p *Pass) check(subject engine.Subject, depth depth) *Checks {
-	subject.Diagnose = true
 	topologyFirst := depth == causeOnly && !p.Role.ChecksPreflight()
 	if topologyFirst || p.Resolver == nil {
 		subject.Only = policy.TopologyCheck
 	}
 	standIns := p.standIns(subject)
-	report := p.Evaluate(p.ctx, subject, p.View().Assuming(standIns...))
+	report := p.EvaluateAll(p.ctx, subject, p.View().Assuming(standIns...))
 	checks := &Checks{
 		Issuer: report.Issuer, NoIssuer: report.NoIssuer, IssuerAssumed: len(standIns) > 0, Names: report.Names,
 		enforcement: enforcementOf(report),
@@ -80,12 +79,12 @@ func (p *Pass) check(subject engine.Subject, depth depth) *Checks {
 	}
 	if topologyFirst && !checks.decided() && p.Resolver != nil {
 		subject.Only, subject.Certificate = policy.PreflightCheck, report.Certificate
-		report = p.Evaluate(p.ctx, subject, p.View().Assuming(standIns...))
+		report = p.EvaluateAll(p.ctx, subject, p.View().Assuming(standIns...))
 	}
 	if dns := report.Preflight; dns != nil {
 		checks.Preflight, checks.Order = p.withPublished(dns.Outcome, subject), report.Order
 		if dns.Mode == policy.Enforce && !dns.Exempt {
-			checks.notHeld = dns.Spared
+			checks.notHeld = dns.AllowedBecause
 		}
 	}
 	checks.Topology = p.forOperator(subject.Certificate, checks.Topology)
@@ -95,7 +94,9 @@ func (p *Pass) check(subject engine.Subject, depth depth) *Checks {
 }
 
 func enforcementOf(report engine.Report) Enforcement {
-	exempt := func(check *engine.Ruling) bool { return check != nil && check.Exempt && check.Mode != policy.Disabled }
+	exempt := func(check *engine.CheckResult) bool {
+		return check != nil && check.Exempt && check.Mode != policy.Disabled
+	}
 	return Enforcement{
 		Action: report.Would, Enforced: report.Does != policy.Allow,
 		Exempt: report.Would == policy.Allow && (exempt(report.Topology) || exempt(report.Preflight)),

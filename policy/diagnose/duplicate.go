@@ -54,8 +54,8 @@ func (p *Pass) unexcused(subject engine.Subject, outcome finding.Outcome) findin
 	}
 	e, strict := p.Engine, *p.Policy
 	strict.Topology.ExternallySolvedIssuers, e.Policy, subject.Only = nil, &strict, policy.TopologyCheck
-	if ruling := e.Evaluate(p.ctx, subject, p.View()).Topology; ruling.Verdict == finding.Fail {
-		return ruling.Outcome
+	if checked := e.EvaluateAll(p.ctx, subject, p.View()).Topology; checked.Verdict == finding.Fail {
+		return checked.Outcome
 	}
 	return outcome
 }

@@ -127,7 +127,7 @@ func TestRules(t *testing.T) {
 			"Fail IssuanceFailed: the last attempt failed: Timeout during connect (likely firewall problem); open port 80 of the name's " +
 				"addresses, IPv6 included, to the whole internet; cert-manager tries again at 2030-06-15 15:30 UTC",
 		},
-		"a retry is judged by its own Challenge": {
+		"a retry is evaluated by its own Challenge": {
 			[]change{func(w *world) { w.cert.Status.LastFailureTime = ago(day) }}, unexplained404,
 		},
 		"an approver denies the request": {

@@ -12,23 +12,23 @@ import (
 // Exempt is how a Decision says that exemptions cover the Fail.
 const Exempt = "an exemption covers it"
 
-// A ruling is a Ruling in the making.
-type ruling struct {
-	Ruling
+// A draft is a CheckResult in the making.
+type draft struct {
+	CheckResult
 	attempt *certmanager.Attempt
 	// failures are the failing names that are left to act on.
 	failures []finding.NameFinding
 }
 
-// rule applies what both checks have in common. act is called only for a Fail that no exemption covers.
-func rule(a *certmanager.Attempt, outcome finding.Outcome, mode policy.Mode, act func(*ruling)) Ruling {
-	r := &ruling{Ruling: Ruling{Decision: Allowed(outcome), Mode: mode, Does: policy.Allow}, attempt: a}
+// decide applies what both checks have in common. act is called only for a Fail that no exemption covers.
+func decide(a *certmanager.Attempt, outcome finding.Outcome, mode policy.Mode, act func(*draft)) CheckResult {
+	r := &draft{CheckResult: CheckResult{Decision: Allowed(outcome), Mode: mode, Does: policy.Allow}, attempt: a}
 	isCause := func(name finding.NameFinding) bool { return name.Finding == outcome.Finding }
 	if i := slices.IndexFunc(outcome.Names, isCause); i >= 0 {
 		r.Name = outcome.Names[i].Name
 	}
 	if outcome.Verdict != finding.Fail {
-		return r.Ruling
+		return r.CheckResult
 	}
 	findings := findingsByName(a, outcome)
 	r.CAUnsure = a.MayNotValidate() && !slices.ContainsFunc(findings, failsIfPreAuthorized)
@@ -36,8 +36,8 @@ func rule(a *certmanager.Attempt, outcome finding.Outcome, mode policy.Mode, act
 		return f.Verdict != finding.Fail || a.Policy.Excuses(a.Certificate.Namespace, a.IssuerID, f.Name, a.Now)
 	})
 	if len(r.failures) == 0 {
-		r.Exempt, r.Spared = true, Exempt
-		return r.Ruling
+		r.Exempt, r.AllowedBecause = true, Exempt
+		return r.CheckResult
 	}
 	act(r)
 	if len(r.failures) > 0 && len(outcome.Names) > 0 {
@@ -45,11 +45,11 @@ func rule(a *certmanager.Attempt, outcome finding.Outcome, mode policy.Mode, act
 	}
 	r.tryBeforeExpiry()
 	r.holdIfCleared()
-	return applyMode(r.Ruling, a.Policy)
+	return applyMode(r.CheckResult, a.Policy)
 }
 
 // remainsAfter drops the failures that are unsure, and reports whether a certain one is left.
-func (r *ruling) remainsAfter(uncertainties ...uncertainty) bool {
+func (r *draft) remainsAfter(uncertainties ...uncertainty) bool {
 	var why string
 	for _, uncertain := range uncertainties {
 		r.failures = slices.DeleteFunc(r.failures, func(f finding.NameFinding) bool {
@@ -57,7 +57,7 @@ func (r *ruling) remainsAfter(uncertainties ...uncertainty) bool {
 			return why != ""
 		})
 		if len(r.failures) == 0 {
-			r.Spared, r.Unsure = why, true
+			r.AllowedBecause, r.Unsure = why, true
 			return false
 		}
 	}
@@ -65,29 +65,29 @@ func (r *ruling) remainsAfter(uncertainties ...uncertainty) bool {
 }
 
 // tryBeforeExpiry keeps a wrong verdict from causing an outage. A duplicate's certificate is renewed elsewhere.
-func (r *ruling) tryBeforeExpiry() {
+func (r *draft) tryBeforeExpiry() {
 	a, stopped := r.attempt, r.Action == policy.Hold || r.Action == policy.Reject
 	if stopped && certmanager.InLastSixth(a.Certificate, a.Now) && !a.Duplicate() {
-		r.Decision, r.Unsure = r.Sparing("its certificate is in the last sixth of its life, or has expired"), true
+		r.Decision, r.Unsure = r.Allowing("its certificate is in the last sixth of its life, or has expired"), true
 	}
 }
 
 // holdIfCleared holds an unsure Fail that has been tried, and whose Order was deleted as stuck.
-func (r *ruling) holdIfCleared() {
+func (r *draft) holdIfCleared() {
 	if hold := stored.ReadHold(r.attempt.Request); r.Unsure && hold.AwaitsRetry() {
-		r.Action, r.Spared = policy.Hold, ""
+		r.Action, r.AllowedBecause = policy.Hold, ""
 		r.HeldBecause = "its last Order got stuck, and it is tried again in turn from " + finding.Moment(hold.RetryAt)
 	}
 }
 
 // applyMode says what this policy does about the action that enforce would take.
-func applyMode(r Ruling, p *policy.Policy) Ruling {
+func applyMode(r CheckResult, p *policy.Policy) CheckResult {
 	switch {
 	case r.Action == policy.Allow:
 	case r.Mode == policy.Disabled:
-		r.Decision = r.Sparing("this check does not run here")
+		r.Decision = r.Allowing("this check does not run here")
 	case p.Paused:
-		r.Decision = r.Sparing("the policy is paused")
+		r.Decision = r.Allowing("the policy is paused")
 	case r.Mode == policy.Enforce:
 		r.Does = r.Action
 	}

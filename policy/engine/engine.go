@@ -1,4 +1,4 @@
-// Package engine judges Certificates. Admission, the leader and the commands
+// Package engine evaluates Certificates. Admission, the leader and the commands
 // all call Evaluate, and read the Report that it gives.
 package engine
 
@@ -17,7 +17,7 @@ import (
 	"github.com/certfence/certfence/policy/topology"
 )
 
-// An Engine judges Certificates under one policy, at one moment.
+// An Engine evaluates Certificates under one policy, at one moment.
 type Engine struct {
 	Role     policy.Role
 	Policy   *policy.Policy
@@ -25,32 +25,40 @@ type Engine struct {
 	Now      time.Time
 }
 
-// A Subject is a Certificate to judge, and how to judge it.
+// A Subject is a Certificate to evaluate, and at which stage.
 type Subject struct {
 	// Certificate is, for an Order or a Challenge, the Certificate as the Order asks for it.
 	Certificate *cmapi.Certificate
 	Stage       certmanager.Stage
 	// Request is that of an Order. Its status and annotations say whether it is held already.
 	Request *cmapi.CertificateRequest
-	// Challenge narrows the judgement to its name and solver.
+	// Challenge narrows the evaluation to its name and solver.
 	Challenge *cmacme.Challenge
 
 	// Only leaves the other check out.
 	Only policy.Check
-	// Diagnose also runs a check that the role or the policy leaves out. That check causes no action.
-	Diagnose bool
-	// AssumeEnforce has the preflight follow a redirect that enforce would make, even if this policy only audits.
-	AssumeEnforce bool
 
 	shimFault finding.Finding
 }
 
-// Evaluate predicts what cert-manager will do with the subject, runs the checks
-// and applies the policy. It waits for DNS until the context ends.
+// Evaluate predicts what cert-manager will do with the subject, runs the checks that the role
+// and the policy call for, and applies the policy. It waits for DNS until the context ends.
 func (e Engine) Evaluate(ctx context.Context, subject Subject, cluster certmanager.Cluster) Report {
+	return e.evaluate(ctx, subject, cluster, func(check policy.Check) bool { return e.callsFor(check, subject, cluster) })
+}
+
+// EvaluateAll also runs a check that the role or the policy leaves out. That check causes no action.
+func (e Engine) EvaluateAll(ctx context.Context, subject Subject, cluster certmanager.Cluster) Report {
+	return e.evaluate(ctx, subject, cluster, func(policy.Check) bool { return true })
+}
+
+func (e Engine) evaluate(
+	ctx context.Context, subject Subject, cluster certmanager.Cluster, wanted func(policy.Check) bool,
+) Report {
 	report := Report{Certificate: subject.Certificate, Would: policy.Allow, Does: policy.Allow, Final: true}
-	topologyMode, withTopology := e.runs(policy.TopologyCheck, subject, cluster)
-	preflightMode, withPreflight := e.runs(policy.PreflightCheck, subject, cluster)
+	withTopology := subject.Only != policy.PreflightCheck && wanted(policy.TopologyCheck)
+	// What the shim refuses has no order to preflight.
+	withPreflight := subject.Only != policy.TopologyCheck && subject.shimFault.Reason == "" && wanted(policy.PreflightCheck)
 	if !withTopology && !withPreflight {
 		return report
 	}
@@ -58,44 +66,48 @@ func (e Engine) Evaluate(ctx context.Context, subject Subject, cluster certmanag
 	report.Issuer, report.NoIssuer, report.Names = a.Issuer, a.NoIssuer, a.Names
 
 	if withTopology {
-		ruling := ruleOnTopology(a, topology.Check(a), topologyMode)
-		report.Topology, report.Would, report.Does = &ruling, ruling.Action, ruling.Does
-		if ruling.Does == policy.Redirect || (ruling.Action == policy.Redirect && subject.AssumeEnforce) {
+		checked := decideOnTopology(a, topology.Check(a), e.mode(policy.TopologyCheck))
+		report.Topology, report.Would, report.Does = &checked, checked.Action, checked.Does
+		if checked.Does == policy.Redirect {
 			a = e.redirected(a)
 			report.Certificate = a.Certificate
 		}
-	} else if e.redirectsOrders() && ruleOnTopology(a, topology.Check(a), policy.Enforce).Does == policy.Redirect {
+	} else if e.redirectsOrders() && decideOnTopology(a, topology.Check(a), policy.Enforce).Does == policy.Redirect {
 		a = e.redirected(a) // the preflight is about the Order that will be placed
 	}
 	if withPreflight {
-		result := preflight.Run(a, func(resolvers []string, count int, judge func(int, []preflight.View) bool) {
-			report.TTL, report.Final = e.Resolver.Ask(ctx, resolvers, count, judge)
+		result := preflight.Run(a, func(resolvers []string, count int, evaluate func(int, []preflight.View) bool) {
+			report.TTL, report.Final = e.Resolver.Ask(ctx, resolvers, count, evaluate)
 		})
-		ruling := ruleOnPreflight(a, result, preflightMode)
-		report.Preflight, report.Order = &ruling, result.Order
+		checked := decideOnPreflight(a, result, e.mode(policy.PreflightCheck))
+		report.Preflight, report.Order = &checked, result.Order
 		report.Unanswered, report.Resolvers = len(result.Unanswered) > 0, a.CA.Resolvers(a.Policy.Preflight)
-		report.Would, report.Does = stronger(report.Would, ruling.Action), stronger(report.Does, ruling.Does)
+		report.Would, report.Does = stronger(report.Would, checked.Action), stronger(report.Does, checked.Does)
 	}
 	return report
 }
 
-// runs reports whether a check is run on the subject, and in which mode.
-func (e Engine) runs(check policy.Check, subject Subject, cluster certmanager.Cluster) (mode policy.Mode, runs bool) {
-	mode = e.mode(check)
-	admission := subject.Stage >= certmanager.CertificateCreate
+// callsFor reports whether the role and the policy have a check run on the subject.
+func (e Engine) callsFor(check policy.Check, subject Subject, cluster certmanager.Cluster) bool {
 	switch {
-	case subject.Only != "" && subject.Only != check:
-		return mode, false
-	case subject.shimFault.Reason != "":
-		// There is no order to preflight. The topology check reports the fault, even on the control plane.
-		return mode, check == policy.TopologyCheck && (subject.Diagnose || e.Policy.Topology.Mode != policy.Disabled)
-	case subject.Diagnose:
-		return mode, true
-	case check == policy.TopologyCheck && admission && mode != policy.Disabled:
-		return mode, checkedAtAdmission(subject.Certificate, e.Policy, cluster)
+	case subject.shimFault.Reason != "": // even on the control plane
+		return e.Policy.Topology.Mode != policy.Disabled
+	case e.mode(check) == policy.Disabled:
+		return false
+	case check == policy.TopologyCheck && subject.Stage >= certmanager.CertificateCreate:
+		return checkedAtAdmission(subject.Certificate, e.Policy, cluster)
 	default:
-		return mode, mode != policy.Disabled
+		return true
 	}
+}
+
+// Enforcing returns the engine with topology enforced where it is only audited, so that the preflight follows a redirect.
+func (e Engine) Enforcing() Engine {
+	if e.Policy.Topology.Mode == policy.Audit {
+		e.Policy = new(*e.Policy)
+		e.Policy.Topology.Mode = policy.Enforce
+	}
+	return e
 }
 
 func (e Engine) mode(check policy.Check) policy.Mode {

@@ -73,15 +73,15 @@ status: %s`, test.name, test.issuer, test.status)
 			if test.status != "" {
 				cert.Annotations = map[string]string{cmapi.IssueTemporaryCertificateAnnotation: "true"}
 			}
-			result := engine.Engine{Role: policy.Standalone, Policy: policy.Merge(document), Resolver: dns, Now: time.Now()}.Evaluate(t.Context(), engine.Subject{Certificate: cert, AssumeEnforce: true}, store.View()).Result()
+			result := engine.Engine{Role: policy.Standalone, Policy: policy.Merge(document), Resolver: dns, Now: time.Now()}.Enforcing().Evaluate(t.Context(), engine.Subject{Certificate: cert}, store.View()).Result()
 			got := string(result.Action)
 			for _, decision := range []*engine.Decision{result.Topology, result.Preflight} {
 				if decision != nil {
 					got += " " + string(decision.Reason)
 				}
 			}
-			if got != test.want || !strings.Contains(result.Preflight.Spared, test.mentions) {
-				t.Errorf("got %s (%s), want %s", got, result.Preflight.Spared, test.want)
+			if got != test.want || !strings.Contains(result.Preflight.AllowedBecause, test.mentions) {
+				t.Errorf("got %s (%s), want %s", got, result.Preflight.AllowedBecause, test.want)
 			}
 		})
 	}

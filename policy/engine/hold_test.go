@@ -122,7 +122,7 @@ func TestWhenThePreflightHoldsAnOrder(t *testing.T) {
 				policy: fmt.Sprintf("preflight: {resolvers: [%q], edge: {addresses: [192.0.2.10]}, holdRenewals: %t}\n", server.Addr(), test.policy == holdRenewals) +
 					strings.TrimPrefix(test.policy, holdRenewals),
 			}
-			checkRuling(t, w.evaluate(t, engine.Engine{Role: policy.ControlPlane, Resolver: dns}, "").Preflight, row{want: test.want, says: test.says})
+			expectResult(t, w.evaluate(t, engine.Engine{Role: policy.ControlPlane, Resolver: dns}, "").Preflight, row{want: test.want, says: test.says})
 		})
 	}
 }
@@ -140,7 +140,7 @@ func TestTheLastSixthLiftsATopologyFailUnlessItIsADuplicates(t *testing.T) {
 }
 
 func TestTheAnnotationSaysWhyAFailIsNotHeld(t *testing.T) {
-	r := engine.Ruling{Decision: engine.Allowed(finding.Whole(finding.NoSuchName.Because("gone"))).Sparing("why"), Mode: policy.Enforce, Unsure: true}
+	r := engine.CheckResult{Decision: engine.Allowed(finding.Whole(finding.NoSuchName.Because("gone"))).Allowing("why"), Mode: policy.Enforce, Unsure: true}
 	if got, want := r.Annotations().Detail, `{"message":"gone (its Order is tried first, since why)","names":[]}`; got != want {
 		t.Errorf("got %s", got)
 	}

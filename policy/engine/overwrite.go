@@ -33,8 +33,8 @@ type Overwrite struct {
 //
 // replaces is true for the one write that is admitted over a copy that is of no more use. Record it on the
 // Certificate with [stored.ReplacedCopy], so that no second write follows if the copier puts that copy back.
-func (e Engine) EvaluateOverwrite(w Overwrite) (r Ruling, replaces bool) {
-	r = Ruling{Decision: Allowed(finding.Outcome{}), Mode: e.mode(policy.TopologyCheck), Does: policy.Allow}
+func (e Engine) EvaluateOverwrite(w Overwrite) (r CheckResult, replaces bool) {
+	r = CheckResult{Decision: Allowed(finding.Outcome{}), Mode: e.mode(policy.TopologyCheck), Does: policy.Allow}
 	copier, _ := certmanager.CopierOf(w.Secret)
 	if !copier.Certain || r.Mode == policy.Disabled {
 		return r, false
@@ -42,13 +42,13 @@ func (e Engine) EvaluateOverwrite(w Overwrite) (r Ruling, replaces bool) {
 	r.Decision, r.Deliberate = Allowed(finding.Whole(topology.OverwritesCopy(w.Certificate, copier))), true
 	switch why := whyReplace(parseLeaf(w.Secret.Data[corev1.TLSCertKey]), parseLeaf(w.New), e.Now); {
 	case e.exempts(w.Certificate):
-		r.Exempt, r.Spared = true, Exempt
+		r.Exempt, r.AllowedBecause = true, Exempt
 	case why == "":
 		r.Action = policy.Reject
 	case stored.CopyCameBack(w.Certificate, w.Secret):
 		r.Action, r.HeldBecause = policy.Reject, why+", but "+copier.Name+" put it back after it was replaced; renew its source"
 	default:
-		r.Spared, replaces = why+", so it is replaced once", e.Enforces(policy.TopologyCheck)
+		r.AllowedBecause, replaces = why+", so it is replaced once", e.Enforces(policy.TopologyCheck)
 	}
 	return applyMode(r, e.Policy), replaces
 }

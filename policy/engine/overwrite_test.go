@@ -87,7 +87,7 @@ func TestACopyIsNotOverwritten(t *testing.T) {
 			enforce, _ := policy.Parse(`topology: {mode: enforce}`)
 			e := engine.Engine{Role: policy.Member, Policy: policy.Merge(enforce, document), Now: now}
 			got, replaces := e.EvaluateOverwrite(engine.Overwrite{Certificate: cert, Secret: secret, New: test.next})
-			if words := got.Message + got.Spared + got.HeldBecause; got.Does != test.want || replaces != test.replaces || !strings.Contains(words, test.says) {
+			if words := got.Message + got.AllowedBecause + got.HeldBecause; got.Does != test.want || replaces != test.replaces || !strings.Contains(words, test.says) {
 				t.Errorf("got %s, replaces %t: %s", got.Does, replaces, words)
 			}
 		})

@@ -19,16 +19,16 @@ const (
 	wakeLasts = 2 * time.Minute
 )
 
-// ruleOnPreflight decides what to do about the result of the preflight checks.
-func ruleOnPreflight(a *certmanager.Attempt, result preflight.Result, mode policy.Mode) Ruling {
+// decideOnPreflight decides what to do about the result of the preflight checks.
+func decideOnPreflight(a *certmanager.Attempt, result preflight.Result, mode policy.Mode) CheckResult {
 	outcome := withEarlierFail(a, result)
-	ruled := rule(a, outcome, mode, func(r *ruling) {
+	decided := decide(a, outcome, mode, func(r *draft) {
 		if r.remainsAfter(boundAccount, systemResolvers, undeclaredCA, undeclaredCDN, hiddenSolver, reusedAuthorization) {
 			r.Action = policy.Hold
 		}
 	})
-	ruled.CAUnsure = ruled.CAUnsure || (outcome.Verdict == finding.Fail && undeclaredCA(a, outcome.Reason) != "")
-	return ruled
+	decided.CAUnsure = decided.CAUnsure || (outcome.Verdict == finding.Fail && undeclaredCA(a, outcome.Reason) != "")
+	return decided
 }
 
 // withEarlierFail makes a hold end only on evidence. If the request is held for what DNS said,

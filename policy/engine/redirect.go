@@ -25,7 +25,7 @@ func redirect(a *certmanager.Attempt, d Decision) Decision {
 	}
 	d.RedirectedTo = targetParent(a).String()
 	if a.Stage == certmanager.OrderCreate {
-		return d.Sparing("its Challenges are redirected to " + d.RedirectedTo)
+		return d.Allowing("its Challenges are redirected to " + d.RedirectedTo)
 	}
 	return d
 }

@@ -16,7 +16,7 @@ type Report struct {
 	// Certificate is the subject's, with the target as its issuer if it is redirected to one.
 	Certificate *cmapi.Certificate
 	// Topology and Preflight are nil for a check that did not run.
-	Topology, Preflight *Ruling
+	Topology, Preflight *CheckResult
 	// Would is what enforce would do about both, and Does what this policy does.
 	Would, Does policy.Action
 

@@ -99,7 +99,7 @@ type ownerRequest struct {
 	owner *certmanager.Owner
 }
 
-// leftOut judges the later of the owners that ask for one Certificate. Whichever
+// leftOut evaluates the later of the owners that ask for one Certificate. Whichever
 // the shim sees first gets it, so all is well if that one lists every host.
 func leftOut(requests []ownerRequest) (subjects []Subject) {
 	first := requests[0].Certificate

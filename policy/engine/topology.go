@@ -11,20 +11,20 @@ import (
 	"github.com/certfence/certfence/policy/topology"
 )
 
-// ruleOnTopology decides what to do about the outcome of the topology checks.
-func ruleOnTopology(a *certmanager.Attempt, outcome finding.Outcome, mode policy.Mode) Ruling {
-	ruled := rule(a, outcome, mode, (*ruling).actOnTopology)
+// decideOnTopology decides what to do about the outcome of the topology checks.
+func decideOnTopology(a *certmanager.Attempt, outcome finding.Outcome, mode policy.Mode) CheckResult {
+	decided := decide(a, outcome, mode, (*draft).actOnTopology)
 	switch {
 	case outcome.Verdict == finding.Fail:
-		ruled.Deliberate = topology.Deliberate(a, outcome)
+		decided.Deliberate = topology.Deliberate(a, outcome)
 	case outcome.Verdict == finding.Warn && redirectsWarning(a, outcome):
-		ruled.Decision = redirect(a, ruled.Decision)
-		ruled = applyMode(ruled, a.Policy)
+		decided.Decision = redirect(a, decided.Decision)
+		decided = applyMode(decided, a.Policy)
 	}
 	if err := a.Cluster.Err(); err != nil {
-		return rule(a, finding.Whole(certmanager.Unreadable(err)), mode, nil)
+		return decide(a, finding.Whole(certmanager.Unreadable(err)), mode, nil)
 	}
-	return ruled
+	return decided
 }
 
 // checkedAtAdmission is false for a Certificate that is admitted with no delay and no warning.
@@ -44,18 +44,18 @@ func inScope(shim policy.Shim, p *policy.Policy) bool {
 	return slices.Contains(p.Topology.Shims, shim)
 }
 
-func (r *ruling) actOnTopology() {
+func (r *draft) actOnTopology() {
 	a, wanted := r.attempt, r.attempt.Policy.Topology.Action
 	switch shim := a.Shim(); {
 	case a.ShimFault.Reason != "" || r.Reason == finding.SecretTaken:
-		r.Spared = "cert-manager places no order for it"
+		r.AllowedBecause = "cert-manager places no order for it"
 		return
 	case inScope(shim, a.Policy) || r.Reason == finding.IssuedByControlPlane:
 	case shim == "":
-		r.OutOfScope, r.Spared = true, "the shim did not make it, and topology.scope is shim"
+		r.OutOfScope, r.AllowedBecause = true, "the shim did not make it, and topology.scope is shim"
 		return
 	default:
-		r.OutOfScope, r.Spared = true, "the "+string(shim)+" shim made it, and topology.shims leaves that one out"
+		r.OutOfScope, r.AllowedBecause = true, "the "+string(shim)+" shim made it, and topology.shims leaves that one out"
 		return
 	}
 	if !r.remainsAfter(boundAccount) {
@@ -81,7 +81,7 @@ func (r *ruling) actOnTopology() {
 		}
 	}
 	if a.NoIssuer.Reason == finding.NotACME && certmanager.WantsTemporary(a.Certificate) {
-		r.Spared = "its issuer makes no Order, and holding its request would withhold the temporary certificate"
+		r.AllowedBecause = "its issuer makes no Order, and holding its request would withhold the temporary certificate"
 		return
 	}
 	r.Action = policy.Hold

@@ -160,13 +160,12 @@ func TestThePreflightHoldsOnlyForACAThatSeesOurDNS(t *testing.T) {
 		"a renewal's solver": {world{objects: at(letsEncrypt, otherZone), policy: preflight(""), status: renewing}, "Fail/NoSolver allow", "topology.holdRenewals"},
 	} {
 		t.Run(what, func(t *testing.T) {
-			checkRuling(t, test.evaluate(t, engine.Engine{Role: policy.ControlPlane, Resolver: dns}, "").Preflight, test)
+			expectResult(t, test.evaluate(t, engine.Engine{Role: policy.ControlPlane, Resolver: dns}, "").Preflight, test)
 		})
 	}
 }
 
 func TestAReportTellsWhatEnforceWouldDoFromWhatThePolicyDoes(t *testing.T) {
-	diagnose := func(s *engine.Subject) { s.Diagnose = true }
 	for what, test := range map[string]struct {
 		role policy.Role
 		world
@@ -175,8 +174,8 @@ func TestAReportTellsWhatEnforceWouldDoFromWhatThePolicyDoes(t *testing.T) {
 		"enforce":                   {policy.Member, world{}, policy.Reject, policy.Reject},
 		"audit":                     {policy.Member, world{policy: `topology: {mode: audit}`}, policy.Reject, policy.Allow},
 		"paused":                    {policy.Member, world{policy: `paused: true`}, policy.Allow, policy.Allow},
-		"disabled, and diagnosed":   {policy.Member, world{policy: `topology: {mode: disabled}`, edit: diagnose}, policy.Allow, policy.Allow},
-		"not the role's, diagnosed": {policy.ControlPlane, world{edit: diagnose}, policy.Allow, policy.Allow},
+		"disabled, and diagnosed":   {policy.Member, world{policy: `topology: {mode: disabled}`, allChecks: true}, policy.Allow, policy.Allow},
+		"not the role's, diagnosed": {policy.ControlPlane, world{allChecks: true}, policy.Allow, policy.Allow},
 	} {
 		got := test.evaluate(t, engine.Engine{Role: test.role}, policy.TopologyCheck)
 		if got.Would != test.would || got.Does != test.does || got.Topology.Reason != finding.GatewayNotFound {

@@ -65,8 +65,10 @@ func ownerIngress(name, annotations, spec string) string {
 		name, annotations, cmp.Or(spec, `tls: [{secretName: web, hosts: [shop.example.com]}]`))
 }
 
-// A world is a member, and one judgement of its Certificate shop/web.
+// A world is a member, and one evaluation of its Certificate shop/web.
 type world struct {
+	// allChecks runs those that the role and the policy leave out.
+	allChecks bool
 	// objects come after the incident's: an owner that Karmada delivers, and an issuer whose Gateway is missing.
 	objects []string
 	policy  string
@@ -130,10 +132,14 @@ func (w world) evaluate(t *testing.T, e engine.Engine, only policy.Check) engine
 		kind, _, _ := strings.Cut(text, " ")
 		return slices.Contains(w.hidden, cluster.Kind(kind))
 	})...)
-	return e.Evaluate(t.Context(), subject, cluster.Restore(visible, gaps).View(t.Context()))
+	view := cluster.Restore(visible, gaps).View(t.Context())
+	if w.allChecks {
+		return e.EvaluateAll(t.Context(), subject, view)
+	}
+	return e.Evaluate(t.Context(), subject, view)
 }
 
-// A row pins a topology ruling: its verdict, reason and what the policy does, then any words that people act on.
+// A row pins a topology checked: its verdict, reason and what the policy does, then any words that people act on.
 type row struct {
 	world
 	want, says string
@@ -143,15 +149,15 @@ func checkRows(t *testing.T, rows map[string]row) {
 	t.Helper()
 	for what, test := range rows {
 		t.Run(what, func(t *testing.T) {
-			checkRuling(t, test.evaluate(t, engine.Engine{Role: policy.Member}, policy.TopologyCheck).Topology, test)
+			expectResult(t, test.evaluate(t, engine.Engine{Role: policy.Member}, policy.TopologyCheck).Topology, test)
 		})
 	}
 }
 
-func checkRuling(t *testing.T, r *engine.Ruling, test row) {
+func expectResult(t *testing.T, r *engine.CheckResult, test row) {
 	t.Helper()
 	got := fmt.Sprintf("%s/%s %s", r.Verdict, r.Reason, r.Does)
-	words := strings.Join([]string{r.Message, r.Spared, r.HeldBecause, r.RedirectedTo}, " | ")
+	words := strings.Join([]string{r.Message, r.AllowedBecause, r.HeldBecause, r.RedirectedTo}, " | ")
 	if got != test.want || !strings.Contains(words, test.says) {
 		t.Errorf("got  %s: %s\nwant %s: %s", got, words, test.want, test.says)
 	}

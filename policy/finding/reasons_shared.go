@@ -19,7 +19,7 @@ var (
 	})
 	TooManyNames = declare("TooManyNames", facts{
 		verdicts: unknown, who: Tenant,
-		meaning: "The Certificate has more names than certfence judges.",
+		meaning: "The Certificate has more names than certfence evaluates.",
 		advice:  "split the certificate",
 	})
 	PreAuthorized = declare("PreAuthorized", facts{

@@ -81,7 +81,7 @@ func (o Order) Evaluate(ctx context.Context, e engine.Engine, view *cluster.View
 	cert := certmanager.AsOrdered(o.Certificate, o.Order)
 	cert.Spec.IssuerRef = cmp.Or(o.Request.Spec.IssuerRef, o.Spec.IssuerRef)
 	report := e.Evaluate(ctx, engine.Subject{Certificate: cert, Stage: certmanager.OrderCreate}, view)
-	for _, ruled := range []*engine.Ruling{report.Topology, report.Preflight} {
+	for _, ruled := range []*engine.CheckResult{report.Topology, report.Preflight} {
 		switch {
 		case ruled == nil || ruled.Verdict != finding.Fail:
 		case ruled.Denies():
@@ -93,7 +93,7 @@ func (o Order) Evaluate(ctx context.Context, e engine.Engine, view *cluster.View
 		case ruled.Mode != policy.Enforce:
 			c.Reason, c.Skipped = ruled.Cause.Reason, "the mode is "+string(ruled.Mode)
 		default:
-			c.Reason, c.Skipped = ruled.Cause.Reason, cmp.Or(ruled.Spared, "it is redirected to "+ruled.RedirectedTo)
+			c.Reason, c.Skipped = ruled.Cause.Reason, cmp.Or(ruled.AllowedBecause, "it is redirected to "+ruled.RedirectedTo)
 		}
 	}
 	return c

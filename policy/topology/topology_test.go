@@ -186,7 +186,7 @@ func TestAFailureToReadAdmits(t *testing.T) {
 	}
 }
 
-func TestAChallengeIsJudgedOnItsOwnSolver(t *testing.T) {
+func TestAChallengeIsEvaluatedOnItsOwnSolver(t *testing.T) {
 	const owner, missing, local = `{namespace: shop, name: gw}`, `{namespace: edge, name: public}`, `{namespace: edge, name: local}`
 	member := scene{ownerListeners: []string{closedHTTP}, ownerAnnotations: propagated, others: []client.Object{gateway("edge", "local", openHTTP)}}
 	for _, test := range []struct {

@@ -14,7 +14,7 @@ import (
 )
 
 // measureSlowZones starts a leader among Certificates whose DNS is slow or dead. Healthy
-// ones wait for their issuer, so that it is the leader that judges them and not an admission.
+// ones wait for their issuer, so that it is the leader that evaluates them and not an admission.
 func measureSlowZones(ctx context.Context, l *lab.Lab, r *report) error {
 	const zones, healthy, healthyEvery = 3000, 8, 5 * time.Second
 	s, err := startSite(ctx, l, "zones")

@@ -32,11 +32,11 @@ func TestPreflightHolds(t *testing.T) {
 
 	t.Run("in enforce", func(t *testing.T) {
 		for name, test := range map[string]func(*testing.T, *solvingSite){
-			"a name that points elsewhere is issued once it is mended":  testMendedRecord,
-			"a hold is calm while addresses rotate, until an exemption": testCalmHoldUntilExempt,
-			"a held Certificate gets its temporary certificate":         testTemporaryCertificate,
-			"a forged Pass releases nothing":                            testForgedPass,
-			"a dry-run apply shows no drift":                            testNoDrift,
+			"a name that points elsewhere is issued once it is repaired": testCorrectedRecord,
+			"a hold is calm while addresses rotate, until an exemption":  testCalmHoldUntilExempt,
+			"a held Certificate gets its temporary certificate":          testTemporaryCertificate,
+			"a forged Pass releases nothing":                             testForgedPass,
+			"a dry-run apply shows no drift":                             testNoDrift,
 		} {
 			t.Run(name, func(t *testing.T) {
 				t.Parallel()
@@ -56,7 +56,7 @@ func TestPreflightHolds(t *testing.T) {
 	})
 }
 
-func testMendedRecord(t *testing.T, s *solvingSite) {
+func testCorrectedRecord(t *testing.T, s *solvingSite) {
 	certificate, hostname := s.certificateAt(t, lab.ElsewhereAddress)
 	create(t, s.Cluster, certificate)
 	must(t, carriesVerdict(certificate, "Fail", "PointsElsewhere"))
@@ -72,9 +72,9 @@ func testMendedRecord(t *testing.T, s *solvingSite) {
 	}
 
 	must(t, s.lab.Point(lab.EdgeAddress, hostname))
-	mended := time.Now()
+	repaired := time.Now()
 	within(t, (lab.TTL+60)*time.Second, s.CertificateReady(certificate))
-	t.Logf("Ready %s after the mend", time.Since(mended).Round(time.Millisecond))
+	t.Logf("Ready %s after the repair", time.Since(repaired).Round(time.Millisecond))
 	eventually(t, s.hasVerdict(certificate, "Pass", "AtEdge"))
 	expectOneOrder(t, s.Cluster, certificate)
 }

@@ -35,7 +35,7 @@ func TestPreflightRefresher(t *testing.T) {
 	serving, servingName := existing(lab.EdgeAddress, s.issuer)
 	passing, passingName := existing(lab.EdgeAddress, idle)
 	failing, failingName := existing(lab.ElsewhereAddress, idle)
-	mended, mendedName := existing(lab.ElsewhereAddress, idle)
+	repaired, repairedName := existing(lab.ElsewhereAddress, idle)
 	notACME, _ := existing(lab.ElsewhereAddress, selfSigned)
 	orphan, _ := existing(lab.EdgeAddress, late)
 	certfence := startCertfence(t, s.Cluster, lab.CertfenceOptions{
@@ -47,7 +47,7 @@ func TestPreflightRefresher(t *testing.T) {
 			s.hasVerdict(serving, "Pass", "AtEdge"),
 			s.hasVerdict(passing, "Pass", "AtEdge"),
 			s.hasVerdict(failing, "Fail", "PointsElsewhere"),
-			s.hasVerdict(mended, "Fail", "PointsElsewhere"),
+			s.hasVerdict(repaired, "Fail", "PointsElsewhere"),
 			s.hasVerdict(notACME, "NotApplicable", "NotACME"),
 			s.hasVerdict(orphan, "Unknown", "IssuerNotFound"),
 			s.HasEvent(failing, "PointsElsewhere"),
@@ -76,11 +76,11 @@ func TestPreflightRefresher(t *testing.T) {
 		within(t, recoveryLimit, s.hasVerdict(orphan, "Pass", "AtEdge"))
 	})
 
-	t.Run("rechecks failing names, and writes only the one that is mended", func(t *testing.T) {
+	t.Run("rechecks failing names, and writes only the one that is repaired", func(t *testing.T) {
 		asked := s.lab.DNS.QueriesFor(failingName, "A")
-		must(t, s.lab.Point(lab.EdgeAddress, mendedName))
-		within(t, failingRecheck+recoveryLimit, s.hasVerdict(mended, "Pass", "AtEdge"))
-		eventually(t, s.HasEvent(mended, "AtEdge"), askedMoreThan(s, failingName, asked))
+		must(t, s.lab.Point(lab.EdgeAddress, repairedName))
+		within(t, failingRecheck+recoveryLimit, s.hasVerdict(repaired, "Pass", "AtEdge"))
+		eventually(t, s.HasEvent(repaired, "AtEdge"), askedMoreThan(s, failingName, asked))
 		expectSilenceAbout(t, passing, failing)
 	})
 

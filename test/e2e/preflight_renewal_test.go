@@ -13,25 +13,25 @@ import (
 	"github.com/certfence/certfence/test/lab"
 )
 
-// TestPreflightJudgesRenewals changes DNS after the issuance, which no admission of the Certificate sees.
-func TestPreflightJudgesRenewals(t *testing.T) {
+// TestPreflightEvaluatesRenewals changes DNS after the issuance, which no admission of the Certificate sees.
+func TestPreflightEvaluatesRenewals(t *testing.T) {
 	s := startSolvingSite(t)
 	certfence := startCertfence(t, s.Cluster, lab.CertfenceOptions{Role: lab.Standalone, Policy: preflightEnforced})
 
-	spared, sparedName := s.certificateAt(t, lab.EdgeAddress)
+	tried, triedName := s.certificateAt(t, lab.EdgeAddress)
 	moved, movedName := s.certificateAt(t, lab.EdgeAddress)
 	parked, parkedName := s.certificateAt(t, lab.EdgeAddress)
 	healthy, _ := s.certificateAt(t, lab.EdgeAddress)
-	create(t, s.Cluster, spared, moved, parked, healthy)
-	eventually(t, issuanceOver(s.Cluster, spared), issuanceOver(s.Cluster, moved), issuanceOver(s.Cluster, parked))
-	must(t, s.lab.Point(lab.ElsewhereAddress, sparedName, movedName))
+	create(t, s.Cluster, tried, moved, parked, healthy)
+	eventually(t, issuanceOver(s.Cluster, tried), issuanceOver(s.Cluster, moved), issuanceOver(s.Cluster, parked))
+	must(t, s.lab.Point(lab.ElsewhereAddress, triedName, movedName))
 	must(t, s.lab.DNS.Add(parkedName+". TXT parked"))
 	s.lab.DNS.Remove(parkedName, "A")
 	time.Sleep(dnsExpiry)
 
 	t.Run("by default, a name that points elsewhere may renew", func(t *testing.T) {
-		startRenewal(t, s.Cluster, spared)
-		eventually(t, s.ChallengeStuck(spared.Namespace, sparedName, lab.StuckAt404))
+		startRenewal(t, s.Cluster, tried)
+		eventually(t, s.ChallengeStuck(tried.Namespace, triedName, lab.StuckAt404))
 	})
 
 	t.Run("but one that has lost its address is held", func(t *testing.T) {

@@ -125,11 +125,11 @@ func (a createAttempts) awaitSuccess(t *testing.T) (at time.Time) {
 	return at
 }
 
-// expectRecovery expects an attempt to succeed within recoveryLimit of the mend, and none before it.
-func (a createAttempts) expectRecovery(t *testing.T, mended time.Time) {
+// expectRecovery expects an attempt to succeed within recoveryLimit of the repair, and none before it.
+func (a createAttempts) expectRecovery(t *testing.T, repaired time.Time) {
 	t.Helper()
-	took := a.awaitSuccess(t).Sub(mended).Round(time.Millisecond)
-	t.Logf("%s created %s after the mend", a.resource, took)
+	took := a.awaitSuccess(t).Sub(repaired).Round(time.Millisecond)
+	t.Logf("%s created %s after the repair", a.resource, took)
 	if took < 0 || took > recoveryLimit {
 		t.Errorf("want that to be within %s", recoveryLimit)
 	}

@@ -27,8 +27,8 @@ type blockedTenant struct {
 	attempts createAttempts
 }
 
-// A topologyMend takes away the reason for a denial.
-type topologyMend struct {
+// A topologyRepair takes away the reason for a denial.
+type topologyRepair struct {
 	name string
 	// issues is false where the solver stays doomed, and is only let through.
 	issues bool
@@ -36,13 +36,13 @@ type topologyMend struct {
 }
 
 // TestTopologyRecovers blocks tenants in each way, lets cert-manager back off,
-// and mends them in each way.
+// and repairs them in each way.
 func TestTopologyRecovers(t *testing.T) {
 	s := startSite(t, lab.CertManagerOptions{})
 	create(t, s.Cluster, lab.Namespace("edge"), lab.Gateway("edge", "public", lab.HTTPListener()))
 	certfence := startCertfence(t, s.Cluster, lab.CertfenceOptions{Role: lab.Member, PatchGateways: true, Args: stopAtOnce})
 
-	mends := []topologyMend{
+	repairs := []topologyRepair{
 		{"the Gateway appears", true, func(t *testing.T, tenant *strandedTenant) {
 			create(t, s.Cluster, tenant.missing)
 		}},
@@ -53,7 +53,7 @@ func TestTopologyRecovers(t *testing.T) {
 			exemptNamespace(t, s.Cluster, tenant.namespace)
 		}},
 	}
-	var mended []*strandedTenant
+	var repaired []*strandedTenant
 
 	for _, round := range []struct {
 		name, liftedPolicy string
@@ -63,22 +63,22 @@ func TestTopologyRecovers(t *testing.T) {
 		{"after a restart", topologyAudited, true},
 	} {
 		t.Run(round.name, func(t *testing.T) {
-			groups := blockTenants(t, s, certfence, len(mends)+1)
+			groups := blockTenants(t, s, certfence, len(repairs)+1)
 			if round.restart {
 				restartCertfence(t, certfence)
 			}
-			for i, mend := range mends {
-				t.Run(mend.name, func(t *testing.T) {
-					mendedAt := map[*blockedTenant]time.Time{}
+			for i, repair := range repairs {
+				t.Run(repair.name, func(t *testing.T) {
+					repairedAt := map[*blockedTenant]time.Time{}
 					for _, tenant := range groups[i] {
-						mendedAt[tenant] = time.Now()
-						mend.apply(t, tenant.strandedTenant)
-						if mend.issues {
-							mended = append(mended, tenant.strandedTenant)
+						repairedAt[tenant] = time.Now()
+						repair.apply(t, tenant.strandedTenant)
+						if repair.issues {
+							repaired = append(repaired, tenant.strandedTenant)
 						}
 					}
 					for _, tenant := range groups[i] {
-						t.Run(tenant.how, func(t *testing.T) { tenant.attempts.expectRecovery(t, mendedAt[tenant]) })
+						t.Run(tenant.how, func(t *testing.T) { tenant.attempts.expectRecovery(t, repairedAt[tenant]) })
 					}
 				})
 			}
@@ -86,14 +86,14 @@ func TestTopologyRecovers(t *testing.T) {
 			t.Run("the policy is lifted", func(t *testing.T) {
 				lifted := time.Now()
 				must(t, certfence.SetPolicy(t.Context(), round.liftedPolicy))
-				for _, tenant := range groups[len(mends)] {
+				for _, tenant := range groups[len(repairs)] {
 					t.Run(tenant.how, func(t *testing.T) { tenant.attempts.expectRecovery(t, lifted) })
 				}
 			})
 		})
 	}
 
-	for _, tenant := range mended {
+	for _, tenant := range repaired {
 		expectOneOrder(t, s.Cluster, tenant.certificate)
 	}
 }

@@ -20,7 +20,7 @@ type strandedTenant struct {
 
 	issuer  *cmapi.Issuer
 	gateway *gatewayv1.Gateway
-	// missing is the solver's Gateway. Creating it mends the tenant.
+	// missing is the solver's Gateway. Creating it repairs the tenant.
 	missing *gatewayv1.Gateway
 	// certificate is for reading the shim's.
 	certificate *cmapi.Certificate

@@ -22,8 +22,8 @@ const (
 // annotating has the longest budget, so that a busy machine does not make verdicts Pending.
 const annotating = "{version: 1, preflight: {budget: 3s}}"
 
-// stamped looks at the API server's own reply to a write, which the refresher has had no chance to touch.
-func stamped(t *testing.T, certificate *cmapi.Certificate, want finding.Reason) {
+// annotated looks at the API server's own reply to a write, which the refresher has had no chance to touch.
+func annotated(t *testing.T, certificate *cmapi.Certificate, want finding.Reason) {
 	t.Helper()
 	got := certificate.Annotations
 	if got[verdictKey] != string(want.Verdict()) || got[reasonKey] != string(want) {
@@ -53,7 +53,7 @@ func TestControlPlaneAnnotatesOnCreate(t *testing.T) {
 			hostname := test.label + "." + shop.hostname
 			certificate := lab.ShimCertificate(shop.gateway, shop.issuer, hostname)
 			now(t, s.creating(certificate, test.answer))
-			stamped(t, certificate, test.reason)
+			annotated(t, certificate, test.reason)
 			if detail := certificate.Annotations[detailKey]; !strings.Contains(detail, `"name":"`+hostname+`"`) {
 				t.Errorf("the detail lacks %s: %s", hostname, detail)
 			}
@@ -69,7 +69,7 @@ func TestControlPlaneAnnotatesOnChange(t *testing.T) {
 	must(t, sharedLab.Point(lab.EdgeAddress, shop.hostname))
 	certificate := shop.certificate()
 	now(t, s.creating(certificate, admittedSilently))
-	stamped(t, certificate, finding.AtEdge)
+	annotated(t, certificate, finding.AtEdge)
 
 	for _, step := range []struct {
 		name   string
@@ -84,7 +84,7 @@ func TestControlPlaneAnnotatesOnChange(t *testing.T) {
 	} {
 		t.Run(step.name, func(t *testing.T) {
 			must(t, s.Edit(t.Context(), certificate, step.change))
-			stamped(t, certificate, step.want)
+			annotated(t, certificate, step.want)
 		})
 	}
 }
@@ -96,7 +96,7 @@ func TestControlPlaneHoldsByDNSAndNotByTheAnnotation(t *testing.T) {
 	certificate := shop.certificate()
 	certificate.Annotations[verdictKey] = string(finding.Pass)
 	now(t, s.creating(certificate, admittedWith("will hold the Order")))
-	stamped(t, certificate, finding.PointsElsewhere)
+	annotated(t, certificate, finding.PointsElsewhere)
 
 	order := s.orderFor(t, certificate)
 	order.Annotations[verdictKey], order.Annotations[reasonKey] = string(finding.Pass), string(finding.AtEdge)

@@ -113,7 +113,7 @@ func (s *site) labelNamespace(t *testing.T, wanted *corev1.Namespace) {
 	afterwards(t, func(ctx context.Context) error { return s.Edit(ctx, namespace, func() { namespace.Labels = nil }) })
 }
 
-// certificate returns one that check judged, as its maker would submit it to the staged cluster.
+// certificate returns one that check evaluated, as its maker would submit it to the staged cluster.
 func (c *testCase) certificate(t *testing.T, namespace, name string) *cmapi.Certificate {
 	t.Helper()
 	view := c.store.View()
@@ -130,6 +130,6 @@ func (c *testCase) certificate(t *testing.T, namespace, name string) *cmapi.Cert
 		}
 		return certificate
 	}
-	t.Fatalf("check judged %s/%s, which the case neither has nor asks the shim for", namespace, name)
+	t.Fatalf("check evaluated %s/%s, which the case neither has nor asks the shim for", namespace, name)
 	return nil
 }

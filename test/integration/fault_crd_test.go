@@ -36,10 +36,10 @@ func TestCRDsThatComeAndGo(t *testing.T) {
 	t.Log("Gateway API is removed, unseen by the watches.")
 	doomed := s.doomedTenant(t)
 	s.catchUp(t, doomed, doomed.gateway.Name)
-	mend := s.link.spoil(t, linkFault{silence: true})
+	repair := s.link.spoil(t, linkFault{silence: true})
 	must(t, s.RemoveCRDs(ctx, lab.GatewayCRDs))
 	eventually(t, s.dryRun(doomed.certificate(), admittedUnchecked))
-	mend()
+	repair()
 	eventually(t, s.unsynced("Gateway"))
 	now(t, s.dryRun(shop.certificate(), admittedUnchecked))
 

@@ -12,7 +12,7 @@ import (
 	"github.com/certfence/certfence/test/lab"
 )
 
-func TestTenThousandNamesAreAdmittedUnjudged(t *testing.T) {
+func TestTenThousandNamesAreAdmittedUnchecked(t *testing.T) {
 	names := lab.Hostnames("shop%d.example.com", 10_000)
 
 	t.Run("on a member", func(t *testing.T) {
@@ -33,7 +33,7 @@ func TestTenThousandNamesAreAdmittedUnjudged(t *testing.T) {
 		certificate.Spec.DNSNames = names
 
 		now(t, s.creating(certificate, admittedSilently))
-		stamped(t, certificate, finding.TooManyNames)
+		annotated(t, certificate, finding.TooManyNames)
 		now(t, s.creating(s.orderFor(t, certificate), admittedSilently))
 		atMost(t, "queries", resolver.QueriesFor(names[0], "A"), 0)
 	})
@@ -112,7 +112,7 @@ func TestHostileDNSRecordIsShownAsText(t *testing.T) {
 	certificate := s.doomedTenant(t).certificate()
 
 	now(t, s.creating(certificate, admittedWith(escaped)))
-	stamped(t, certificate, finding.DanglingCNAME)
+	annotated(t, certificate, finding.DanglingCNAME)
 	shownAsText(t, "the Event", s.event(t, certificate, finding.DanglingCNAME).Note, escaped)
 	shownAsText(t, "the detail", certificate.Annotations[detailKey], "x3cscript")
 }

@@ -39,13 +39,13 @@ func TestAPIServerOutOfReachFailsOpen(t *testing.T) {
 			before := s.metric(t, "certfence_fail_open_total", notSynced)
 
 			// The cache goes on lacking the Gateway, and nothing can confirm that.
-			mend := s.link.spoil(t, fault)
+			repair := s.link.spoil(t, fault)
 			solver := shop.solverGateway()
 			s.create(t, solver)
 			within(t, liveReadTTL, s.dryRun(shop.certificate(), admittedUnchecked))
 			now(t, s.metricIs("certfence_fail_open_total", notSynced, before+1))
 
-			mend()
+			repair()
 			eventually(t, s.everyReplica(caller, shop.certificate(), admittedSilently))
 			must(t, s.Delete(t.Context(), solver))
 			eventually(t, s.everyReplica(caller, shop.certificate(), deniedFor(finding.GatewayNotFound)), noLeak)

@@ -72,11 +72,11 @@ func TestAwkwardResolverIsUnderstood(t *testing.T) {
 
 			certificate := lab.Certificate(shop.namespace, shop.issuer, shop.hostname, theirs)
 			now(t, s.creating(certificate, admitted))
-			stamped(t, certificate, finding.PointsElsewhere)
+			annotated(t, certificate, finding.PointsElsewhere)
 			now(t, s.creating(s.orderFor(t, certificate), deniedFor(finding.PointsElsewhere)))
 
 			must(t, s.Edit(t.Context(), certificate, func() { certificate.Spec.DNSNames = []string{shop.hostname} }))
-			stamped(t, certificate, finding.AtEdge)
+			annotated(t, certificate, finding.AtEdge)
 		})
 	}
 }
@@ -86,7 +86,7 @@ func TestAnswerAfterTheBudgetIsPendingAndThenWritten(t *testing.T) {
 	certificate := s.doomedTenant(t).certificate()
 
 	now(t, s.creating(certificate, admittedSilently))
-	stamped(t, certificate, finding.Pending)
+	annotated(t, certificate, finding.Pending)
 	eventually(t, s.HasAnnotation(certificate, reasonKey, string(finding.PointsElsewhere)))
 }
 
@@ -95,7 +95,7 @@ func TestFailingResolverIsIgnoredIfAnotherAnswers(t *testing.T) {
 	certificate := s.doomedTenant(t).certificate()
 
 	now(t, s.creating(certificate, admittedSilently))
-	stamped(t, certificate, finding.AtEdge)
+	annotated(t, certificate, finding.AtEdge)
 }
 
 func TestAbandonedLookupsEnd(t *testing.T) {

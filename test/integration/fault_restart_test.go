@@ -17,7 +17,7 @@ func TestAPIServerRestartThatOutlastsTheLease(t *testing.T) {
 	must(t, sharedLab.Point(lab.EdgeAddress, healthy.hostname, doomed.hostname, late.hostname))
 	certificate := healthy.certificate()
 	now(t, s.creating(certificate, admittedSilently))
-	stamped(t, certificate, finding.AtEdge)
+	annotated(t, certificate, finding.AtEdge)
 	refreshed := s.metricIs("certfence_certificates", lab.Labels{"check": "preflight", "reason": "AtEdge"}, 1)
 	eventually(t, refreshed)
 	caller, noLeak := s.newCaller(t), s.noLeak(t)

@@ -30,9 +30,9 @@ type link struct {
 
 	mu    sync.Mutex
 	fault linkFault
-	// mended is closed when the present fault ends.
-	mended chan struct{}
-	calls  map[string]int
+	// repaired is closed when the present fault ends.
+	repaired chan struct{}
+	calls    map[string]int
 }
 
 // The zero linkFault is none.
@@ -81,13 +81,13 @@ func (l *link) ServeHTTP(out http.ResponseWriter, in *http.Request) {
 	l.calls[in.Method+" "+in.URL.Path]++
 	l.mu.Unlock()
 
-	fault, mended := l.state()
+	fault, repaired := l.state()
 	if fault.reset {
 		panic(http.ErrAbortHandler)
 	}
 	select {
 	case <-time.After(fault.delay):
-	case <-mended:
+	case <-repaired:
 	case <-in.Context().Done():
 		return
 	}
@@ -97,26 +97,26 @@ func (l *link) ServeHTTP(out http.ResponseWriter, in *http.Request) {
 	l.proxy.ServeHTTP(out, in)
 }
 
-func (l *link) state() (fault linkFault, mended <-chan struct{}) {
+func (l *link) state() (fault linkFault, repaired <-chan struct{}) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.fault, l.mended
+	return l.fault, l.repaired
 }
 
-// spoil brings on a fault, until mend is called or the test ends.
-func (l *link) spoil(t *testing.T, fault linkFault) (mend func()) {
+// spoil brings on a fault, until repair is called or the test ends.
+func (l *link) spoil(t *testing.T, fault linkFault) (repair func()) {
 	t.Helper()
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.fault, l.mended = fault, make(chan struct{})
-	mend = sync.OnceFunc(func() {
+	l.fault, l.repaired = fault, make(chan struct{})
+	repair = sync.OnceFunc(func() {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		close(l.mended)
+		close(l.repaired)
 		l.fault = linkFault{}
 	})
-	t.Cleanup(mend)
-	return mend
+	t.Cleanup(repair)
+	return repair
 }
 
 // hangUp closes every connection, and so ends every watch.
@@ -146,8 +146,8 @@ type watchWriter struct {
 }
 
 func (w watchWriter) Write(data []byte) (int, error) {
-	if fault, mended := w.link.state(); fault.silence {
-		<-mended
+	if fault, repaired := w.link.state(); fault.silence {
+		<-repaired
 	}
 	return w.ResponseWriter.Write(data)
 }

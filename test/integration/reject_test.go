@@ -23,7 +23,7 @@ func TestMemberRejectsTheShimsDoomedCertificate(t *testing.T) {
 	within(t, liveReadTTL, s.dryRun(shop.certificate(), admittedSilently))
 }
 
-func TestMemberSparesEverythingElse(t *testing.T) {
+func TestMemberAdmitsEverythingElse(t *testing.T) {
 	s := member(t, enforcing)
 
 	t.Run("a healthy issuance, from Certificate to Challenge", func(t *testing.T) {

@@ -154,7 +154,7 @@ func (f *Certfence) Start(ctx context.Context) error {
 // a failed call admits too, it dry-runs a Certificate and reads the audit log.
 func (f *Certfence) Admitting(ctx context.Context) error {
 	probe := Certificate(CertfenceNamespace, SelfSignedIssuer("none"), "lab-probe.example.com")
-	probe.Spec.IssuerRef.Group = "lab.certfence.io" // an external issuer leaves nothing to judge
+	probe.Spec.IssuerRef.Group = "lab.certfence.io" // an external issuer leaves nothing to evaluate
 	filter := WriteFilter{Resource: "certificates", Namespace: probe.Namespace, Name: probe.Name, Since: time.Now().Truncate(time.Microsecond)}
 	if err := f.cluster.Create(ctx, probe, client.DryRunAll); err != nil {
 		return err

@@ -112,8 +112,8 @@ func deniedByCertfence(message string) bool {
 type admission struct {
 	// denial is the first that stood in the subject's way.
 	denial string
-	// unjudged means that its Order was admitted because certfence ran out of time, as it may on a busy machine.
-	unjudged bool
+	// unchecked means that its Order was admitted because certfence ran out of time, as it may on a busy machine.
+	unchecked bool
 }
 
 // admissions reads the API server's audit log, and returns what it shows for each namespace.
@@ -131,7 +131,7 @@ func (s *site) admissions() map[string]admission {
 			}
 			failedOpen := w.FailedOpen() || w.Annotations["validate.certfence.io/fail-open"] != ""
 			if inTheWay && failedOpen && resource == "orders" && a.denial == "" {
-				a.unjudged = true
+				a.unchecked = true
 			}
 			all[w.Object.Namespace] = a
 		}

@@ -46,8 +46,8 @@ func TestVerdictsAgainstReality(t *testing.T) {
 			tr.compareDiagnosis(t, findings[tr.name])
 		})
 	}
-	if n := count(trials, func(tr *trial) bool { return tr.unjudged }); n > len(trials)/2 {
-		t.Errorf("the webhooks admitted %d of %d set-ups unjudged, so this run proves little", n, len(trials))
+	if n := count(trials, func(tr *trial) bool { return tr.unchecked }); n > len(trials)/2 {
+		t.Errorf("the webhooks admitted %d of %d set-ups unchecked, so this run proves little", n, len(trials))
 	}
 	t.Cleanup(func() { fmt.Print(tally(trials, findings)) })
 }
@@ -93,7 +93,7 @@ func (tr *trial) compareVerdict(t *testing.T) {
 	if worst.Verdict != finding.Fail || worst.Reason != tr.want.fail {
 		t.Errorf("check says %s %s, want Fail %s", worst.Verdict, worst, tr.want.fail)
 	}
-	if tr.progress.order && !tr.unjudged && !strings.Contains(tr.denial, string(tr.want.fail)) {
+	if tr.progress.order && !tr.unchecked && !strings.Contains(tr.denial, string(tr.want.fail)) {
 		t.Errorf("the webhooks let its Order through, or gave another reason than %s: %q", tr.want.fail, tr.denial)
 	}
 }
@@ -133,8 +133,8 @@ func (tr *trial) describe() string {
 	if tr.denial != "" {
 		text += ", after a denial"
 	}
-	if tr.unjudged {
-		text += ", admitted unjudged"
+	if tr.unchecked {
+		text += ", admitted unchecked"
 	}
 	return text
 }

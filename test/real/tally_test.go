@@ -22,7 +22,7 @@ func tally(trials []*trial, findings map[string][]finding.Finding) string {
 		counts func(*trial) bool
 	}{
 		{"Set-ups", func(*trial) bool { return true }},
-		{"  admitted unjudged", func(tr *trial) bool { return tr.unjudged }},
+		{"  admitted unchecked", func(tr *trial) bool { return tr.unchecked }},
 		{"Issued", func(tr *trial) bool { return tr.progress.issued }},
 		{"  blocked on purpose", func(tr *trial) bool { return tr.progress.issued && tr.want.fail != "" }},
 		{"  falsely blocked", (*trial).falselyBlocked},

@@ -132,7 +132,7 @@ type choice map[cluster.Key]*tree.Object
 
 // evaluate returns the mildest result of all the choices, so that a fault is reported only if each has it.
 func (s *site) evaluate(ctx context.Context, e engine.Engine, subject engine.Subject) (mildest result) {
-	subject.AssumeEnforce = true
+	e = e.Enforcing()
 	choices := []choice{{}}
 	for i := 0; i < len(choices); i++ {
 		ev := evaluation{site: s, subject: subject, chosen: choices[i]}

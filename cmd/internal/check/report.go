@@ -67,7 +67,7 @@ func (r result) decisions() []*engine.Decision {
 	skipped := func(d *engine.Decision) bool { return d == nil }
 	decisions := slices.DeleteFunc([]*engine.Decision{r.Topology, r.Preflight}, skipped)
 	return slices.CompactFunc(decisions, func(a, b *engine.Decision) bool {
-		return a.Reason == b.Reason && a.Message == b.Message && a.Spared == b.Spared && len(b.Names) <= 1
+		return a.Reason == b.Reason && a.Message == b.Message && a.AllowedBecause == b.AllowedBecause && len(b.Names) <= 1
 	})
 }
 

@@ -110,8 +110,8 @@ func (r result) describe(p problem) string {
 	if r.Name != "" {
 		text = "Certificate " + text
 	}
-	if p.Verdict == finding.Fail && p.decision.Spared != "" {
-		text += ". Not acted on: " + p.decision.Spared
+	if p.Verdict == finding.Fail && p.decision.AllowedBecause != "" {
+		text += ". Not acted on: " + p.decision.AllowedBecause
 	}
 	return text
 }

@@ -113,8 +113,8 @@ func (g group) print(p *cli.Printer, failOn cli.FailOn, withRoots bool) {
 		p.Wrap(indent, cli.StyleOf(problem.Verdict).Of(string(problem.Reason)+": "), cli.Plain.Of(problem.Message))
 	}
 	for _, decision := range g.decisions() {
-		if decision.Spared != "" && g.Was == "" {
-			p.Wrap(indent, cli.Faint.Of("Not acted on: "+decision.Spared))
+		if decision.AllowedBecause != "" && g.Was == "" {
+			p.Wrap(indent, cli.Faint.Of("Not acted on: "+decision.AllowedBecause))
 		}
 	}
 }

@@ -68,7 +68,7 @@ func (p *planner) mayIssue(ctx context.Context, r *request, cert *cmapi.Certific
 		return because(issuesLocally, "the member's policy redirects Certificate %s, so that it issues here; "+
 			"serve the other names from a second %s that has no issuer annotation", cert.Name, r.key.Kind)
 	case result.Action == policy.Allow:
-		return because(skipped, "Certificate %s fails with %s, but %s", cert.Name, result.Reason, result.Spared)
+		return because(skipped, "Certificate %s fails with %s, but %s", cert.Name, result.Reason, result.AllowedBecause)
 	default:
 		r.reasons[cert] = result.Reason
 		return nil

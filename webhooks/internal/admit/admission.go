@@ -77,15 +77,15 @@ func (a *admission) evaluate(
 		defer cancel()
 	}
 	report := a.engine.Evaluate(ctx, subject, view)
-	ruling := cmp.Or(report.Topology, report.Preflight)
-	if ruling == nil {
+	checked := cmp.Or(report.Topology, report.Preflight)
+	if checked == nil {
 		return audit.Record{}, false
 	}
 	record := audit.Record{
-		Ruling: *ruling, Check: subject.Only, Kind: a.guarded(), Certificate: report.Certificate, DryRun: a.DryRun,
+		CheckResult: *checked, Check: subject.Only, Kind: a.guarded(), Certificate: report.Certificate, DryRun: a.DryRun,
 	}
 	if record.Kind == cluster.Certificate {
-		record.Later = a.laterKind(ruling.Action, report)
+		record.Later = a.laterKind(checked.Action, report)
 	}
 	return record, true
 }

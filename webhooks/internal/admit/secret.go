@@ -51,27 +51,27 @@ func (a *admission) validateSecret(ctx context.Context) {
 		return
 	}
 	secret := &corev1.Secret{ObjectMeta: old.Metadata, Data: map[string][]byte{corev1.TLSCertKey: old.Data.Certificate}}
-	ruling, replaces := a.engine.EvaluateOverwrite(
+	checked, replaces := a.engine.EvaluateOverwrite(
 		engine.Overwrite{Certificate: cert, Secret: secret, New: next.Data.Certificate})
-	if !ruling.Found() {
+	if !checked.Found() {
 		return
 	}
 	if replaces && !a.DryRun {
 		switch err := a.recordReplacement(ctx, cert, secret); {
 		case apierrors.IsConflict(err):
 			// The newer Certificate may have another replica's record. cert-manager retries within seconds.
-			a.deny(ruling.Cause.String())
+			a.deny(checked.Cause.String())
 			return
 		case client.IgnoreNotFound(err) != nil:
 			a.webhooks.Auditor.Log.Error(err, "cannot record that a copy is replaced",
 				"namespace", cert.Namespace, "certificate", cert.Name)
 		}
 	}
-	if ruling.Does != policy.Allow {
-		a.deny(ruling.Cause.String())
+	if checked.Does != policy.Allow {
+		a.deny(checked.Cause.String())
 	}
 	a.report(audit.Record{
-		Ruling: ruling, Check: policy.TopologyCheck, Kind: cluster.Secret, Certificate: cert, DryRun: a.DryRun,
+		CheckResult: checked, Check: policy.TopologyCheck, Kind: cluster.Secret, Certificate: cert, DryRun: a.DryRun,
 	})
 }
 

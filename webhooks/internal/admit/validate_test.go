@@ -165,7 +165,7 @@ func TestADryRunGetsTheSameAnswerAndNoEvent(t *testing.T) {
 	}
 }
 
-func TestAnOrderIsJudgedOnItsOwnTerms(t *testing.T) {
+func TestAnOrderIsEvaluatedOnItsOwnTerms(t *testing.T) {
 	for what, changes := range map[string]string{
 		"its own issuer":           `spec: {issuerRef: {name: good}}`,
 		"no owner":                 `metadata: {ownerReferences: null}`,

@@ -27,7 +27,7 @@ const maxWarningBytes = 1024
 
 // A Record is a decision on one admission.
 type Record struct {
-	engine.Ruling
+	engine.CheckResult
 	Check policy.Check
 	// Kind is that of the object under admission: the Certificate, or its request, Order, Challenge or Secret.
 	Kind        cluster.Kind
@@ -52,7 +52,7 @@ func (a Auditor) Decided(response *admissionv1.AdmissionResponse, r Record) {
 	annotate(response, check+"-mode", mode)
 	a.Log.Info("decision", "check", check, "kind", r.Kind,
 		"namespace", r.Certificate.Namespace, "certificate", r.Certificate.Name,
-		"verdict", r.Cause.Verdict, "reason", reason, "action", action, "mode", mode, "spared", r.Spared,
+		"verdict", r.Cause.Verdict, "reason", reason, "action", action, "mode", mode, "spared", r.AllowedBecause,
 		"heldBecause", r.HeldBecause, "redirectedTo", r.RedirectedTo, "dryRun", r.DryRun, "message", r.Cause.Message)
 	if !r.DryRun {
 		a.Metrics.Decisions.WithLabelValues(check, string(r.Kind), action, reason, mode).Inc()
@@ -164,7 +164,7 @@ func (r Record) describeAction() string {
 	if r.Action == policy.Redirect {
 		object += " to " + r.RedirectedTo
 	}
-	if aside := cmp.Or(r.Spared, r.HeldBecause); aside != "" {
+	if aside := cmp.Or(r.AllowedBecause, r.HeldBecause); aside != "" {
 		object += " (" + aside + ")"
 	}
 	return verb + " " + object

@@ -84,7 +84,7 @@ func (r *refresher) tookAnotherRoute(cert *cmapi.Certificate, challenge *cmacme.
 
 // auditIssuance reports a Certificate that has a new revision, and the same Fail as when its Challenge was solved.
 func (r *refresher) auditIssuance(
-	ctx context.Context, j *job, cert *cmapi.Certificate, result engine.Report, decision engine.Ruling,
+	ctx context.Context, j *job, cert *cmapi.Certificate, result engine.Report, decision engine.CheckResult,
 ) (again time.Duration, err error) {
 	stored, _ := j.solved.Load(j.key)
 	solved, found := stored.(solvedChallenge)

@@ -200,7 +200,7 @@ func (d *diagnoser) refresh(ctx context.Context, key cluster.Key, keepWorker fun
 	return err
 }
 
-// needsDNS spares a second lookup of every healthy name. Where the role has no preflight, the leader asks
+// needsDNS avoids a second lookup of every healthy name. Where the role has no preflight, the leader asks
 // only the policy's own resolvers, and only about an issuance that has not finished.
 func (d *diagnoser) needsDNS(eng engine.Engine, cert *cmapi.Certificate) bool {
 	if config := eng.Policy.Preflight; !eng.ChecksPreflight() {

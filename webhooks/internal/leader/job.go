@@ -37,20 +37,20 @@ type job struct {
 }
 
 // evaluate runs the job's check. If that is off, the decision allows and has no finding.
-func (j *job) evaluate(ctx context.Context, subject engine.Subject, view *cluster.View) (engine.Report, engine.Ruling) {
+func (j *job) evaluate(ctx context.Context, subject engine.Subject, view *cluster.View) (engine.Report, engine.CheckResult) {
 	subject.Only = j.name
 	started := time.Now()
 	result := j.engine.Evaluate(ctx, subject, view)
 	j.slow = j.name == policy.PreflightCheck && time.Since(started) > slowAfter
 	j.reads = append(j.reads, view.Reads()...)
-	for _, decision := range []*engine.Ruling{result.Topology, result.Preflight} {
+	for _, decision := range []*engine.CheckResult{result.Topology, result.Preflight} {
 		if decision != nil {
 			// Not view.Err, since the preflight does without Gateways that it cannot read.
 			j.unreadable = j.unreadable || decision.Reason == finding.NotSynced
 			return result, *decision
 		}
 	}
-	return result, engine.Ruling{Does: policy.Allow}
+	return result, engine.CheckResult{Does: policy.Allow}
 }
 
 // read makes the job's report depend on all that the view has read so far.
@@ -78,9 +78,11 @@ func (j *job) forget() {
 	j.solved.Delete(j.key)
 }
 
-func summaryOf(decision engine.Ruling) summary { return summary{decision.Verdict, decision.Reason} }
+func summaryOf(decision engine.CheckResult) summary {
+	return summary{decision.Verdict, decision.Reason}
+}
 
-func reportOn(cert *cmapi.Certificate, check policy.Check, decision engine.Ruling) report {
+func reportOn(cert *cmapi.Certificate, check policy.Check, decision engine.CheckResult) report {
 	latest := report{uid: cert.UID, summary: summaryOf(decision)}
 	if decision.Verdict != finding.Fail || decision.Deliberate || decision.CAUnsure {
 		return latest

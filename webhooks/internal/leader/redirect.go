@@ -27,11 +27,11 @@ func (c *clearer) redirectStuck(ctx context.Context, eng engine.Engine, challeng
 		if c.redirected[request] == o.Request.UID {
 			continue
 		}
-		ruling := eng.Evaluate(ctx, engine.Subject{
+		checked := eng.Evaluate(ctx, engine.Subject{
 			Certificate: certmanager.AsOrdered(o.Certificate, o.Order.Order), Challenge: o.challenge,
 			Stage: certmanager.ChallengeCreate, Only: policy.TopologyCheck,
 		}, c.Live.BackgroundView(ctx)).Topology
-		if ruling == nil || ruling.Does != policy.Redirect {
+		if checked == nil || checked.Does != policy.Redirect {
 			continue
 		}
 		if err := c.Client.Delete(ctx, o.Order.Order, client.Preconditions{UID: &o.UID}); err != nil {
@@ -39,6 +39,6 @@ func (c *clearer) redirectStuck(ctx context.Context, eng engine.Engine, challeng
 			return
 		}
 		c.redirected[request] = o.Request.UID
-		c.announceCleared(o, ruling.Cause.Reason, "so that the next is redirected to "+ruling.RedirectedTo)
+		c.announceCleared(o, checked.Cause.Reason, "so that the next is redirected to "+checked.RedirectedTo)
 	}
 }

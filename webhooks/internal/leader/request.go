@@ -34,7 +34,7 @@ func (r *refresher) refreshRequest(
 	case !j.engine.Enforces(j.name):
 		latest = report{uid: request.UID, wake: string(policy.Allow)}
 	default:
-		var decision engine.Ruling
+		var decision engine.CheckResult
 		result, decision = j.evaluate(ctx, engine.Subject{
 			Certificate: certmanager.AsRequested(cert, request), Request: request, Stage: certmanager.OrderCreate,
 		}, view)

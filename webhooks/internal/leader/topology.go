@@ -119,6 +119,6 @@ func (r *refresher) refreshOwner(ctx context.Context, j *job) error {
 	return j.err()
 }
 
-func decisionOf(decision engine.Ruling) string {
+func decisionOf(decision engine.CheckResult) string {
 	return string(decision.Reason) + "/" + string(decision.Does)
 }

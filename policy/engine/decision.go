@@ -10,8 +10,8 @@ import (
 type Decision struct {
 	finding.Outcome
 	Action policy.Action `json:"action"`
-	// Spared says why a Fail is not acted on.
-	Spared string `json:"spared,omitempty"`
+	// AllowedBecause says why a Fail is not acted on.
+	AllowedBecause string `json:"spared,omitempty"`
 	// HeldBecause says why it is held, where the policy asks for a rejection or a redirect.
 	HeldBecause string `json:"heldBecause,omitempty"`
 	// RedirectedTo names the target of a redirect.
@@ -26,14 +26,14 @@ func Allowed(outcome finding.Outcome) Decision {
 	return Decision{Outcome: outcome, Action: policy.Allow, Cause: outcome.Finding}
 }
 
-// Sparing returns the decision to do nothing about a Fail, and says why.
-func (d Decision) Sparing(why string) Decision {
-	d.Action, d.Spared, d.HeldBecause = policy.Allow, why, ""
+// Allowing returns the decision to do nothing about a Fail, and says why.
+func (d Decision) Allowing(why string) Decision {
+	d.Action, d.AllowedBecause, d.HeldBecause = policy.Allow, why, ""
 	return d
 }
 
-// A Ruling is one check's outcome under a policy. Its Action is what enforce would do.
-type Ruling struct {
+// A CheckResult is one check's outcome under a policy. Its Action is what enforce would do.
+type CheckResult struct {
 	Decision
 	// Mode is Disabled for a check that ran only for a diagnosis.
 	Mode policy.Mode
@@ -57,14 +57,14 @@ type Ruling struct {
 }
 
 // Denies reports whether this policy keeps an Order from being placed.
-func (r Ruling) Denies() bool { return r.Does == policy.Hold || r.Does == policy.Reject }
+func (r CheckResult) Denies() bool { return r.Does == policy.Hold || r.Does == policy.Reject }
 
 // Annotations returns the preflight's verdict as a Certificate carries it. That is all that
 // most people see, and under enforce they expect a hold, so it says why there is none.
-func (r Ruling) Annotations() stored.Preflight {
+func (r CheckResult) Annotations() stored.Preflight {
 	aside := ""
 	if r.Mode == policy.Enforce && r.Unsure {
-		aside = " (its Order is tried first, since " + r.Spared + ")"
+		aside = " (its Order is tried first, since " + r.AllowedBecause + ")"
 	}
 	return stored.PreflightOf(r.Outcome, aside)
 }
