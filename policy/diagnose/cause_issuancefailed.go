@@ -35,7 +35,7 @@ func issuanceFailed(i *Issuance) finding.Finding {
 		Quoting(i.attemptError())
 }
 
-// failed reports whether the last attempt failed. A retry that has reached a Challenge is evaluated by that.
+// failed reports whether the last attempt failed. A retry that has reached a Challenge goes by that.
 func (i *Issuance) failed() bool {
 	retrying := Issuing(i.Certificate) && i.Open != nil
 	return i.attemptFailed() || (Failed(i.Certificate) && !retrying)

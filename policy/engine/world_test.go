@@ -139,7 +139,7 @@ func (w world) evaluate(t *testing.T, e engine.Engine, only policy.Check) engine
 	return e.Evaluate(t.Context(), subject, view)
 }
 
-// A row pins a topology checked: its verdict, reason and what the policy does, then any words that people act on.
+// A row pins a topology result: its verdict, reason and what the policy does, then any words that people act on.
 type row struct {
 	world
 	want, says string

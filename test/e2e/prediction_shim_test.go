@@ -117,7 +117,7 @@ func testShimPredictions(t *testing.T, s *site) {
 	}
 }
 
-// shimFacts are all of a shim's Certificate that certfence evaluates by.
+// shimFacts are all of a shim's Certificate that certfence goes by.
 type shimFacts struct {
 	Issuer              policy.IssuerID
 	Secret              string
