@@ -3,6 +3,8 @@ package diagnose
 import (
 	"time"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/certfence/certfence/policy/finding"
 )
 
@@ -37,6 +39,22 @@ func caExpiring(s *Secret) finding.Finding {
 	}
 	return finding.CAExpiring.Because("the certificate in %s lasts until %s, but its CA %q only until %s; %s",
 		s.describe(), finding.Moment(s.Leaf.NotAfter), CommonName(ca), finding.Moment(ca.NotAfter), cure).Likely()
+}
+
+// earlierCAExpired goes by the Certificates' statuses where no Secret was read. A CA that was renewed on
+// schedule had as long left then as the present one will have at its own renewal.
+func earlierCAExpired(s *Secret) finding.Finding {
+	issuer := s.IssuerSecret()
+	if s.Parsed || s.Leaf == nil || issuer == nil || issuer.Leaf == nil || issuer.RenewalTime() == nil ||
+		issuer.signed(s) || ptr.Deref(issuer.origin().Certificate.Status.Revision, 0) < 2 {
+		return finding.Finding{}
+	}
+	ended := issuer.Leaf.NotBefore.Add(issuer.Leaf.NotAfter.Sub(*issuer.RenewalTime()))
+	if ended.After(s.pass.Now) {
+		return finding.Finding{}
+	}
+	return finding.CAExpiring.Because("the certificate in %s is older than the CA in %s, so its ca.crt is an earlier one, "+
+		"which probably expired at %s; renew it with cmctl renew", s.describe(), issuer.describeFrom(s), finding.Moment(ended)).Likely()
 }
 
 // outlasts reports whether the Secret's certificate, and the CAs above it, are valid now and after that time.

@@ -1,8 +1,10 @@
 package diagnose
 
 import (
+	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -10,6 +12,12 @@ import (
 	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/finding"
+)
+
+// A container keeps crashing if it has restarted so often, and last ended within twice the kubelet's longest back-off.
+const (
+	crashLoop   = 5
+	crashWindow = 10 * time.Minute
 )
 
 // controllerDown finds that no replica of cert-manager's controller is ready.
@@ -51,8 +59,19 @@ func (p *Pass) crashCause(cases []*Case) string {
 // componentDown describes cert-manager's controller or webhook if one is down, as nothing issues without both.
 func (p *Pass) componentDown() string {
 	for _, program := range []certmanager.Program{certmanager.ControllerProgram, certmanager.WebhookProgram} {
-		if w := p.workload(program); w.Down() {
+		w := p.workload(program)
+		if w.Down() {
 			return describeDown(w)
+		}
+		// One that keeps crashing counts as ready between its crashes.
+		for _, pod := range w.Pods {
+			for _, container := range pod.Status.ContainerStatuses {
+				last := container.LastTerminationState.Terminated
+				if last != nil && container.RestartCount >= crashLoop && p.Now.Sub(last.FinishedAt.Time) < crashWindow {
+					return fmt.Sprintf("%s keeps crashing (%d restarts, last after %s); read its log with kubectl logs --previous",
+						w, container.RestartCount, Quote(last.Reason))
+				}
+			}
 		}
 	}
 	return ""

@@ -25,7 +25,8 @@ func notApproved(i *Issuance) finding.Finding {
 			"cert-manager's ServiceAccount use that policy; add one, and check approver-policy's approveSignerNames"
 	case !builtIn:
 		cure = "cert-manager's own approver is turned off, and approver-policy was not found; " +
-			"install an approver, or unset the chart's disableAutoApproval"
+			"if an approver runs, give it a policy for this request that RBAC lets cert-manager use; " +
+			"if none does, install one, or unset the chart's disableAutoApproval"
 	case group != "":
 		cure = "cert-manager approves for the API group " + group + " only if RBAC lets its ServiceAccount approve " +
 			"those signers; check the issuer's group, and add it to the chart's approveSignerNames"

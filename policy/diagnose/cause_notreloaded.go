@@ -17,29 +17,37 @@ const shortLived = 10 * 24 * time.Hour
 type mount struct {
 	pod     string
 	started time.Time
-	subPath bool
+	subPath string
 }
 
 // notReloaded finds a Pod that started with an earlier certificate. The kubelet never updates a subPath.
 // Other files change, and nothing shows whether the server reads them again, so that waits until the earlier
 // certificate is likely to be in its last sixth.
-func notReloaded(s *Secret) finding.Finding {
+func notReloaded(s *Secret) (likely finding.Finding) {
 	if s.Leaf == nil {
 		return finding.Finding{}
 	}
 	issued := s.Leaf.NotBefore
 	for _, m := range s.use().mounts {
 		risk := "the kubelet never updates its subPath mount; restart it, and mount the whole volume"
-		if !m.subPath {
+		if m.subPath == "" {
 			risk = "it serves the earlier one unless it reloads the files; if it does not, restart it at each renewal"
 		}
-		urgent := m.subPath || (s.lifetime() > shortLived && s.pass.Now.Sub(issued) > s.lifetime()/6)
-		if urgent && m.started.Before(issued) {
-			return finding.NotReloaded.Because("Pod %s has run since %s, and Secret %s was renewed at %s, so %s",
-				m.pod, finding.Moment(m.started), s.Name, finding.Moment(issued), risk)
+		urgent := m.subPath != "" || (s.lifetime() > shortLived && s.pass.Now.Sub(issued) > s.lifetime()/6)
+		if !urgent || !m.started.Before(issued) {
+			continue
+		}
+		f := finding.NotReloaded.Because("Pod %s has run since %s, and Secret %s was renewed at %s, so %s",
+			m.pod, finding.Moment(m.started), s.Name, finding.Moment(issued), risk)
+		if m.subPath == corev1.TLSCertKey && s.pass.Now.Sub(m.started) > s.lifetime() {
+			f.Message += "; the one that it has is past its lifetime"
+			return f
+		}
+		if !likely.Found() {
+			likely = f.Likely()
 		}
 	}
-	return finding.Finding{}
+	return likely
 }
 
 // indexMounts leaves out the known controllers, which all reload.
@@ -54,7 +62,7 @@ func (p *Pass) indexMounts() map[types.NamespacedName][]mount {
 				for _, volume := range pod.Spec.Volumes {
 					if started := startOf(pod, container.Name); volume.Name == mounted.Name && volume.Secret != nil && !started.IsZero() {
 						name := types.NamespacedName{Namespace: pod.Namespace, Name: volume.Secret.SecretName}
-						mounts[name] = append(mounts[name], mount{pod.Name, started, mounted.SubPath+mounted.SubPathExpr != ""})
+						mounts[name] = append(mounts[name], mount{pod.Name, started, mounted.SubPath + mounted.SubPathExpr})
 					}
 				}
 			}

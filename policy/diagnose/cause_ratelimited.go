@@ -1,6 +1,7 @@
 package diagnose
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"time"
@@ -31,8 +32,15 @@ func rateLimited(i *Issuance) finding.Finding {
 	if !known || (!ended && !stuckAtLimit) {
 		return finding.Finding{}
 	}
-	return atLimit(text, "the CA refused the order: %s%s%s: %s", limit, whenLifted(text, i.Now),
-		i.nextTry(liftedAt(text)), text)
+	// This limit halts a loop within a few revisions, and the loop starts again when it is lifted.
+	repeats := ""
+	if limit == duplicateLimit && ptr.Deref(i.Certificate.Status.Revision, 0) > 1 {
+		if cause := cmp.Or(i.loopOfLifetime(), i.loopOfSecret()); cause != "" {
+			repeats = "; it may have been reissued in a loop: " + cause
+		}
+	}
+	return atLimit(text, "the CA refused the order: %s%s%s: %s%s", limit, whenLifted(text, i.Now),
+		i.nextTry(liftedAt(text)), text, repeats)
 }
 
 func atLimit(upstream, format string, args ...any) finding.Finding {

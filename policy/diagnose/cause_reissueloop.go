@@ -58,7 +58,7 @@ func (i *Issuance) loops() bool {
 	}
 	// The revision never falls, so a loop that has ended is told by its last issuance being old, or on schedule.
 	mean := age / time.Duration(revision)
-	return i.Now.Sub(i.lastIssued()) < min(max(5*mean, time.Hour), 48*time.Hour) && !i.renewedOnSchedule(interval)
+	return i.Now.Sub(i.lastIssued()) < min(max(5*mean, time.Hour+backdating), 48*time.Hour) && !i.renewedOnSchedule(interval)
 }
 
 // renewalInterval returns how long a certificate should be kept. dueAtOnce is true if cert-manager means to keep it
@@ -167,6 +167,9 @@ func (i *Issuance) loopOfSecret() string {
 	case i.secretIsDeleted():
 		return "something deletes Secret " + name + ", such as a GitOps tool that prunes it, or the garbage collector " +
 			"if its owner is gone; the audit log names it"
+	case i.issuesFor("MissingData"):
+		return "something empties Secret " + name + ", such as a chart or a GitOps tool that applies a placeholder; " +
+			"take the Secret out of its manifests"
 	case i.keyDiffers():
 		return "the certificate in Secret " + name + " is not for its key; " +
 			"check that the issuer signs the key in the request, and that nothing else writes the Secret"

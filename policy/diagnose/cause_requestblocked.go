@@ -27,7 +27,8 @@ func requestBlocked(i *Issuance) finding.Finding {
 	}
 	if len(own) > 1 && i.Stuck() && i.Open == nil {
 		return finding.RequestBlocked.Because("CertificateRequests %s are all for revision %d, "+
-			"and cert-manager waits until there is one; delete all but one", finding.Abridge(own, 3), next)
+			"and cert-manager waits until there is one; delete all but one, and if more appear, restart cert-manager "+
+			"and check that it runs only once and that the API server keeps up", finding.Abridge(own, 3), next)
 	}
 	other := cluster.Get[*cmapi.CertificateRequest](view, cert.Namespace, fmt.Sprintf("%s-%d", cert.Name, next))
 	if other == nil || metav1.IsControlledBy(other, cert) || i.Request != nil || i.Open != nil ||

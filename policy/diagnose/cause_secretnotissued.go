@@ -1,8 +1,10 @@
 package diagnose
 
 import (
+	"cmp"
 	"slices"
 
+	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/certfence/certfence/policy/certmanager"
@@ -20,6 +22,9 @@ func secretNotIssued(l *Listener) finding.Finding {
 	secret := p.Secret(l.Secret)
 	missing := secret.Missing
 	propagated, isIngress := certmanager.Propagated(l.Owner), l.Kind == certmanager.IngressKind
+	namesake := missing && slices.ContainsFunc(p.likelySources()[l.Secret.Name], func(c *cmapi.Certificate) bool {
+		return covers(certmanager.Names(c), cmp.Or(l.Hostnames...))
+	})
 
 	var f finding.Finding
 	switch {
@@ -46,6 +51,9 @@ func secretNotIssued(l *Listener) finding.Finding {
 	case propagated: // an annotation would start this member's shim
 		f = finding.SecretNotIssued.Because("%s needs Secret %s, which does not exist and which no cluster issues; "+
 			"issue it on the control plane and propagate it, or see why its copier has not made it", l.describe(), l.Secret)
+	case namesake: // not named, since tenants read this in Events
+		f = finding.SecretNotIssued.Because("%s needs Secret %s, which does not exist; a Secret of another namespace "+
+			"does not count, so have that one copied, or create a Certificate here", l.describe(), l.Secret)
 	default:
 		f = finding.SecretNotIssued.Because(
 			"%s needs Secret %s, which does not exist and which no cluster issues; "+

@@ -51,6 +51,18 @@ func staleCopy(s *Secret) finding.Finding {
 	return f
 }
 
+// overwritten finds a Secret with an older certificate than the one that its Certificate reports.
+func overwritten(s *Secret) finding.Finding {
+	cert := s.Certificate
+	if cert == nil || s.Leaf == nil || !Settled(cert) || cert.Status.NotBefore == nil ||
+		!cert.Status.NotBefore.After(s.Leaf.NotBefore) || s.pass.Now.Sub(cert.Status.NotBefore.Time) < copyGrace+backdating {
+		return finding.Finding{}
+	}
+	return finding.StaleCopy.Because("%s holds a certificate that ends at %s, though the Certificate reports a newer one; "+
+		"stop %s from writing the Secret, and check that cert-manager is running",
+		s.describe(), finding.Moment(s.Leaf.NotAfter), cmp.Or(s.Copier.Name, "anything else"))
+}
+
 // howToUpdate names the copier of a Secret that is Behind.
 func (s *Secret) howToUpdate() string {
 	source, guessed := s.Source()

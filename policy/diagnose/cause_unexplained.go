@@ -43,6 +43,8 @@ func (i *Issuance) progress() string {
 	case i.Unstored:
 		return "the certificate has been signed, but cert-manager has not stored it; " +
 			"check that it may write the Secret, and read its log"
+	case stall != "" && i.Request != nil && i.Order == nil:
+		return stall + "; if that is done, delete CertificateRequest " + i.Request.Name + " to start again"
 	case stall != "":
 		return stall
 	case len(i.Challenges) > 0 && !slices.ContainsFunc(i.Challenges, unfinished):

@@ -2,7 +2,6 @@ package diagnose
 
 import (
 	"slices"
-	"strings"
 	"sync"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
@@ -47,7 +46,8 @@ const acceptingText = "Error accepting "
 
 // selfCheckFails reports whether the Challenge's error, if any, is that of its self-check.
 func (c *Challenge) selfCheckFails() bool {
-	return c.selfChecking() && c.Spec.Solver.WaitInsteadOfSelfCheck == nil && !strings.HasPrefix(c.Status.Reason, acceptingText)
+	return c.selfChecking() && c.Spec.Solver.WaitInsteadOfSelfCheck == nil &&
+		!containsAny(c.Status.Reason, acceptingText, "non-ACME API error")
 }
 
 // answeredWrongly reports whether the self-check reached a server that does not know the challenge.

@@ -173,6 +173,14 @@ func askedForBy(kind, annotation, value string) change {
 
 func TestControllerDown(t *testing.T) {
 	const down = "Fail ControllerDown: Deployment system/cert-manager-controller is not running"
+	restarted := func(since time.Duration) change {
+		return func(w *world) {
+			crashing("OOMKilled")(w)
+			w.others[0].(*appsv1.Deployment).Status.ReadyReplicas = 1
+			status := &w.others[1].(*corev1.Pod).Status.ContainerStatuses[0]
+			status.State, status.RestartCount, status.LastTerminationState.Terminated.FinishedAt = corev1.ContainerState{}, 80, *ago(since)
+		}
+	}
 	runRows(t, map[string]row{
 		"ready":         given(healthy, certManager("1.21.3")),
 		"out of memory": given(healthy, certManager("1.21.3"), crashing("OOMKilled")).wants(down, "raise its memory limit"),
@@ -183,6 +191,8 @@ func TestControllerDown(t *testing.T) {
 		}).wants(down, "scale it up"),
 		"a template on the control plane": given(healthy, certManager("1.21.3"), crashing("Error"),
 			func(w *world) { w.role = policy.ControlPlane }),
+		"between two crashes":                      given(certManager("1.21.3"), restarted(time.Minute)).wants("Unknown Unexplained", "keeps crashing (80 restarts, last after OOMKilled)"),
+		"crashes that are over":                    given(certManager("1.21.3"), restarted(day)).wants("Unknown Unexplained", "does not have the solver's route"),
 		"the webhook alone, with nothing to issue": given(healthy, running("cert-manager-webhook"), crashing("Error")),
 		"the webhook, which every request needs": given(running("cert-manager-webhook"), crashing("Error")).
 			wants("Unknown Unexplained", "system/cert-manager-webhook is not running"),
@@ -220,7 +230,7 @@ func TestNotApproved(t *testing.T) {
 	const notApproved = "Fail NotApproved: CertificateRequest web-1 has been neither approved nor denied since 2030-06-15 10:00 UTC"
 	off := certManager("1.21.3", "--controllers=-certificaterequests-approver")
 	runRows(t, map[string]row{
-		"no approver":            given(noOrder, off).wants(notApproved, "disableAutoApproval"),
+		"no approver":            given(noOrder, off).wants(notApproved, "if an approver runs", "disableAutoApproval"),
 		"no policy selects it":   given(noOrder, off, running("cert-manager-approver-policy")).wants(notApproved, "CertificateRequestPolicy"),
 		"the approver is down":   given(noOrder, off, running("cert-manager-approver-policy"), crashing("Error")).wants(notApproved, "CrashLoopBackOff"),
 		"an issuer that waits":   given(requestSays("Ready", "False", "Initializing")).wants(notApproved),
@@ -242,7 +252,9 @@ func TestRequestBlocked(t *testing.T) {
 		"before the renewal":    given(revised(1, day), requestFor(2, "web-2", day, false)).wants("Warn RequestBlocked", "shop/web-2"),
 		"of a revision gone by": given(revised(3, day), requestFor(2, "web-2", day, false)),
 		"two for one revision": given(noRequest, requestFor(1, "web-a", day, true), requestFor(1, "web-b", day, true)).
-			wants("Fail RequestBlocked", "web-a", "web-b"),
+			wants("Fail RequestBlocked", "web-a", "web-b", "runs only once"),
+		"an Order is in the way": given(requestSays("Ready", "False", `Failed create new order resource shop/web-1-2: "web-1-2" already exists`)).
+			wants("Unknown Unexplained: delete the Order of that name"),
 	})
 }
 
@@ -272,6 +284,13 @@ func TestReissueLoop(t *testing.T) {
 		"the spec flaps":          given(revised(900, day), func(w *world) { w.cert.Generation = 1200 }).wants(loop, "its spec keeps changing"),
 		"the request is mutated":  given(looping, issuingFor("RequestChanged")).wants(loop, "mutating webhook"),
 		"cert-manager runs twice": given(looping, certManager("1.21.3"), running("old-cert-manager-controller")).wants(loop, "runs twice"),
+
+		"dated back by the CA": given(revised(9, 10*time.Minute), func(w *world) { w.cert.Status.NotBefore = ago(61 * time.Minute) }).wants(loop),
+		"halted by the CA's limit": given(orderFailed(limitText+"too many certificates (5) already issued for this exact set of identifiers"),
+			with(&corev1.Secret{ObjectMeta: object("web")}), func(w *world) {
+				w.cert.Status.Revision, w.cert.Status.Conditions = new(5), append(w.cert.Status.Conditions, cmapi.CertificateCondition{Type: "Ready", Reason: "MissingData"})
+				w.cert.Status.Conditions[0].Message = w.order.Status.Reason
+			}).wants("Fail RateLimited", "reissued in a loop: something empties Secret web"),
 
 		"short-lived":              given(revised(7200, 200*day), lasting(time.Hour, 40*time.Minute)),
 		"renewed daily":            given(revised(200, 200*day), lasting(90*day, day)),
@@ -308,6 +327,7 @@ func TestWaitInsteadOfSelfCheck(t *testing.T) {
 	hairpin := saying(get + `"http://shop.example.com/x": dial tcp 192.0.2.10:80: i/o timeout`)
 	runRows(t, map[string]row{
 		"within the wait":      given(byDNS01("key"), waiting(2*time.Hour)),
+		"not for a slow CA":    given(saying("unexpected non-ACME API error: context deadline exceeded")).wants("Warn KnownIssue"),
 		"long after it":        given(byDNS01("key"), waiting(time.Minute)).wants("Unknown Unexplained"),
 		"offered for hairpin":  given(hairpin, certManager("1.21.3")).wants("Warn SelfCheckBlocked", "waitInsteadOfSelfCheck on the solver;"),
 		"with the release due": given(hairpin, certManager("1.20.2")).wants("Warn SelfCheckBlocked", "which needs cert-manager 1.21"),
@@ -329,7 +349,8 @@ func TestCuresOfIssuers(t *testing.T) {
 		"no login": given(byVault, issuerSays(vault+"auth/kubernetes/login\nCode: 403. Errors:\n\n* permission denied")).
 			wants("Fail IssuerNotReady", "Vault refuses the login"),
 		"sealed, while the issuer is Ready": given(byVault, requestSays("Ready", "False", "Failed to initialise vault client for signing: Vault is sealed")).
-			wants("Unknown Unexplained: unseal Vault"),
+			wants("Unknown Unexplained: unseal Vault; if that is done, delete CertificateRequest web-1"),
+		"the key was replaced meanwhile": given(byVault, requestFailed("CSR not signed by referenced private key")).wants(failed, "cmctl renew"),
 		"a leaf as the CA": given(byVault, issuerSays("Error getting keypair for CA issuer: certificate is not a CA")).
 			wants("Fail IssuerNotReady", "isCA: true"),
 		"Vault's address": given(byVault, issuerSays("Failed to verify Vault is initialized and unsealed: dial tcp: no such host")).

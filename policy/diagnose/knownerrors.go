@@ -45,13 +45,14 @@ type knownError struct {
 const (
 	pausedText = "temporarily prevented from requesting certificates"
 	limitType  = "error:rateLimited"
+
+	duplicateLimit = "too many certificates for this set of names"
 )
 
 // knownErrors has the more specific texts of each class first. An error that is not here is still quoted.
 var knownErrors = []knownError{
 	{limited, []string{pausedText}, "the account is paused after many failed validations"},
-	{limited, []string{"for this exact set of", "exact set of domains"},
-		"too many certificates for this set of names"},
+	{limited, []string{"for this exact set of", "exact set of domains"}, duplicateLimit},
 	{limited, []string{"too many certificates"}, "too many certificates for this registered domain"},
 	{limited, []string{"too many failed authorizations"}, "too many failed validations of this name"},
 	{limited, []string{"too many currently pending authorizations"}, "too many pending validations"},
@@ -222,6 +223,8 @@ var knownErrors = []knownError{
 		"repair that admission webhook, which keeps cert-manager from placing the order"},
 	{stalled, []string{"no configured challenge solvers"},
 		"give the issuer a solver whose selector matches every name"},
+	{stalled, []string{"Failed create new order resource"},
+		"delete the Order of that name if there is one, as after a restore; otherwise fix what the API server objects to"},
 	{stalled, []string{"Referenced secret", "Required secret"}, secretCure},
 
 	{unsigned, []string{"not allowed by this role", "not allowed in this role", "not valid for this role"},
@@ -256,6 +259,8 @@ var knownErrors = []knownError{
 		"put the CA's own certificate first in tls.crt of its Secret, followed by its issuers, and its key in tls.key"},
 	{unsigned, []string{"signing CA keypair", "no data for", "no certificate data", "error decoding", "no PEM data"},
 		"the issuer's Secret lacks a key, or holds no valid PEM there; a CA needs tls.crt and an unencrypted tls.key"},
+	{unsigned, []string{"CSR not signed by referenced private key"},
+		"cert-manager replaced the key while the request was open, and no setting is wrong; run cmctl renew"},
 	{unsigned, []string{"empty issuer DN"}, "give the self-signed Certificate a subject or a commonName"},
 	{unsigned, []string{"not allowed in this policy", "does not match policy"},
 		"change the Certificate's names, subject or key to fit the policy of the issuer's zone"},

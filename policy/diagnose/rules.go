@@ -62,7 +62,9 @@ var rules = []rule{
 	// Those that do not need Secrets go by the Certificates' statuses where they must.
 	{secret: invalidCertificate, needs: []cluster.Kind{cluster.Secret}},
 	{secret: staleCopy},
+	{secret: overwritten},
 	{secret: caExpiring},
+	{secret: earlierCAExpired},
 	{secret: caReplaced, needs: []cluster.Kind{cluster.Secret}},
 	{secret: notRenewed, needs: []cluster.Kind{cluster.Certificate}},
 	{secret: expired},

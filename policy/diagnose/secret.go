@@ -20,6 +20,9 @@ import (
 // temporaryIssuer is the CA that cert-manager makes up for a temporary certificate.
 const temporaryIssuer = "cert-manager.local"
 
+// backdating is how far a CA may date a certificate back.
+const backdating = time.Hour
+
 // A Secret is what is known of the certificate in one.
 type Secret struct {
 	Name types.NamespacedName
@@ -128,7 +131,7 @@ func (s *Secret) inLastSixth() bool {
 	return s.Leaf != nil && !s.pass.Now.Before(certmanager.LastSixthOf(s.Leaf.NotBefore, s.Leaf.NotAfter))
 }
 
-// writtenAt is when the Secret got its Leaf. NotBefore alone is too early, since a CA may date that back by an hour.
+// writtenAt is when the Secret got its Leaf or, if no object shows that, the latest that it can have.
 func (s *Secret) writtenAt() time.Time {
 	at := s.Leaf.NotBefore
 	if s.Exists {
@@ -144,6 +147,9 @@ func (s *Secret) writtenAt() time.Time {
 		if ready.Reason == cmapi.CertificateRequestReasonIssued && ready.LastTransitionTime != nil {
 			at = later(at, ready.LastTransitionTime.Time)
 		}
+	}
+	if at.Equal(s.Leaf.NotBefore) && s.lifetime() > 24*time.Hour {
+		return at.Add(backdating)
 	}
 	return at
 }

@@ -89,6 +89,20 @@ func signsWith(secret *corev1.Secret) change {
 	}
 }
 
+// caRenewed has a CA of 90 days renewed after it signed the Certificate. Neither Secret has any data.
+func caRenewed(since time.Duration) change {
+	return func(w *world) {
+		healthy(w)
+		w.cert.Status.NotBefore = ago(50 * day)
+		ca := w.cert.DeepCopy()
+		ca.ObjectMeta, ca.Spec.SecretName, ca.Spec.DNSNames = lab.Meta("cert-manager", "ca"), "ca", nil
+		ca.Status.NotBefore, ca.Status.RenewalTime, ca.Status.NotAfter = ago(since), ago(since-60*day), ago(since-90*day)
+		ca.Status.Revision, ca.Generation = new(2), 1
+		with(ca, tlsSecret("shop/web"))(w)
+		signsWith(tlsSecret("cert-manager/ca"))(w)
+	}
+}
+
 func mountedSince(started time.Duration, subPath string) change {
 	return func(w *world) {
 		pod := &corev1.Pod{ObjectMeta: object("db-0"), Status: corev1.PodStatus{Phase: corev1.PodRunning}}
@@ -182,6 +196,14 @@ func TestSecretRules(t *testing.T) {
 				old(30*day, reflects, "shop/web"),
 			}, "", "",
 		},
+		"a copy that is a minute behind, where no object dates the renewal": {
+			[]change{wrote(leaf(root, 90*day-61*time.Minute)), old(30*day, reflects, "shop/web")}, "", "",
+		},
+		"the Secret is older than its Certificate says": {
+			[]change{wrote(leaf(root, 5*day)), healthy, func(w *world) { w.cert.Status.NotBefore = ago(30 * day) }},
+			"Fail StaleCopy", "though the Certificate reports a newer one",
+		},
+		"the Secret is in another namespace":     {[]change{renewed, serves(nil)}, "Fail SecretNotIssued", "a Secret of another namespace does not count"},
 		"a bought certificate for the same name": {[]change{renewed, serves(tlsSecret("app/web", root.Leaf(in(-290*day), in(75*day), shop)))}, "", ""},
 		"a copy of an expired original is reported once": {
 			[]change{wrote(leaf(root, -day)), old(-day, reflects, "shop/web")}, "Fail Expired", "Secret shop/web",
@@ -201,6 +223,8 @@ func TestSecretRules(t *testing.T) {
 		"an issuer's CA has expired before any use": {
 			[]change{noCertificate, signsWith(tlsSecret("cert-manager/ca", ended))}, "Fail CAExpiring", `which ClusterIssuer "acme" signs with`,
 		},
+		"only statuses show that the earlier CA has ended": {[]change{caRenewed(35 * day)}, "Warn CAExpiring", "probably expired at 2030-06-10"},
+		"the earlier CA has time yet":                      {[]change{caRenewed(25 * day)}, "", ""},
 		"an expired cross-signature": {
 			[]change{noCertificate, serves(tlsSecret("app/web", leaf(intermediate, 80*day), intermediate, ended.CrossSign(root, in(-400*day), in(-day))))}, "", "",
 		},
@@ -243,10 +267,12 @@ func TestSecretRules(t *testing.T) {
 		},
 		"the listener has only just refused it": {[]change{noCertificate, serves(tlsSecret("app/web", leaf(root, 80*day)), refused(time.Minute))}, "", ""},
 
-		"a subPath is never updated":           {[]change{renewed, mountedSince(20*day, "tls.crt")}, "Warn NotReloaded", "never updates its subPath"},
-		"a server has run since long before":   {[]change{wrote(leaf(root, 60*day)), mountedSince(90*day, "")}, "Warn NotReloaded", "Pod db-0 has run since 2030-03-17"},
-		"its earlier certificate has time yet": {[]change{renewed, mountedSince(20*day, "")}, "", ""},
-		"a server has restarted since":         {[]change{renewed, mountedSince(day, "tls.crt")}, "", ""},
+		"a subPath is never updated":             {[]change{renewed, mountedSince(20*day, "tls.crt")}, "Warn NotReloaded", "never updates its subPath"},
+		"a subPath has outlived its certificate": {[]change{renewed, mountedSince(91*day, "tls.crt")}, "Fail NotReloaded", "past its lifetime"},
+		"a subPath of the CA alone":              {[]change{renewed, mountedSince(91*day, "ca.crt")}, "Warn NotReloaded", "never updates"},
+		"a server has run since long before":     {[]change{wrote(leaf(root, 60*day)), mountedSince(90*day, "")}, "Warn NotReloaded", "Pod db-0 has run since 2030-03-17"},
+		"its earlier certificate has time yet":   {[]change{renewed, mountedSince(20*day, "")}, "", ""},
+		"a server has restarted since":           {[]change{renewed, mountedSince(day, "tls.crt")}, "", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var got, messages []string

@@ -89,8 +89,8 @@ var (
 	})
 	RenewalOverdue = declare("RenewalOverdue", facts{
 		verdicts: warn, who: Platform, traits: Symptom,
-		meaning: "The renewal time is long past, and nothing says why.",
-		advice:  "check that cert-manager is running, and read its log",
+		meaning: "The renewal time is long past, and no other reason says why.",
+		advice:  "clear what holds the renewal up, or else check that cert-manager is running",
 	})
 	WaitingForSlot = declare("WaitingForSlot", facts{
 		verdicts: warn, who: Platform,

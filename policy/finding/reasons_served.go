@@ -39,9 +39,10 @@ var (
 		advice:  "fix what the listener's status reports",
 	})
 	NotReloaded = declare("NotReloaded", facts{
-		verdicts: warn, who: Platform,
-		meaning: "A Pod that mounts the Secret has run since before the renewal, and may serve the old certificate.",
-		advice:  "restart the Pods, and have them reload or restart at each renewal",
+		verdicts: failOrWarn, who: Platform,
+		meaning: "A Pod that mounts the Secret has run since before the renewal, and may serve the old certificate. " +
+			"A Fail if it has had tls.crt by subPath for a whole lifetime.",
+		advice: "restart the Pods, and have them reload or restart at each renewal",
 	})
 	InvalidCertificate = declare("InvalidCertificate", facts{
 		verdicts: failOrWarn, who: Platform,
