@@ -74,6 +74,9 @@ func (f *fleet) scanOnASchedule(t *testing.T) {
 	}
 
 	want := f.scan(t, 1).causes()
+	for i := range want { // the CronJob's kubeconfig has its own name for the control plane
+		want[i] = strings.Replace(want[i], " on "+f.ControlPlane.Name, " on karmada", 1)
+	}
 	scansAllBut := func(hidden string) {
 		t.Helper()
 		eventually(t, func(context.Context) error {
