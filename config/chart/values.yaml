@@ -30,8 +30,9 @@ policy: {}
 # above the policy's preflight.budget.
 timeoutSeconds: 5
 
-# cert-manager's --max-concurrent-challenges.
-challengeSlots: 60
+# cert-manager's --max-concurrent-challenges. With 0, certfence reads that flag from
+# cert-manager's Deployment. Where it cannot, as on the control plane, it assumes 60.
+challengeSlots: 0
 
 # Keeps cert-manager from overwriting a Secret that Karmada or another copier
 # delivers. Those writes then reach certfence with their private keys, in audit

@@ -202,7 +202,6 @@ spec:
             - --health-probe-bind-address=:8081
             - --leader-elect
             - --shutdown-delay=5s
-            - --challenge-slots=60
             - --ca-lifetime=8760h
           env:
             - name: GOMEMLIMIT

@@ -18,6 +18,9 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
+// DefaultSlots is the default of --max-concurrent-challenges.
+const DefaultSlots = 60
+
 // A Controller is the cert-manager that runs in a cluster. Where its settings are not Known, they are the defaults.
 type Controller struct {
 	Workload
@@ -42,7 +45,7 @@ type Controller struct {
 // configFile returns a key of a ConfigMap, or "" if that cannot be read.
 func ReadController(w Workload, configFile func(namespace, name, key string) string) *Controller {
 	c := &Controller{
-		Workload: w, ClusterResourceNamespace: "kube-system", Slots: 60, gates: map[string]bool{},
+		Workload: w, ClusterResourceNamespace: "kube-system", Slots: DefaultSlots, gates: map[string]bool{},
 		DefaultIssuer: cmmeta.IssuerReference{Kind: cmapi.IssuerKind, Group: cmapi.SchemeGroupVersion.Group},
 		minBackoff:    time.Hour, maxBackoff: 32 * time.Hour,
 	}

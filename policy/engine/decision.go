@@ -46,6 +46,8 @@ type CheckResult struct {
 
 	// OutOfScope is true if topology.scope and topology.shims leave the Certificate out.
 	OutOfScope bool
+	// Failing lists the names that have a Fail and no exemption.
+	Failing []string
 	// Exempt is true if exemptions cover every failing name.
 	Exempt bool
 	// Deliberate is true if it could issue, and fails only because that is not this cluster's job.

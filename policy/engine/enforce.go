@@ -39,6 +39,9 @@ func decide(a *certmanager.Attempt, outcome finding.Outcome, mode policy.Mode, a
 		r.Exempt, r.AllowedBecause = true, Exempt
 		return r.CheckResult
 	}
+	for _, f := range r.failures {
+		r.Failing = append(r.Failing, f.Name)
+	}
 	act(r)
 	if len(r.failures) > 0 && len(outcome.Names) > 0 {
 		r.Cause, r.Name = r.failures[0].Finding, r.failures[0].Name

@@ -51,9 +51,8 @@ func (c Clearer) Clear(ctx context.Context, o Candidate) (deleted bool, err erro
 	if err = c.record(ctx, o, request); err != nil && (o.Unsure || !apierrors.IsForbidden(err)) {
 		return false, movedOnIfConflict(fmt.Errorf("recording the hold on its CertificateRequest: %w", err))
 	}
-	inBackground := client.PropagationPolicy(metav1.DeletePropagationBackground)
-	if err := c.Client.Delete(ctx, order, client.Preconditions{UID: &o.UID}, inBackground); err != nil {
-		return false, movedOnIfConflict(err)
+	if err := Delete(ctx, c.Client, order); err != nil {
+		return false, err
 	}
 
 	deadline := time.Now().Add(c.Timeout)
@@ -67,6 +66,16 @@ func (c Clearer) Clear(ctx context.Context, o Candidate) (deleted bool, err erro
 		return true, cancelled
 	}
 	return true, err
+}
+
+// Delete returns ErrMovedOn if the Order has gone, or another has taken its name.
+func Delete(ctx context.Context, c client.Writer, order *cmacme.Order) error {
+	inBackground := client.PropagationPolicy(metav1.DeletePropagationBackground)
+	err := c.Delete(ctx, order, client.Preconditions{UID: &order.UID}, inBackground)
+	if err != nil && cluster.IgnoreGone(err, cluster.Order, order.Name) == nil {
+		return ErrMovedOn
+	}
+	return movedOnIfConflict(err)
 }
 
 func movedOnIfConflict(err error) error {

@@ -62,7 +62,6 @@ type Candidate struct {
 	// Reason is that of its Fail, or "" if it has none.
 	Reason finding.Reason
 	// Unsure is true if the Order was let through, so that its replacement is held only once that is recorded.
-	// Clear such an Order only when cert-manager has confirmed the Fail, by getting stuck.
 	Unsure bool
 	// Skipped says why the Fail is not acted on.
 	Skipped string
@@ -71,8 +70,11 @@ type Candidate struct {
 // Clearable reports whether the replacement would be held.
 func (c Candidate) Clearable() bool { return c.Reason != "" && c.Skipped == "" }
 
-// Evaluate runs the checks as the webhook would for the Order's replacement.
-func (o Order) Evaluate(ctx context.Context, e engine.Engine, view *cluster.View) Candidate {
+// Evaluate runs the checks as the webhook would for the Order's replacement. An unsure Fail is skipped until
+// cert-manager confirms it, by getting stuck on a name that has it. stuck says whether a Challenge has failed for long enough.
+func (o Order) Evaluate(
+	ctx context.Context, e engine.Engine, view *cluster.View, stuck func(*cmacme.Challenge) bool,
+) Candidate {
 	c := Candidate{Namespace: o.Namespace, Name: o.Name, Request: o.Request.Name, UID: o.UID}
 	if expiry := o.Certificate.Status.NotAfter; expiry != nil {
 		c.Expiry = expiry.Time
@@ -82,16 +84,21 @@ func (o Order) Evaluate(ctx context.Context, e engine.Engine, view *cluster.View
 	cert.Spec.IssuerRef = cmp.Or(o.Request.Spec.IssuerRef, o.Spec.IssuerRef)
 	report := e.Evaluate(ctx, engine.Subject{Certificate: cert, Stage: certmanager.OrderCreate}, view)
 	for _, ruled := range []*engine.CheckResult{report.Topology, report.Preflight} {
+		confirms := func(challenge *cmacme.Challenge) bool {
+			return stuck(challenge) && slices.Contains(ruled.Failing, certmanager.ChallengeName(challenge))
+		}
 		switch {
 		case ruled == nil || ruled.Verdict != finding.Fail:
 		case ruled.Denies():
 			c.Reason, c.Unsure, c.Skipped = ruled.Cause.Reason, false, ""
 			return c
-		case ruled.Unsure && ruled.Mode == policy.Enforce && !e.Policy.Paused:
+		case ruled.Unsure && ruled.Mode == policy.Enforce && !e.Policy.Paused && slices.ContainsFunc(o.Challenges, confirms):
 			c.Reason, c.Unsure, c.Skipped = ruled.Cause.Reason, true, ""
 		case c.Reason != "":
 		case ruled.Mode != policy.Enforce:
 			c.Reason, c.Skipped = ruled.Cause.Reason, "the mode is "+string(ruled.Mode)
+		case ruled.Unsure && !e.Policy.Paused:
+			c.Reason, c.Skipped = ruled.Cause.Reason, "it may issue all the same, and has not failed its self-check for 5 minutes yet"
 		default:
 			c.Reason, c.Skipped = ruled.Cause.Reason, cmp.Or(ruled.AllowedBecause, "it is redirected to "+ruled.RedirectedTo)
 		}

@@ -2,9 +2,7 @@ package fix
 
 import (
 	"context"
-	"slices"
 	"strings"
-	"time"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 
@@ -39,13 +37,12 @@ func planOrders(ctx context.Context, f *fleet.Fleet, c *fleet.Cluster, policyNam
 	e.Resolver, e.Now = f.Resolver, f.Now
 	// The walk reports a context that has ended.
 	candidates, _ := fleet.Each(ctx, pending, func(o slots.Order) slots.Candidate {
-		return o.Evaluate(ctx, e, c.Reader.View(ctx))
+		return o.Evaluate(ctx, e, c.Reader.View(ctx), func(challenge *cmacme.Challenge) bool {
+			return certmanager.FailsSelfCheck(challenge) && e.Now.Sub(certmanager.PresentedBy(challenge)) >= slots.DefaultWaits.Stuck
+		})
 	})
 	for i, candidate := range candidates {
 		o := pending[i]
-		if candidate.Unsure && !confirmed(o, e.Now) {
-			candidate.Skipped = "it may issue all the same, and has not failed its self-check for 5 minutes yet"
-		}
 		if candidate.Clearable() {
 			made.Orders = append(made.Orders, newOrder(c, o, candidate))
 		} else if candidate.Skipped != "" {
@@ -54,13 +51,6 @@ func planOrders(ctx context.Context, f *fleet.Fleet, c *fleet.Cluster, policyNam
 		}
 	}
 	return made
-}
-
-// confirmed reports whether cert-manager has been stuck on the Order for long enough to confirm its Fail.
-func confirmed(o slots.Order, now time.Time) bool {
-	return slices.ContainsFunc(o.Challenges, func(c *cmacme.Challenge) bool {
-		return certmanager.FailsSelfCheck(c) && now.Sub(certmanager.PresentedBy(c)) >= slots.DefaultWaits.Stuck
-	})
 }
 
 // webhookEngine evaluates as the cluster's webhook does, with the role and the modes that its leader reports.

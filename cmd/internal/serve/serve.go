@@ -37,9 +37,9 @@ func Command() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if options.ChallengeSlots < 1 || min(options.Waits.Stuck, options.Waits.Retry) < time.Second {
-				return errors.New("--challenge-slots must be at least 1, " +
-					"and --stuck-challenge-wait and --order-retry-wait at least 1s")
+			if options.ChallengeSlots < 0 || min(options.Waits.Stuck, options.Waits.Retry) < time.Second {
+				return errors.New("--challenge-slots must not be negative, " +
+					"and --stuck-challenge-wait and --order-retry-wait must be at least 1s")
 			}
 			rules := clientcmd.NewDefaultClientConfigLoadingRules()
 			rules.ExplicitPath = kubeconfig
@@ -79,8 +79,8 @@ func Command() *cobra.Command {
 		"how long to go on serving, unready, after a signal to stop")
 	flags.DurationVar(&options.CanaryInterval, "canary-interval", 30*time.Second,
 		"how often to prove that the API server reaches the webhooks, or 0 for never")
-	flags.IntVar(&options.ChallengeSlots, "challenge-slots", 60,
-		"cert-manager's --max-concurrent-challenges; under enforce, the leader keeps half of them free")
+	flags.IntVar(&options.ChallengeSlots, "challenge-slots", 0,
+		"cert-manager's --max-concurrent-challenges; by default that of its Deployment, or else 60")
 	flags.DurationVar(&options.Waits.Stuck, "stuck-challenge-wait", slots.DefaultWaits.Stuck,
 		"how long a Challenge must fail its self-check before its Order may be cleared")
 	flags.DurationVar(&options.Waits.Retry, "order-retry-wait", slots.DefaultWaits.Retry,

@@ -62,7 +62,9 @@ spec:
             - --health-probe-bind-address=:{{ $ports.health }}
             - --leader-elect
             - --shutdown-delay=5s
-            - --challenge-slots={{ .Values.challengeSlots }}
+            {{- with .Values.challengeSlots }}
+            - --challenge-slots={{ . }}
+            {{- end }}
             {{- if $tls.secretName }}
             - --cert-dir=/etc/certfence/tls
             {{- else }}

@@ -34,13 +34,19 @@ const (
 // It also lets those be tried again. One goroutine does both, since both can cost an order at the CA.
 type clearer struct {
 	*refresher
-	// failingSince has, for each Challenge that holds a slot and fails its self-check, when this
-	// term first saw that. A Challenge's own age would count its time in the queue.
-	failingSince map[types.UID]time.Time
+	// failing has each Challenge that holds a slot and fails its self-check.
+	failing map[types.UID]failingChallenge
 	// redirected has the requests for which redirectStuck has deleted an Order.
 	redirected map[cluster.Key]types.UID
 	// nextClear and nextRetry are the earliest times for each.
 	nextClear, nextRetry time.Time
+}
+
+type failingChallenge struct {
+	// since is when this term first saw it fail. The Challenge's own age would count its time in the queue.
+	since time.Time
+	// clearFailed is when its Order last could not be cleared.
+	clearFailed time.Time
 }
 
 // A stuckOrder has a Challenge that has failed for long enough.
@@ -58,14 +64,15 @@ func (c *clearer) run(ctx context.Context) {
 		challenges := cluster.All[*cmacme.Challenge](&c.Live.Store)
 		c.track(challenges)
 		eng, err := c.Engine()
-		// If the API server does not reach the webhooks, no replacement would be held.
-		if err != nil || c.Replica().Bypassed {
+		if err != nil {
 			return
 		}
 		enforcing := eng.Enforces(policy.TopologyCheck) || eng.Enforces(policy.PreflightCheck)
-		if enforcing && !eng.Now.Before(c.nextClear) && c.synced(cluster.Challenge) {
-			c.redirectStuck(ctx, eng, challenges)
-			c.freeSlots(ctx, eng, challenges)
+		// If the API server does not reach the webhooks, no replacement would be held.
+		if enforcing && !eng.Now.Before(c.nextClear) && c.synced(cluster.Challenge) && !c.Replica().Bypassed {
+			if acted := c.redirectStuck(ctx, eng, challenges); !acted { // or else the slots must be counted again
+				c.freeSlots(ctx, eng, challenges)
+			}
 		}
 		if !time.Now().Before(c.nextRetry) && c.totals().AwaitingRetry > 0 {
 			c.retryOne(ctx)
@@ -74,23 +81,28 @@ func (c *clearer) run(ctx context.Context) {
 }
 
 func (c *clearer) track(challenges []*cmacme.Challenge) {
-	since, now := map[types.UID]time.Time{}, time.Now()
+	failing := map[types.UID]failingChallenge{}
 	for _, challenge := range challenges {
 		if certmanager.FailsSelfCheck(challenge) {
-			since[challenge.UID] = cmp.Or(c.failingSince[challenge.UID], now)
+			failing[challenge.UID] = cmp.Or(c.failing[challenge.UID], failingChallenge{since: time.Now()})
 		}
 	}
-	c.failingSince = since
+	c.failing = failing
+}
+
+func (c *clearer) stuck(challenge *cmacme.Challenge) bool {
+	f, found := c.failing[challenge.UID]
+	return found && time.Since(f.since) >= c.Waits.Stuck
 }
 
 // freeSlots clears Orders one at a time, oldest first, until half of the slots are free.
 func (c *clearer) freeSlots(ctx context.Context, eng engine.Engine, challenges []*cmacme.Challenge) {
-	excess := slots.Used(challenges) - c.Slots/2
+	excess := slots.Used(challenges) - c.slotCount()/2
 	if excess <= 0 {
 		return
 	}
 	var freed []*cmacme.Challenge
-	for _, o := range c.evaluate(ctx, eng, c.stuckOrders(eng.Now, challenges)) {
+	for _, o := range c.evaluate(ctx, eng, c.stuckOrders(challenges)) {
 		// Those before it took time, in which the policy or the Challenge may have changed.
 		if current, err := c.Engine(); err != nil || current.Policy != eng.Policy || slots.Used(freed) >= excess {
 			break
@@ -121,12 +133,13 @@ func (c *clearer) freeSlots(ctx context.Context, eng engine.Engine, challenges [
 	})
 }
 
-// stuckOrders returns them oldest first. There is at most one for each slot.
-func (c *clearer) stuckOrders(now time.Time, challenges []*cmacme.Challenge) []*stuckOrder {
+// stuckOrders returns them oldest first, but those that could not be cleared last, so that they block no others.
+// There is at most one for each slot.
+func (c *clearer) stuckOrders(challenges []*cmacme.Challenge) []*stuckOrder {
 	var orders []*stuckOrder
 	seen := map[types.UID]bool{}
 	for _, challenge := range challenges {
-		if since, failing := c.failingSince[challenge.UID]; !failing || now.Sub(since) < c.Waits.Stuck {
+		if !c.stuck(challenge) {
 			continue
 		}
 		view := c.Live.CacheView()
@@ -135,7 +148,8 @@ func (c *clearer) stuckOrders(now time.Time, challenges []*cmacme.Challenge) []*
 		}
 	}
 	slices.SortFunc(orders, func(a, b *stuckOrder) int {
-		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.UID, b.UID))
+		return cmp.Or(c.failing[a.challenge.UID].clearFailed.Compare(c.failing[b.challenge.UID].clearFailed),
+			a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.UID, b.UID))
 	})
 	return orders
 }
@@ -148,7 +162,7 @@ func (c *clearer) evaluate(ctx context.Context, eng engine.Engine, orders []*stu
 	for _, o := range orders {
 		evaluating.Go(func() {
 			defer c.Auditor.SurvivePanic()
-			o.candidate = o.Evaluate(ctx, eng, c.Live.BackgroundView(ctx))
+			o.candidate = o.Evaluate(ctx, eng, c.Live.BackgroundView(ctx), c.stuck)
 		})
 	}
 	evaluating.Wait()
@@ -157,6 +171,11 @@ func (c *clearer) evaluate(ctx context.Context, eng engine.Engine, orders []*stu
 
 // pause counts a failure as a retry, since it may have cost an order at the CA.
 func (c *clearer) pause(ctx context.Context, o *stuckOrder, err error) {
+	for _, challenge := range o.Challenges {
+		if f, found := c.failing[challenge.UID]; found {
+			c.failing[challenge.UID] = failingChallenge{since: f.since, clearFailed: time.Now()}
+		}
+	}
 	c.nextClear = time.Now().Add(c.Waits.BetweenRetries())
 	switch {
 	case ctx.Err() != nil:
@@ -165,6 +184,9 @@ func (c *clearer) pause(ctx context.Context, o *stuckOrder, err error) {
 		c.Auditor.Log.Info("may not clear stuck Orders; apply the chart's ClusterRole", "cause", err.Error())
 	default:
 		c.nextRetry = c.nextClear
+		if c.totals().AwaitingRetry > 0 { // a retry has the next turn, or repeated failures would take them all
+			c.nextClear = c.nextClear.Add(c.Waits.BetweenRetries())
+		}
 		c.Auditor.Log.Error(err, "cannot clear a stuck Order", "namespace", o.Namespace, "order", o.Name)
 	}
 }

@@ -41,6 +41,9 @@ func (r replacing) Delete(ctx context.Context, order client.Object, options ...c
 	r.mu.Lock()
 	r.deleted = append(r.deleted, strings.TrimSuffix(order.GetName(), "-1-1"))
 	refusal, failOpen := r.deleteErr, r.failOpen
+	if r.deleteErrFor != "" && order.GetName() != r.deleteErrFor+"-1-1" {
+		refusal = nil
+	}
 	r.mu.Unlock()
 	if refusal != nil {
 		return refusal

@@ -147,5 +147,5 @@ func (g gauges) countChallenges(out chan<- prometheus.Metric, now time.Time) {
 		out <- gauge(stuckGauge, symptoms[symptom], string(symptom))
 	}
 	out <- gauge(slotsUsedGauge, slots.Used(challenges))
-	out <- gauge(slotsGauge, g.Slots)
+	out <- gauge(slotsGauge, g.slotCount())
 }

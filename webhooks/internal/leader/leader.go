@@ -4,11 +4,13 @@
 package leader
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
+	appsv1 "k8s.io/api/apps/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
@@ -16,6 +18,7 @@ import (
 	ctrlmetrics "sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"github.com/certfence/certfence/policy"
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/cluster"
 	"github.com/certfence/certfence/policy/engine"
 	"github.com/certfence/certfence/policy/slots"
@@ -33,7 +36,7 @@ type Options struct {
 	Version, Namespace, Instance string
 	// Elect is false if this is the only replica.
 	Elect bool
-	// Slots is how many Challenges cert-manager works on at once.
+	// Slots is how many Challenges cert-manager works on at once, or 0 to read that from its Deployment.
 	Slots int
 	Waits slots.Waits
 
@@ -47,6 +50,17 @@ type Options struct {
 	Policies *policies.Keeper
 	Auditor  audit.Auditor
 	Replica  func() stored.Replica
+}
+
+// slotCount assumes cert-manager's default if it finds several Deployments, since any tenant can make one.
+func (o *Options) slotCount() int {
+	count := o.Slots
+	if count == 0 {
+		if found := certmanager.ControllerProgram.Find(cluster.All[*appsv1.Deployment](&o.Live.Store), nil); len(found) == 1 {
+			count = certmanager.ReadController(found[0], func(_, _, _ string) string { return "" }).Slots
+		}
+	}
+	return cmp.Or(max(count, 0), certmanager.DefaultSlots)
 }
 
 // A Leader runs on every replica, and works while its replica holds the Lease.
@@ -133,8 +147,8 @@ func (t *term) status() (stored.Status, bool) {
 		Held: counts.Held, Rejected: counts.Rejected, Contradicted: counts.Contradicted,
 		FailingResolvers: t.resolvers.failing(), WatchesSecrets: t.diagnoser.secrets.allowed.Load(),
 	}
-	if used := slots.Used(cluster.All[*cmacme.Challenge](&t.Live.Store)); used > 0 && used*100 >= t.Slots*nearlyFull {
-		status.SlotsUsed, status.Slots = used, t.Slots
+	if used, all := slots.Used(cluster.All[*cmacme.Challenge](&t.Live.Store)), t.slotCount(); used*100 >= all*nearlyFull {
+		status.SlotsUsed, status.Slots = used, all
 	}
 	return status, true
 }

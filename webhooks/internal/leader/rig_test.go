@@ -100,6 +100,7 @@ type rig struct {
 	metrics *metrics.Metrics
 	// panicking makes every evaluation panic.
 	panicking atomic.Bool
+	bypassed  atomic.Bool
 	// problemWrites counts the patches of a problem's annotation.
 	problemWrites atomic.Int32
 
@@ -108,7 +109,9 @@ type rig struct {
 	// deleted names the tenants whose Orders the leader has tried to delete. See replacing.
 	deleted   []string
 	deleteErr error
-	failOpen  bool
+	// deleteErrFor limits deleteErr to one tenant.
+	deleteErrFor string
+	failOpen     bool
 }
 
 // newServer has the issuers and the objects. Its Certificates are the gateway shim's.
@@ -129,7 +132,7 @@ func lead(t *testing.T, server *apitest.Server, role policy.Role, policyText str
 	live, dns, auditor := cluster.NewLive(server, "certfence", cluster.Kinds(cluster.ForDiagnosis)...), resolver.New(resolver.Options{}), audit.Auditor{Events: l, Metrics: l.metrics}
 	l.term = newTerm(&Options{
 		Role: role, Live: live, Client: replacing{server, l}, Auditor: auditor, Slots: testSlots, Waits: slots.DefaultWaits,
-		Replica: func() stored.Replica { return stored.Replica{} },
+		Replica: func() stored.Replica { return stored.Replica{Bypassed: l.bypassed.Load()} },
 		Engine: func() (engine.Engine, error) {
 			if l.panicking.Load() {
 				panic("on purpose")
