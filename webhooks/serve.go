@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"time"
 
@@ -97,7 +98,8 @@ func Serve(ctx context.Context, config *rest.Config, options Options) error {
 	if err != nil {
 		return err
 	}
-	s.source, s.readiness = source, &readiness{checks: []healthz.Checker{s.live.Ready, listener.ready}, log: s.log}
+	policyReady := func(*http.Request) error { return s.policies.Known() }
+	s.source, s.readiness = source, &readiness{checks: []healthz.Checker{s.live.Ready, policyReady, listener.ready}, log: s.log}
 	webhooks := &admit.Webhooks{
 		Engine: s.engine, View: s.live.AdmissionView, Auditor: s.auditor("admission"),
 		Client: s.writer, Namespace: s.Namespace,
@@ -147,7 +149,7 @@ func newServer(log logr.Logger, config *rest.Config, options Options) (*server, 
 		OnQuery: func(result string) { s.metrics.DNSQueries.WithLabelValues(result).Inc() },
 	})
 	lastGood := policies.ConfigMap{Client: own, Namespace: s.Namespace, Name: policies.StoreName}
-	s.policies = policies.New(s.auditor("policy"), lastGood, s.policyKnown)
+	s.policies = policies.New(s.auditor("policy"), lastGood, s.policiesListed)
 	s.live.Observe(s.policies.Observe)
 	return s, nil
 }
@@ -212,11 +214,11 @@ func (s *server) describe() stored.Replica {
 	return replica
 }
 
-func (s *server) policyKnown() bool { return s.live.Synced(cluster.ConfigMap) == nil }
+func (s *server) policiesListed() bool { return s.live.Synced(cluster.ConfigMap) == nil }
 
 // engine fails while the policy is not known, since it might pause or exempt.
 func (s *server) engine() (engine.Engine, error) {
-	if err := s.live.Synced(cluster.ConfigMap); err != nil {
+	if err := errors.Join(s.live.Synced(cluster.ConfigMap), s.policies.Known()); err != nil {
 		return engine.Engine{}, err
 	}
 	return engine.Engine{Role: s.Role, Policy: s.policies.Current(), Resolver: s.resolver, Now: time.Now()}, nil

@@ -79,6 +79,9 @@ func (k *Keeper) syncInterval() time.Duration {
 
 func (k *Keeper) sync(ctx context.Context) error {
 	stored, err := k.store.Read(ctx)
+	if !transient(err) {
+		defer k.incomplete.Store(false)
+	}
 	if err != nil {
 		return err
 	}
@@ -141,10 +144,15 @@ func (k *Keeper) adopt(e *entry, stored version) {
 // storedVersion blocks the watch and retries, because a moment without the ConfigMap could wake every held Order.
 func (k *Keeper) storedVersion(name string) version {
 	var stored map[string]string
-	mayPass := func(err error) bool { return !apierrors.IsForbidden(err) }
-	_ = retry.OnError(retry.DefaultBackoff, mayPass, func() (err error) { // Start reports an error that lasts
+	err := retry.OnError(retry.DefaultBackoff, transient, func() (err error) { // Start reports an error that lasts
 		stored, err = k.store.Read(context.Background())
 		return err
 	})
+	// A ConfigMap that arrives after the first list is new, and has had no good version.
+	if transient(err) && !k.listed() {
+		k.incomplete.Store(true)
+	}
 	return decodeVersion(stored[name])
 }
+
+func transient(err error) bool { return err != nil && !apierrors.IsForbidden(err) }

@@ -2,6 +2,7 @@
 package policies
 
 import (
+	"errors"
 	"maps"
 	"reflect"
 	"slices"
@@ -29,6 +30,8 @@ type Keeper struct {
 	listed  func() bool
 	changed chan struct{}
 	current atomic.Pointer[policy.Policy]
+	// incomplete is true while the store may have a last good version that could not be read at the start.
+	incomplete atomic.Bool
 
 	mu      sync.Mutex
 	set     policy.Set
@@ -57,6 +60,14 @@ func New(auditor audit.Auditor, store Store, listed func() bool) *Keeper {
 
 // Current is the policy in force. It must not be changed.
 func (k *Keeper) Current() *policy.Policy { return k.current.Load() }
+
+// Known fails while Current may lack an invalid ConfigMap's last good version. Acting on it could end every hold.
+func (k *Keeper) Known() error {
+	if k.incomplete.Load() {
+		return errors.New("a policy ConfigMap is invalid, and ConfigMap " + StoreName + " cannot be read yet")
+	}
+	return nil
+}
 
 // Describe returns the policy in force, and the ConfigMaps that it was merged from.
 func (k *Keeper) Describe() (*policy.Policy, []stored.Source) {
