@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -53,6 +54,12 @@ func getOne(ctx context.Context, c client.Reader, key Key, metadataOnly bool) (c
 	}
 	if err := c.Get(ctx, client.ObjectKey{Namespace: key.Namespace, Name: key.Name}, object); err != nil {
 		return nil, IgnoreGone(err, key.Kind, key.Name)
+	}
+	// People blank tls.crt in files, but an API server's empty one is what is served.
+	if secret, ok := object.(*corev1.Secret); ok {
+		if value, found := secret.Data[corev1.TLSCertKey]; found && len(value) == 0 {
+			secret.Data[corev1.TLSCertKey] = []byte(notPEM)
+		}
 	}
 	return trimAs(key.Kind, object), nil
 }

@@ -6,8 +6,13 @@ import (
 	"github.com/certfence/certfence/policy/finding"
 )
 
-// invalidCertificate finds a tls.crt that holds none. A placeholder that a Certificate is about to fill is no fault.
+// invalidCertificate finds a tls.crt that no client would take.
+// A placeholder that a Certificate is about to fill is no fault.
 func invalidCertificate(s *Secret) finding.Finding {
+	if s.Parsed && s.Leaf != nil && s.Leaf.NotBefore.Sub(s.pass.Now) > copyGrace {
+		return finding.InvalidCertificate.Because("the certificate in %s is not valid until %s; "+
+			"check the clock of whatever signed it", s.describe(), finding.Moment(s.Leaf.NotBefore)).Likely()
+	}
 	if cert := s.origin().Certificate; s.Invalid == nil || (cert != nil && !Ready(cert)) {
 		return finding.Finding{}
 	}

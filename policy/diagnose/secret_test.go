@@ -146,6 +146,9 @@ func TestSecretRules(t *testing.T) {
 		"the Secret has expired, whatever the status says": {
 			[]change{wrote(leaf(root, -day)), issued(-30*day, -60*day)}, "Fail Expired", "Secret shop/web expired at 2030-06-14",
 		},
+		"a certificate is not valid yet": {
+			[]change{noCertificate, old(92 * day)}, "Warn InvalidCertificate", "is not valid until 2030-06-17 12:00 UTC",
+		},
 		"a hand-made Secret has expired": {
 			[]change{noCertificate, old(-day)}, "Fail Expired", "which Gateway app/site serves, expired at 2030-06-14 12:00 UTC; no Certificate renews it",
 		},

@@ -46,7 +46,7 @@ var (
 	})
 	InvalidCertificate = declare("InvalidCertificate", facts{
 		verdicts: failOrWarn, who: Platform,
-		meaning: "The Secret's tls.crt holds no PEM certificate. A Warn if it holds one that cannot be parsed.",
+		meaning: "The Secret's tls.crt holds no PEM certificate. A Warn if it cannot be parsed, or is not valid yet.",
 		advice:  "put the certificate and its chain in tls.crt, as PEM",
 	})
 )

@@ -180,6 +180,19 @@ func servedSecrets(count int) (objects []client.Object) {
 	return objects
 }
 
+func TestAnEmptyCertificateIsAFaultOnALiveCluster(t *testing.T) {
+	t.Parallel()
+	const name = "shop.example.com"
+	empty := lab.SecretFor(namespace, name)
+	empty.Data = map[string][]byte{"tls.crt": {}}
+	flags := standInCluster(t, []client.Object{lab.Gateway(namespace, "web", lab.HTTPSListener(name)), empty},
+		func(http.ResponseWriter, *http.Request) bool { return false })
+	stdout, stderr, status := certfence(t, append([]string{"scan"}, flags...)...)
+	if mentions(t, stdout+stderr, "InvalidCertificate"); status != 1 {
+		t.Errorf("status %d", status)
+	}
+}
+
 func TestOneSlowSecretHidesNoOther(t *testing.T) {
 	t.Parallel()
 	flags := standInCluster(t, servedSecrets(3000), func(_ http.ResponseWriter, r *http.Request) bool {
