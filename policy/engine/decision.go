@@ -44,8 +44,6 @@ type CheckResult struct {
 
 	// The remaining fields are set only for a Fail.
 
-	// OutOfScope is true if topology.scope and topology.shims leave the Certificate out.
-	OutOfScope bool
 	// Failing lists the names that have a Fail and no exemption.
 	Failing []string
 	// Exempt is true if exemptions cover every failing name.

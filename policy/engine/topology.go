@@ -52,10 +52,10 @@ func (r *draft) actOnTopology() {
 		return
 	case inScope(shim, a.Policy) || r.Reason == finding.IssuedByControlPlane:
 	case shim == "":
-		r.OutOfScope, r.AllowedBecause = true, "the shim did not make it, and topology.scope is shim"
+		r.AllowedBecause = "the shim did not make it, and topology.scope is shim"
 		return
 	default:
-		r.OutOfScope, r.AllowedBecause = true, "the "+string(shim)+" shim made it, and topology.shims leaves that one out"
+		r.AllowedBecause = "the " + string(shim) + " shim made it, and topology.shims leaves that one out"
 		return
 	}
 	if !r.remainsAfter(boundAccount) {

@@ -83,24 +83,26 @@ func (o Order) Evaluate(
 	cert := certmanager.AsOrdered(o.Certificate, o.Order)
 	cert.Spec.IssuerRef = cmp.Or(o.Request.Spec.IssuerRef, o.Spec.IssuerRef)
 	report := e.Evaluate(ctx, engine.Subject{Certificate: cert, Stage: certmanager.OrderCreate}, view)
-	for _, ruled := range []*engine.CheckResult{report.Topology, report.Preflight} {
+	for _, checked := range []*engine.CheckResult{report.Topology, report.Preflight} {
 		confirms := func(challenge *cmacme.Challenge) bool {
-			return stuck(challenge) && slices.Contains(ruled.Failing, certmanager.ChallengeName(challenge))
+			return stuck(challenge) && slices.Contains(checked.Failing, certmanager.ChallengeName(challenge))
 		}
 		switch {
-		case ruled == nil || ruled.Verdict != finding.Fail:
-		case ruled.Denies():
-			c.Reason, c.Unsure, c.Skipped = ruled.Cause.Reason, false, ""
+		case checked == nil || checked.Verdict != finding.Fail:
+		case checked.Denies():
+			c.Reason, c.Unsure, c.Skipped = checked.Cause.Reason, false, ""
 			return c
-		case ruled.Unsure && ruled.Mode == policy.Enforce && !e.Policy.Paused && slices.ContainsFunc(o.Challenges, confirms):
-			c.Reason, c.Unsure, c.Skipped = ruled.Cause.Reason, true, ""
+		case checked.Unsure && checked.Mode == policy.Enforce && !e.Policy.Paused &&
+			slices.ContainsFunc(o.Challenges, confirms):
+			c.Reason, c.Unsure, c.Skipped = checked.Cause.Reason, true, ""
 		case c.Reason != "":
-		case ruled.Mode != policy.Enforce:
-			c.Reason, c.Skipped = ruled.Cause.Reason, "the mode is "+string(ruled.Mode)
-		case ruled.Unsure && !e.Policy.Paused:
-			c.Reason, c.Skipped = ruled.Cause.Reason, "it may issue all the same, and has not failed its self-check for 5 minutes yet"
+		case checked.Mode != policy.Enforce:
+			c.Reason, c.Skipped = checked.Cause.Reason, "the mode is "+string(checked.Mode)
+		case checked.Unsure && !e.Policy.Paused:
+			c.Reason = checked.Cause.Reason
+			c.Skipped = "it may issue all the same, and no name with that Fail has been stuck for 5 minutes yet"
 		default:
-			c.Reason, c.Skipped = ruled.Cause.Reason, cmp.Or(ruled.AllowedBecause, "it is redirected to "+ruled.RedirectedTo)
+			c.Reason, c.Skipped = checked.Cause.Reason, cmp.Or(checked.AllowedBecause, "it is redirected to "+checked.RedirectedTo)
 		}
 	}
 	return c
