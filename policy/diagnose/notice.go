@@ -38,7 +38,7 @@ func (p *Pass) notice(name string, issuer policy.IssuerID, complaint string, pro
 		causes = append(append(causes, problem.Cause), problem.OtherNames...)
 	}
 	n := Notice{Name: name, Problem: first, Note: publicText(first.Cause, complaint)}
-	n.Stored = stored.Problem{Reason: first.Reason, Who: first.Who(), Hostname: first.Cause.Name}
+	n.Stored = stored.Problem{Reason: first.Reason, Who: first.Who(), Hostname: first.Name}
 	if first.NotAfter != nil {
 		n.Stored.NotAfter = *first.NotAfter
 	}

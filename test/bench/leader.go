@@ -181,6 +181,19 @@ func measureHolds(ctx context.Context, l *lab.Lab, r *report) error {
 		growth, err := s.growthDuring(ctx, func() error { time.Sleep(period); return nil })
 		return growth("rest_client_requests_total") / period.Minutes(), err
 	}
+	progress("Waiting until their problems are reported")
+	if err := lab.Eventually(ctx, patience, func(ctx context.Context) error {
+		growth, err := s.growthDuring(ctx, func() error {
+			time.Sleep(5 * time.Second)
+			return s.reaches("certfence_certificate_problems_omitted", nil, held-1000)(ctx)
+		})
+		if err == nil && growth("rest_client_requests_total") > 10 {
+			return fmt.Errorf("%g requests in 5 s", growth("rest_client_requests_total"))
+		}
+		return err
+	}); err != nil {
+		return err
+	}
 	idle, err := perMinute(0)
 	if err != nil {
 		return err

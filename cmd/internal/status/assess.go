@@ -37,13 +37,15 @@ func assess(name string, role policy.Role, seen *observation) *Cluster {
 		c.Role, c.Published = seen.status.Role, publishedFrom(seen.status)
 	}
 	c.assessState(seen)
-	if c.Published != nil {
+	switch {
+	case c.Published != nil:
 		c.assessPolicy(seen.now)
 		c.assessIssuance(seen.status)
 		c.Notes = slices.Concat(c.Notes, seen.status.Warnings, policy.Unlabelled(seen.unlabelled...))
-	} else if c.State == Running && seen.status == nil && !seen.caWasInjected() && seen.within(startup, seen.lease.Spec.AcquireTime) {
+	case c.State != Running:
+	case seen.status == nil && !seen.caWasInjected() && seen.within(startup, seen.lease.Spec.AcquireTime):
 		c.notef("has just started, and has published no status yet; look again in a minute")
-	} else if c.State == Running {
+	default:
 		c.notef("publishes no status: it runs an older version, or may not write ConfigMap %s/%s; "+
 			"upgrade it with its chart", seen.namespace, stored.StatusConfigMap)
 	}

@@ -52,16 +52,16 @@ func (r replacing) Delete(ctx context.Context, order client.Object, options ...c
 	eng, err := r.Engine()
 	must(r.t, errors.Join(err, r.Server.Delete(ctx, order, options...),
 		r.Server.Delete(ctx, &cmacme.Challenge{ObjectMeta: metav1.ObjectMeta{Namespace: "shop", Name: order.GetName() + "-1"}}),
-		r.Server.Get(ctx, client.ObjectKey{Namespace: "shop", Name: name}, request),
-		r.Server.Get(ctx, client.ObjectKey{Namespace: "shop", Name: strings.TrimSuffix(name, "-1")}, cert)))
+		r.Get(ctx, client.ObjectKey{Namespace: "shop", Name: name}, request),
+		r.Get(ctx, client.ObjectKey{Namespace: "shop", Name: strings.TrimSuffix(name, "-1")}, cert)))
 	report := eng.Evaluate(ctx, engine.Subject{Certificate: cert, Request: request, Stage: certmanager.OrderCreate}, r.Live.CacheView())
 	if failOpen || !report.Topology.Denies() {
 		order.SetResourceVersion("")
 		order.SetUID("replacement")
-		return r.Server.Create(ctx, order)
+		return r.Create(ctx, order)
 	}
 	request.Status.Conditions[0].Message = stored.HoldDenial(report.Topology.Cause.Reason, cert.Name)
-	return r.Server.Update(ctx, request)
+	return r.Update(ctx, request)
 }
 
 // A tenant's Order is stuck, since the solver's Gateway is missing.

@@ -156,7 +156,7 @@ func lead(t *testing.T, server *apitest.Server, role policy.Role, policyText str
 // Patch counts the writes of problems.
 func (r replacing) Patch(ctx context.Context, object client.Object, patch client.Patch, options ...client.PatchOption) error {
 	if data, _ := patch.Data(object); bytes.Contains(data, []byte(stored.ProblemKey)) {
-		r.rig.problemWrites.Add(1)
+		r.problemWrites.Add(1)
 	}
 	return r.Server.Patch(ctx, object, patch, options...)
 }

@@ -81,8 +81,9 @@ func syncAll(t *testing.T, replicas ...*Keeper) {
 	}
 }
 
-func expectEnforcing(t *testing.T, k *Keeper, action policy.Action) {
+func expectEnforcing(t *testing.T, k *Keeper) {
 	t.Helper()
+	const action = policy.Hold
 	if p := k.Current(); p.Paused || p.Topology.Mode != policy.Enforce || p.Topology.Action != action {
 		t.Errorf("got %+v, want it to enforce %s", p, action)
 	}
@@ -93,7 +94,7 @@ func TestTheLastGoodVersionIsInForceFromTheMomentOfARestart(t *testing.T) {
 	syncAll(t, newReplica(store, fleetPolicy(1, holding)))
 	store.timeouts = 2
 	restarted := newReplica(store, fleetPolicy(2, mistyped))
-	expectEnforcing(t, restarted, policy.Hold)
+	expectEnforcing(t, restarted)
 
 	const want = `unknown field "topology.mod"; its last good version stays in force`
 	if _, sources := restarted.Describe(); len(sources) != 1 || sources[0].Error != want {
@@ -126,7 +127,7 @@ func TestAStoreThatAnswersLateRestoresTheGoodVersion(t *testing.T) {
 	k := newReplica(store, fleetPolicy(2, mistyped))
 	store.refusal = nil
 	syncAll(t, k)
-	expectEnforcing(t, k, policy.Hold)
+	expectEnforcing(t, k)
 }
 
 func TestReplicasAgreeOnTheNewestGoodVersion(t *testing.T) {
@@ -134,8 +135,8 @@ func TestReplicasAgreeOnTheNewestGoodVersion(t *testing.T) {
 	behind := newReplica(store, fleetPolicy(9, rejecting), fleetPolicy(11, mistyped))
 	ahead := newReplica(store, fleetPolicy(10, holding), fleetPolicy(11, mistyped))
 	syncAll(t, behind, ahead, behind, ahead)
-	expectEnforcing(t, behind, policy.Hold)
-	expectEnforcing(t, ahead, policy.Hold)
+	expectEnforcing(t, behind)
+	expectEnforcing(t, ahead)
 	if store.writes != 2 {
 		t.Errorf("got %d writes, want one from each", store.writes)
 	}
