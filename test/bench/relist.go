@@ -67,7 +67,8 @@ func measureRelist(ctx context.Context, l *lab.Lab, r *report) error {
 	highest, peakErr := memoryMiB(replica.PID(), peak)
 	metrics, metricsErr := s.certfence.Metrics(ctx)
 	r.add("the leader with 50,000 tenants, through a relist, in MiB", highest, atMost(512),
-		"at its peak; %.0f before the relist; %.0f s of CPU", settled, metrics.Sum(cpuSeconds, nil))
+		"at its peak; %.0f before the relist; %.0f s of CPU, %.0f collections", settled,
+		metrics.Sum(cpuSeconds, nil), metrics.Sum("go_gc_duration_seconds_count", nil))
 	return errors.Join(settledErr, err, peakErr, metricsErr)
 }
 

@@ -149,7 +149,7 @@ func TestDryRunGetsTheSameAnswerAndWritesNothing(t *testing.T) {
 	}
 }
 
-func TestMetricsNameNoTenant(t *testing.T) {
+func TestMetricsNameNoHostnameAndATenantOnlyForAProblem(t *testing.T) {
 	for role, lend := range map[lab.Role]func(*testing.T, string) *site{lab.Member: member, lab.ControlPlane: controlPlane} {
 		t.Run(string(role), func(t *testing.T) {
 			s := lend(t, annotating)
@@ -163,7 +163,8 @@ func TestMetricsNameNoTenant(t *testing.T) {
 			must(t, err)
 			for _, sample := range metrics {
 				// The hostname and the Certificate's name both hold the namespace.
-				if series := sample.Metric.String(); strings.Contains(series, shop.namespace) || strings.Contains(series, "example.com") {
+				if series := sample.Metric.String(); strings.Contains(series, "example.com") ||
+					(strings.Contains(series, shop.namespace) && !strings.Contains(series, "_problem")) {
 					t.Errorf("%s names a tenant", series)
 				}
 			}

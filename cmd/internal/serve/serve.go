@@ -52,7 +52,7 @@ func Command() *cobra.Command {
 
 			// The chart sets GOMEMLIMIT to the container's limit, which must also hold the program's code
 			// and whatever is allocated while the collector runs.
-			debug.SetMemoryLimit(debug.SetMemoryLimit(-1) / 8 * 7)
+			debug.SetMemoryLimit(debug.SetMemoryLimit(-1) / 16 * 13)
 
 			logger := zap.New(zap.WriteTo(cmd.ErrOrStderr()), withoutStackTraces)
 			log.SetLogger(logger)

@@ -167,7 +167,7 @@ func (d *diagnoser) refresh(ctx context.Context, key cluster.Key, keepWorker fun
 	cert, isCertificate := object.(*cmapi.Certificate)
 	if !isCertificate || !d.needsDNS(eng, cert) {
 		in.Resolver = nil
-	} else if eng.ChecksPreflight() && !eng.Policy.Paused && d.preflight.get(key).uid != cert.UID {
+	} else if !eng.Policy.Paused && d.preflight.get(key).uid != cert.UID {
 		// The preflight goes first. Its answers are then cached, and the two writes do not conflict.
 		d.queue.add(key, recheckPriority, settleDelay)
 		return nil
@@ -175,6 +175,10 @@ func (d *diagnoser) refresh(ctx context.Context, key cluster.Key, keepWorker fun
 	var found diagnose.Assessment
 	if isCertificate {
 		found = d.monitor.Certificate(ctx, in, cert)
+		if len(found.Notices) > 0 && in.Resolver == nil && explainsByDNS(eng, cert) {
+			in.Resolver = eng.Resolver
+			found = d.monitor.Certificate(ctx, in, cert)
+		}
 	} else {
 		found = d.monitor.Owner(ctx, in, object)
 	}
@@ -200,11 +204,17 @@ func (d *diagnoser) refresh(ctx context.Context, key cluster.Key, keepWorker fun
 	return err
 }
 
-// needsDNS avoids a second lookup of every healthy name. Where the role has no preflight, the leader asks
-// only the policy's own resolvers, and only about an issuance that has not finished.
+// explainsByDNS is for a role that has no preflight. It asks only the policy's own resolvers,
+// and only about an issuance that is in trouble, so that a departed tenant is not taken for the platform's fault.
+func explainsByDNS(eng engine.Engine, cert *cmapi.Certificate) bool {
+	config := eng.Policy.Preflight
+	return config.Mode != policy.Disabled && len(config.Resolvers) > 0 && !diagnose.Settled(cert)
+}
+
+// needsDNS avoids a second lookup of every healthy name.
 func (d *diagnoser) needsDNS(eng engine.Engine, cert *cmapi.Certificate) bool {
-	if config := eng.Policy.Preflight; !eng.ChecksPreflight() {
-		return config.Mode != policy.Disabled && len(config.Resolvers) > 0 && !diagnose.Settled(cert)
+	if !eng.ChecksPreflight() {
+		return false
 	}
 	key := cluster.KeyOf(cert)
 	verdict := d.preflight.get(key).Verdict

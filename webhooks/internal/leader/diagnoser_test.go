@@ -117,6 +117,36 @@ func TestACauseEndsOnlyOnEvidence(t *testing.T) {
 	})
 }
 
+func TestAMemberAsksDNSOnlyOnceAnIssuanceIsStuck(t *testing.T) {
+	dns := startDNS(t, elsewhere)
+	synctest.Test(t, func(t *testing.T) {
+		cert := certificate(acme, unissued)
+		cert.CreationTimestamp = metav1.Now()
+		l := member(t, preflight(dns, policy.Audit, "192.0.2.1"), cert, solverGateway())
+		l.expectProblems(4 * time.Minute)
+		if asked := dns.QueriesFor("shop.example.com", "A"); asked > 0 {
+			t.Errorf("asked %d times", asked)
+		}
+		l.expectProblems(2*time.Minute, "web shop PointsElsewhere tenant")
+		if writes := l.Requests("patch Certificate"); writes != 1 {
+			t.Errorf("%d writes", writes)
+		}
+	})
+}
+
+func TestWithNoEdgeInThePolicyItIsInferred(t *testing.T) {
+	dns := startDNS(t, elsewhere)
+	synctest.Test(t, func(t *testing.T) {
+		edge := solverGateway()
+		edge.Status.Addresses = []gwapi.GatewayStatusAddress{{Value: "192.0.2.1"}}
+		l := lead(t, newServer(t, certificate(acme, unissued), edge), policy.Standalone, preflight(dns, policy.Audit, ""))
+		l.expectProblems(5*time.Second, "web shop PointsElsewhere tenant")
+		if got := l.problem(); strings.Contains(got, "192.0.2.1") {
+			t.Errorf("the tenant is sent to a guess: %s", got)
+		}
+	})
+}
+
 func TestAPlatformsCauseTellsNothingOfOtherNamespaces(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		cert := certificate(`{kind: Issuer, name: ours}`, `{conditions: [{type: Issuing, status: "True", `+
@@ -131,7 +161,7 @@ func TestAPlatformsCauseTellsNothingOfOtherNamespaces(t *testing.T) {
 		if strings.Contains(told, "rival") || strings.Contains(told, "hunter2") || !strings.Contains(told, "https://ca.example.net/dir failed") {
 			t.Errorf("the namespace is told %s", told)
 		}
-		l.expectNoWrites(func() { l.expectProblems(day, "web shop IssuerNotFound platform") })
+		l.expectNoWrites(func() { l.expectProblems(time.Hour, "web shop IssuerNotFound platform") })
 		l.delete(cert)
 		l.delete(owner())
 		l.expectProblems(2 * time.Second)
