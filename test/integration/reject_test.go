@@ -82,7 +82,9 @@ func TestIssuanceThatPredatesEnforcement(t *testing.T) {
 		certificate.Status = cmapi.CertificateStatus{LastFailureTime: new(metav1.Now())}
 		order.Status.State, challenge.Status.State = cmacme.Pending, cmacme.Pending
 		for _, object := range []client.Object{certificate, order, challenge} {
-			must(t, s.Status().Update(ctx, object))
+			// A patch with no version, since the leader may annotate the Certificate at any moment.
+			object.SetResourceVersion("")
+			must(t, s.Status().Patch(ctx, object, client.Merge))
 		}
 	})
 	t.Run("can be deleted, finalizers and all", func(t *testing.T) {

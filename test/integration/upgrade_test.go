@@ -104,16 +104,17 @@ func TestUpgradeFromTheFirstRelease(t *testing.T) {
 		untouched(t, "certificaterequests")
 	})
 
-	t.Run("one write adds the remedy to its verdict", func(t *testing.T) {
+	t.Run("one write adds the remedy to its verdict, and one its problem", func(t *testing.T) {
 		eventually(t, func(ctx context.Context) error {
 			err := s.Has(certificate)(ctx)
-			if detail := certificate.Annotations["certfence.io/preflight-detail"]; err == nil && !strings.Contains(detail, `"remedy"`) {
-				return fmt.Errorf("the detail is %s", detail)
+			if detail := certificate.Annotations["certfence.io/preflight-detail"]; err == nil && (!strings.Contains(detail, `"remedy"`) ||
+				certificate.Annotations["certfence.io/problem"] == "") {
+				return fmt.Errorf("the annotations are %v", certificate.Annotations)
 			}
 			return err
 		})
 		now(t, s.HasAnnotation(certificate, "certfence.io/preflight-reason", "PointsElsewhere"))
-		if got := written(t, "certificates"); len(got) != 1 {
+		if got := written(t, "certificates"); len(got) > 2 {
 			t.Errorf("certfence wrote %+v", got)
 		}
 	})

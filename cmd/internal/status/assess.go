@@ -44,7 +44,8 @@ func assess(name string, role policy.Role, seen *observation) *Cluster {
 		c.Notes = slices.Concat(c.Notes, seen.status.Warnings, policy.Unlabelled(seen.unlabelled...))
 	case c.State != Running:
 	case seen.status == nil && !seen.caWasInjected() && seen.within(startup, seen.lease.Spec.AcquireTime):
-		c.notef("has just started, and has published no status yet; look again in a minute")
+		c.notef("has just started, and has published no status yet; if that lasts a minute, it may not write ConfigMap %s/%s",
+			seen.namespace, stored.StatusConfigMap)
 	default:
 		c.notef("publishes no status: it runs an older version, or may not write ConfigMap %s/%s; "+
 			"upgrade it with its chart", seen.namespace, stored.StatusConfigMap)

@@ -109,7 +109,7 @@ func TestAMembersState(t *testing.T) {
 		},
 		"a first leader that has not published yet": {
 			change: func(o, _ *observation) { o.status, o.lease.Spec.AcquireTime = nil, ago(20*time.Second) },
-			state:  Running, note: "has just started, and has published no status yet; look again in a minute",
+			state:  Running, note: "has just started, and has published no status yet; if that lasts a minute, it may not write ConfigMap certfence/certfence-status",
 		},
 		"nearly full slots": {
 			change: func(o, _ *observation) { o.status.SlotsUsed, o.status.Slots = 48, 60 },

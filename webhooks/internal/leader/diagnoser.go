@@ -25,6 +25,9 @@ const (
 	// settleDelay lets cert-manager finish a step, and the watches of all kinds show it.
 	settleDelay = time.Second
 
+	// rechecksPerSecond bounds the work on problems and issuances that do not change, however many there are.
+	rechecksPerSecond = 10
+
 	// Secrets change and certificates age with no event, so a patrol goes round the objects that have no problem.
 	patrolsPerSecond = 5
 	shortestPatrol   = time.Minute
@@ -192,13 +195,14 @@ func (d *diagnoser) refresh(ctx context.Context, key cluster.Key, keepWorker fun
 	}
 
 	latest, postponed, err := d.report(ctx, eng, object, found, keepWorker)
-	switch again := recheckAfter(finding.Warn, eng.Now.Sub(latest.since), 0); {
-	case found.Underway:
-		d.queue.add(key, recheckPriority, soonest(fastestRecheck, postponed))
-	case d.preflight.get(key).Verdict.WorseThan(finding.Unknown) && isCertificate && diagnose.Settled(cert):
-		// Each of the preflight's rechecks queues it, while the answers are cached.
-		d.queue.add(key, recheckPriority, soonest(2*slowestRecheck, postponed))
-	case latest.uid != "":
+	again := recheckAfter(finding.Warn, eng.Now.Sub(latest.since), 0)
+	if found.Underway {
+		again = fastestRecheck
+	} else if isCertificate && diagnose.Settled(cert) && d.preflight.get(key).Verdict.WorseThan(finding.Unknown) {
+		again = 2 * slowestRecheck // each of the preflight's rechecks queues it, while the answers are cached
+	}
+	if latest.uid != "" {
+		again = max(again, time.Duration(d.problems.len())*time.Second/rechecksPerSecond)
 		d.queue.add(key, recheckPriority, soonest(again, postponed))
 	}
 	return err

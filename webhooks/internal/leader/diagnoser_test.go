@@ -13,6 +13,7 @@ import (
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
 	"github.com/google/go-cmp/cmp"
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/testutil"
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -268,6 +269,23 @@ func TestSecretsAreReadAtALimitedRate(t *testing.T) {
 		apitest.Pass(10 * time.Second)
 		if gets := l.Requests("get Secret"); gets < 280 || gets > 1+secretBurst+10*secretsPerSecond {
 			t.Errorf("%d reads in 10 s", gets)
+		}
+	})
+}
+
+func TestManyProblemsAreRecheckedAtALimitedRate(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		l := member(t, "", certificate(acme, unissued))
+		apitest.Pass(time.Second)
+		for i := range 6000 {
+			l.diagnoser.problems.put(cluster.Key{Name: fmt.Sprint(i)}, diagnosis{uid: "uid"})
+		}
+		l.delete(owner())
+		apitest.Pass(time.Minute)
+		before := testutil.ToFloat64(l.metrics.Diagnoses)
+		apitest.Pass(time.Hour)
+		if got := testutil.ToFloat64(l.metrics.Diagnoses) - before; got < 5 || got > 6 {
+			t.Errorf("one of 6,000 problems is rechecked %g times an hour", got)
 		}
 	})
 }

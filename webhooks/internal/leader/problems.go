@@ -88,6 +88,12 @@ func (p *problems) get(key cluster.Key) diagnosis {
 	return p.entries[key]
 }
 
+func (p *problems) len() int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.entries)
+}
+
 func (p *problems) keys() []cluster.Key {
 	p.mu.Lock()
 	defer p.mu.Unlock()
