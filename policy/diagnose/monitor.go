@@ -73,6 +73,7 @@ func (m *Monitor) Certificate(ctx context.Context, in Input, cert *cmapi.Certifi
 	if notice, found := p.earlierNotice(cert, r); found {
 		a.Notices = []Notice{notice}
 	} else if len(problems) > 0 {
+		p.blameZones(problems)
 		a.Notices = []Notice{p.notice(cert.Name, certmanager.IssuerOf(cert), r.complaint(), problems...)}
 	}
 	return a
@@ -176,4 +177,15 @@ func challengesAround(view *cluster.View, cert *cmapi.Certificate) (around []cli
 		}
 	}
 	return around
+}
+
+// blameZones gives a failed lookup to the tenant if the resolvers answer for other names.
+// A lapsed domain fails in that way, and must not page the platform.
+func (p *Pass) blameZones(problems []*Problem) {
+	works := sync.OnceValue(func() bool { return p.Resolver.Works(p.ctx, p.Policy.Preflight.Resolvers) })
+	for _, problem := range problems {
+		if problem.Reason == finding.LookupFailed && works() {
+			problem.Finding = problem.For(finding.Tenant)
+		}
+	}
 }

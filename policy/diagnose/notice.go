@@ -39,7 +39,7 @@ func (p *Pass) notice(name string, issuer policy.IssuerID, complaint string, pro
 	}
 	n := Notice{Name: name, Problem: first, Note: publicText(first.Cause, complaint)}
 	n.Stored = stored.Problem{Reason: first.Reason, Who: first.Who(), Hostname: first.Name}
-	if first.NotAfter != nil {
+	if first.NotAfter != nil && first.Reason != finding.ReissueLoop { // whose expiry changes at every turn
 		n.Stored.NotAfter = *first.NotAfter
 	}
 	n.Unexcused = p.unexcusedCause(first, issuer, causes...)
@@ -102,14 +102,16 @@ func (r report) complaint() (text string) {
 // name gets no answer or the cluster cannot be read, unless another certificate has been issued since.
 func (p *Pass) earlierNotice(cert *cmapi.Certificate, r report) (Notice, bool) {
 	earlier, problem := stored.ReadProblem(cert.Annotations), r.drafts[len(r.drafts)-1].Problem
-	ofDNS := earlier.Reason.Is(finding.OfDNS) || earlier.Who == finding.Tenant
-	inconclusive := func(c Cause) bool {
-		unanswered := c.Reason == finding.LookupFailed || c.Reason == finding.Pending
-		return c.Reason == finding.NotSynced || (unanswered && ofDNS && c.Name == earlier.Hostname)
+	found := func(is func(Cause) bool) bool {
+		return slices.ContainsFunc(r.drafts, func(d draft) bool { return slices.ContainsFunc(d.diagnosis.causes, is) })
 	}
-	if earlier.Reason == "" || certmanager.Propagated(cert) ||
-		(problem.NotAfter != nil && !problem.NotAfter.Equal(earlier.NotAfter)) ||
-		!slices.ContainsFunc(r.drafts, func(d draft) bool { return slices.ContainsFunc(d.diagnosis.causes, inconclusive) }) {
+	unreadable := found(func(c Cause) bool { return c.Reason == finding.NotSynced })
+	// A tenant can make their own name's lookups fail, so that keeps no problem that would page the platform.
+	unanswered := earlier.Who == finding.Tenant && found(func(c Cause) bool {
+		return (c.Reason == finding.LookupFailed || c.Reason == finding.Pending) && c.Name == earlier.Hostname
+	})
+	if earlier.Reason == "" || certmanager.Propagated(cert) || (!unreadable && !unanswered) ||
+		(problem.NotAfter != nil && !problem.NotAfter.Equal(earlier.NotAfter)) {
 		return Notice{}, false
 	}
 	problem.Cause = NewCause(FromStatus, earlier.Hostname, earlier.Reason.Because("").For(earlier.Who))

@@ -43,7 +43,7 @@ func (s TenantStatus) Message() string {
 		if c.Reason == finding.Expired && explained {
 			continue
 		}
-		if c.Who() != finding.Tenant || c.Verdict == finding.Unknown {
+		if c.Who() != finding.Tenant || (c.Verdict == finding.Unknown && c.Reason != finding.LookupFailed) {
 			if c.Verdict.WorseThan(ours.Verdict) {
 				ours = c
 			}
@@ -184,6 +184,7 @@ var dnsFaults = map[finding.Reason]dnsFault{
 	finding.ReservedAddress: {
 		"%s points to a private address, which the certificate authority cannot reach.", pointAtUs,
 	},
+	finding.LookupFailed: {"The name servers for %s do not answer.", "Check that its domain is registered, and ask your DNS provider."},
 	finding.CNAMELoop: {"The CNAME records of %s, or of its _acme-challenge name, form a loop.",
 		"Correct or remove one of them."},
 	finding.PartlyElsewhere: {"Some of the addresses of %s are not ours.",

@@ -19,13 +19,12 @@ import (
 )
 
 func TestACopyIsNotOverwritten(t *testing.T) {
-	const day = 24 * time.Hour
 	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 	_, ca, _ := ed25519.GenerateKey(nil)
 	public, own, _ := ed25519.GenerateKey(nil)
 	// leaf is a certificate of 90 days.
-	leaf := func(signer ed25519.PrivateKey, daysLeft time.Duration, names ...string) []byte {
-		template := &x509.Certificate{NotBefore: now.Add((daysLeft - 90) * day), NotAfter: now.Add(daysLeft * day), DNSNames: names}
+	leaf := func(signer ed25519.PrivateKey, daysLeft int, names ...string) []byte {
+		template := &x509.Certificate{NotBefore: now.AddDate(0, 0, daysLeft-90), NotAfter: now.AddDate(0, 0, daysLeft), DNSNames: names}
 		der, err := x509.CreateCertificate(rand.Reader, template, template, public, signer)
 		if err != nil {
 			t.Fatal(err)

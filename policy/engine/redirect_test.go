@@ -45,8 +45,8 @@ func TestARedirectDoesNotDependOnTheStatus(t *testing.T) {
 			"serving":                {by(issued), redirected, ""},
 			"a renewal":              {by(renewing), redirected, ""},
 			"restored from a backup": {by(delivered), redirected, ""},
-			"a new key algorithm":    {by(reissuing("SecretMismatch", "")), redirected, ""},
-			"another issuer's":       {by(reissuing("IncorrectIssuer", "")), redirected, ""},
+			"a new key algorithm":    {by(reissuing("SecretMismatch")), redirected, ""},
+			"another issuer's":       {by(reissuing("IncorrectIssuer")), redirected, ""},
 		})
 	}
 }

@@ -97,7 +97,7 @@ func TestARenewalIsTriedInSpiteOfAFaultOfItsSolver(t *testing.T) {
 		"with no solver": {world{objects: []string{local, acmeIssuer("acme", letsEncrypt)}, status: issued}, "Fail/NoSolver allow", ""},
 		"holdRenewals":   {world{objects: []string{local}, status: issued, policy: `topology: {holdRenewals: true, action: hold}`}, "Fail/GatewayNotFound hold", ""},
 		"restored from a backup, without its revision": {world{objects: []string{local}, status: delivered}, "Fail/GatewayNotFound allow", ""},
-		"not Ready":              {world{objects: []string{local}, status: reissuing("RequestChanged", "")}, "Fail/GatewayNotFound reject", ""},
+		"not Ready":              {world{objects: []string{local}, status: reissuing("RequestChanged")}, "Fail/GatewayNotFound reject", ""},
 		"Ready before its edit":  {world{objects: []string{local}, status: issued, edit: edited}, "Fail/GatewayNotFound reject", ""},
 		"a propagated owner":     {world{status: issued}, "Fail/GatewayNotFound reject", ""},
 		"a propagated Secret":    {world{objects: []string{local, karmadaSecret}, status: issued}, "Fail/GatewayNotFound reject", ""},
@@ -156,7 +156,7 @@ func TestThePreflightHoldsOnlyForACAThatSeesOurDNS(t *testing.T) {
 		"a bound account":    {world{objects: at(`server: "https://acme.ssl.com/rsa", externalAccountBinding: {keyID: k}`, viaOwner), policy: preflight("")}, "Fail/PointsElsewhere allow", "external account binding"},
 		"bound at ZeroSSL":   {world{objects: at(`server: "https://acme.zerossl.com/v2/DV90", externalAccountBinding: {keyID: k}`, viaOwner), policy: preflight("")}, "Fail/PointsElsewhere hold", ""},
 		"a renewal":          {world{policy: preflight(""), status: renewing}, "Fail/PointsElsewhere allow", "preflight.holdRenewals"},
-		"a name was added":   {world{policy: preflight(""), status: reissuing("RequestChanged", "")}, "Fail/PointsElsewhere hold", ""},
+		"a name was added":   {world{policy: preflight(""), status: reissuing("RequestChanged")}, "Fail/PointsElsewhere hold", ""},
 		"a renewal's solver": {world{objects: at(letsEncrypt, otherZone), policy: preflight(""), status: renewing}, "Fail/NoSolver allow", "topology.holdRenewals"},
 	} {
 		t.Run(what, func(t *testing.T) {

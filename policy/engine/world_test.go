@@ -37,8 +37,8 @@ const (
 )
 
 // reissuing is the status of a Certificate that has issued here, and whose Secret no longer suits it.
-func reissuing(reason, message string) string {
-	return fmt.Sprintf(`{revision: 1, notAfter: "2099-01-01T00:00:00Z", conditions: [{type: Ready, status: "False", reason: %s}, {type: Issuing, status: "True", reason: %[1]s, message: %q}]}`, reason, message)
+func reissuing(reason string) string {
+	return fmt.Sprintf(`{revision: 1, notAfter: "2099-01-01T00:00:00Z", conditions: [{type: Ready, status: "False", reason: %s}, {type: Issuing, status: "True", reason: %[1]s}]}`, reason)
 }
 
 func acmeIssuer(name, fields string, solvers ...string) string {

@@ -16,8 +16,8 @@ import (
 const (
 	maxListeners = 64
 
-	cpuSeconds = "process_cpu_seconds_total"
-	judgements = "certfence_judgements_total"
+	cpuSeconds  = "process_cpu_seconds_total"
+	evaluations = "certfence_judgements_total"
 )
 
 // measureScrapes compares scrapes of the same Certificates, before and after their solver's Gateway is deleted.
@@ -72,8 +72,8 @@ func measureScrapes(ctx context.Context, l *lab.Lab, r *report) error {
 	}
 	r.add("a scrape of 10,000 doomed Certificates, over a healthy one", doomed(cpuSeconds)/healthy(cpuSeconds), atMost(2),
 		"%.1f and %.1f ms of CPU", doomed(cpuSeconds)*1000/scrapes, healthy(cpuSeconds)*1000/scrapes)
-	r.add("judgements during those scrapes", doomed(judgements), atMost(0), judgements)
-	r.add("judging them again when their Gateway goes, in CPU s", dooming(cpuSeconds), nil, "%.0f judgements", dooming(judgements))
+	r.add("evaluations during those scrapes", doomed(evaluations), atMost(0), evaluations)
+	r.add("evaluating them again when their Gateway goes, in CPU s", dooming(cpuSeconds), nil, "%.0f evaluations", dooming(evaluations))
 	return nil
 }
 
@@ -97,7 +97,7 @@ func measureEdits(ctx context.Context, l *lab.Lab, r *report) error {
 		{"an unused Issuer", func(s *site) client.Object { return s.unusedIssuer() }},
 	} {
 		progress("Editing %s", edited.what)
-		var cpu, judged [2]float64
+		var cpu, evaluated [2]float64
 		for round := range rounds {
 			for i, s := range sites {
 				growth, err := s.growthDuring(ctx, func() (err error) {
@@ -112,11 +112,11 @@ func measureEdits(ctx context.Context, l *lab.Lab, r *report) error {
 					return err
 				}
 				cpu[i] += growth(cpuSeconds) * 1000 / (rounds * editsPerRound)
-				judged[i] += growth(judgements) / (rounds * editsPerRound)
+				evaluated[i] += growth(evaluations) / (rounds * editsPerRound)
 			}
 		}
 		r.add("a tenant's edit of "+edited.what+", 10,000 over 1,000", cpu[1]/cpu[0], atMost(1.5),
-			"%.2f and %.2f ms of CPU; %.1f and %.1f judgements", cpu[1], cpu[0], judged[1], judged[0])
+			"%.2f and %.2f ms of CPU; %.1f and %.1f evaluations", cpu[1], cpu[0], evaluated[1], evaluated[0])
 	}
 	return nil
 }
@@ -207,12 +207,12 @@ func measureHolds(ctx context.Context, l *lab.Lab, r *report) error {
 	}
 	r.add("API requests with 2,000 Orders held, over the idle rate", holding/idle, atMost(2), "%.0f and %.0f a minute", holding, idle)
 
-	mended := time.Now()
+	repaired := time.Now()
 	if err := s.cluster.Create(ctx, lab.Gateway(s.solver.Namespace, "missing", lab.HTTPListener())); err != nil {
 		return err
 	}
 	err = lab.Eventually(ctx, time.Minute, s.reaches("certfence_wakes_total", lab.Labels{"kind": "CertificateRequest"}, 1))
-	r.add("the first wake after their Gateway appears, in s", time.Since(mended).Seconds(), atMost(5), "1.5 s of it is a set delay")
+	r.add("the first wake after their Gateway appears, in s", time.Since(repaired).Seconds(), atMost(5), "1.5 s of it is a set delay")
 	return err
 }
 
@@ -252,15 +252,16 @@ func (s *site) reaches(metric string, labels lab.Labels, least float64) lab.Chec
 	}
 }
 
-// await waits for a metric to reach a value, and then for the leader to have nothing left to judge.
+// await waits for a metric to reach a value, and then for the leader to have nothing left to evaluate.
 func (s *site) await(ctx context.Context, metric string, labels lab.Labels, least float64) error {
 	return lab.Eventually(ctx, patience, func(ctx context.Context) error {
 		growth, err := s.growthDuring(ctx, func() error {
 			time.Sleep(time.Second)
 			return s.reaches(metric, labels, least)(ctx)
 		})
-		if err == nil && growth(judgements) > 0 {
-			return fmt.Errorf("%g judgements in the last second", growth(judgements))
+		// The leader's rounds go on at up to 15 diagnoses a second.
+		if diagnoses := growth("certfence_diagnoses_total"); err == nil && (growth(evaluations) > 0 || diagnoses > 30) {
+			return fmt.Errorf("%g evaluations and %g diagnoses in the last second", growth(evaluations), diagnoses)
 		}
 		return err
 	})

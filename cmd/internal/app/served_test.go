@@ -41,7 +41,8 @@ func copyEndsOn(days int) func(*world) {
 }
 
 // serveByHand adds a Gateway to the member, with a Secret that no Certificate writes.
-func (w *world) serveByHand(name string, leaf *certtest.Certificate) *corev1.Secret {
+func (w *world) serveByHand(leaf *certtest.Certificate) *corev1.Secret {
+	const name = "own.example.com"
 	byHand := holding(lab.SecretFor("own", name), leaf)
 	w.east = append(w.east, byHand, lab.Gateway("own", lab.NameFor(name), lab.HTTPSListener(name)))
 	return byHand
@@ -72,21 +73,21 @@ func TestTheTenantIsToldOfWhatIsServed(t *testing.T) {
 			}, hostname, "", subject + "is valid until 1 March 2099. There is nothing for you to change.",
 		},
 		"a hand-made Secret that ends tomorrow": {
-			func(w *world) { w.serveByHand(own, endingOn(1, own)) }, own, "",
+			func(w *world) { w.serveByHand(endingOn(1, own)) }, own, "",
 			"The certificate for own.example.com is valid until 2 January 2099. We see nothing that renews it. " +
 				"If you supplied it, replace it before then. Otherwise, contact us.",
 		},
 		"an expired CA": {
 			func(w *world) {
 				ca := certtest.Root("Old CA", longAgo, onDay(-1))
-				w.serveByHand(own, ca).Data[corev1.TLSCertKey] = certtest.PEM(ca.Leaf(longAgo, onDay(9000), own), ca)
+				w.serveByHand(ca).Data[corev1.TLSCertKey] = certtest.PEM(ca.Leaf(longAgo, onDay(9000), own), ca)
 			}, own, "east CA CAExpiring",
 			"The certificate for own.example.com is not trusted, because the authority that signed it has expired. " +
 				"If you supplied the certificate, replace it. Otherwise, contact us.",
 		},
 		"a certificate for another name": {
 			func(w *world) {
-				w.serveByHand(own, endingOn(80, "other.example.com"))
+				w.serveByHand(endingOn(80, "other.example.com"))
 				w.zone += "\n" + own + ". A " + lab.EdgeAddress
 			}, own, "", "own.example.com is not served with a certificate for that name. If you supplied the certificate, replace it. Otherwise, contact us.",
 		},
@@ -165,7 +166,7 @@ func TestList(t *testing.T) {
 			if strings.Contains(name, "not issued") {
 				w.controlPlane = w.controlPlane[:len(w.controlPlane)-1]
 			}
-			w.serveByHand("own.example.com", endingOn(3, "own.example.com"))
+			w.serveByHand(endingOn(3, "own.example.com"))
 			tt.change(w)
 			var report struct {
 				Certificates []struct {

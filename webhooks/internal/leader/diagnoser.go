@@ -113,14 +113,15 @@ func (d *diagnoser) controllersOf(object client.Object) (keys []cluster.Key) {
 }
 
 // sweep has everything diagnosed again. What has or may have a problem goes first, so that a new leader's alerts have no gap.
+// It still waits for the verdicts, whose writes would conflict with a problem's.
 func (d *diagnoser) sweep() {
 	for _, cert := range cluster.All[*cmapi.Certificate](&d.Live.Store) {
 		if !diagnose.Settled(cert) || cert.Annotations[stored.ProblemKey] != "" {
-			d.queue.add(cluster.KeyOf(cert), recheckPriority, 0)
+			d.queue.add(cluster.KeyOf(cert), recheckPriority, settleDelay)
 		}
 	}
 	for _, key := range d.problems.keys() {
-		d.queue.add(key, recheckPriority, 0)
+		d.queue.add(key, recheckPriority, settleDelay)
 	}
 	select {
 	case d.hurry <- struct{}{}:

@@ -118,6 +118,39 @@ func TestACauseEndsOnlyOnEvidence(t *testing.T) {
 	})
 }
 
+func TestAFailingZoneIsTheTenantsWhateverTheAnnotationSays(t *testing.T) {
+	dns := startDNS(t, elsewhere)
+	must(t, dns.SetFaults("shop.example.com * SERVFAIL"))
+	synctest.Test(t, func(t *testing.T) {
+		cert := certificate(acme, issued)
+		cert.Annotations = map[string]string{
+			stored.ProblemKey: `{"reason":"NoSuchName","who":"platform","hostname":"shop.example.com","notAfter":"2030-03-01T00:00:00Z"}`,
+		}
+		l := controlPlane(t, dns, cert, solverGateway())
+		l.expectProblems(time.Minute, "web shop LookupFailed tenant")
+		if got := l.problem(); !strings.Contains(got, "The name servers for shop.example.com do not answer.") {
+			t.Errorf("the annotation is %s", got)
+		}
+	})
+}
+
+func TestALoopIsWrittenOnce(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		status := func(revision int) string {
+			return fmt.Sprintf(`{revision: %d, notBefore: %q, notAfter: %q, conditions: [{type: Ready, status: "True"}]}`,
+				revision, time.Now().Format(time.RFC3339), time.Now().AddDate(0, 0, 90).Format(time.RFC3339))
+		}
+		cert := certificate(acme, status(100))
+		cert.CreationTimestamp = metav1.Now()
+		l := member(t, "topology: {mode: audit}", cert, solverGateway())
+		l.expectProblems(2*time.Second, "web shop ReissueLoop platform")
+		l.expectNoWrites(func() {
+			l.setStatus(status(101))
+			l.expectProblems(time.Minute, "web shop ReissueLoop platform")
+		})
+	})
+}
+
 func TestAMemberAsksDNSOnlyOnceAnIssuanceIsStuck(t *testing.T) {
 	dns := startDNS(t, elsewhere)
 	synctest.Test(t, func(t *testing.T) {

@@ -100,8 +100,10 @@ func TestAPolicyChangeIsNotLeftWaiting(t *testing.T) {
 		l.expectVerdict(time.Second, finding.AtEdge, 1)
 		l.setPolicy(preflight(dns, policy.Audit, "203.0.113.1"))
 		l.expectVerdict(time.Second, finding.PointsElsewhere, 2)
+		apitest.Pass(5 * time.Second) // a write of the problem at the same instant would conflict with the verdict's
 		l.setPolicy(preflight(dns, policy.Audit, "192.0.2.1"))
 		l.expectVerdict(time.Second, finding.AtEdge, 3)
+		apitest.Pass(5 * time.Second)
 		l.setPolicy(preflight(dns, policy.Disabled, "192.0.2.1"))
 		l.expectVerdict(time.Second, "", 4)
 		l.expectVerdict(time.Hour, "", 4)
