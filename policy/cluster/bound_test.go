@@ -6,7 +6,10 @@ import (
 	"testing"
 	"testing/synctest"
 
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
+	"k8s.io/apimachinery/pkg/types"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 	gwapi "sigs.k8s.io/gateway-api/apis/v1"
 
 	"github.com/certfence/certfence/policy/cluster"
@@ -69,4 +72,24 @@ func TestAnObjectPastTheLimitsIsNeitherKeptNorMissing(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAValidOrderIsNotKept(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		order := func(name, state string) *cmacme.Order {
+			return apitest.Decode[cmacme.Order](`{metadata: {namespace: shop, name: %s}, status: {state: %s}}`, name, state)
+		}
+		next := order("next", "pending")
+		server, live := follow(t, order("done", "valid"), next)
+		if kept := cluster.All[*cmacme.Order](&live.Store); len(kept) != 1 || kept[0].Name != "next" {
+			t.Errorf("the list left %v", kept)
+		}
+		if err := server.Patch(t.Context(), next, client.RawPatch(types.MergePatchType, []byte(`{"status": {"state": "valid"}}`))); err != nil {
+			t.Fatal(err)
+		}
+		synctest.Wait()
+		if kept := cluster.All[*cmacme.Order](&live.Store); len(kept) > 0 {
+			t.Errorf("the watch left %v", kept)
+		}
+	})
 }

@@ -134,11 +134,14 @@ func stripRequest(request *cmapi.CertificateRequest) {
 	}
 }
 
+// isSpent reports whether the cache leaves an object out. Every issued certificate has a valid Order,
+// which nothing reads, and together they would take a sixth of the memory.
+func isSpent(object client.Object) bool {
+	order, ok := object.(*cmacme.Order)
+	return ok && order.Status.State == cmacme.Valid
+}
+
 func stripOrder(order *cmacme.Order) {
-	if order.Status.State == cmacme.Valid {
-		order.Labels, order.Annotations = nil, nil
-		order.Spec, order.Status = cmacme.OrderSpec{}, cmacme.OrderStatus{State: cmacme.Valid}
-	}
 	for i := range order.Status.Authorizations {
 		order.Status.Authorizations[i].Challenges = nil
 	}

@@ -8,6 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	"github.com/go-logr/logr"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -120,9 +121,15 @@ func (w *kindWatch) list(ctx context.Context, options metav1.ListOptions) (runti
 	})
 }
 
+// spent stands for every spent object in a list.
+var spent = &cmacme.Order{Status: cmacme.OrderStatus{State: cmacme.Valid}}
+
 // keep strips a listed object. For one that has not changed it returns the stored one,
 // so that a relist does not hold a second copy of the whole kind.
 func (w *kindWatch) keep(object client.Object) client.Object {
+	if isSpent(object) {
+		return spent
+	}
 	stored := w.live.Store.Get(KeyOf(object))
 	if stored != nil && stored.GetUID() == object.GetUID() && stored.GetResourceVersion() == object.GetResourceVersion() {
 		return stored
@@ -154,6 +161,9 @@ func (w *kindWatch) Transformer() cache.TransformFunc {
 }
 
 func (w *kindWatch) Add(item any) error {
+	if isSpent(item.(client.Object)) {
+		return w.Delete(item)
+	}
 	object := strip(item.(client.Object))
 	w.put(KeyOf(object), object)
 	return nil
@@ -169,9 +179,10 @@ func (w *kindWatch) Delete(item any) error {
 func (w *kindWatch) Replace(items []any, _ string) error {
 	listed := make(map[Key]bool, len(items))
 	for _, item := range items {
-		object := item.(client.Object)
-		listed[KeyOf(object)] = true
-		w.put(KeyOf(object), object)
+		if object := item.(client.Object); !isSpent(object) {
+			listed[KeyOf(object)] = true
+			w.put(KeyOf(object), object)
+		}
 	}
 	w.removeAllBut(listed)
 	w.state.Store(&watchState{})

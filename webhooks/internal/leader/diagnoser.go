@@ -22,7 +22,7 @@ import (
 
 const (
 	diagnosisWorkers = 64
-	// settleDelay lets cert-manager finish a step, and the watches of all kinds show it.
+	// settleDelay lets cert-manager finish a step, the watches of all kinds show it, and a verdict be written first.
 	settleDelay = time.Second
 
 	// rechecksPerSecond bounds the work on problems and issuances that do not change, however many there are.

@@ -95,17 +95,15 @@ func TestAPolicyChangeIsNotLeftWaiting(t *testing.T) {
 	dns := startDNS(t, atEdge)
 	synctest.Test(t, func(t *testing.T) {
 		l := controlPlane(t, dns, certificate(acme, issued))
-		l.expectVerdict(time.Second, finding.AtEdge, 1)
+		l.expectVerdict(2*time.Second, finding.AtEdge, 1)
 		l.setPolicy(preflight(dns, policy.Audit, "203.0.113.1") + "\npaused: true")
-		l.expectVerdict(time.Second, finding.AtEdge, 1)
+		l.expectVerdict(2*time.Second, finding.AtEdge, 1)
 		l.setPolicy(preflight(dns, policy.Audit, "203.0.113.1"))
-		l.expectVerdict(time.Second, finding.PointsElsewhere, 2)
-		apitest.Pass(5 * time.Second) // a write of the problem at the same instant would conflict with the verdict's
+		l.expectVerdict(2*time.Second, finding.PointsElsewhere, 2)
 		l.setPolicy(preflight(dns, policy.Audit, "192.0.2.1"))
-		l.expectVerdict(time.Second, finding.AtEdge, 3)
-		apitest.Pass(5 * time.Second)
+		l.expectVerdict(2*time.Second, finding.AtEdge, 3)
 		l.setPolicy(preflight(dns, policy.Disabled, "192.0.2.1"))
-		l.expectVerdict(time.Second, "", 4)
+		l.expectVerdict(2*time.Second, "", 4)
 		l.expectVerdict(time.Hour, "", 4)
 	})
 }
