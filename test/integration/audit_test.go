@@ -5,6 +5,7 @@ package integration
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -116,7 +117,7 @@ func TestHeldOrderHasItsEventOnTheCertificate(t *testing.T) {
 	eventually(t, s.eventsAre(certificate.Namespace, 4, 4))
 	events, err := s.Events(t.Context(), certificate)
 	must(t, err)
-	if len(events) != 2 || events[0].Regarding.UID != certificate.UID || events[1].Regarding.UID != certificate.UID {
+	if events = slices.DeleteFunc(events, byLeader); len(events) != 2 || events[0].Regarding.UID != certificate.UID || events[1].Regarding.UID != certificate.UID {
 		t.Errorf("the Events about the Certificate are %+v, want two with its UID", events)
 	}
 }

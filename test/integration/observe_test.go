@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -90,13 +91,17 @@ func (s *site) event(t *testing.T, object client.Object, reason finding.Reason) 
 	return event
 }
 
-// eventsAre checks how many Events the namespace has, and how many occurrences they count.
+// byLeader reports whether an Event is of a problem or a verdict, and not of an admission.
+func byLeader(event eventsv1.Event) bool { return event.Action == "Refresh" }
+
+// eventsAre checks how many Events of admissions the namespace has, and how many occurrences they count.
 func (s *site) eventsAre(namespace string, wantEvents, wantOccurrences int) lab.Check {
 	return func(ctx context.Context) error {
 		var events eventsv1.EventList
 		if err := s.List(ctx, &events, client.InNamespace(namespace)); err != nil {
 			return err
 		}
+		events.Items = slices.DeleteFunc(events.Items, byLeader)
 		occurrences := len(events.Items)
 		for _, event := range events.Items {
 			if event.Series != nil {

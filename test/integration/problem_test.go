@@ -5,6 +5,7 @@ package integration
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -48,8 +49,16 @@ func TestTheLeaderTellsATenantWhatToChangeOnce(t *testing.T) {
 	certificate := shop.certificate()
 	s.create(t, certificate)
 	departed := s.hasProblem(shop.namespace, finding.PointsElsewhere, finding.Tenant, 1)
-	// Admission and the leader each make an Event on the Certificate, and one on its Gateway.
-	eventually(t, departed, s.eventsAre(shop.namespace, 4, 4), s.HasEvent(shop.gateway, string(finding.PointsElsewhere)))
+	eventually(t, departed, s.eventsAre(shop.namespace, 2, 2))
+	for _, object := range []client.Object{certificate, shop.gateway} {
+		eventually(t, func(ctx context.Context) error {
+			events, err := s.Events(ctx, object)
+			if i := slices.IndexFunc(events, byLeader); err == nil && (i < 0 || events[i].Reason != string(finding.PointsElsewhere)) {
+				return fmt.Errorf("the Events of %s are %+v", object.GetName(), events)
+			}
+			return err
+		})
+	}
 	must(t, s.Get(t.Context(), client.ObjectKeyFromObject(certificate), certificate))
 	problem := stored.ReadProblem(certificate.Annotations)
 	if len(problem.Records) != 1 || problem.Records[0].Name != shop.hostname || !strings.Contains(problem.ForTenant, problem.Records[0].Value) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
@@ -144,6 +145,7 @@ func (c *Cluster) Event(ctx context.Context, object client.Object, reason string
 	if err != nil {
 		return nil, err
 	}
+	slices.SortStableFunc(events, func(a, b eventsv1.Event) int { return a.EventTime.Compare(b.EventTime.Time) })
 	var others []string
 	for i := range events {
 		if events[i].Reason == reason {

@@ -83,7 +83,7 @@ func TestATenantsCauseIsWrittenOnce(t *testing.T) {
 			l.setPolicy(enforcing + "\nexemptions: [{hostnames: [other.example.com]}]")
 			l.expectProblems(2*time.Second, departed)
 			l.setPolicy(enforcing + "\nexemptions: [{hostnames: [shop.example.com]}]")
-			l.expectProblems(2*time.Second)
+			l.expectProblems(2 * time.Second)
 			l.setPolicy(enforcing + "\npaused: true")
 			l.expectProblems(time.Hour, departed)
 		})
