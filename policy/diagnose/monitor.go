@@ -62,6 +62,11 @@ func (m *Monitor) Certificate(ctx context.Context, in Input, cert *cmapi.Certifi
 		}
 	}
 	problems := r.problems()
+	// The tenant is also told of the names that have no Challenge at the moment.
+	if whole := r.drafts[len(r.drafts)-1]; len(problems) > 0 && problems[0].Symptom == StuckChallenge {
+		ofDNS := slices.DeleteFunc(whole.diagnosis.Faults(), func(c Cause) bool { return c.Source != FromPreflight })
+		problems = present(append(problems, whole.because(ofDNS...)))
+	}
 	a.ClusterFaults, a.Underway = p.ClusterProblems([]*Case{c}), len(problems) == 0 && !Settled(cert)
 	for _, fault := range a.ClusterFaults {
 		for _, problem := range problems {

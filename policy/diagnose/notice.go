@@ -37,8 +37,14 @@ func (p *Pass) notice(name string, issuer policy.IssuerID, complaint string, pro
 	for _, problem := range problems {
 		causes = append(append(causes, problem.Cause), problem.OtherNames...)
 	}
+	// Challenges come and go in any order, which must not change what is said.
+	slices.SortStableFunc(causes, func(a, b Cause) int { return cmp.Or(byRank(a, b), cmp.Compare(a.Name, b.Name)) })
+	first.Cause, first.Hostname = causes[0], cmp.Or(causes[0].Name, cmp.Or(first.Hostnames...))
 	n := Notice{Name: name, Problem: first, Note: publicText(first.Cause, complaint)}
-	n.Stored = stored.Problem{Reason: first.Reason, Who: first.Who(), Hostname: first.Name}
+	n.Stored = stored.Problem{Reason: first.Reason, Who: first.Who()}
+	if first.Source == FromPreflight {
+		n.Stored.Hostname = first.Name
+	}
 	if first.NotAfter != nil && first.Reason != finding.ReissueLoop { // whose expiry changes at every turn
 		n.Stored.NotAfter = *first.NotAfter
 	}

@@ -21,7 +21,7 @@ const (
 type Problem struct {
 	Reason finding.Reason `json:"reason"`
 	Who    finding.Actor  `json:"who"`
-	// Hostname is the name at fault, if the cause concerns one.
+	// Hostname is the one whose DNS is at fault, if any is.
 	Hostname string `json:"hostname,omitempty"`
 	// NotAfter is when the certificate that is served expires, if there is one.
 	NotAfter time.Time `json:"notAfter,omitzero"`

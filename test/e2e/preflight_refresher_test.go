@@ -51,6 +51,7 @@ func TestPreflightRefresher(t *testing.T) {
 			s.hasVerdict(notACME, "NotApplicable", "NotACME"),
 			s.hasVerdict(orphan, "Unknown", "IssuerNotFound"),
 			s.HasEvent(failing, "PointsElsewhere"),
+			s.HasEvent(passing, "IssuerNotReady"),
 		)
 		if detail := failing.Annotations[preflightDetailKey]; !strings.Contains(detail, failingName) || !strings.Contains(detail, lab.ElsewhereAddress) {
 			t.Errorf("the detail is %s, want the name and its address", detail)

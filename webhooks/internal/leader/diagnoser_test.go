@@ -151,6 +151,34 @@ func TestALoopIsWrittenOnce(t *testing.T) {
 	})
 }
 
+func TestAChallengeThatComesOrGoesChangesNothing(t *testing.T) {
+	dns := startDNS(t, elsewhere+"\nwww.example.com. 5 A 198.51.100.1")
+	synctest.Test(t, func(t *testing.T) {
+		for role, want := range map[policy.Role]string{
+			policy.ControlPlane: "web shop PointsElsewhere tenant", policy.Member: "web shop GatewayNotFound platform",
+		} {
+			cert, placed := certificate(acme, unissued), order()
+			cert.Spec.DNSNames = []string{"www.example.com", "shop.example.com"}
+			placed.Spec.DNSNames = cert.Spec.DNSNames
+			server := newServer(t, cert, request(""), placed)
+			if role == policy.ControlPlane {
+				must(t, server.Create(t.Context(), solverGateway()))
+			}
+			l := lead(t, server, role, preflight(dns, policy.Audit, "192.0.2.1"))
+			l.expectProblems(5*time.Second, want)
+			l.expectNoWrites(func() {
+				for _, name := range []string{"shop", "www"} {
+					challenge := apitest.Decode[cmacme.Challenge](`{metadata: %s, spec: {dnsName: %s.example.com, issuerRef: %s}, status: {state: pending}}`,
+						meta(name, cluster.Order, "web-1-1"), name, acme)
+					challenge.Spec.Solver = issuers()[0].(*cmapi.ClusterIssuer).Spec.ACME.Solvers[0]
+					l.create(challenge)
+					l.expectProblems(5*time.Second, want)
+				}
+			})
+		}
+	})
+}
+
 func TestAMemberAsksDNSOnlyOnceAnIssuanceIsStuck(t *testing.T) {
 	dns := startDNS(t, elsewhere)
 	synctest.Test(t, func(t *testing.T) {
