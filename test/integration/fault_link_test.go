@@ -43,7 +43,10 @@ func TestAPIServerOutOfReachFailsOpen(t *testing.T) {
 			solver := shop.solverGateway()
 			s.create(t, solver)
 			within(t, liveReadTTL, s.dryRun(shop.certificate(), admittedUnchecked))
-			now(t, s.metricIs("certfence_fail_open_total", notSynced, before+1))
+			// More are counted if the policy's watch happens to be renewed during the fault.
+			if after := s.metric(t, "certfence_fail_open_total", notSynced); after <= before {
+				t.Errorf("certfence_fail_open_total went from %v to %v", before, after)
+			}
 
 			repair()
 			eventually(t, s.everyReplica(caller, shop.certificate(), admittedSilently))

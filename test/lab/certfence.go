@@ -106,8 +106,8 @@ func (c *Cluster) newCertfence(pod corev1.PodSpec, options CertfenceOptions) (*C
 	if limit := pod.Containers[0].Resources.Limits.Memory(); !limit.IsZero() {
 		env = append(env, fmt.Sprint("GOMEMLIMIT=", limit.Value()))
 	}
-	for i := range max(1, options.Replicas) {
-		replica, err := c.lab.newReplica(fmt.Sprintf("%s-%s-%d", c.Name, name, i), program, f.args, env)
+	for range max(1, options.Replicas) {
+		replica, err := c.lab.newReplica(fmt.Sprintf("%s-%s-%d", c.Name, name, c.replicas.Add(1)), program, f.args, env)
 		if err != nil {
 			return nil, none, err
 		}

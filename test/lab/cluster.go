@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"sync/atomic"
 
 	cmacme "github.com/cert-manager/cert-manager/pkg/apis/acme/v1"
 	cmapi "github.com/cert-manager/cert-manager/pkg/apis/certmanager/v1"
@@ -58,6 +59,8 @@ type Cluster struct {
 	plane     *envtest.ControlPlane
 	apiServer *tether
 	karmada   *Process // its controller manager, on a control plane
+	// replicas numbers those of certfence, since it may be installed again.
+	replicas atomic.Int32
 }
 
 // ClusterOptions adjust a cluster. The zero value suits most tests.
