@@ -133,9 +133,9 @@ func (s *Secret) inLastSixth() bool {
 
 // writtenAt is when the Secret got its Leaf or, if no object shows that, the latest that it can have.
 func (s *Secret) writtenAt() time.Time {
-	at := s.Leaf.NotBefore
+	var at time.Time
 	if s.Exists {
-		at = later(at, s.object.CreationTimestamp.Time)
+		at = s.object.CreationTimestamp.Time
 		for _, entry := range s.object.ManagedFields {
 			if entry.Time != nil && (entry.FieldsV1 == nil || strings.Contains(entry.FieldsV1.GetRawString(), `"f:tls.crt"`)) {
 				at = later(at, entry.Time.Time)
@@ -148,10 +148,10 @@ func (s *Secret) writtenAt() time.Time {
 			at = later(at, ready.LastTransitionTime.Time)
 		}
 	}
-	if at.Equal(s.Leaf.NotBefore) && s.lifetime() > 24*time.Hour {
-		return at.Add(backdating)
+	if at.Before(s.Leaf.NotBefore) && s.lifetime() > 24*time.Hour {
+		return s.Leaf.NotBefore.Add(backdating)
 	}
-	return at
+	return later(at, s.Leaf.NotBefore)
 }
 
 func later(a, b time.Time) time.Time { return slices.MaxFunc([]time.Time{a, b}, time.Time.Compare) }

@@ -199,6 +199,12 @@ func TestSecretRules(t *testing.T) {
 				old(30*day, reflects, "shop/web"),
 			}, "", "",
 		},
+		"a copy is 20 minutes behind a certificate that is not dated back": {
+			[]change{
+				wrote(leaf(root, 90*day-20*time.Minute), func(s *corev1.Secret) { s.CreationTimestamp = *ago(20 * time.Minute) }),
+				old(30*day, reflects, "shop/web"),
+			}, "Fail StaleCopy", "reflector has not delivered that",
+		},
 		"a copy that is a minute behind, where no object dates the renewal": {
 			[]change{wrote(leaf(root, 90*day-61*time.Minute)), old(30*day, reflects, "shop/web")}, "", "",
 		},
