@@ -120,6 +120,13 @@ func TestAConfigMapIsLeftOutWithoutAUsableStoredVersion(t *testing.T) {
 	}
 }
 
+func TestAReleasedLastGoodVersionIsRead(t *testing.T) {
+	store := &memoryStore{data: map[string]string{"00-fleet": `{"uid":"first","resourceVersion":"1","text":"paused: true"}`}}
+	if k := newReplica(store, fleetPolicy(2, mistyped)); !k.Current().Paused {
+		t.Errorf("the policy is %+v", k.Current())
+	}
+}
+
 func TestAStoreThatAnswersLateRestoresTheGoodVersion(t *testing.T) {
 	store := &memoryStore{}
 	syncAll(t, newReplica(store, fleetPolicy(1, holding)))
