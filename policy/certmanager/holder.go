@@ -35,15 +35,11 @@ func HolderAmong(cluster Cluster, writers []*cmapi.Certificate) (holder *cmapi.C
 		if secret != nil {
 			return cert.Name == secret.GetAnnotations()[cmapi.CertificateNameKey]
 		}
-		return isReady(cert)
+		return Ready(cert)
 	})
 	// Files may leave out a Secret that a status shows, and it may name any of them.
 	leftOut := slices.ContainsFunc(writers, showsSecret)
 	return writers[max(0, i)], secret != nil || i >= 0 || (readable && !leftOut)
-}
-
-func isReady(cert *cmapi.Certificate) bool {
-	return Condition(cert, cmapi.CertificateConditionReady) != nil
 }
 
 func showsSecret(cert *cmapi.Certificate) bool { return HasCertificate(cert) && !ShowsNoSecret(cert) }
@@ -55,7 +51,7 @@ func Contenders(certs []*cmapi.Certificate) (few []*cmapi.Certificate) {
 	seen := map[state]int{}
 	slices.SortFunc(certs, ByAge)
 	for _, cert := range certs {
-		s := state{cert.DeletionTimestamp != nil, isReady(cert), HasCertificate(cert), WantsTemporary(cert), ShowsNoSecret(cert)}
+		s := state{cert.DeletionTimestamp != nil, Ready(cert), HasCertificate(cert), WantsTemporary(cert), ShowsNoSecret(cert)}
 		if seen[s]++; seen[s] <= 2 {
 			few = append(few, cert)
 		}

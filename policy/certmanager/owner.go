@@ -141,3 +141,22 @@ func (o *Owner) shimAnnotations() map[string]string {
 	}
 	return annotations
 }
+
+// ListenerConditions returns those that a Gateway's or a ListenerSet's status gives for one of its listeners.
+func ListenerConditions(owner metav1.Object, listener gwapi.SectionName) (conditions []metav1.Condition) {
+	switch owner := owner.(type) {
+	case *gwapi.Gateway:
+		for _, status := range owner.Status.Listeners {
+			if status.Name == listener {
+				conditions = status.Conditions
+			}
+		}
+	case *gwapi.ListenerSet:
+		for _, status := range owner.Status.Listeners {
+			if status.Name == listener {
+				conditions = status.Conditions
+			}
+		}
+	}
+	return conditions
+}

@@ -21,6 +21,11 @@ func Condition(cert *cmapi.Certificate, conditionType cmapi.CertificateCondition
 	return nil
 }
 
+// Ready reports whether the Certificate says that it is.
+func Ready(cert *cmapi.Certificate) bool {
+	return Condition(cert, cmapi.CertificateConditionReady) != nil
+}
+
 // NotReady reports whether the Certificate says that it is not Ready, or has been edited since it said that it was.
 func NotReady(cert *cmapi.Certificate) bool {
 	ready := apiutil.GetCertificateCondition(cert, cmapi.CertificateConditionReady)
@@ -33,18 +38,20 @@ func NotReady(cert *cmapi.Certificate) bool {
 
 // Serving reports whether the Secret holds an issued certificate that has not expired.
 func Serving(cert *cmapi.Certificate, now time.Time) bool {
-	ready := Condition(cert, cmapi.CertificateConditionReady) != nil
 	if cert.Status.NotAfter == nil {
-		return ready
+		return Ready(cert)
 	}
-	// A temporary certificate has an expiry too, but no revision.
-	temporary := WantsTemporary(cert) && cert.Status.Revision == nil && !ready
-	return !temporary && now.Before(cert.Status.NotAfter.Time)
+	return !HoldsTemporary(cert) && now.Before(cert.Status.NotAfter.Time)
+}
+
+// HoldsTemporary reports whether the expiry in a status is that of a temporary certificate, which has no revision.
+func HoldsTemporary(cert *cmapi.Certificate) bool {
+	return WantsTemporary(cert) && cert.Status.Revision == nil && !Ready(cert)
 }
 
 // HasCertificate reports whether the status describes a certificate, which may be temporary or expired.
 func HasCertificate(cert *cmapi.Certificate) bool {
-	return cert.Status.NotAfter != nil || Condition(cert, cmapi.CertificateConditionReady) != nil
+	return cert.Status.NotAfter != nil || Ready(cert)
 }
 
 // ShowsNoSecret reports whether cert-manager has said that the Secret does not exist.

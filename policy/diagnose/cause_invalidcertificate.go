@@ -3,6 +3,7 @@ package diagnose
 import (
 	"errors"
 
+	"github.com/certfence/certfence/policy/certmanager"
 	"github.com/certfence/certfence/policy/finding"
 )
 
@@ -13,7 +14,7 @@ func invalidCertificate(s *Secret) finding.Finding {
 		return finding.InvalidCertificate.Because("the certificate in %s is not valid until %s; "+
 			"check the clock of whatever signed it", s.describe(), finding.Moment(s.Leaf.NotBefore)).Likely()
 	}
-	if cert := s.origin().Certificate; s.Invalid == nil || (cert != nil && !Ready(cert)) {
+	if cert := s.origin().Certificate; s.Invalid == nil || (cert != nil && !certmanager.Ready(cert)) {
 		return finding.Finding{}
 	}
 	f := finding.InvalidCertificate.Because(

@@ -37,10 +37,13 @@ func notReloaded(s *Secret) (likely finding.Finding) {
 		if !urgent || !m.started.Before(issued) {
 			continue
 		}
+		outlived := m.subPath == corev1.TLSCertKey && s.pass.Now.Sub(m.started) > s.lifetime()
+		if outlived {
+			risk += "; the one that it has is past its lifetime"
+		}
 		f := finding.NotReloaded.Because("Pod %s has run since %s, and Secret %s was renewed at %s, so %s",
 			m.pod, finding.Moment(m.started), s.Name, finding.Moment(issued), risk)
-		if m.subPath == corev1.TLSCertKey && s.pass.Now.Sub(m.started) > s.lifetime() {
-			f.Message += "; the one that it has is past its lifetime"
+		if outlived {
 			return f
 		}
 		if !likely.Found() {

@@ -61,7 +61,7 @@ func (p *Pass) currentIssuance(cert *cmapi.Certificate, checks *Checks) *Issuanc
 	if stored := cert.Status.Revision; stored != nil {
 		i.Unstored = succeeded && revisionOf(i.Request) > *stored
 	} else {
-		i.Unstored = succeeded && !Ready(cert)
+		i.Unstored = succeeded && !certmanager.Ready(cert)
 	}
 	if succeeded || (Settled(cert) && !pastRenewal(cert, p.Now)) {
 		i.Request, i.Order, i.Challenges = nil, nil, nil

@@ -66,24 +66,12 @@ func withAlternatives(listeners []*Listener) []*Listener {
 func TLSListeners(view *cluster.View, namespace string) (listeners []*Listener) {
 	for _, gateway := range cluster.List[*gwapi.Gateway](view, namespace) {
 		for _, listener := range gateway.Spec.Listeners {
-			var conditions []metav1.Condition
-			for _, status := range gateway.Status.Listeners {
-				if status.Name == listener.Name {
-					conditions = status.Conditions
-				}
-			}
-			listeners = append(listeners, secretsOf(certmanager.GatewayKind, gateway, listener, conditions)...)
+			listeners = append(listeners, secretsOf(certmanager.GatewayKind, gateway, listener)...)
 		}
 	}
 	for _, set := range cluster.List[*gwapi.ListenerSet](view, namespace) {
 		for _, entry := range set.Spec.Listeners {
-			var conditions []metav1.Condition
-			for _, status := range set.Status.Listeners {
-				if status.Name == entry.Name {
-					conditions = status.Conditions
-				}
-			}
-			listeners = append(listeners, secretsOf(certmanager.ListenerSetKind, set, gwapi.Listener(entry), conditions)...)
+			listeners = append(listeners, secretsOf(certmanager.ListenerSetKind, set, gwapi.Listener(entry))...)
 		}
 	}
 	for _, ingress := range cluster.List[*networkingv1.Ingress](view, namespace) {
@@ -101,7 +89,7 @@ func TLSListeners(view *cluster.View, namespace string) (listeners []*Listener) 
 	return listeners
 }
 
-func secretsOf(kind string, owner metav1.Object, listener gwapi.Listener, status []metav1.Condition) (listeners []*Listener) {
+func secretsOf(kind string, owner metav1.Object, listener gwapi.Listener) (listeners []*Listener) {
 	if listener.TLS == nil || ptr.Deref(listener.TLS.Mode, gwapi.TLSModeTerminate) != gwapi.TLSModeTerminate {
 		return nil
 	}
@@ -113,8 +101,9 @@ func secretsOf(kind string, owner metav1.Object, listener gwapi.Listener, status
 		if cmp.Or(ptr.Deref(ref.Kind, ""), "Secret") == "Secret" {
 			namespace := cmp.Or(string(ptr.Deref(ref.Namespace, "")), owner.GetNamespace())
 			listeners = append(listeners, &Listener{
-				Kind: kind, Owner: owner, Name: string(listener.Name), Hostnames: hostnames, conditions: status,
-				Secret: types.NamespacedName{Namespace: namespace, Name: string(ref.Name)},
+				Kind: kind, Owner: owner, Name: string(listener.Name), Hostnames: hostnames,
+				Secret:     types.NamespacedName{Namespace: namespace, Name: string(ref.Name)},
+				conditions: certmanager.ListenerConditions(owner, listener.Name),
 			})
 		}
 	}

@@ -168,7 +168,7 @@ func (p *Pass) report(c *Case) report {
 	whole := Problem{
 		Symptom: RenewalAtRisk, Cluster: p.ClusterName, Object: cluster.KeyOf(cert), Certificate: cert.Name,
 		Hostnames: certmanager.Names(cert), Enforcement: c.Enforcement,
-		Secret: secret.Name, NotAfter: secret.NotAfter(), Issued: Ready(cert), Duplicate: c.Duplicate,
+		Secret: secret.Name, NotAfter: secret.NotAfter(), Issued: certmanager.Ready(cert), Duplicate: c.Duplicate,
 	}
 	if secret.Parsed && !slices.ContainsFunc(whole.Hostnames, func(name string) bool { return !secret.Covers(name) }) {
 		whole.Issued = true
@@ -187,7 +187,7 @@ func (p *Pass) report(c *Case) report {
 		if owner != nil {
 			whole.Object.Kind, whole.Object.Name = cluster.Kind(owner.Kind), owner.Name
 		}
-	case !Ready(cert):
+	case !certmanager.Ready(cert):
 		whole.Symptom = NotReady
 	}
 	whole.Stuck, whole.Advice = c.Diagnosis.Stuck, c.Diagnosis.advice

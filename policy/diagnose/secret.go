@@ -101,7 +101,7 @@ func (s *Secret) takeStatusOf(cert *cmapi.Certificate) {
 		return
 	}
 	status := cert.Status
-	if s.Temporary = certmanager.WantsTemporary(cert) && status.Revision == nil && !Ready(cert); s.Temporary {
+	if s.Temporary = certmanager.HoldsTemporary(cert); s.Temporary {
 		return
 	}
 	s.Leaf = &x509.Certificate{

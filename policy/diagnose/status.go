@@ -14,11 +14,6 @@ import (
 	"github.com/certfence/certfence/policy/certmanager"
 )
 
-// Ready reports whether the Certificate says that it is.
-func Ready(cert *cmapi.Certificate) bool {
-	return certmanager.Condition(cert, cmapi.CertificateConditionReady) != nil
-}
-
 // Issuing reports whether cert-manager is working on the Certificate.
 func Issuing(cert *cmapi.Certificate) bool {
 	return certmanager.Condition(cert, cmapi.CertificateConditionIssuing) != nil
@@ -30,7 +25,9 @@ func Failed(cert *cmapi.Certificate) bool {
 }
 
 // Settled reports whether the Certificate has issued, with no later attempt.
-func Settled(cert *cmapi.Certificate) bool { return Ready(cert) && !Issuing(cert) && !Failed(cert) }
+func Settled(cert *cmapi.Certificate) bool {
+	return certmanager.Ready(cert) && !Issuing(cert) && !Failed(cert)
+}
 
 // NotAfter returns when the Certificate's current certificate expires, or nil.
 func NotAfter(cert *cmapi.Certificate) *time.Time {

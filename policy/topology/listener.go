@@ -71,7 +71,7 @@ func specificity(listener *gwapi.Listener) int {
 // unready says why a listener's status shows that it serves nothing, or "". A Gateway's own
 // Accepted=False shows no such thing: Traefik sets it while any HTTPS listener lacks its Secret.
 func unready(host *certmanager.Owner, listener *gwapi.Listener) string {
-	own, ofListener := statusOf(host, listener.Name)
+	own, ofListener := conditionsOf(host), certmanager.ListenerConditions(host.Object, listener.Name)
 	const accepted = string(gwapi.GatewayConditionAccepted)
 	for _, conditions := range [][]metav1.Condition{own, host.Gateway.Status.Conditions} {
 		if meta.IsStatusConditionPresentAndEqual(conditions, accepted, metav1.ConditionUnknown) {
@@ -90,19 +90,9 @@ func unready(host *certmanager.Owner, listener *gwapi.Listener) string {
 	return ""
 }
 
-func statusOf(host *certmanager.Owner, listener gwapi.SectionName) (own, ofListener []metav1.Condition) {
+func conditionsOf(host *certmanager.Owner) []metav1.Condition {
 	if set, ok := host.Object.(*gwapi.ListenerSet); ok {
-		for _, status := range set.Status.Listeners {
-			if status.Name == listener {
-				ofListener = status.Conditions
-			}
-		}
-		return set.Status.Conditions, ofListener
+		return set.Status.Conditions
 	}
-	for _, status := range host.Gateway.Status.Listeners {
-		if status.Name == listener {
-			ofListener = status.Conditions
-		}
-	}
-	return host.Gateway.Status.Conditions, ofListener
+	return host.Gateway.Status.Conditions
 }

@@ -40,7 +40,7 @@ func newDrawing(c *diagnose.Case, root *link) *drawing {
 	cert := c.Certificate
 	d := &drawing{
 		root: root, dns: map[string]*link{}, diagnosis: c.Diagnosis,
-		names: certmanager.Names(cert), issued: diagnose.Ready(cert),
+		names: certmanager.Names(cert), issued: certmanager.Ready(cert),
 	}
 	// A temporary certificate has an expiry too.
 	if status := cert.Status; status.NotAfter != nil && (d.issued || status.Revision != nil) {

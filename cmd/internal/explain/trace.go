@@ -143,7 +143,7 @@ func (t *tracer) certificate(c *diagnose.Case) *drawing {
 		d.root.State = "rejected by certfence"
 	case !c.Stored:
 		d.root.State = "asked for, but not made"
-	case !diagnose.Ready(cert):
+	case !certmanager.Ready(cert):
 		d.root.State = "not Ready"
 	default:
 		d.root.passedIf(d.notAfter == nil || d.notAfter.After(t.Now)).State = readyState(cert)

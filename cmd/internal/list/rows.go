@@ -104,10 +104,10 @@ func certificateRow(p *diagnose.Pass, c *diagnose.Case) *Row {
 	switch {
 	case s.Certificate == cert:
 		row = secretRow(s, p.Now)
-		if row.NotAfter == nil && row.State != Invalid && !diagnose.Ready(cert) {
+		if row.NotAfter == nil && row.State != Invalid && !certmanager.Ready(cert) {
 			row.State = NotIssued
 		}
-	case diagnose.Ready(cert):
+	case certmanager.Ready(cert):
 		row.State, row.NotAfter = Valid, diagnose.NotAfter(cert)
 		if row.NotAfter != nil && row.NotAfter.Before(p.Now) {
 			row.State = Expired

@@ -255,10 +255,7 @@ func (e *Entry) note(format string, args ...any) {
 }
 
 // Name names an object in a message, as in "Gateway edge/public".
-func Name(object client.Object) string {
-	key := cluster.KeyOf(object)
-	return string(key.Kind) + " " + strings.TrimPrefix(key.Namespace+"/"+key.Name, "/")
-}
+func Name(object client.Object) string { return cluster.KeyOf(object).String() }
 
 // describeType uses the terms of YAML, not those of Go.
 func describeType(t reflect.Type) string {

@@ -66,7 +66,7 @@ func secretKey(in, namespace, name string) rowKey {
 func (r *report) storedRows() (rows []*row, byKey map[rowKey]*row) {
 	byKey, servedUntil := map[rowKey]*row{}, map[rowKey]*time.Time{}
 	add := func(key rowKey, hostnames []string, notAfter *time.Time, healthy bool) *row {
-		added := newRow(key.cluster, string(key.Kind)+" "+key.Namespace+"/"+key.Name, hostnames, notAfter, r.Time)
+		added := newRow(key.cluster, key.String(), hostnames, notAfter, r.Time)
 		if healthy && !added.Expired {
 			added.Verdict = finding.Pass
 		}
@@ -99,7 +99,7 @@ func (r *report) rows() (rows []*row) {
 					target = byKey[secretKey(in, f.Secret.Namespace, f.Secret.Name)]
 				}
 				if target == nil {
-					target = newRow(in, f.describeObject(), f.Hostnames, f.NotAfter, r.Time)
+					target = newRow(in, f.Object.String(), f.Hostnames, f.NotAfter, r.Time)
 				}
 				if len(target.Findings) == 0 {
 					rows = append(rows, target)

@@ -31,7 +31,7 @@ func describeCertificates(p *diagnose.Pass) []certificate {
 	for i, cert := range stored {
 		certs[i] = certificate{
 			Cluster: p.ClusterName, Namespace: cert.Namespace, Name: cert.Name,
-			Hostnames: append([]string{}, certmanager.Names(cert)...), Ready: diagnose.Ready(cert),
+			Hostnames: append([]string{}, certmanager.Names(cert)...), Ready: certmanager.Ready(cert),
 			NotAfter: diagnose.NotAfter(cert), WrittenBy: writerOf(p, cert),
 		}
 	}

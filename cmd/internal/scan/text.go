@@ -145,7 +145,7 @@ func (c *cause) subjects() []string {
 }
 
 func (f *entry) lead(remarks ...string) cli.Span {
-	object := f.Cluster + " " + f.describeObject()
+	object := f.Cluster + " " + f.Object.String()
 	return cli.Faint.Of(object + parenthesised(remarks...) + ": ")
 }
 
@@ -154,8 +154,4 @@ func parenthesised(remarks ...string) string {
 		return ""
 	}
 	return " (" + strings.Join(remarks, "; ") + ")"
-}
-
-func (f *entry) describeObject() string {
-	return string(f.Object.Kind) + " " + strings.TrimPrefix(f.Object.Namespace+"/"+f.Object.Name, "/")
 }
